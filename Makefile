@@ -2,18 +2,30 @@
 TEGULA := build/release/bin/tegula
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PRESET ?= release
+PREFIX ?= /usr/local
+PYTHON := $(CURDIR)/build/venv/python/bin/python
+WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure tests
+.PHONY: configure tests install wheel bench-library
 
 all: configure
-	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula tegula_aie
+	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
 
 configure:
 	@scripts/setup.sh build
 	@cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_OPTIONS) > /dev/null
 
-tests: configure
+install: all
+	cmake --install build/release --prefix $(PREFIX)
+
+wheel:
+	@scripts/setup.sh build python-headers wheel
+	scripts/wheel.sh
+
+tests:
+	@scripts/setup.sh build python
+	@cmake --preset $(PRESET) --log-level=WARNING $(WITH_PYTHON) $(CMAKE_OPTIONS) > /dev/null
 	@cmake --build --preset $(PRESET) --parallel $(JOBS)
 
 demo: all
@@ -23,7 +35,7 @@ demo: all
 test: tests
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
-lint: all
+lint: tests
 	@scripts/setup.sh lint
 	build/venv/lint/bin/python scripts/lint.py
 
@@ -36,6 +48,10 @@ bench: all
 	@scripts/setup.sh bench
 	build/venv/bench/bin/python bench/cpu_speed.py $(MODELS)
 
+bench-library: tests
+	@scripts/setup.sh bench
+	PYTHONPATH=build/release/python build/venv/bench/bin/python bench/library.py $(MODELS)
+
 bench-npu: all
 	@scripts/setup.sh oracle npu-peers
 	build/venv/oracle/bin/python bench/npu_tools.py $(MODEL)
@@ -43,11 +59,15 @@ bench-npu: all
 calibrate: tests
 	build/release/bin/tegula_calibrate
 
-check-all: lint test
+check-all: lint test wheel
 	TEGULA_SWEEP=15 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
 	@scripts/setup.sh oracle
 	build/venv/oracle/bin/python -m pytest -q tests/oracle
+	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize
+	cmake --preset threads --log-level=WARNING > /dev/null
+	cmake --build --preset threads --parallel $(JOBS)
+	setarch -R build/threads/bin/tegula_api_tests
 
 goldens:
 	@scripts/setup.sh oracle

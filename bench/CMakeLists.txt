@@ -6,3 +6,6 @@ target_link_libraries(tegula_calibration PUBLIC tegula_npu_compile tegula_npu_ru
 
 add_executable(tegula_calibrate calibration/main.cpp)
 target_link_libraries(tegula_calibrate PRIVATE tegula_calibration)
+
+add_executable(tegula_call_cost call_cost.cpp)
+target_link_libraries(tegula_call_cost PRIVATE tegula_runtime tegula::run)

@@ -59,6 +59,22 @@ def empty_model() -> bytes:
     return serialized(model)
 
 
+def one_layer_model() -> bytes:
+    """Requantizes one value."""
+    model = schema.ModelT.InitFromPackedBuf(empty_model(), 0)
+    graph, result, operator = model.subgraphs[0], schema.TensorT(), schema.OperatorT()
+    result.name, result.shape, result.type = "y", [1], schema.TensorType.INT8
+    graph.tensors.append(result)
+    for scale, tensor in enumerate(graph.tensors, 1):
+        tensor.quantization = schema.QuantizationParametersT()
+        tensor.quantization.scale, tensor.quantization.zeroPoint = [scale], [0]
+    operator.inputs, operator.outputs = [0], [1]
+    graph.operators, graph.outputs = [operator], [1]
+    model.operatorCodes = [schema.OperatorCodeT()]
+    model.operatorCodes[0].builtinCode = schema.BuiltinOperator.QUANTIZE
+    return serialized(model)
+
+
 def litert_ms(model: bytes, threads: int, runs: int) -> float:
     # A new interpreter each round, so that its threads are gone while tegula runs.
     interpreter = Interpreter(model_content=model, num_threads=threads)

@@ -11,7 +11,7 @@ tg_npu_result tg_npu_download(const tg_npu_bus* bus, tg_npu_region from, void* d
   return bus->read_memory(bus->device, from.address, data, bytes) ? TG_NPU_BUS_ERROR : TG_NPU_OK;
 }
 
-tg_npu_result tg_npu_run(const tg_npu_bus* bus, const tg_npu_job* job, uint32_t polls) {
+tg_npu_result tg_npu_start(const tg_npu_bus* bus, const tg_npu_job* job) {
   const uint64_t low = bus->read_register(bus->device, TG_NPU_REG_ARCHITECTURE);
   const uint64_t high = bus->read_register(bus->device, TG_NPU_REG_ARCHITECTURE + 4);
   if ((high << 32 | low) != job->architecture) return TG_NPU_WRONG_ARCHITECTURE;
@@ -25,14 +25,16 @@ tg_npu_result tg_npu_run(const tg_npu_bus* bus, const tg_npu_job* job, uint32_t 
   bus->write_register(bus->device, TG_NPU_REG_PROFILE_ADDRESS, job->profile.address);
   bus->write_register(bus->device, TG_NPU_REG_PROFILE_BYTES, job->profile.bytes);
   bus->write_register(bus->device, TG_NPU_REG_START, 1);
-
-  for (; polls > 0; --polls) {
-    const uint32_t status = bus->read_register(bus->device, TG_NPU_REG_STATUS);
-    if (status & TG_NPU_STATUS_FAULT) return TG_NPU_FAULTED;
-    if (status & TG_NPU_STATUS_DONE) return TG_NPU_OK;
-  }
-  return TG_NPU_TIMED_OUT;
+  return TG_NPU_RUNNING;
 }
+
+tg_npu_result tg_npu_poll(const tg_npu_bus* bus) {
+  const uint32_t status = bus->read_register(bus->device, TG_NPU_REG_STATUS);
+  if (status & TG_NPU_STATUS_FAULT) return TG_NPU_FAULTED;
+  return status & TG_NPU_STATUS_DONE ? TG_NPU_OK : TG_NPU_RUNNING;
+}
+
+void tg_npu_stop(const tg_npu_bus* bus) { bus->write_register(bus->device, TG_NPU_REG_STOP, 1); }
 
 void tg_npu_fault_text(const tg_npu_bus* bus, char* text, size_t capacity) {
   uint32_t word = 0;

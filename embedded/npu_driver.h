@@ -37,8 +37,8 @@ typedef enum {
   TG_NPU_OK = 0,
   TG_NPU_WRONG_ARCHITECTURE,
   TG_NPU_BUS_ERROR,
-  TG_NPU_TIMED_OUT,
-  TG_NPU_FAULTED
+  TG_NPU_FAULTED,
+  TG_NPU_RUNNING
 } tg_npu_result;
 
 /* Both refuse more bytes than the region holds. */
@@ -46,8 +46,14 @@ tg_npu_result tg_npu_upload(const tg_npu_bus* bus, tg_npu_region to, const void*
                             size_t bytes);
 tg_npu_result tg_npu_download(const tg_npu_bus* bus, tg_npu_region from, void* data, size_t bytes);
 
-/* Starts a job whose regions are uploaded, and reads the status at most `polls` times. */
-tg_npu_result tg_npu_run(const tg_npu_bus* bus, const tg_npu_job* job, uint32_t polls);
+/* Starts a job whose regions are uploaded, and gives TG_NPU_RUNNING. */
+tg_npu_result tg_npu_start(const tg_npu_bus* bus, const tg_npu_job* job);
+
+/* TG_NPU_RUNNING, TG_NPU_OK or TG_NPU_FAULTED. */
+tg_npu_result tg_npu_poll(const tg_npu_bus* bus);
+
+/* Once it returns, the device has let go of the job's regions. */
+void tg_npu_stop(const tg_npu_bus* bus);
 
 /* After TG_NPU_FAULTED: the device's account, cut to `capacity` bytes with its NUL. */
 void tg_npu_fault_text(const tg_npu_bus* bus, char* text, size_t capacity);

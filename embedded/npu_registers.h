@@ -9,6 +9,7 @@ enum {
   TG_NPU_REG_START = 0x100,        /* Write 1 to run the control program in region 0. */
   TG_NPU_REG_STATUS = 0x104,       /* Read: TG_NPU_STATUS_* bits of the last job. */
   TG_NPU_REG_PROGRAM_BYTES = 0x108,
+  TG_NPU_REG_STOP = 0x10C,            /* Write 1 to abandon the running job. */
   TG_NPU_REG_PROFILE_ADDRESS = 0x110, /* Where one tg_npu_counters per instruction goes. */
   TG_NPU_REG_PROFILE_BYTES = 0x114,   /* 0 turns profiling off. */
   TG_NPU_REG_REGION_COUNT = 0x118,

@@ -57,13 +57,15 @@ def is_tidy(entry: dict[str, str]) -> bool:
 def all_are_tidy() -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
+    own = {str(ROOT / name) for name in sources("*.c", "*.cpp")}
+    entries = [entry for entry in entries if entry["file"] in own]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return all(list(pool.map(is_tidy, entries)))
 
 
 def main() -> int:
     os.chdir(ROOT)
-    c_files = sources("*.c", "*.cpp", "*.h")
+    c_files = sources("*.c", "*.cpp", "*.h", "*.hpp")
     ruff = (sys.executable, "-m", "ruff")
     if sys.argv[1:] == ["--fix"]:
         results = [
@@ -76,7 +78,7 @@ def main() -> int:
             passes("clang-format-14", "--dry-run", "--Werror", *c_files),
             passes(*ruff, "format", "--check"),
             passes(*ruff, "check"),
-            passes(sys.executable, "-m", "mypy", *sources("*.py", ":!tests")),
+            passes(sys.executable, "-m", "mypy", *sources("*.py", "*.pyi", ":!tests")),
             all_are_tidy(),
         ]
     return 0 if all(results) else 1

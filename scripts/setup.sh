@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for each named job: build, dataset, or a file of requirements/.
+# Installs what is missing for each named job: build, dataset, python-headers, or a file of requirements/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -48,6 +48,8 @@ for job in "$@"; do
   case $job in
     build) install_packages "${build_packages[@]}" ;;
     dataset) install_packages dataset-fashion-mnist ;;
+    python-headers) install_packages python3-dev ;;
+    python) install_packages python3-dev && install_python python ;;
     lint) install_packages git clang-format-14 clang-tidy-14 && install_python lint ;;
     *) install_python "$job" ;;
   esac

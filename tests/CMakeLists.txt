@@ -22,13 +22,32 @@ target_link_libraries(tegula_tests PRIVATE tegula_test_support tegula_calibratio
                                            nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(tegula_tests tegula)
 
+# These see only the public headers.
+add_executable(tegula_api_tests api/batch_test.cpp api/device_test.cpp api/misuse_test.cpp
+                                api/model_test.cpp api/request_test.cpp)
 add_executable(tegula_allocation_test runtime/allocation_test.cpp)
-target_link_libraries(tegula_allocation_test PRIVATE tegula_test_support)
+add_library(tegula_test_packages STATIC api/packages.cpp)
+target_link_libraries(tegula_test_packages PUBLIC tegula_test_support tegula::tegula)
+target_link_libraries(tegula_api_tests PRIVATE tegula_test_packages)
+target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 
-foreach(program tegula_tests tegula_allocation_test)
+foreach(program tegula_tests tegula_api_tests tegula_allocation_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
 add_executable(tegula_aie_header_test target/aie_header_test.c)
 target_link_libraries(tegula_aie_header_test PRIVATE tegula_aie)
 add_test(NAME AieLibrary.WorksFromC COMMAND tegula_aie_header_test)
+
+# The examples on the demo's golden input. TensorFlow Lite gives it class 6.
+set(golden ${CMAKE_CURRENT_SOURCE_DIR}/data/formats/package_1)
+set(demo ${PROJECT_SOURCE_DIR}/demo/fashion_int8.tflite)
+add_test(NAME Examples.C COMMAND classify ${golden}.tgl ${golden}.bin)
+add_test(NAME Examples.Cpp COMMAND pipeline ${demo} ${golden}.bin)
+set_tests_properties(Examples.C Examples.Cpp PROPERTIES PASS_REGULAR_EXPRESSION "^class 6\n")
+
+if(TEGULA_PYTHON)
+  add_test(NAME Python COMMAND ${Python_EXECUTABLE} -m pytest -q tests/python
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()

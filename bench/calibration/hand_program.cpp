@@ -42,11 +42,11 @@ uint32_t HandProgram::write_operands(Tile tile, int64_t offset, const isa::Vecto
 }
 
 uint32_t HandProgram::core_address(Tile tile, int64_t offset) const {
-  return target.base_address(target.own_side(tile)) + offset;
+  return target.own_address(tile) + offset;
 }
 
 int HandProgram::core_lock(Tile tile, int lock) const {
-  return static_cast<int>(static_cast<int>(target.own_side(tile)) * target.core.locks + lock);
+  return static_cast<int>(target.own_lock(tile) + lock);
 }
 
 int64_t HandProgram::dma_address(Tile tile, int64_t offset) const {
@@ -61,14 +61,17 @@ isa::LockAction HandProgram::dma_lock(Tile tile, int lock, int value) const {
 Result<std::vector<tg_npu_counters>> HandProgram::run() {
   const Bytes program(isa::encode(instructions));
   regions[TG_NPU_REGION_CONFIG].assign(program.span().begin(), program.span().end());
-  std::vector<int64_t> sizes;
-  for (const std::vector<uint8_t>& region : regions) sizes.push_back(std::ssize(region));
-  TG_ASSIGN(const std::unique_ptr<npu::Card> card,
-            npu::Card::open(target, sizes, instructions.size()));
-  for (size_t i = 0; i < regions.size(); ++i) TG_TRY(card->upload(i, regions[i]));
-  std::vector<tg_npu_counters> counters;
-  TG_TRY(card->run(architecture_hash(target), program.size(), &counters));
-  for (size_t i = 0; i < regions.size(); ++i) TG_TRY(card->download(i, regions[i]));
+  npu::Card card(target);
+  std::vector<npu::Block> blocks;
+  npu::Launch launch{architecture_hash(target), static_cast<uint32_t>(program.size())};
+  for (const std::vector<uint8_t>& region : regions) {
+    TG_ASSIGN(blocks.emplace_back(), card.allocate_with(region));
+    launch.regions.push_back(blocks.back().region());
+  }
+  std::vector<tg_npu_counters> counters(instructions.size());
+  TG_TRY(card.run(launch, StopSignal(), counters));
+  for (size_t i = 0; i < regions.size(); ++i)
+    TG_TRY(card.download(blocks[i].address(), regions[i]));
   return counters;
 }
 

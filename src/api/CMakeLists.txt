@@ -1,6 +1,30 @@
-add_library(tegula_aie SHARED aie_target_model.cpp)
-target_include_directories(tegula_aie PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# tegula_shared(TARGET EXPORTED_NAME EXPORTS.map SOURCE...): only the C functions are public.
+function(tegula_shared target name exports)
+  add_library(${target} SHARED ${ARGN})
+  add_library(tegula::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}
+                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  if(NOT SKBUILD)  # A wheel cannot hold links.
+    set_target_properties(${target} PROPERTIES SOVERSION 0)
+  endif()
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}
+                                        LINKER:--gc-sections,--as-needed)
+endfunction()
+
+add_library(tegula_api OBJECT boundary.cpp buffer_api.cpp context_api.cpp device_api.cpp
+                              model_api.cpp profile_api.cpp request_api.cpp)
+target_compile_definitions(tegula_api PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
+target_include_directories(tegula_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tegula_api PUBLIC tegula_report)
+
+tegula_shared(tegula_full tegula exports.map open_any.cpp)
+set_target_properties(tegula_full PROPERTIES OUTPUT_NAME tegula)
+target_link_libraries(tegula_full PRIVATE tegula_api tegula_compiler)
+
+# The same functions with no importer and no compiler.
+tegula_shared(tegula_run run exports.map open_package_only.cpp)
+target_link_libraries(tegula_run PRIVATE tegula_api)
+
+tegula_shared(tegula_aie aie aie_exports.map aie_target_model.cpp)
 target_link_libraries(tegula_aie PRIVATE tegula_target)
-# Only the C functions are public.
-target_link_options(tegula_aie PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/aie_exports.map LINKER:--gc-sections,--as-needed)

@@ -1,4 +1,4 @@
-tegula_library(backends SOURCES host_executable.cpp kernel_constants.cpp workers.cpp
+tegula_library(backends SOURCES host_executable.cpp kernel_constants.cpp stop_signal.cpp workers.cpp
                USES graph kernels PRIVATE ${PTHREADPOOL})
 
 add_subdirectory(reference)

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "backends/stop_signal.h"
 #include "backends/workers.h"
 #include "embedded/npu_registers.h"
 #include "graph/graph.h"
@@ -9,11 +10,15 @@
 // What every backend gives the runtime.
 namespace tegula {
 
-/// The host memory and threads of one context.
+/// The memory and threads of one context, for one run.
 struct Frame {
   std::span<uint8_t* const> tensors;  ///< By TensorId; constants must not be written.
+  /// By TensorId: where an input or output lies in the NPU's memory, or 0 if it is on the host.
+  std::span<const uint32_t> device_addresses;
   std::span<uint8_t* const> scratch;  ///< One area per worker.
+  uint32_t device_scratch;
   const Workers& workers;
+  const StopSignal& stop;
 
   template <typename T = int8_t>
   const T* input(const Node& node, size_t i = 0) const {
@@ -31,24 +36,13 @@ struct Measurement {
   std::vector<tg_npu_counters> instructions;
 };
 
-/// One context's state for one partition.
-class Execution {
- public:
-  virtual ~Execution() = default;
-
-  /// `measurement` is null unless the run is profiled.
-  virtual Status run(const Frame& frame, Measurement* measurement) = 0;
-};
-
 /// A loaded partition. It is immutable, and so shared by contexts. The graph must outlive it.
 class Executable {
  public:
   virtual ~Executable() = default;
 
-  virtual int64_t scratch_bytes_per_worker() const { return 0; }
-
-  /// The result refers to this executable.
-  virtual Result<std::unique_ptr<Execution>> instantiate() const = 0;
+  /// `measurement` is null unless the run is profiled.
+  virtual Status run(const Frame& frame, Measurement* measurement) const = 0;
 };
 
 }  // namespace tegula

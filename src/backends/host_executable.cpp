@@ -5,16 +5,17 @@
 namespace tegula {
 namespace {
 
-class HostExecution final : public Execution {
+class HostExecutable final : public Executable {
  public:
-  explicit HostExecution(std::span<const HostKernel> kernels) : kernels_(kernels) {}
+  explicit HostExecutable(std::vector<HostKernel> kernels) : kernels_(std::move(kernels)) {}
 
-  Status run(const Frame& frame, Measurement* measurement) override {
-    if (measurement == nullptr) {
-      for (const HostKernel& kernel : kernels_) kernel.run(frame);
-      return {};
-    }
+  Status run(const Frame& frame, Measurement* measurement) const override {
     for (const HostKernel& kernel : kernels_) {
+      if (frame.stop.is_raised()) return frame.stop.reason();
+      if (measurement == nullptr) {
+        kernel.run(frame);
+        continue;
+      }
       const auto start = std::chrono::steady_clock::now();
       kernel.run(frame);
       const std::chrono::duration<double, std::milli> took =
@@ -25,35 +26,20 @@ class HostExecution final : public Execution {
   }
 
  private:
-  std::span<const HostKernel> kernels_;
-};
-
-class HostExecutable final : public Executable {
- public:
-  explicit HostExecutable(std::vector<HostKernel> kernels) : kernels_(std::move(kernels)) {}
-
-  int64_t scratch_bytes_per_worker() const override {
-    int64_t most = 0;
-    for (const HostKernel& kernel : kernels_) most = std::max(most, kernel.scratch_bytes);
-    return most;
-  }
-
-  Result<std::unique_ptr<Execution>> instantiate() const override {
-    return std::make_unique<HostExecution>(kernels_);
-  }
-
- private:
   std::vector<HostKernel> kernels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> load_on_host(const Graph& graph, Interval nodes,
-                                         PrepareKernel prepare) {
+HostProgram load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepare,
+                         WeightStore& store) {
   std::vector<HostKernel> kernels;
-  for (int64_t i = nodes.begin; i < nodes.end; ++i)
-    kernels.push_back(prepare(graph, graph.nodes[i]));
-  return std::make_unique<HostExecutable>(std::move(kernels));
+  int64_t scratch_bytes = 0;
+  for (int64_t i = nodes.begin; i < nodes.end; ++i) {
+    kernels.push_back(prepare(graph, graph.nodes[i], store));
+    scratch_bytes = std::max(scratch_bytes, kernels.back().scratch_bytes);
+  }
+  return {std::make_unique<HostExecutable>(std::move(kernels)), scratch_bytes};
 }
 
 HostKernel prepare_reshape(const Graph& graph, const Node& node) {

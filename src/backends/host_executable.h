@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backends/executable.h"
+#include "backends/weight_store.h"
 #include "base/arithmetic.h"
 
 namespace tegula {
@@ -13,10 +14,16 @@ struct HostKernel {
   int64_t scratch_bytes = 0;
 };
 
-using PrepareKernel = HostKernel (*)(const Graph&, const Node&);
+using PrepareKernel = HostKernel (*)(const Graph&, const Node&, WeightStore&);
+
+struct HostProgram {
+  std::unique_ptr<Executable> executable;
+  int64_t scratch_bytes = 0;  ///< Per worker.
+};
 
 /// Runs the nodes one after another. A reshape costs nothing where the arena made it an alias.
-std::unique_ptr<Executable> load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepare);
+HostProgram load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepare,
+                         WeightStore& store);
 
 HostKernel prepare_reshape(const Graph& graph, const Node& node);
 

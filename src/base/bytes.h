@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -25,6 +26,9 @@ class Bytes {
     owner_ = std::move(owner);
   }
 
+  /// Bytes that last as long as `owner`, or that the caller keeps alive if that is null.
+  Bytes(std::shared_ptr<const void> owner, ByteSpan view) : owner_(std::move(owner)), view_(view) {}
+
   /// `part` must lie inside these bytes. It is copied only if it is not on a multiple of
   /// `alignment`.
   Bytes share(ByteSpan part, size_t alignment = 1) const;
@@ -42,6 +46,27 @@ class Bytes {
  private:
   std::shared_ptr<const void> owner_;
   ByteSpan view_;
+};
+
+/// Writable bytes that start zeroed, on a cache line. Pages that are never touched cost nothing.
+class ZeroedBytes {
+ public:
+  static constexpr int64_t kAlignment = 64;
+
+  ZeroedBytes() = default;
+  explicit ZeroedBytes(int64_t size);
+
+  uint8_t* data() const { return data_; }
+  int64_t size() const { return size_; }
+
+ private:
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+
+  std::unique_ptr<void, Free> owner_;
+  uint8_t* data_ = nullptr;
+  int64_t size_ = 0;
 };
 
 template <typename T>

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
@@ -22,10 +23,7 @@ bool write_all(FILE* file, ByteSpan content) {
          std::fflush(file) == 0;
 }
 
-}  // namespace
-
-Result<Bytes> read_file(const std::string& path, int64_t limit) {
-  const File file(std::fopen(path.c_str(), "rb"));
+Result<Bytes> read_open_file(const File& file, const std::string& path, int64_t limit) {
   struct stat info {};
   if (!file || fstat(fileno(file.get()), &info) != 0) {
     return fail("cannot read {}: {}", path, last_error());
@@ -46,6 +44,26 @@ Result<Bytes> read_file(const std::string& path, int64_t limit) {
     }
   }
   return fail("cannot read {}: it is larger than the limit of {} bytes", path, limit);
+}
+
+}  // namespace
+
+Result<Bytes> read_file(const std::string& path, int64_t limit) {
+  return read_open_file(File(std::fopen(path.c_str(), "rb")), path, limit);
+}
+
+Result<Bytes> map_file(const std::string& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (struct stat info{}; file && fstat(fileno(file.get()), &info) == 0 && S_ISREG(info.st_mode) &&
+                          info.st_size <= kMaxFileBytes) {
+    const auto size = static_cast<size_t>(info.st_size);
+    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fileno(file.get()), 0);
+    if (start != MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+      return Bytes(std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); }),
+                   {static_cast<const uint8_t*>(start), size});
+    }
+  }
+  return read_open_file(file, path, kMaxFileBytes);
 }
 
 Status write_file(const std::string& path, ByteSpan content) {

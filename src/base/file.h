@@ -12,6 +12,9 @@ inline constexpr int64_t kMaxFileBytes = (int64_t{1} << 31) - 1;
 
 Result<Bytes> read_file(const std::string& path, int64_t limit = kMaxFileBytes);
 
+/// Maps a regular file, which must then not be changed in place, and reads any other.
+Result<Bytes> map_file(const std::string& path);
+
 /// The file appears whole or not at all, and a failure leaves an earlier file as it was.
 Status write_file(const std::string& path, ByteSpan content);
 

@@ -8,9 +8,21 @@
 
 namespace tegula {
 
-/// A sentence for the user: what failed, why, and where known what to do.
+/// What a program may want to tell apart. The C API's status codes follow this order, from 1.
+enum class Cause : uint8_t {
+  kBadFile,
+  kBadArgument,
+  kWrongOrder,
+  kWrongDevice,
+  kOutOfMemory,
+  kDeviceFault,
+  kTimedOut,
+  kStopped,
+};
+
 struct Error {
-  std::string message;
+  std::string message;  ///< For the user: what failed, why, and where known what to do.
+  Cause cause = Cause::kBadFile;
 };
 
 template <typename T>
@@ -22,10 +34,16 @@ template <typename... Args>
   return tl::unexpected<Error>(Error{fmt::format(format, std::forward<Args>(args)...)});
 }
 
+template <typename... Args>
+[[nodiscard]] tl::unexpected<Error> fail(Cause cause, fmt::format_string<Args...> format,
+                                         Args&&... args) {
+  return tl::unexpected<Error>(Error{fmt::format(format, std::forward<Args>(args)...), cause});
+}
+
 /// Puts "`subject`: " before the message of a failed result.
 template <typename T>
 [[nodiscard]] Result<T> about(std::string_view subject, Result<T> result) {
-  if (!result) return fail("{}: {}", subject, result.error().message);
+  if (!result) return fail(result.error().cause, "{}: {}", subject, result.error().message);
   return result;
 }
 
@@ -35,10 +53,10 @@ template <typename T>
 #define TG_JOIN(a, b) TG_JOIN_TOKENS(a, b)
 
 /// Returns from the enclosing function if the result is an error.
-#define TG_TRY(...)                                                         \
-  do {                                                                      \
-    if (auto tg_status = (__VA_ARGS__); !tg_status)                         \
-      return tl::unexpected<::tegula::Error>(std::move(tg_status.error())); \
+#define TG_TRY(...)                                                          \
+  do {                                                                       \
+    if (auto tg_outcome = (__VA_ARGS__); !tg_outcome)                        \
+      return tl::unexpected<::tegula::Error>(std::move(tg_outcome.error())); \
   } while (false)
 
 /// `TG_ASSIGN(auto x, f());` takes the value of a result, or returns its error.

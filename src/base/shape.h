@@ -38,6 +38,11 @@ bool next_index(Shape& index, const Shape& shape);
 
 int64_t offset_of(const Shape& index, const Shape& strides);
 
+inline Shape with_leading_one(Shape shape) {
+  shape.insert(shape.begin(), 1);
+  return shape;
+}
+
 /// As in "1x224x224x3".
 std::string to_string(const Shape& shape);
 

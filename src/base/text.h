@@ -25,6 +25,9 @@ std::string printable(std::string_view text);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// The parts between separators, without the spaces around each.
+std::vector<std::string> split(std::string_view text, char separator);
+
 /// As in "1,234,567".
 std::string with_commas(uint64_t number);
 

@@ -1,13 +1,12 @@
 #include "cli/commands.h"
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/inputs.h"
-#include "compiler/source.h"
+#include "cli/session.h"
+#include "cli/stopwatch.h"
 #include "io/labels.h"
 #include "io/npy.h"
 #include "package/format.h"
@@ -25,64 +24,8 @@ constexpr double kWarmUpMilliseconds = 50;
 
 constexpr int64_t kMaxLabelFileBytes = 64 << 20;
 
-class Stopwatch {
- public:
-  double milliseconds() const {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_)
-        .count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
 report::Format format_of(const Options& options) {
   return options.json ? report::Format::kJson : report::Format::kText;
-}
-
-bool uses_npu(const Package& package) {
-  return std::ranges::count(package.partitions, Backend::kNpu, &Partition::backend) > 0;
-}
-
-Result<Package> open_package(const Options& options,
-                             std::vector<Backend> default_backends = {Backend::kCpu}) {
-  CompileRequest request{options.backends, std::nullopt, std::move(default_backends)};
-  if (options.target) {
-    TG_ASSIGN(request.target, find_target(*options.target));
-  }
-  TG_ASSIGN(const Bytes file, read_file(options.model));
-  TG_ASSIGN(Package package, about(options.model, package_from(file, request)));
-  if (options.target && std::ranges::count(package.backends, Backend::kNpu) == 0) {
-    note("--target has no effect unless npu is among the backends; add --backends npu,cpu");
-  }
-  return package;
-}
-
-void note_fallbacks(const Package& package) {
-  constexpr int kMostNotes = 5;
-  const std::vector<Backend> backends = backends_by_layer(package);
-  int count = 0;
-  for (size_t i = 0; i < backends.size(); ++i) {
-    if (package.reasons[i].empty() || ++count > kMostNotes) continue;
-    note(fmt::format("{} runs on {} ({})", describe(package.graph.layers[i]), name_of(backends[i]),
-                     printable(package.reasons[i])));
-  }
-  if (count > kMostNotes)
-    note(fmt::format("{} more layers fall back; `tegula inspect` lists them", count - kMostNotes));
-}
-
-Result<Context> open_context(const Options& options,
-                             std::vector<Backend> default_backends = {Backend::kCpu}) {
-  TG_ASSIGN(Package package, open_package(options, std::move(default_backends)));
-  note_fallbacks(package);
-  TG_ASSIGN(auto model, about(options.model, Model::load(std::move(package))));
-  return about(options.model, Context::create(std::move(model), options.threads));
-}
-
-Status bind_given_or_random_inputs(Context& context, const Options& options) {
-  if (!options.inputs.empty()) return bind_inputs(context, options.inputs);
-  bind_random_inputs(context);
-  return {};
 }
 
 Result<std::vector<std::string>> read_labels(const std::string& path, const Graph& graph) {
@@ -102,13 +45,11 @@ Result<std::vector<std::string>> read_labels(const std::string& path, const Grap
               path, labels.size(), graph.tensors[graph.outputs[0]].elements());
 }
 
-Status write_outputs(const Context& context, const std::string& folder) {
+Status write_outputs(std::span<const Tensor> results, const std::string& folder) {
   TG_TRY(make_folder(folder));
-  const Graph& graph = context.model().graph();
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const Tensor& tensor = graph.tensors[graph.outputs[i]];
+  for (size_t i = 0; i < results.size(); ++i) {
     TG_TRY(write_file(fmt::format("{}/output_{}.npy", folder, i),
-                      to_npy(tensor.type, tensor.shape, context.output(i))));
+                      to_npy(results[i].type, results[i].shape, results[i].data.span())));
   }
   return {};
 }
@@ -128,19 +69,19 @@ Result<std::string> compile_command(const Options& options) {
   TG_TRY(write_file(*options.output, file));
   if (options.json) return report::inspection(package, false, report::Format::kJson);
   return fmt::format("wrote {}: {} layers, {} bytes\n", *options.output,
-                     package.graph.layers.size(), with_commas(file.size()));
+                     package.groups[0].graph.layers.size(), with_commas(file.size()));
 }
 
 Result<std::string> run_command(const Options& options) {
-  TG_ASSIGN(Context context, open_context(options));
+  TG_ASSIGN(const Session session, open_session(options));
   std::vector<std::string> labels;
   if (options.labels) {
-    TG_ASSIGN(labels, read_labels(*options.labels, context.model().graph()));
+    TG_ASSIGN(labels, read_labels(*options.labels, session.graph()));
   }
-  TG_TRY(bind_inputs(context, options.inputs));
-  TG_TRY(about(options.model, context.run()));
-  if (options.output) TG_TRY(write_outputs(context, *options.output));
-  return report::outputs(context, labels, format_of(options));
+  TG_TRY(about(options.model, session.run()));
+  TG_ASSIGN(const std::vector<Tensor> results, session.results());
+  if (options.output) TG_TRY(write_outputs(results, *options.output));
+  return report::outputs(results, labels, format_of(options));
 }
 
 Result<std::string> inspect_command(const Options& options) {
@@ -149,31 +90,32 @@ Result<std::string> inspect_command(const Options& options) {
 }
 
 Result<std::string> profile_command(const Options& options) {
-  TG_ASSIGN(Context context, open_context(options, {Backend::kNpu, Backend::kCpu}));
-  const Model& model = context.model();
-  if (!options.backends && std::ranges::count(model.package().backends, Backend::kNpu) == 0) {
+  Options own = options;
+  own.prefers_npu = options.device != 0;
+  TG_ASSIGN(Session session, open_session(own));
+  Context& context = *session.context;
+  if (!options.backends && own.prefers_npu && !context.model().package().lists(Backend::kNpu)) {
     note("the package was not compiled for the NPU; add --backends npu,cpu for its cycles");
   }
-  TG_TRY(bind_given_or_random_inputs(context, options));
-  TG_ASSIGN(const std::vector<Measurement> measurements, about(options.model, context.measure()));
-  const bool by_layer = options.by == "layer";
-  TG_ASSIGN(const Profile profile,
-            about(options.model,
-                  (by_layer ? profile_by_layer : profile_by_instruction)(model, measurements)));
+  session.request.is_profiled = true;
+  session.request.warms_up = true;
+  TG_TRY(about(options.model, session.run()));
+  TG_ASSIGN(
+      const Profile profile,
+      about(options.model, context.profile(options.by == "layer" ? ProfileRows::kLayers
+                                                                 : ProfileRows::kInstructions)));
   for (const std::string& text : profile.notes) note(text);
-  return report::profile(profile, model.target(),
-                         by_layer ? report::Rows::kLayers : report::Rows::kInstructions,
-                         format_of(options));
+  return report::profile(profile, format_of(options));
 }
 
 Result<std::string> bench_command(const Options& options) {
-  const Stopwatch loading;
-  TG_ASSIGN(Context context, open_context(options));
-  report::Latency latency{
-      options.threads, loading.milliseconds(), {}, uses_npu(context.model().package())};
-  TG_TRY(bind_given_or_random_inputs(context, options));
+  TG_ASSIGN(const Session session, open_session(options));
+  report::Latency latency{options.threads,
+                          session.load_milliseconds,
+                          {},
+                          session.context->model().package().uses(Backend::kNpu)};
   for (const Stopwatch warming; warming.milliseconds() < kWarmUpMilliseconds;)
-    TG_TRY(about(options.model, context.run()));
+    TG_TRY(about(options.model, session.run()));
 
   std::vector<double>& times = latency.run_milliseconds;
   const size_t most = options.runs.value_or(kMostRuns);
@@ -181,11 +123,15 @@ Result<std::string> bench_command(const Options& options) {
   for (const Stopwatch all; times.size() < most && (options.runs || times.size() < kFewestRuns ||
                                                     all.milliseconds() < kBenchMilliseconds);) {
     const Stopwatch one;
-    const Status status = context.run();
+    const Status status = session.run();
     times.push_back(one.milliseconds());
     TG_TRY(about(options.model, status));
   }
   return report::latency(std::move(latency), format_of(options));
+}
+
+Result<std::string> devices_command(const Options& options) {
+  return report::device_list(format_of(options));
 }
 
 Result<std::string> targets_command(const Options& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/options.h"
 #include "package/package.h"
 
 namespace tegula::cli {
@@ -8,6 +9,9 @@ struct Options {
   std::string model;
   std::optional<std::vector<Backend>> backends;
   std::optional<std::string> target;
+  std::vector<ShapeSet> shapes;
+  std::optional<int> device;
+  bool prefers_npu = false;  ///< For a source model, where no backends are given.
   int threads = 1;
   bool json = false;
   std::vector<std::string> inputs;
@@ -24,6 +28,7 @@ Result<std::string> run_command(const Options& options);
 Result<std::string> inspect_command(const Options& options);
 Result<std::string> profile_command(const Options& options);
 Result<std::string> bench_command(const Options& options);
+Result<std::string> devices_command(const Options& options);
 Result<std::string> targets_command(const Options& options);
 
 }  // namespace tegula::cli

@@ -4,12 +4,27 @@
 
 namespace tegula::cli {
 
-/// To standard error, which is free even when standard output is JSON.
-void note(std::string_view text);
+struct InputFile {
+  std::string path;
+  Bytes content;
+};
 
 /// Each argument is `FILE` or `NAME=FILE`; those without a name take the free inputs in order.
-Status bind_inputs(Context& context, std::span<const std::string> arguments);
+/// The result is in the model's order, and empty for no arguments.
+Result<std::vector<InputFile>> read_input_files(const Graph& graph,
+                                                std::span<const std::string> arguments);
 
-void bind_random_inputs(Context& context);
+struct Fit {
+  int64_t group = 0;
+  int64_t batch = 1;
+};
+
+/// The shape group that the arrays fit with the fewest repeats, or else the first.
+Fit fit_of(const Package& package, std::span<const InputFile> files);
+
+Shape with_batch(Shape shape, int64_t batch);
+
+/// Seeded random values where there are no files.
+Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files);
 
 }  // namespace tegula::cli

@@ -17,14 +17,10 @@ constexpr int kMostRuns = 100'000'000;
 
 using Command = Result<std::string> (*)(const Options&);
 
-std::vector<Backend> parse_backends(const std::string& list) {
-  std::vector<Backend> backends;
-  for (const std::string& name : CLI::detail::split(list, ',')) {
-    const Result<Backend> backend = backend_named(CLI::detail::trim_copy(name));
-    if (!backend) throw CLI::ValidationError("--backends", backend.error().message);
-    if (std::ranges::count(backends, *backend) == 0) backends.push_back(*backend);
-  }
-  return backends;
+template <typename T>
+T usable(const char* option, Result<T> value) {
+  if (!value) throw CLI::ValidationError(option, value.error().message);
+  return std::move(*value);
 }
 
 class Parser {
@@ -59,6 +55,8 @@ class Parser {
 
     add("targets", "List the NPU targets, or show one", targets_command)
         ->add_option("NAME", options_.target, "A target's name, or a target file");
+
+    add("devices", "List what models can run on", devices_command);
   }
 
   int run(int argc, char** argv) {
@@ -93,12 +91,25 @@ class Parser {
     app->add_option("MODEL", options_.model, "A TFLite model or a .tgl package")->required();
     app->add_option_function<std::string>(
            "--backends",
-           [this](const std::string& list) { options_.backends = parse_backends(list); },
+           [this](const std::string& list) {
+             options_.backends = usable("--backends", backends_named(list));
+           },
            "From cpu, npu and reference, in order of preference. Default: cpu; for profile, "
            "npu,cpu")
         ->type_name("LIST");
     app->add_option("--target", options_.target, "The NPU to compile for. Default: npu1")
         ->type_name("NAME|FILE.json");
+    app->add_option_function<std::vector<std::string>>(
+           "--shape",
+           [this](const std::vector<std::string>& sets) {
+             for (const std::string& set : sets) {
+               options_.shapes.push_back(usable("--shape", parse_shapes(set)));
+             }
+           },
+           "Input shapes; each repeat adds a shape group")
+        ->allow_extra_args(false)
+        ->type_name("[NAME=]1x96x96x3[,...]");
+    app->add_option("--device", options_.device, "An index from `tegula devices`");
     app->add_option("--threads", options_.threads, "CPU threads. Default: 1")
         ->check(CLI::Range(1, kMaxThreads));
     return app;

@@ -1,2 +1,2 @@
-tegula_library(compiler SOURCES compiler.cpp fuse_padding.cpp partition.cpp prune.cpp source.cpp
+tegula_library(compiler SOURCES compiler.cpp fuse_padding.cpp partition.cpp prune.cpp share_constants.cpp source.cpp
                USES package cpu npu_compile import_tflite)

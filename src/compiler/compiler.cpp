@@ -9,35 +9,53 @@
 #include "target/target_file.h"
 
 namespace tegula {
+namespace {
 
-Result<Package> compile(Graph graph, std::vector<Backend> backends, const Target& target) {
-  if (backends.empty()) return fail("no backend is listed");
-  fuse_padding(graph);
-  prune_tensors(graph);
-  Package package{std::move(graph), std::move(backends), to_json(target, Sources::kOmit)};
-
-  std::optional<npu::Compiler> npu;
-  if (std::ranges::count(package.backends, Backend::kNpu) > 0) {
-    TG_ASSIGN(npu, npu::Compiler::create(target));
-  }
-  TG_TRY(partition(package, [&](Backend backend, const Node& node) -> Status {
+Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
+                                 std::optional<npu::Compiler>& npu) {
+  ShapeGroup group{std::move(graph)};
+  TG_TRY(partition(group, backends, [&](Backend backend, const Node& node) -> Status {
     switch (backend) {
       case Backend::kCpu:
-        return cpu::check(package.graph, node);
+        return cpu::check(group.graph, node);
       case Backend::kNpu:
-        return npu->check(package.graph, node);
+        return npu->check(group.graph, node);
       case Backend::kReference:
         break;
     }
     return {};
   }));
-
-  const std::vector<int64_t> last = last_uses(package.graph);
-  for (Partition& part : package.partitions) {
+  const std::vector<int64_t> last = last_uses(group.graph);
+  for (Partition& part : group.partitions) {
     if (part.backend != Backend::kNpu) continue;
     TG_ASSIGN(part.program,
-              npu->compile(package.graph, part.nodes, border_of(package.graph, part.nodes, last)));
+              npu->compile(group.graph, part.nodes, border_of(group.graph, part.nodes, last)));
   }
+  return group;
+}
+
+}  // namespace
+
+Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends,
+                        const Target& target) {
+  if (backends.empty()) return fail(Cause::kBadArgument, "no backend is listed");
+  for (Graph& graph : graphs) {
+    fuse_padding(graph);
+    prune_tensors(graph);
+  }
+  if (graphs.size() > 1) share_constants(graphs);
+
+  Package package{.backends = std::move(backends), .target = to_json(target, Sources::kOmit)};
+  std::optional<npu::Compiler> npu;
+  if (package.lists(Backend::kNpu)) {
+    TG_ASSIGN(npu, npu::Compiler::create(target));
+  }
+  for (Graph& graph : graphs) {
+    TG_ASSIGN(package.groups.emplace_back(),
+              compile_group(std::move(graph), package.backends, npu));
+  }
+  if (npu) package.npu_filter = std::move(*npu).finish();
+  TG_TRY(check_groups(package));
   return package;
 }
 

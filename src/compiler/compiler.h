@@ -7,6 +7,8 @@ namespace tegula {
 
 /// Runs the passes, places each layer on the first of `backends` that takes it, and compiles the
 /// NPU's partitions. The same arguments always give the same package.
-Result<Package> compile(Graph graph, std::vector<Backend> backends, const Target& target);
+/// Each graph becomes a shape group.
+Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends,
+                        const Target& target);
 
 }  // namespace tegula

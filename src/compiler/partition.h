@@ -9,8 +9,8 @@ namespace tegula {
 /// The error is the reason why that backend cannot run the node.
 using SupportCheck = std::function<Status(Backend, const Node&)>;
 
-/// Gives each layer to the first of `package.backends` that runs all of its nodes, and fills in the
+/// Gives each layer to the first of `backends` that runs all of its nodes, and fills in the
 /// partitions and reasons. The error lists every layer that none of them runs.
-Status partition(Package& package, const SupportCheck& check);
+Status partition(ShapeGroup& group, std::span<const Backend> backends, const SupportCheck& check);
 
 }  // namespace tegula

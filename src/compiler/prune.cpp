@@ -20,6 +20,11 @@ void prune_tensors(Graph& graph) {
     renumber(node.outputs);
   }
   renumber(graph.outputs);
+  for (State& state : graph.states) {
+    std::vector<TensorId> ids = {state.current, state.next};
+    renumber(ids);
+    state = {ids[0], ids[1], state.initial};
+  }
   graph.tensors = std::move(kept);
 }
 

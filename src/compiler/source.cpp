@@ -10,8 +10,8 @@
 namespace tegula {
 namespace {
 
-Result<Graph> import_model(const Bytes& file) {
-  if (tflite::is_tflite(file.span())) return tflite::import(file);
+Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
+  if (tflite::is_tflite(file.span())) return tflite::import(file, options);
   if (file.empty()) return fail("the file is empty; download or export the model again");
   if (as_text(file.span()).starts_with("version https://git-lfs")) {
     return fail("this is a Git LFS pointer, not the model; run `git lfs pull`");
@@ -19,22 +19,57 @@ Result<Graph> import_model(const Bytes& file) {
   return fail("it is neither a TFLite model nor a tegula package; export the model as TFLite");
 }
 
+Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
+  std::vector<std::string> known;
+  for (const ShapeGroup& group : package.groups) {
+    std::vector<Tensor> inputs;
+    for (const TensorId id : group.graph.inputs) inputs.push_back(group.graph.tensors[id]);
+    TG_ASSIGN(const auto wanted, shapes_by_input(inputs, shapes));
+    std::vector<std::string> own;
+    bool matches = true;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      matches = matches && (!wanted[i] || *wanted[i] == inputs[i].shape);
+      own.push_back(to_string(inputs[i].shape));
+    }
+    if (matches) return group;
+    known.push_back(join(own, ","));
+  }
+  return fail(Cause::kBadArgument,
+              "the package has no shape group with those shapes, only {}; compile the source model "
+              "with this --shape",
+              join(known, " and "));
+}
+
 }  // namespace
 
 Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
+  std::vector<Graph> graphs;
   if (!is_package(file.span())) {
-    TG_ASSIGN(Graph graph, import_model(file));
-    return compile(std::move(graph), request.backends.value_or(request.default_backends),
-                   request.target.value_or(*built_in_target(kDefaultTarget)));
+    for (size_t i = 0; i < std::max<size_t>(request.shapes.size(), 1); ++i) {
+      const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i]};
+      TG_ASSIGN(graphs.emplace_back(), import_model(file, options));
+    }
+    return compile(std::move(graphs), request.backends.value_or(request.default_backends),
+                   request.target.value_or(request.default_target != nullptr
+                                               ? *request.default_target
+                                               : *built_in_target(kDefaultTarget)));
   }
   TG_ASSIGN(Package package, read_package(file));
+  if (!request.shapes.empty()) {
+    std::vector<ShapeGroup> chosen;
+    for (const ShapeSet& shapes : request.shapes) {
+      TG_ASSIGN(chosen.emplace_back(), group_with(package, shapes));
+    }
+    package.groups = std::move(chosen);
+  }
   const std::vector<Backend> backends = request.backends.value_or(package.backends);
   if (backends == package.backends &&
       (!request.target || to_json(*request.target, Sources::kOmit) == package.target)) {
     return package;
   }
   TG_ASSIGN(const Target own, about("the package's target", parse_target(package.target)));
-  return compile(std::move(package.graph), backends, request.target.value_or(own));
+  for (ShapeGroup& group : package.groups) graphs.push_back(std::move(group.graph));
+  return compile(std::move(graphs), backends, request.target.value_or(own));
 }
 
 }  // namespace tegula

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/options.h"
 #include "package/package.h"
 #include "target/target.h"
 
@@ -10,6 +11,16 @@ struct CompileRequest {
   std::optional<std::vector<Backend>> backends;
   std::optional<Target> target;
   std::vector<Backend> default_backends = {Backend::kCpu};
+  /// One per shape group. Of a package, they choose among the groups that it has.
+  std::vector<ShapeSet> shapes;
+  const Target* default_target = nullptr;
+
+  /// Makes the defaults those for an NPU of that target, unless it is null.
+  void prefer(const Target* npu) {
+    if (npu == nullptr) return;
+    default_backends = {Backend::kNpu, Backend::kCpu};
+    default_target = npu;
+  }
 };
 
 /// A source model compiled, or a package as it is unless the request differs from it.

@@ -7,11 +7,9 @@ constexpr Time kMaxCyclesWithoutProgress = 1 << 26;
 
 }  // namespace
 
-Array::Array(const Target& device, Memory& device_memory,
-             std::span<const tg_npu_region> dram_regions, size_t instructions)
+Array::Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions)
     : target(device),
-      dram(device_memory),
-      regions(dram_regions),
+      regions(std::move(dram_regions)),
       dram_reads{device.timing.dram_bytes_per_cycle},
       dram_writes{device.timing.dram_bytes_per_cycle},
       ledger(instructions),

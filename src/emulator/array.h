@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 
-#include "embedded/npu_driver.h"
 #include "emulator/channel.h"
 #include "emulator/circuit.h"
 #include "emulator/core.h"
+#include "emulator/dram.h"
 #include "emulator/ledger.h"
 #include "emulator/lock.h"
 
@@ -31,8 +31,7 @@ struct TileState {
 /// The whole array during one job. Tiles come into being, poisoned, as they are first used.
 class Array {
  public:
-  Array(const Target& device, Memory& device_memory, std::span<const tg_npu_region> dram_regions,
-        size_t instructions);
+  Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions);
 
   TileState& tile(Tile position);
   Channel& channel(isa::ChannelId id);
@@ -50,8 +49,7 @@ class Array {
   void check_progress(Time now) const;
 
   const Target& target;
-  Memory& dram;
-  const std::span<const tg_npu_region> regions;
+  const std::vector<DramRange> regions;
   Bandwidth dram_reads, dram_writes;
   EventQueue events;
   Ledger ledger;

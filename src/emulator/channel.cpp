@@ -113,8 +113,8 @@ void Channel::fetch() {
     throw Fault("{}, descriptor {}: the {} bytes from {:#x} leave DRAM region {}", name(), number_,
                 descriptor_.run_extent(), address, region);
   }
-  memory_ = &array_.dram;
-  base_ = array_.regions[region].address + address;
+  memory_ = array_.regions[region].memory;
+  base_ = array_.regions[region].offset + address;
   bandwidth_ = writes_memory() ? &array_.dram_writes : &array_.dram_reads;
   bandwidth_per_byte_ =
       std::max(1.0, static_cast<double>(target.timing.dram_burst_bytes) /
@@ -160,7 +160,7 @@ void Channel::end_segment(std::span<uint8_t> stream, Owner owner) {
   memory_->end(access_);
 
   tg_npu_counters& counters = array_.ledger.of(owner);
-  if (memory_ == &array_.dram) {
+  if (array_.target.is_shim(id_.tile)) {
     (writes_memory() ? counters.dram_write_bytes : counters.dram_read_bytes) += stream.size();
   } else {
     (writes_memory() ? counters.sram_write_bytes : counters.sram_read_bytes) += stream.size();

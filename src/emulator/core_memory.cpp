@@ -9,7 +9,7 @@ CoreMemory::CoreMemory(Array& array, Tile tile, const Process& core)
       tile_(tile),
       core_(core),
       own_(*array.tile(tile).memory),
-      own_base_(array.target.base_address(array.target.own_side(tile))) {}
+      own_base_(array.target.own_address(tile)) {}
 
 CoreMemory::Ring& CoreMemory::ring_at(uint32_t ring) {
   if (ring < 1 || ring > isa::kRings || rings_[ring - 1].memory == nullptr) {

@@ -1,34 +1,44 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "embedded/npu_driver.h"
-#include "emulator/memory.h"
+#include "emulator/dram.h"
 #include "target/target.h"
 
 namespace tegula::emulator {
 
 /// An emulated NPU card. It knows only its target and what the host writes to its registers and
-/// DRAM. Each job starts from a reset array, and runs within the write that starts it.
+/// DRAM. Each job starts from a reset array, and moves on whenever the host reads its status.
+/// One thread at a time may use the registers.
 class Device {
  public:
-  Device(Target target, uint32_t dram_bytes);
+  explicit Device(Target target);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
+  ~Device();
+
+  const Target& target() const { return target_; }
+  Dram& dram() { return dram_; }
 
   /// Valid while the device lives.
   tg_npu_bus bus();
 
  private:
-  uint32_t read_register(uint32_t offset) const;
+  struct Job;
+
+  uint32_t read_register(uint32_t offset);
   void write_register(uint32_t offset, uint32_t value);
-  uint8_t* dram_at(uint32_t address, size_t bytes);
-  void run_job();
+  void guarded(void (Device::*step)());
+  void start_job();
+  void advance_job();
 
   Target target_;
-  Memory dram_;
+  Dram dram_;
   std::map<uint32_t, uint32_t> registers_;
   uint64_t architecture_;
+  std::unique_ptr<Job> job_;
   uint32_t status_ = 0;
   std::string fault_;
 };

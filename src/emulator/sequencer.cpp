@@ -6,11 +6,13 @@
 namespace tegula::emulator {
 
 Sequencer::Sequencer(Array& array, const isa::DecodedProgram& program)
-    : array_(array), program_(program) {}
-
-void Sequencer::run_to_end() {
+    : array_(array), program_(program) {
   begin_next();
+}
+
+bool Sequencer::advance(int64_t events) {
   while (!has_finished() || !array_.unfinished_tasks.empty()) {
+    if (events-- == 0) return false;
     if (!array_.events.run_next()) {
       const Channel& stuck = awaited_ != nullptr ? *awaited_ : *array_.unfinished_tasks.front();
       throw Fault("deadlock at cycle {:.0f}: {} waits for {}{}", array_.events.now(),
@@ -19,6 +21,7 @@ void Sequencer::run_to_end() {
     }
     array_.check_progress(array_.events.now());
   }
+  return true;
 }
 
 void Sequencer::begin_next() {

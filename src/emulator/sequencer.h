@@ -9,8 +9,9 @@ class Sequencer final : public Process {
  public:
   Sequencer(Array& array, const isa::DecodedProgram& program);
 
-  /// Until the last instruction has been issued and every task that has an end has reached it.
-  void run_to_end();
+  /// Lets up to that many events happen. True once the last instruction has been issued and every
+  /// task that has an end has reached it.
+  bool advance(int64_t events);
 
   void wake() override;
   std::string name() const override { return fmt::format("instruction {}", next_); }

@@ -1,1 +1,1 @@
-tegula_library(graph SOURCES builder.cpp graph.cpp infer.cpp quantization.cpp USES base embedded)
+tegula_library(graph SOURCES builder.cpp graph.cpp infer.cpp quantization.cpp samples.cpp USES base embedded)

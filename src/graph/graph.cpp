@@ -8,6 +8,22 @@ std::string describe(const Layer& layer) {
   return printable(fmt::format("layer '{}' ({})", layer.name, layer.op));
 }
 
+std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> ids,
+                                 std::string_view name) {
+  for (const auto field : {&Tensor::name, &Tensor::alias}) {
+    for (size_t i = 0; i < ids.size() && !name.empty(); ++i) {
+      if (graph.tensors[ids[i]].*field == name) return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
+  std::vector<std::string> names;
+  for (const TensorId id : ids) names.push_back("'" + printable(graph.tensors[id].name) + "'");
+  return join(names, ", ");
+}
+
 std::vector<uint64_t> macs_by_layer(const Graph& graph) {
   std::vector<uint64_t> macs(graph.layers.size());
   for (const Node& node : graph.nodes) {
@@ -24,6 +40,7 @@ std::vector<int64_t> last_uses(const Graph& graph) {
     for (const TensorId id : graph.nodes[index].inputs) last[id] = index;
   }
   for (const TensorId id : graph.outputs) last[id] = std::ssize(graph.nodes);
+  for (const State& state : graph.states) last[state.next] = std::ssize(graph.nodes);
   return last;
 }
 

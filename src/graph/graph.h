@@ -17,7 +17,8 @@ struct Tensor {
   Shape shape;
   float scale = 0;  ///< 0 where the tensor is not quantized as a whole.
   int32_t zero_point = 0;
-  Bytes data;  ///< Only constants have data.
+  Bytes data;         ///< Only constants have data.
+  std::string alias;  ///< A second name of an input or output, from the model's signature.
 
   bool is_constant() const { return !data.empty(); }
   int64_t elements() const { return element_count(shape); }
@@ -39,6 +40,13 @@ struct Node {
   LayerId layer = 0;
 };
 
+/// A value that lasts from one run to the next.
+struct State {
+  TensorId current = 0;  ///< Has the value when a run starts, as an input does.
+  TensorId next = 0;     ///< Becomes the value when a run succeeds.
+  Bytes initial;
+};
+
 /// Static shapes throughout. Nodes are in execution order, those of one layer side by side.
 struct Graph {
   std::vector<Tensor> tensors;
@@ -46,6 +54,8 @@ struct Graph {
   std::vector<Layer> layers;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
+  std::vector<State> states;
+  bool has_free_batch = false;  ///< The source left the first dimension of an input open.
 
   const Tensor& input(const Node& node, size_t i = 0) const { return tensors[node.inputs[i]]; }
   const Tensor& output(const Node& node, size_t i = 0) const { return tensors[node.outputs[i]]; }
@@ -54,11 +64,18 @@ struct Graph {
 /// As in "layer 'stem' (CONV_2D)".
 std::string describe(const Layer& layer);
 
+/// The position among `ids` of the tensor with that name or alias.
+std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> ids,
+                                 std::string_view name);
+
+/// As in "'left', 'right'".
+std::string quoted_names(const Graph& graph, std::span<const TensorId> ids);
+
 /// Multiply-accumulates per layer, taps on padding included.
 std::vector<uint64_t> macs_by_layer(const Graph& graph);
 
-/// Per tensor, the index of the last node that reads it: the node count for an output of the
-/// graph, and -1 for a tensor that nothing reads.
+/// Per tensor, the index of the last node that reads it: the node count for an output or the next
+/// value of a state, and -1 for a tensor that nothing reads.
 std::vector<int64_t> last_uses(const Graph& graph);
 
 }  // namespace tegula

@@ -85,6 +85,7 @@ class Inference {
   Result<Shape> operator()(const Pool& op) const {
     TG_TRY(expect_int8(1, 1));
     TG_TRY(check(op.clamp));
+    if (op.kind > Pool::Kind::kAverage) return fail("its kind does not exist");
     for (const WindowAxis& axis : {op.window.y, op.window.x}) {
       if (axis.dilation != 1 || std::max(axis.before, axis.after) >= axis.size) {
         return fail("a pooling window must be dense and reach the input");
@@ -279,10 +280,13 @@ Status validate(const Graph& graph) {
     TG_TRY(check_tensor(tensor));
     defined.push_back(tensor.is_constant());
   }
-  for (const TensorId id : graph.inputs) {
+  std::vector<TensorId> given = graph.inputs;
+  for (const State& state : graph.states) given.push_back(state.current);
+  for (const TensorId id : given) {
     if (id >= defined.size() || defined[id]) return fail("an input is not a tensor of its own");
     defined[id] = true;
   }
+  const std::vector<bool> defined_at_start = defined;
   for (const Layer& layer : graph.layers) {
     if (layer.fused_into && *layer.fused_into >= graph.layers.size()) {
       return fail("{} is fused into a layer that does not exist", describe(layer));
@@ -295,6 +299,16 @@ Status validate(const Graph& graph) {
   if (graph.outputs.empty()) return fail("the model has no outputs");
   for (const TensorId id : graph.outputs) {
     if (id >= defined.size() || !defined[id]) return fail("nothing computes one of the outputs");
+  }
+  for (const State& state : graph.states) {
+    const Tensor& current = graph.tensors[state.current];
+    if (state.next >= defined.size() || !defined[state.next] || defined_at_start[state.next] ||
+        graph.tensors[state.next].type != current.type ||
+        graph.tensors[state.next].bytes() != current.bytes() ||
+        std::ssize(state.initial) != current.bytes()) {
+      return fail("state '{}' must keep its type and size, and be computed by a layer",
+                  printable(current.name));
+    }
   }
   return {};
 }

@@ -111,6 +111,7 @@ struct StridedCopy {
   std::optional<uint8_t> fill;  ///< The byte outside the boxes, where they leave gaps.
 };
 
+/// Packages store the index: append only.
 using Primitive =
     std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy>;
 

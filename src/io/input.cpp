@@ -30,9 +30,7 @@ void append(std::vector<uint8_t>& bytes, DType type, double value) {
 }
 
 Result<Input> from_array(const NpyArray& array, const InputSpec& spec) {
-  Shape batched = array.shape();
-  batched.insert(batched.begin(), 1);
-  if (array.shape() != spec.shape && batched != spec.shape) {
+  if (array.shape() != spec.shape && with_leading_one(array.shape()) != spec.shape) {
     return fail(
         "it has shape {}, but the input has shape {}; save the array in that shape and layout",
         to_string(array.shape()), to_string(spec.shape));

@@ -10,12 +10,14 @@ enum class Backend : uint8_t { kReference, kCpu, kNpu };
 std::string_view name_of(Backend backend);
 Result<Backend> backend_named(std::string_view name);
 
-/// What the NPU needs in DRAM to run one partition.
+/// From a list such as "npu,cpu". A repeated name counts once.
+Result<std::vector<Backend>> backends_named(std::string_view list);
+
+/// What the NPU needs in DRAM to run one partition, beside the package's filter.
 struct NpuProgram {
   uint64_t architecture = 0;
   Bytes config;  ///< The control program, then the cores' scripts.
   uint32_t program_bytes = 0;
-  Bytes filter;
   uint32_t scratch_bytes = 0;
   Bytes layer_map;       ///< Only profiles read it, so a bad one stops nothing else.
   uint32_t columns = 0;  ///< Of the cores that it uses.
@@ -31,17 +33,32 @@ struct Partition {
   NpuProgram program;
 };
 
-/// A compiled model.
-struct Package {
+/// A model compiled for one set of input shapes.
+struct ShapeGroup {
   Graph graph;
-  std::vector<Backend> backends;  ///< As asked for, in order of preference.
-  std::string target;             ///< The text of a target file.
   std::vector<Partition> partitions;
   std::vector<std::string> reasons;  ///< Per layer: why a preferred backend does not run it.
 };
 
-/// A fused layer is where the layer that does its work is.
-std::vector<Backend> backends_by_layer(const Package& package);
+/// A compiled model. Its groups have the same inputs and outputs, shapes aside, and share weights.
+struct Package {
+  std::vector<ShapeGroup> groups;
+  std::vector<Backend> backends;  ///< As asked for, in order of preference.
+  std::string target;             ///< The text of a target file.
+  Bytes npu_filter;               ///< The weights of every NPU program.
+
+  bool lists(Backend backend) const;
+  bool uses(Backend backend) const;
+};
+
+/// A fused layer is where the layer that does its work is. One with no work is on `idle`.
+std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle);
+
+/// The bytes of the graphs' constants, each counted once.
+int64_t weight_bytes(const Package& package);
+
+/// Refuses groups that differ in more than shapes.
+Status check_groups(const Package& package);
 
 /// The tensors that cross a partition's edge, constants aside, in the order of its nodes.
 struct Border {

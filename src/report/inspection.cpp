@@ -4,19 +4,31 @@
 #include "report/json.h"
 #include "report/report.h"
 #include "report/table.h"
+#include "runtime/memory_plan.h"
 #include "target/target_file.h"
 
 namespace tegula::report {
 namespace {
 
+int64_t host_activation_bytes(const ShapeGroup& group) {
+  const Graph& graph = group.graph;
+  int64_t bytes = plan_memory(group).arena_bytes;
+  for (const auto* ids : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ids) bytes += graph.tensors[id].bytes();
+  }
+  for (const State& state : graph.states) bytes += std::ssize(state.initial);
+  return bytes;
+}
+
 struct Facts {
   const Package& package;
-  const Graph& graph = package.graph;
-  std::vector<Backend> backends = backends_by_layer(package);
+  const ShapeGroup& group = package.groups[0];
+  const Graph& graph = group.graph;
+  std::vector<Backend> backends = backends_by_layer(group, package.backends[0]);
   std::vector<uint64_t> macs = macs_by_layer(graph);
-  int64_t host_bytes = plan_memory(package).bytes;
+  int64_t host_bytes = host_activation_bytes(group);
   int64_t npu_scratch_bytes = 0;
-  int64_t weight_bytes = 0;
+  int64_t weight_bytes = tegula::weight_bytes(package);
   std::string target;
   std::vector<const NpuProgram*> programs;
 };
@@ -63,18 +75,22 @@ Json to_json(const Facts& facts) {
   const Graph& graph = facts.graph;
   Json json = {{"inputs", to_json(graph, graph.inputs)},
                {"outputs", to_json(graph, graph.outputs)},
-               {"shape_groups", 1},
+               {"shape_groups", facts.package.groups.size()},
                {"activation_bytes", facts.host_bytes + facts.npu_scratch_bytes},
                {"weight_bytes", facts.weight_bytes},
                {"target", facts.target},
                {"layers", Json::array()}};
+  for (const ShapeGroup& group : facts.package.groups) {
+    json["groups"].push_back({{"inputs", to_json(group.graph, group.graph.inputs)},
+                              {"outputs", to_json(group.graph, group.graph.outputs)}});
+  }
   for (size_t i = 0; i < graph.layers.size(); ++i) {
     const Layer& layer = graph.layers[i];
     Json row = {{"name", layer.name},
                 {"op", layer.op},
                 {"backend", name_of(facts.backends[i])},
                 {"macs", facts.macs[i]}};
-    if (!facts.package.reasons[i].empty()) row["reason"] = facts.package.reasons[i];
+    if (!facts.group.reasons[i].empty()) row["reason"] = facts.group.reasons[i];
     if (layer.fused_into) row["fused_into"] = graph.layers[*layer.fused_into].name;
     json["layers"].push_back(std::move(row));
   }
@@ -85,9 +101,15 @@ std::string to_tables(const Facts& facts) {
   const Graph& graph = facts.graph;
   Table tensors({"", "name", "shape", "type", ">scale", ">zero point"});
   for (const auto* ids : {&graph.inputs, &graph.outputs}) {
-    for (const TensorId id : *ids) {
-      const Tensor& t = graph.tensors[id];
-      tensors.add({ids == &graph.inputs ? "input" : "output", t.name, to_string(t.shape),
+    const bool is_input = ids == &graph.inputs;
+    for (size_t i = 0; i < ids->size(); ++i) {
+      const Tensor& t = graph.tensors[(*ids)[i]];
+      std::vector<std::string> shapes;
+      for (const ShapeGroup& group : facts.package.groups) {
+        const Graph& own = group.graph;
+        shapes.push_back(to_string(own.tensors[(is_input ? own.inputs : own.outputs)[i]].shape));
+      }
+      tensors.add({is_input ? "input" : "output", t.name, join(shapes, " | "),
                    std::string(name_of(t.type)), t.scale > 0 ? fmt::format("{}", t.scale) : "",
                    t.scale > 0 ? std::to_string(t.zero_point) : ""});
     }
@@ -100,7 +122,7 @@ std::string to_tables(const Facts& facts) {
     layers.add({shortened(layer.name), layer.op, std::string(name_of(facts.backends[i])),
                 with_commas(facts.macs[i]),
                 layer.fused_into ? "fused into " + shortened(graph.layers[*layer.fused_into].name)
-                                 : facts.package.reasons[i]});
+                                 : facts.group.reasons[i]});
     total += facts.macs[i];
     on_npu += facts.backends[i] == Backend::kNpu ? facts.macs[i] : 0;
   }
@@ -109,13 +131,13 @@ std::string to_tables(const Facts& facts) {
                   tensors.render(), layers.render(), with_commas(total),
                   with_commas(facts.weight_bytes), with_commas(facts.host_bytes));
   if (facts.programs.empty()) return text;
-  text += fmt::format("on the emulated {}: {} MACs, and {} bytes of activations in its DRAM\n",
-                      facts.target, with_commas(on_npu), with_commas(facts.npu_scratch_bytes));
+  text += fmt::format(
+      "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",
+      facts.target, with_commas(on_npu), with_commas(facts.package.npu_filter.size()),
+      with_commas(facts.npu_scratch_bytes));
   for (const NpuProgram* program : facts.programs) {
-    text +=
-        fmt::format("  program on {}x{} cores: {} bytes of control and scripts, {} of weights\n",
-                    program->columns, program->rows, with_commas(program->config.size()),
-                    with_commas(program->filter.size()));
+    text += fmt::format("  program on {}x{} cores: {} bytes of control and scripts\n",
+                        program->columns, program->rows, with_commas(program->config.size()));
   }
   return text;
 }
@@ -126,14 +148,12 @@ Result<std::string> inspection(const Package& package, bool with_disassembly, Fo
   Facts facts{package};
   TG_ASSIGN(const Target target, about("the package's target", parse_target(package.target)));
   facts.target = target.name;
-  for (const Tensor& tensor : package.graph.tensors)
-    facts.weight_bytes += static_cast<int64_t>(tensor.data.size());
   std::vector<std::string> listing;
-  for (const Partition& partition : package.partitions) {
+  for (const Partition& partition : facts.group.partitions) {
     if (partition.backend != Backend::kNpu) continue;
     facts.programs.push_back(&partition.program);
     facts.npu_scratch_bytes += partition.program.scratch_bytes;
-    if (with_disassembly) TG_TRY(disassemble(partition.program, package.graph, listing));
+    if (with_disassembly) TG_TRY(disassemble(partition.program, facts.graph, listing));
   }
   if (format == Format::kJson) {
     Json json = to_json(facts);

@@ -57,14 +57,14 @@ Summary summarise(const Tensor& tensor, ByteSpan bytes, bool ranks) {
 
 }  // namespace
 
-std::string outputs(const Context& context, std::span<const std::string> labels, Format format) {
-  const Graph& graph = context.model().graph();
+std::string outputs(std::span<const Tensor> results, std::span<const std::string> labels,
+                    Format format) {
   Json list = Json::array();
   std::string text;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const Tensor& tensor = graph.tensors[graph.outputs[i]];
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Tensor& tensor = results[i];
     const Summary summary =
-        summarise(tensor, context.output(i), tensor.elements() == std::ssize(labels));
+        summarise(tensor, tensor.data.span(), tensor.elements() == std::ssize(labels));
     Json json = {{"name", tensor.name}, {"shape", tensor.shape}, {"dtype", name_of(tensor.type)},
                  {"min", summary.low},  {"max", summary.high},   {"mean", summary.mean}};
     text += fmt::format("output {} '{}': {} {}, real values from {:.4g} to {:.4g}, mean {:.4g}\n",

@@ -41,7 +41,8 @@ Json to_json(const Counters& c) {
           {"milliseconds", c.milliseconds}};
 }
 
-Json to_json(const Profile& profile, const Target& target, Rows kind) {
+Json to_json(const Profile& profile) {
+  const Target& target = profile.target;
   Json rows = Json::array();
   for (const ProfileRow& row : profile.rows) {
     Json json = {{"name", row.name}, {"op", row.op}, {"backend", name_of(row.backend)}};
@@ -60,7 +61,7 @@ Json to_json(const Profile& profile, const Target& target, Rows kind) {
           {"cores", target.cores()},
           {"cores_used", profile.cores_used},
           {"total", total},
-          {kind == Rows::kLayers ? "layers" : "instructions", std::move(rows)}};
+          {profile.kind == ProfileRows::kLayers ? "layers" : "instructions", std::move(rows)}};
 }
 
 std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> share) {
@@ -80,11 +81,12 @@ std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> s
 
 }  // namespace
 
-std::string profile(const Profile& profile, const Target& target, Rows rows, Format format) {
-  if (format == Format::kJson) return to_text(to_json(profile, target, rows));
+std::string profile(const Profile& profile, Format format) {
+  const Target& target = profile.target;
+  if (format == Format::kJson) return to_text(to_json(profile));
   Table table({"layer", "op", "backend", ">MACs", ">cycles", ">bound", ">DRAM read", ">DRAM write",
                ">SRAM read", ">SRAM write", ">util", ">ms",
-               rows == Rows::kLayers ? "limited by" : "instruction"});
+               profile.kind == ProfileRows::kLayers ? "limited by" : "instruction"});
   for (const ProfileRow& row : profile.rows) table.add(cells_of(row, utilisation(row, target)));
   std::vector<std::string> total =
       cells_of({"total", "", Backend::kNpu, profile.total}, total_utilisation(profile, target));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/context.h"
 #include "runtime/profile.h"
 
 // What the commands print, as text for people or as one JSON document.
@@ -8,13 +7,17 @@ namespace tegula::report {
 
 enum class Format : uint8_t { kText, kJson };
 
+/// Of the first shape group, with the inputs and outputs of the others.
 Result<std::string> inspection(const Package& package, bool with_disassembly, Format format);
 
-enum class Rows : uint8_t { kLayers, kInstructions };
-std::string profile(const Profile& profile, const Target& target, Rows rows, Format format);
+std::string profile(const Profile& profile, Format format);
 
-/// With labels, the top classes of each output that has one value per label.
-std::string outputs(const Context& context, std::span<const std::string> labels, Format format);
+/// Each tensor has its values as data. With labels, the top classes of each output that has one
+/// value per label.
+std::string outputs(std::span<const Tensor> results, std::span<const std::string> labels,
+                    Format format);
+
+std::string device_list(Format format);
 
 struct Latency {
   int threads = 1;

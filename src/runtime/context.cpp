@@ -1,55 +1,263 @@
 #include "runtime/context.h"
 
+#include "graph/samples.h"
+
 namespace tegula {
+namespace {
 
-Context::Context(std::shared_ptr<const Model> model, int threads)
-    : model_(std::move(model)), workers_(threads) {
-  const MemoryPlan& plan = model_->memory_plan();
-  int64_t scratch = 0;
-  for (const auto& executable : model_->executables()) {
-    scratch = std::max(scratch, round_up(executable->scratch_bytes_per_worker(), kArenaAlignment));
-  }
-  arena_.resize((plan.bytes + threads * scratch) / kArenaAlignment);
-  auto* const arena = reinterpret_cast<uint8_t*>(arena_.data());
-  for (size_t id = 0; id < plan.offsets.size(); ++id) {
-    const std::optional<int64_t> offset = plan.offsets[id];
-    tensors_.push_back(offset ? arena + *offset
-                              : const_cast<uint8_t*>(model_->graph().tensors[id].data.data()));
-  }
-  for (int worker = 0; worker < threads; ++worker)
-    scratch_.push_back(arena + plan.bytes + worker * scratch);
+using Clock = StopSignal::Clock;
+
+constexpr std::array kPortKinds = {PortKind::kInput, PortKind::kOutput};
+
+int64_t work_bytes(const Model& model, ContextOptions options) {
+  return model.needs().arena_bytes + options.threads * model.needs().scratch_bytes_per_worker;
 }
 
-Result<Context> Context::create(std::shared_ptr<const Model> model, int threads) {
-  if (threads < 1 || threads > kMaxThreads) {
-    return fail("the thread count must be from 1 to {}, not {}", kMaxThreads, threads);
+int64_t state_bytes(const Model& model) {
+  int64_t bytes = 0;
+  for (const ShapeGroup& group : model.package().groups) {
+    for (const State& state : group.graph.states) bytes += std::ssize(state.initial);
   }
-  Context context(std::move(model), threads);
-  for (const auto& executable : context.model_->executables()) {
-    TG_ASSIGN(context.executions_.emplace_back(), executable->instantiate());
-  }
-  return context;
+  return bytes;
 }
 
-std::span<uint8_t> Context::tensor(TensorId id) const {
-  return {tensors_[id], static_cast<size_t>(model_->graph().tensors[id].bytes())};
-}
-
-Status Context::run() {
-  for (const auto& execution : executions_) TG_TRY(execution->run(frame(), nullptr));
+Status check_options(const Model& model, ContextOptions options) {
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    return fail(Cause::kBadArgument, "the thread count must be from 1 to {}, not {}", kMaxThreads,
+                options.threads);
+  }
+  if (options.max_batch < 1 || options.max_batch > kMaxBatch) {
+    return fail(Cause::kBadArgument, "the largest batch must be from 1 to {}, not {}", kMaxBatch,
+                options.max_batch);
+  }
+  for (size_t group = 0; group < model.group_count() && options.max_batch > 1; ++group) {
+    if (const Status apart = check_samples_stay_apart(model.graph(group)); !apart) {
+      return fail(Cause::kBadArgument,
+                  "the model cannot take a dynamic batch, since {}; compile it with --shape for "
+                  "each batch",
+                  apart.error().message);
+    }
+  }
   return {};
 }
 
-Result<std::vector<Measurement>> Context::measure() {
-  // Host kernels take as long on any values, so warming them up needs no emulation.
-  for (size_t i = 0; i < executions_.size(); ++i) {
-    if (model_->package().partitions[i].backend != Backend::kNpu)
-      TG_TRY(executions_[i]->run(frame(), nullptr));
+}  // namespace
+
+Result<Footprint> Context::footprint(const Model& model, ContextOptions options) {
+  TG_TRY(check_options(model, options));
+  Footprint total{work_bytes(model, options) + state_bytes(model),
+                  model.needs().device_scratch_bytes};
+  for (const PortKind kind : kPortKinds) {
+    for (size_t i = 0; i < ports_of(model.graph(), kind).size(); ++i) {
+      const Footprint own = TensorPort::footprint(model, kind, i, options.max_batch);
+      total = {total.host + own.host, total.device + own.device};
+    }
   }
-  std::vector<Measurement> measurements(executions_.size());
-  for (size_t i = 0; i < executions_.size(); ++i)
-    TG_TRY(executions_[i]->run(frame(), &measurements[i]));
-  return measurements;
+  return total;
+}
+
+Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
+    : model_(std::move(model)),
+      options_(options),
+      workers_(options.threads),
+      arena_(work_bytes(*model_, options)) {
+  charge_.add(arena_.size() + state_bytes(*model_));
+  for (int worker = 0; worker < options.threads; ++worker) {
+    scratch_.push_back(arena_.data() + model_->needs().arena_bytes +
+                       worker * model_->needs().scratch_bytes_per_worker);
+  }
+  for (size_t group = 0; group < model_->group_count(); ++group) {
+    const Graph& graph = model_->graph(group);
+    View& view = views_.emplace_back();
+    view.device_addresses.resize(graph.tensors.size());
+    for (size_t id = 0; id < graph.tensors.size(); ++id) {
+      const std::optional<int64_t> offset = model_->group(group).plan.offsets[id];
+      view.tensors.push_back(offset ? arena_.data() + *offset
+                                    : const_cast<uint8_t*>(graph.tensors[id].data.data()));
+    }
+    for (const State& state : graph.states) {
+      view.tensors[state.current] = view.states.emplace_back(std::ssize(state.initial)).data();
+    }
+  }
+}
+
+Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> model,
+                                                 ContextOptions options) {
+  TG_TRY(check_options(*model, options));
+  auto context = std::make_unique<Context>(std::move(model), options);
+  const Model& own = context->model();
+  if (const int64_t bytes = own.needs().device_scratch_bytes; bytes > 0) {
+    TG_ASSIGN(context->device_scratch_, own.device().card()->allocate(bytes));
+  }
+  for (const PortKind kind : kPortKinds) {
+    for (size_t i = 0; i < ports_of(own.graph(), kind).size(); ++i) {
+      TG_ASSIGN(TensorPort port, TensorPort::create(own, kind, i, options.max_batch));
+      (kind == PortKind::kInput ? context->inputs_ : context->outputs_).push_back(std::move(port));
+    }
+  }
+  TG_TRY(context->reset_state());
+  return context;
+}
+
+void Context::close() {
+  is_closing_ = true;
+  stop();
+  thread_.close();
+}
+
+Status Context::check_idle() const {
+  if (!is_busy_) return {};
+  return fail(Cause::kWrongOrder, "the context is serving a request; wait for it or stop it first");
+}
+
+Result<std::span<TensorPort>> Context::ports(PortKind kind) {
+  TG_TRY(check_idle());
+  return kind == PortKind::kInput ? inputs_ : outputs_;
+}
+
+Result<TensorPort*> Context::port(PortKind kind, int64_t index) {
+  TG_ASSIGN(const size_t position, model_->checked_port(kind, index));
+  TG_ASSIGN(const std::span<TensorPort> all, ports(kind));
+  return &all[position];
+}
+
+Status Context::reset_state() {
+  TG_TRY(check_idle());
+  for (size_t group = 0; group < views_.size(); ++group) {
+    for (const State& state : model_->graph(group).states) {
+      std::memcpy(views_[group].tensors[state.current], state.initial.data(), state.initial.size());
+    }
+  }
+  return {};
+}
+
+Status Context::check(const Request& request) const {
+  TG_ASSIGN(const size_t group, model_->checked_group(request.group));
+  if (request.batch < 1 || request.batch > options_.max_batch) {
+    return fail(Cause::kBadArgument,
+                "the batch must be from 1 to this context's maximum of {}, not {}",
+                options_.max_batch, request.batch);
+  }
+  for (const TensorPort& input : inputs_) TG_TRY(input.check_ready(group, request.batch));
+  for (const TensorPort& output : outputs_) {
+    TG_TRY(output.check_ready(group, request.batch));
+    for (const TensorPort& input : inputs_)
+      TG_TRY(output.check_apart_from(input, group, request.batch));
+    for (const TensorPort* other = outputs_.data(); other != &output; ++other) {
+      TG_TRY(output.check_apart_from(*other, group, request.batch));
+    }
+  }
+  return {};
+}
+
+Status Context::begin(const Request& request, bool is_queued) {
+  if (is_busy_.exchange(true)) {
+    return fail(Cause::kWrongOrder, "the context is already serving a request; wait for it first");
+  }
+  Device& device = model_->device();
+  submitted_ = Clock::now();
+  signal_ =
+      StopSignal(stops_, device.stops(),
+                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt);
+  // After the signal is set, so that closing either refuses the request or stops it.
+  Status ready =
+      is_closing_ ? fail(Cause::kStopped, "the context is being destroyed") : check(request);
+  if (!ready) {
+    is_busy_ = false;
+    return ready;
+  }
+  request_ = request;
+  for (TensorPort& output : outputs_) output.set_result(request.group, 0);
+  device.count_start();
+  ticket_.reset();
+  if (is_queued) device.arbiter().enter(ticket_.emplace(Arbiter::Ticket{request.priority}));
+  return {};
+}
+
+Status Context::finish() {
+  Device& device = model_->device();
+  Status status = ticket_ ? device.arbiter().wait_for_turn(*ticket_, signal_) : Status();
+  const Clock::time_point started = ticket_ ? Clock::now() : submitted_;
+  try {
+    if (status) status = execute();
+  } catch (const std::bad_alloc&) {
+    status = fail(Cause::kOutOfMemory, "out of memory");
+  }
+  if (!status) measurements_.clear();
+  device.count_end(status, started - submitted_, Clock::now() - started);
+  if (ticket_) device.arbiter().leave(*ticket_);
+  is_busy_.store(false, std::memory_order_release);
+  return status;
+}
+
+// The host has threads enough for whoever calls, so only an NPU makes a caller queue.
+Status Context::run(const Request& request) {
+  TG_TRY(begin(request, model_->device().card() != nullptr));
+  return finish();
+}
+
+Status Context::submit(const Request& request, RequestThread::Callback callback) {
+  TG_TRY(begin(request, true));
+  try {
+    thread_.post([this] { return finish(); }, std::move(callback));
+  } catch (const std::system_error& error) {
+    stop();
+    (void)finish();
+    return fail(Cause::kOutOfMemory, "cannot start a thread: {}", error.what());
+  }
+  return {};
+}
+
+void Context::stop() {
+  ++stops_;
+  if (is_busy_) model_->device().arbiter().wake();
+}
+
+Status Context::execute() {
+  measurements_.clear();
+  for (int64_t sample = 0; sample < request_.batch; ++sample) TG_TRY(run_sample(sample));
+  View& view = views_[request_.group];
+  for (const State& state : model_->graph(request_.group).states) {
+    std::memcpy(view.tensors[state.current], view.tensors[state.next], state.initial.size());
+  }
+  for (TensorPort& output : outputs_) output.set_result(request_.group, request_.batch);
+  return {};
+}
+
+Status Context::run_sample(int64_t sample) {
+  const size_t group = request_.group;
+  View& view = views_[group];
+  for (auto* side : {&inputs_, &outputs_}) {
+    for (TensorPort& port : *side) {
+      TG_TRY(port.begin_sample(group, sample, view.tensors, view.device_addresses));
+    }
+  }
+  const Frame frame{
+      view.tensors, view.device_addresses, scratch_, device_scratch_.address(), workers_, signal_};
+  const auto& executables = model_->group(group).executables;
+  // Host kernels take about as long on any values, so warming them up needs no emulation.
+  for (size_t i = 0; i < executables.size() && request_.warms_up; ++i) {
+    if (model_->package().groups[group].partitions[i].backend == Backend::kNpu) continue;
+    TG_TRY(executables[i]->run(frame, nullptr));
+  }
+  if (request_.is_profiled) measurements_.emplace_back(executables.size());
+  for (size_t i = 0; i < executables.size(); ++i) {
+    TG_TRY(executables[i]->run(frame, request_.is_profiled ? &measurements_.back()[i] : nullptr));
+  }
+  for (TensorPort& output : outputs_) {
+    TG_TRY(output.end_sample(group, sample, view.tensors, view.device_addresses));
+  }
+  return {};
+}
+
+Result<Profile> Context::profile(ProfileRows rows) const {
+  TG_TRY(check_idle());
+  if (measurements_.empty()) {
+    return fail(Cause::kWrongOrder,
+                "there is no profile; ask for one in a request, and let that request succeed");
+  }
+  TG_ASSIGN(const Target target, model_->target());
+  return make_profile(model_->package(), request_.group, target, measurements_, rows);
 }
 
 }  // namespace tegula

@@ -1,43 +1,97 @@
 #pragma once
 
-#include "runtime/model.h"
+#include "runtime/profile.h"
+#include "runtime/request_thread.h"
+#include "runtime/tensor_port.h"
 
 namespace tegula {
 
 inline constexpr int kMaxThreads = 256;
+inline constexpr int64_t kMaxBatch = 1 << 20;
 
-/// Everything that a run changes: one arena, threads, and a device for each NPU partition.
-/// One thread at a time may use it.
+struct ContextOptions {
+  int threads = 1;
+  int64_t max_batch = 1;
+};
+
+struct Request {
+  int64_t group = 0;
+  int64_t batch = 1;  ///< How many times the program runs, on successive parts of each port.
+  Priority priority = Priority::kNormal;
+  std::optional<std::chrono::milliseconds> timeout;  ///< Waiting for the device included.
+  bool is_profiled = false;
+  bool warms_up = false;  ///< Runs each host partition once before it is measured.
+};
+
+/// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
+/// request at a time, and refuses all but `wait` and `stop` meanwhile.
 class Context {
  public:
-  static Result<Context> create(std::shared_ptr<const Model> model, int threads);
+  static Result<Footprint> footprint(const Model& model, ContextOptions options);
+  static Result<std::unique_ptr<Context>> create(std::shared_ptr<const Model> model,
+                                                 ContextOptions options = {});
+
+  Context(std::shared_ptr<const Model> model, ContextOptions options);
+  ~Context() { close(); }
+
+  /// Stops any request, waits for it and its callback, and refuses all later ones.
+  void close();
 
   const Model& model() const { return *model_; }
 
-  /// Inputs start zeroed and keep their values. Outputs last until the next run.
-  std::span<uint8_t> input(size_t index) { return tensor(model_->graph().inputs[index]); }
-  ByteSpan output(size_t index) const { return tensor(model_->graph().outputs[index]); }
+  /// A negative index counts from the end.
+  Result<TensorPort*> port(PortKind kind, int64_t index);
+  Result<std::span<TensorPort>> ports(PortKind kind);
 
-  Status run();
+  Status run(const Request& request = {});
 
-  /// A run that also gives what each partition cost, with the host's caches warm.
-  Result<std::vector<Measurement>> measure();
+  /// Once this has succeeded, `callback` is called on another thread however the request ends.
+  Status submit(const Request& request, RequestThread::Callback callback);
+  std::optional<Status> wait(std::optional<std::chrono::milliseconds> limit) {
+    return thread_.wait(limit);
+  }
+
+  /// Safe from any thread. State keeps the value that it had before the request.
+  void stop();
+
+  Status reset_state();
+
+  /// Of the last request, which must have been profiled. A batch is summed.
+  Result<Profile> profile(ProfileRows rows) const;
 
  private:
-  struct alignas(kArenaAlignment) CacheLine {
-    std::array<uint8_t, kArenaAlignment> bytes;
+  // What depends on the shape group.
+  struct View {
+    std::vector<uint8_t*> tensors;
+    std::vector<uint32_t> device_addresses;
+    std::vector<ZeroedBytes> states;
   };
 
-  Context(std::shared_ptr<const Model> model, int threads);
-  std::span<uint8_t> tensor(TensorId id) const;
-  Frame frame() const { return {tensors_, scratch_, workers_}; }
+  Status check_idle() const;
+  Status check(const Request& request) const;
+  Status begin(const Request& request, bool is_queued);
+  Status finish();
+  Status execute();
+  Status run_sample(int64_t sample);
 
   std::shared_ptr<const Model> model_;
+  ContextOptions options_;
   Workers workers_;
-  std::vector<CacheLine> arena_;
-  std::vector<uint8_t*> tensors_;
+  ZeroedBytes arena_;
   std::vector<uint8_t*> scratch_;
-  std::vector<std::unique_ptr<Execution>> executions_;
+  npu::Block device_scratch_;
+  std::vector<View> views_;
+  std::vector<TensorPort> inputs_, outputs_;
+  HostCharge charge_;
+
+  std::atomic<bool> is_busy_ = false, is_closing_ = false;
+  StopCounter stops_ = 0;
+  Request request_;
+  StopSignal signal_;
+  StopSignal::Clock::time_point submitted_;
+  std::optional<Arbiter::Ticket> ticket_;
+  std::vector<std::vector<Measurement>> measurements_;  // By sample, then by partition.
+  RequestThread thread_;
 };
 
 }  // namespace tegula

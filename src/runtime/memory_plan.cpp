@@ -1,47 +1,103 @@
 #include "runtime/memory_plan.h"
 
+#include <numeric>
+
 #include "plan/arena.h"
 
 namespace tegula {
+namespace {
 
-MemoryPlan plan_memory(const Package& package) {
-  const Graph& graph = package.graph;
-  const std::vector<int64_t> last = last_uses(graph);
-  std::vector<Allocation> allocations;
-  std::vector<std::optional<size_t>> allocation_of(graph.tensors.size());
-  const auto keep_alive = [&](TensorId id, Interval steps) {
-    if (graph.tensors[id].is_constant()) return;
-    if (!allocation_of[id]) {
-      allocation_of[id] = allocations.size();
-      allocations.push_back({graph.tensors[id].bytes(), steps});
+// The tensors that share some bytes, since the host's reshapes only rename them.
+struct Storage {
+  std::vector<TensorId> tensors;
+  bool is_in_arena = true;
+  bool host_touches = false;
+  std::optional<Interval> lifetime;
+};
+
+class Planner {
+ public:
+  explicit Planner(const ShapeGroup& group)
+      : graph_(group.graph), last_(last_uses(graph_)), root_(last_.size()), storage_(last_.size()) {
+    std::iota(root_.begin(), root_.end(), 0);
+    for (TensorId id = 0; id < last_.size(); ++id) {
+      storage_[id].is_in_arena = !graph_.tensors[id].is_constant();
     }
-    int64_t& end = allocations[*allocation_of[id]].lifetime.end;
-    end = std::max({end, steps.end, last[id] + 1});
-  };
+    for (const State& state : graph_.states) storage_[state.current].is_in_arena = false;
+    for (const Partition& partition : group.partitions) add(partition);
+    for (TensorId id = 0; id < last_.size(); ++id) of(id).tensors.push_back(id);
+    for (const State& state : graph_.states) of(state.next).host_touches = true;
+  }
 
-  for (const TensorId id : graph.inputs) keep_alive(id, {0, std::ssize(graph.nodes) + 1});
-  for (const Partition& partition : package.partitions) {
-    if (partition.backend == Backend::kNpu) {
-      for (const TensorId id : border_of(graph, partition.nodes, last).outputs) {
-        keep_alive(id, partition.nodes);
+  MemoryPlan finish() && {
+    MemoryPlan plan{.offsets = std::vector<std::optional<int64_t>>(last_.size())};
+    for (const TensorId id : graph_.inputs) plan.inputs.push_back(take_for_port(id));
+    for (const TensorId id : graph_.outputs) plan.outputs.push_back(take_for_port(id));
+    for (auto* ports : {&plan.inputs, &plan.outputs}) {
+      for (PortPlan& port : *ports) {
+        port.is_npu_only = !port.tensors.empty() && of(port.tensors[0]).lifetime &&
+                           !of(port.tensors[0]).host_touches;
       }
-      continue;
+    }
+    std::erase_if(storage_, [](const Storage& s) { return !s.is_in_arena || !s.lifetime; });
+    std::vector<Allocation> allocations;
+    for (const Storage& storage : storage_) {
+      allocations.push_back({graph_.tensors[storage.tensors[0]].bytes(), *storage.lifetime});
+    }
+    const ArenaPlan arena = plan_arena(allocations, ZeroedBytes::kAlignment);
+    for (size_t i = 0; i < storage_.size(); ++i) {
+      for (const TensorId id : storage_[i].tensors) plan.offsets[id] = arena.offsets[i];
+    }
+    plan.arena_bytes = arena.bytes;
+    return plan;
+  }
+
+ private:
+  Storage& of(TensorId id) { return storage_[root_[id]]; }
+
+  void keep_alive(TensorId id, Interval steps) {
+    std::optional<Interval>& lifetime = of(id).lifetime;
+    if (!lifetime) lifetime = steps;
+    lifetime->end = std::max({lifetime->end, steps.end, last_[id] + 1});
+  }
+
+  void add(const Partition& partition) {
+    if (partition.backend == Backend::kNpu) {
+      const Border border = border_of(graph_, partition.nodes, last_);
+      for (const auto* side : {&border.inputs, &border.outputs}) {
+        for (const TensorId id : *side) keep_alive(id, partition.nodes);
+      }
+      return;
     }
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
-      const Node& node = graph.nodes[i];
-      if (std::holds_alternative<Reshape>(node.op)) {
-        allocation_of[node.outputs[0]] = allocation_of[node.inputs[0]];
+      const Node& node = graph_.nodes[i];
+      // A current state gets no alias, since another state's next value could be one.
+      if (std::holds_alternative<Reshape>(node.op) && of(node.inputs[0]).is_in_arena) {
+        root_[node.outputs[0]] = root_[node.inputs[0]];
       }
-      for (const TensorId id : node.outputs) keep_alive(id, {i, i + 1});
+      for (const auto* side : {&node.inputs, &node.outputs}) {
+        for (const TensorId id : *side) {
+          keep_alive(id, {i, i + 1});
+          of(id).host_touches = true;
+        }
+      }
     }
   }
 
-  const ArenaPlan arena = plan_arena(allocations, kArenaAlignment);
-  MemoryPlan plan{.bytes = arena.bytes};
-  for (const std::optional<size_t> index : allocation_of) {
-    plan.offsets.push_back(index ? std::optional(arena.offsets[*index]) : std::nullopt);
+  PortPlan take_for_port(TensorId id) {
+    if (std::exchange(of(id).is_in_arena, false)) return {of(id).tensors};
+    of(id).host_touches = true;
+    return {};
   }
-  return plan;
-}
+
+  const Graph& graph_;
+  std::vector<int64_t> last_;
+  std::vector<TensorId> root_;
+  std::vector<Storage> storage_;  // By root.
+};
+
+}  // namespace
+
+MemoryPlan plan_memory(const ShapeGroup& group) { return Planner(group).finish(); }
 
 }  // namespace tegula

@@ -4,15 +4,23 @@
 
 namespace tegula {
 
-inline constexpr int64_t kArenaAlignment = 64;
-
-/// Where a context keeps the tensors that the host touches. Inputs keep their bytes through a run.
-struct MemoryPlan {
-  std::vector<std::optional<int64_t>>
-      offsets;  ///< By tensor; none for constants and the NPU's own.
-  int64_t bytes = 0;
+/// How one input or output meets the graph.
+struct PortPlan {
+  /// Those that lie in the port's own memory: its tensor, and that under other shapes. Empty for an
+  /// output whose bytes lie elsewhere, and so are copied to it.
+  std::vector<TensorId> tensors;
+  bool is_npu_only = false;  ///< Nothing on the host touches it, so it may lie on the card.
 };
 
-MemoryPlan plan_memory(const Package& package);
+/// Where a context keeps the tensors that the host touches, for one shape group.
+struct MemoryPlan {
+  /// By tensor; none for constants, inputs, outputs, current states and the NPU's own.
+  std::vector<std::optional<int64_t>> offsets;
+  int64_t arena_bytes = 0;
+  std::vector<PortPlan> inputs;
+  std::vector<PortPlan> outputs;
+};
+
+MemoryPlan plan_memory(const ShapeGroup& group);
 
 }  // namespace tegula

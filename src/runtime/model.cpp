@@ -3,38 +3,93 @@
 #include "backends/cpu/cpu.h"
 #include "backends/npu/run/npu.h"
 #include "backends/reference/reference.h"
+#include "base/text.h"
 #include "target/target_file.h"
 
 namespace tegula {
 
-Result<std::shared_ptr<const Model>> Model::load(Package package) {
-  auto model = std::make_shared<Model>();
-  TG_ASSIGN(model->target_, about("the package's target", parse_target(package.target)));
-  model->package_ = std::move(package);
-  model->memory_plan_ = plan_memory(model->package_);
-  const std::vector<int64_t> last = last_uses(model->graph());
-  for (const Partition& partition : model->package_.partitions) {
-    TG_ASSIGN(model->executables_.emplace_back(), model->load(partition, last));
-  }
+Result<std::shared_ptr<const Model>> Model::load(Package package, std::optional<int> device) {
+  auto model = std::make_shared<Model>(std::move(package), WeightStore::Mode::kPack);
+  TG_ASSIGN(model->device_, Device::for_package(model->package_, device));
+  TG_TRY(model->prepare());
+  model->charge_.add(model->footprint_.host);
   return model;
 }
 
-Result<std::unique_ptr<Executable>> Model::load(const Partition& partition,
-                                                std::span<const int64_t> last_uses) const {
-  switch (partition.backend) {
-    case Backend::kReference:
-      return load_on_host(graph(), partition.nodes, reference::prepare);
-    case Backend::kNpu:
-      return npu::load(graph(), border_of(graph(), partition.nodes, last_uses), partition.program,
-                       target_);
-    case Backend::kCpu:
-      break;
+Result<std::shared_ptr<const Model>> Model::outline(Package package) {
+  auto model = std::make_shared<Model>(std::move(package), WeightStore::Mode::kCount);
+  TG_TRY(model->prepare());
+  return model;
+}
+
+Status Model::prepare() {
+  footprint_.host = weight_bytes(package_) + std::ssize(package_.npu_filter);
+  if (package_.uses(Backend::kNpu)) {
+    footprint_.device = npu::Card::footprint(std::ssize(package_.npu_filter));
+    if (device_ != nullptr) {
+      TG_ASSIGN(filter_, device_->card()->allocate_with(package_.npu_filter.span()));
+    }
   }
-  for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
-    const Node& node = graph().nodes[i];
-    TG_TRY(about(describe(graph().layers[node.layer]), cpu::check(graph(), node)));
+  for (const ShapeGroup& source : package_.groups) {
+    Group& group = groups_.emplace_back(Group{plan_memory(source)});
+    needs_.arena_bytes = std::max(needs_.arena_bytes, group.plan.arena_bytes);
+    const std::vector<int64_t> last = last_uses(source.graph);
+    for (const Partition& partition : source.partitions) {
+      TG_ASSIGN(group.executables.emplace_back(), prepare(source.graph, partition, last));
+    }
   }
-  return load_on_host(graph(), partition.nodes, cpu::prepare);
+  footprint_.host += store_.bytes();
+  return {};
+}
+
+Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Partition& partition,
+                                                   std::span<const int64_t> last_uses) {
+  if (partition.backend == Backend::kNpu) {
+    const NpuProgram& program = partition.program;
+    Border border = border_of(graph, partition.nodes, last_uses);
+    needs_.device_scratch_bytes =
+        std::max(needs_.device_scratch_bytes, npu::device_scratch_bytes(graph, border, program));
+    footprint_.host += std::ssize(program.config);
+    footprint_.device += npu::Card::footprint(std::ssize(program.config));
+    if (device_ == nullptr) return nullptr;
+    return npu::load(graph, std::move(border), program, *device_->card(), filter_);
+  }
+  const bool is_cpu = partition.backend == Backend::kCpu;
+  for (int64_t i = partition.nodes.begin; is_cpu && i < partition.nodes.end; ++i) {
+    if (const Status runs = cpu::check(graph, graph.nodes[i]); !runs) {
+      return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
+    }
+  }
+  HostProgram program =
+      load_on_host(graph, partition.nodes, is_cpu ? cpu::prepare : reference::prepare, store_);
+  needs_.scratch_bytes_per_worker = std::max(
+      needs_.scratch_bytes_per_worker, round_up(program.scratch_bytes, ZeroedBytes::kAlignment));
+  return std::move(program.executable);
+}
+
+Result<Target> Model::target() const {
+  if (device_ != nullptr && device_->target() != nullptr) return *device_->target();
+  return about("the package's target", parse_target(package_.target));
+}
+
+Result<size_t> Model::checked_group(int64_t index) const {
+  if (index >= 0 && index < std::ssize(groups_)) return index;
+  return fail(Cause::kBadArgument, "there is no shape group {}; the model has {}", index,
+              groups_.size());
+}
+
+Result<size_t> Model::checked_port(PortKind kind, int64_t index) const {
+  const int64_t count = std::ssize(ports_of(graph(), kind));
+  if (index >= -count && index < count) return index < 0 ? index + count : index;
+  return fail(Cause::kBadArgument, "there is no {} {}; the model has {}", name_of(kind), index,
+              count);
+}
+
+Result<size_t> Model::port_named(PortKind kind, std::string_view name) const {
+  const std::vector<TensorId>& ids = ports_of(graph(), kind);
+  if (const std::optional<size_t> index = find_named(graph(), ids, name)) return *index;
+  return fail(Cause::kBadArgument, "the model has no {0} named '{1}'; its {0}s are {2}",
+              name_of(kind), printable(name), quoted_names(graph(), ids));
 }
 
 }  // namespace tegula

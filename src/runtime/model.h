@@ -1,33 +1,88 @@
 #pragma once
 
 #include "backends/executable.h"
+#include "backends/npu/run/card.h"
+#include "backends/weight_store.h"
+#include "runtime/device.h"
 #include "runtime/memory_plan.h"
-#include "target/target.h"
 
 namespace tegula {
 
-/// A package, loaded: weights packed and memory planned. It never changes, so any number of
-/// contexts on any threads may share it.
+enum class PortKind : uint8_t { kInput, kOutput };
+
+inline std::string_view name_of(PortKind kind) {
+  return kind == PortKind::kInput ? "input" : "output";
+}
+
+inline const std::vector<TensorId>& ports_of(const Graph& graph, PortKind kind) {
+  return kind == PortKind::kInput ? graph.inputs : graph.outputs;
+}
+
+/// What a model or a context takes, in bytes.
+struct Footprint {
+  int64_t host = 0;
+  int64_t device = 0;
+};
+
+/// A package, loaded: weights packed or uploaded, and memory planned. It never changes, so any
+/// number of contexts on any threads may share it.
 class Model {
  public:
-  static Result<std::shared_ptr<const Model>> load(Package package);
+  struct Group {
+    MemoryPlan plan;
+    std::vector<std::unique_ptr<Executable>> executables;  ///< By partition.
+  };
+
+  /// Maxima over the shape groups, of what each context needs.
+  struct Needs {
+    int64_t arena_bytes = 0;
+    int64_t scratch_bytes_per_worker = 0;
+    int64_t device_scratch_bytes = 0;
+  };
+
+  /// With no index, the package's target chooses the device.
+  static Result<std::shared_ptr<const Model>> load(Package package,
+                                                   std::optional<int> device = std::nullopt);
+
+  /// A model that knows its sizes, but has packed and uploaded nothing and cannot run.
+  static Result<std::shared_ptr<const Model>> outline(Package package);
+
+  Model(Package package, WeightStore::Mode mode) : package_(std::move(package)), store_(mode) {}
 
   const Package& package() const { return package_; }
-  const Graph& graph() const { return package_.graph; }
-  const Target& target() const { return target_; }
-  const MemoryPlan& memory_plan() const { return memory_plan_; }
+  const Graph& graph(size_t group = 0) const { return package_.groups[group].graph; }
+  const Group& group(size_t index) const { return groups_[index]; }
+  size_t group_count() const { return groups_.size(); }
+  Device& device() const { return *device_; }
+  const Needs& needs() const { return needs_; }
+  const Footprint& footprint() const { return footprint_; }
 
-  /// By partition.
-  std::span<const std::unique_ptr<Executable>> executables() const { return executables_; }
+  /// The device's, or on the host the one that the package names.
+  Result<Target> target() const;
+
+  Result<size_t> checked_group(int64_t index) const;
+
+  /// A negative index counts from the end.
+  Result<size_t> checked_port(PortKind kind, int64_t index) const;
+  Result<size_t> port_named(PortKind kind, std::string_view name) const;
+
+  const Tensor& tensor(PortKind kind, size_t index, size_t group = 0) const {
+    return graph(group).tensors[ports_of(graph(group), kind)[index]];
+  }
 
  private:
-  Result<std::unique_ptr<Executable>> load(const Partition& partition,
-                                           std::span<const int64_t> last_uses) const;
+  Status prepare();
+  Result<std::unique_ptr<Executable>> prepare(const Graph& graph, const Partition& partition,
+                                              std::span<const int64_t> last_uses);
 
   Package package_;
-  Target target_;
-  MemoryPlan memory_plan_;
-  std::vector<std::unique_ptr<Executable>> executables_;
+  WeightStore store_;
+  Device* device_ = nullptr;  // Null in an outline.
+  npu::Block filter_;
+  std::vector<Group> groups_;
+  Needs needs_;
+  Footprint footprint_;
+  HostCharge charge_;
 };
 
 }  // namespace tegula

@@ -10,6 +10,12 @@
 namespace tegula {
 namespace {
 
+struct Subject {
+  const ShapeGroup& group;
+  const Target& target;
+  Backend first_backend;
+};
+
 // An instruction or a host layer, with what folding needs to know about it.
 struct Entry {
   ProfileRow row;
@@ -28,24 +34,25 @@ ProfileRow row_for(const Graph& graph, LayerId layer, Backend backend) {
   return {graph.layers[layer].name, graph.layers[layer].op, backend};
 }
 
-void add_host_layers(const Model& model, const Partition& partition, const Measurement& measurement,
-                     std::span<const uint64_t> macs, std::vector<Entry>& entries) {
+void add_host_layers(const Subject& subject, const Partition& partition,
+                     const Measurement& measurement, std::span<const uint64_t> macs,
+                     std::vector<Entry>& entries) {
   for (int64_t i = 0; i < partition.nodes.size(); ++i) {
-    const LayerId layer = model.graph().nodes[partition.nodes.begin + i].layer;
+    const LayerId layer = subject.group.graph.nodes[partition.nodes.begin + i].layer;
     if (entries.empty() || entries.back().layer != layer) {
-      entries.push_back({row_for(model.graph(), layer, partition.backend), layer});
+      entries.push_back({row_for(subject.group.graph, layer, partition.backend), layer});
       entries.back().row.counters.macs = macs[layer];
     }
     entries.back().row.counters.milliseconds += measurement.node_milliseconds[i];
   }
 }
 
-Status add_instructions(const Model& model, const NpuProgram& program,
+Status add_instructions(const Subject& subject, const NpuProgram& program,
                         const Measurement& measurement, Entries& all) {
   TG_ASSIGN(const isa::DecodedProgram decoded, isa::decode(program.control_program()));
   const size_t count = decoded.instructions.size();
   Result<LayerMap> map =
-      decode_layer_map(program.layer_map.span(), count, model.graph().layers.size());
+      decode_layer_map(program.layer_map.span(), count, subject.group.graph.layers.size());
   if (!map) {
     all.map_errors.push_back(map.error().message);
     map = LayerMap(count);
@@ -54,7 +61,7 @@ Status add_instructions(const Model& model, const NpuProgram& program,
     const tg_npu_counters& raw = measurement.instructions[i];
     Entry entry{.layer = (*map)[i], .raw = raw};
     const std::string text = isa::disassemble(decoded.instructions[i]);
-    entry.row = entry.layer ? row_for(model.graph(), *entry.layer, Backend::kNpu)
+    entry.row = entry.layer ? row_for(subject.group.graph, *entry.layer, Backend::kNpu)
                             : ProfileRow{fmt::format("(instruction {})", i),
                                          text.substr(0, text.find(' ')), Backend::kNpu};
     entry.row.instruction = text;
@@ -65,7 +72,7 @@ Status add_instructions(const Model& model, const NpuProgram& program,
                           raw.sram_read_bytes,
                           raw.sram_write_bytes};
     entry.row.counters.milliseconds =
-        static_cast<double>(raw.cycles) / model.target().timing.clock_mhz / 1000;
+        static_cast<double>(raw.cycles) / subject.target.timing.clock_mhz / 1000;
     if (const auto* queue = std::get_if<isa::Queue>(&decoded.instructions[i]))
       entry.channel = queue->channel;
     all.entries.push_back(std::move(entry));
@@ -74,8 +81,8 @@ Status add_instructions(const Model& model, const NpuProgram& program,
 }
 
 // A bound belongs to a whole layer. Its longest instruction carries it, so that both views add up.
-void add_bounds(const Model& model, std::vector<Entry>& entries) {
-  const std::vector<uint64_t> bounds = bound_cycles_by_layer(model.package(), model.target());
+void add_bounds(const Subject& subject, std::vector<Entry>& entries) {
+  const std::vector<uint64_t> bounds = bound_cycles_by_layer(subject.group, subject.target);
   std::vector<Counters*> longest(bounds.size());
   for (Entry& entry : entries) {
     if (!entry.layer || *entry.layer == kSetUpLayer) continue;
@@ -88,18 +95,18 @@ void add_bounds(const Model& model, std::vector<Entry>& entries) {
   }
 }
 
-Result<Entries> entries_of(const Model& model, std::span<const Measurement> measurements) {
-  const std::vector<uint64_t> macs = macs_by_layer(model.graph());
+Result<Entries> entries_of(const Subject& subject, std::span<const Measurement> measurements) {
+  const std::vector<uint64_t> macs = macs_by_layer(subject.group.graph);
   Entries all;
   for (size_t i = 0; i < measurements.size(); ++i) {
-    const Partition& partition = model.package().partitions[i];
+    const Partition& partition = subject.group.partitions[i];
     if (partition.backend == Backend::kNpu) {
-      TG_TRY(add_instructions(model, partition.program, measurements[i], all));
+      TG_TRY(add_instructions(subject, partition.program, measurements[i], all));
     } else {
-      add_host_layers(model, partition, measurements[i], macs, all.entries);
+      add_host_layers(subject, partition, measurements[i], macs, all.entries);
     }
   }
-  add_bounds(model, all.entries);
+  add_bounds(subject, all.entries);
   return all;
 }
 
@@ -135,9 +142,9 @@ class Load {
   std::map<isa::ChannelId, std::pair<uint64_t, uint64_t>> by_channel_;
 };
 
-Profile with_total(const Model& model, std::vector<ProfileRow> rows) {
-  Profile profile{std::move(rows)};
-  for (const Partition& partition : model.package().partitions) {
+Profile with_total(const Subject& subject, std::vector<ProfileRow> rows) {
+  Profile profile{.target = subject.target, .rows = std::move(rows)};
+  for (const Partition& partition : subject.group.partitions) {
     profile.cores_used =
         std::max(profile.cores_used, partition.program.columns * partition.program.rows);
   }
@@ -145,39 +152,26 @@ Profile with_total(const Model& model, std::vector<ProfileRow> rows) {
   return profile;
 }
 
-}  // namespace
-
-Counters& Counters::operator+=(const Counters& other) {
-  macs += other.macs;
-  running_cycles += other.running_cycles;
-  dram_read_bytes += other.dram_read_bytes;
-  dram_write_bytes += other.dram_write_bytes;
-  sram_read_bytes += other.sram_read_bytes;
-  sram_write_bytes += other.sram_write_bytes;
-  bound_cycles += other.bound_cycles;
-  milliseconds += other.milliseconds;
-  return *this;
-}
-
-Result<Profile> profile_by_instruction(const Model& model,
+Result<Profile> profile_by_instruction(const Subject& subject,
                                        std::span<const Measurement> measurements) {
-  TG_ASSIGN(Entries all, entries_of(model, measurements));
+  TG_ASSIGN(Entries all, entries_of(subject, measurements));
   std::vector<ProfileRow> rows;
   for (Entry& entry : all.entries) rows.push_back(std::move(entry.row));
-  Profile profile = with_total(model, std::move(rows));
+  Profile profile = with_total(subject, std::move(rows));
   for (const std::string& error : all.map_errors)
     profile.notes.push_back(error + ", so instructions have no layer names");
   return profile;
 }
 
-Result<Profile> profile_by_layer(const Model& model, std::span<const Measurement> measurements) {
-  TG_ASSIGN(const Entries all, entries_of(model, measurements));
+Result<Profile> profile_by_layer(const Subject& subject,
+                                 std::span<const Measurement> measurements) {
+  TG_ASSIGN(const Entries all, entries_of(subject, measurements));
   if (!all.map_errors.empty()) {
     return fail("{}; compile the model again, or profile it with --by instruction",
                 all.map_errors[0]);
   }
-  const Graph& graph = model.graph();
-  const std::vector<Backend> backends = backends_by_layer(model.package());
+  const Graph& graph = subject.group.graph;
+  const std::vector<Backend> backends = backends_by_layer(subject.group, subject.first_backend);
   std::vector<ProfileRow> rows;
   std::map<LayerId, std::pair<size_t, Load>> seen;
   const auto row_of = [&](LayerId layer, Backend backend) -> std::pair<size_t, Load>& {
@@ -207,9 +201,37 @@ Result<Profile> profile_by_layer(const Model& model, std::span<const Measurement
   add_layers_before(graph.layers.size());
   for (const auto& [layer, place] : seen) {
     rows[place.first].limited_by =
-        place.second.limit(rows[place.first].counters, model.target().timing);
+        place.second.limit(rows[place.first].counters, subject.target.timing);
   }
-  return with_total(model, std::move(rows));
+  return with_total(subject, std::move(rows));
+}
+
+}  // namespace
+
+Counters& Counters::operator+=(const Counters& other) {
+  macs += other.macs;
+  running_cycles += other.running_cycles;
+  dram_read_bytes += other.dram_read_bytes;
+  dram_write_bytes += other.dram_write_bytes;
+  sram_read_bytes += other.sram_read_bytes;
+  sram_write_bytes += other.sram_write_bytes;
+  bound_cycles += other.bound_cycles;
+  milliseconds += other.milliseconds;
+  return *this;
+}
+
+Result<Profile> make_profile(const Package& package, size_t group, const Target& target,
+                             std::span<const std::vector<Measurement>> samples, ProfileRows kind) {
+  const Subject subject{package.groups[group], target, package.backends.front()};
+  const auto of_sample = kind == ProfileRows::kLayers ? profile_by_layer : profile_by_instruction;
+  TG_ASSIGN(Profile profile, of_sample(subject, samples.front()));
+  profile.kind = kind;
+  for (const std::vector<Measurement>& sample : samples.subspan(1)) {
+    TG_ASSIGN(const Profile more, of_sample(subject, sample));
+    for (size_t i = 0; i < more.rows.size(); ++i) profile.rows[i].counters += more.rows[i].counters;
+    profile.total += more.total;
+  }
+  return profile;
 }
 
 }  // namespace tegula

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "runtime/model.h"
+#include "backends/executable.h"
+#include "package/package.h"
+#include "target/target.h"
 
 namespace tegula {
 
@@ -28,20 +30,25 @@ struct ProfileRow {
   std::string instruction;  ///< For an instruction: its text.
 };
 
+enum class ProfileRows : uint8_t {
+  /// The instructions of each layer summed, in order of first appearance. An unnamed instruction
+  /// keeps its own row. A bad layer map is an error.
+  kLayers,
+  /// One row per NPU instruction and per host layer. A bad layer map only leaves some unnamed.
+  kInstructions,
+};
+
 struct Profile {
+  ProfileRows kind = ProfileRows::kLayers;
+  Target target;
   std::vector<ProfileRow> rows;
   Counters total;
   uint32_t cores_used = 0;  ///< By the widest NPU program.
   std::vector<std::string> notes;
 };
 
-/// One row per NPU instruction and per host layer. A bad layer map only leaves instructions
-/// unnamed.
-Result<Profile> profile_by_instruction(const Model& model,
-                                       std::span<const Measurement> measurements);
-
-/// The instructions of each layer summed, in order of first appearance. An unnamed instruction
-/// keeps its own row. The error says what is wrong with a layer map.
-Result<Profile> profile_by_layer(const Model& model, std::span<const Measurement> measurements);
+/// `samples` holds each run of the group's program, by partition. Their counters are summed.
+Result<Profile> make_profile(const Package& package, size_t group, const Target& target,
+                             std::span<const std::vector<Measurement>> samples, ProfileRows kind);
 
 }  // namespace tegula

@@ -10,14 +10,14 @@ double peak_macs_per_cycle(const Target& target) {
   return static_cast<double>(target.cores()) * target.timing.matmul_macs_per_cycle;
 }
 
-std::vector<uint64_t> bound_cycles_by_layer(const Package& package, const Target& target) {
-  const Graph& graph = package.graph;
+std::vector<uint64_t> bound_cycles_by_layer(const ShapeGroup& group, const Target& target) {
+  const Graph& graph = group.graph;
   const std::vector<int64_t> last = last_uses(graph);
   const std::vector<uint64_t> macs = macs_by_layer(graph);
   std::vector<int64_t> reads(macs.size());
   std::vector<int64_t> writes(macs.size());
   std::vector<uint64_t> bounds(macs.size());
-  for (const Partition& partition : package.partitions) {
+  for (const Partition& partition : group.partitions) {
     if (partition.backend != Backend::kNpu) continue;
     const Border border = border_of(graph, partition.nodes, last);
     std::set<TensorId> unread(border.inputs.begin(), border.inputs.end());

@@ -118,6 +118,13 @@ struct Target {
   Tile memory_on(Side side, Tile core_tile) const;
   Side own_side(Tile core_tile) const;
   int64_t base_address(Side side) const;
+
+  /// What a core adds to an offset in its own memory, and to the number of one of its own locks.
+  int64_t own_address(Tile core_tile) const { return base_address(own_side(core_tile)); }
+  int64_t own_lock(Tile core_tile) const {
+    return static_cast<int>(own_side(core_tile)) * core.locks;
+  }
+
   bool has_memory_affinity(Tile from, Tile to) const;
 
   /// Memory-tile channels share the descriptors out by parity; on other tiles any may use any.

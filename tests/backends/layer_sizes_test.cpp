@@ -76,7 +76,7 @@ TEST(LayerSizes, ValuesPastTheMemoryTilesWaitInDram) {
   const TensorId late = maker.convolution(maker.lookup(early), {centred(3), centred(3)}, 21, 21);
   const TensorId sum = maker.add(early, late);
   const Graph graph = std::move(maker).finish({sum});
-  EXPECT_GT(compile_for(graph, {Backend::kNpu}).partitions[0].program.scratch_bytes,
+  EXPECT_GT(compile_for(graph, {Backend::kNpu}).groups[0].partitions[0].program.scratch_bytes,
             300 * 300 * 21);
   expect_npu_matches_cpu(graph);
 }

@@ -19,15 +19,15 @@ Graph with_large_transpose() {
 TEST(Placement, ARefusedLayerFallsBackInOrderAndLeavesItsNeighbours) {
   for (const Backend second : {kCpu, kReference}) {
     const Package package = compile_for(with_large_transpose(), {kNpu, second, kCpu});
-    EXPECT_EQ(backends_by_layer(package), (std::vector{kNpu, second, kNpu}));
+    EXPECT_EQ(placement_of(package), (std::vector{kNpu, second, kNpu}));
     EXPECT_THAT(
-        package.reasons,
+        package.groups[0].reasons,
         ::testing::ElementsAre("", HasSubstr("npu: its smallest piece takes 80000 bytes"), ""));
   }
 }
 
 TEST(Placement, OnlyListedBackendsAreUsed) {
-  EXPECT_THAT(error_of(compile(with_large_transpose(), {kNpu}, target_from("npu1"))),
+  EXPECT_THAT(error_of(compile({with_large_transpose()}, {kNpu}, target_from("npu1"))),
               AllOf(HasSubstr("layer 'layer_1' (MOVE) is refused by npu"),
                     HasSubstr("add cpu to --backends")));
 }
@@ -36,7 +36,7 @@ TEST(Placement, ALoneReshapeDoesNotStartTheNpu) {
   GraphMaker maker(0);
   const TensorId y = maker.move(Reshape{{6}}, {maker.input({2, 3})});
   const Graph graph = std::move(maker).finish({y});
-  EXPECT_EQ(backends_by_layer(compile_for(graph, {kNpu, kCpu})), std::vector{kCpu});
+  EXPECT_EQ(placement_of(compile_for(graph, {kNpu, kCpu})), std::vector{kCpu});
   const Buffers values = {{1, 2, 3, 4, 5, 6}};
   EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}), values), values));
 }
@@ -53,11 +53,11 @@ TEST(Placement, PaddingIsFusedOnlyWhereThatChangesNothing) {
     const Graph graph = std::move(maker).finish({y, is_output ? padded : x});
 
     const Package package = compile_for(graph, {kCpu});
-    EXPECT_EQ(package.graph.layers[0].fused_into.has_value(), !is_output);
+    EXPECT_EQ(package.groups[0].graph.layers[0].fused_into.has_value(), !is_output);
     // The same graph with no pass run over it.
     Package plain = compile_for(graph, {kReference});
-    plain.graph = graph;
-    plain.partitions[0].nodes.end = std::ssize(graph.nodes);
+    plain.groups[0].graph = graph;
+    plain.groups[0].partitions[0].nodes.end = std::ssize(graph.nodes);
     EXPECT_TRUE(
         same_bytes(run(package, random_inputs(graph, 0)), run(plain, random_inputs(graph, 0))));
   }
@@ -69,7 +69,7 @@ TEST(Placement, ATargetThatCannotBeCompiledForSaysWhy) {
       {R"({"local_memory_bytes": 4096})", "its 'local_memory_bytes' is 4096"},
       {R"({"columns": 1, "shim_channels": 1})", "need 2 shim channels"}};
   for (const auto& [target, message] : cases) {
-    EXPECT_THAT(error_of(compile(with_large_transpose(), {kNpu, kCpu}, target_from(target))),
+    EXPECT_THAT(error_of(compile({with_large_transpose()}, {kNpu, kCpu}, target_from(target))),
                 HasSubstr(message));
   }
 }

@@ -9,12 +9,13 @@ namespace {
 TEST(Schedule, ALargeMatrixProductIsExactAndReaches55PercentOfPeak) {
   const Graph graph = one_convolution({1, 4032, 1, 4032}, {}, 4032);
   const Buffers inputs = random_inputs(graph, 0);
-  Context context = context_for(compile_for(graph, {Backend::kNpu}), inputs);
-  const Counters total = must(profile_by_layer(context.model(), must(context.measure()))).total;
+  const auto context = context_for(compile_for(graph, {Backend::kNpu}), inputs);
+  must(context->run({.is_profiled = true}));
+  const Counters total = must(context->profile(ProfileRows::kLayers)).total;
   EXPECT_GE(static_cast<double>(total.macs) / static_cast<double>(total.running_cycles),
             0.55 * peak_macs_per_cycle(target_from("npu1")));
-  EXPECT_TRUE(same_bytes({{context.output(0).begin(), context.output(0).end()}},
-                         run(compile_for(graph, {Backend::kCpu}), inputs, 2)));
+  EXPECT_TRUE(
+      same_bytes(outputs_of(*context), run(compile_for(graph, {Backend::kCpu}), inputs, 2)));
 }
 
 TEST(Schedule, MobileNetV2KeepsItsActivationsOnChip) {

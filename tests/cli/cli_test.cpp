@@ -68,6 +68,40 @@ TEST_F(Cli, RunsASourceModelOrAPackageWhateverItsName) {
   EXPECT_EQ(json_of("inspect npu.tflite")["layers"][0]["backend"], "npu");
 }
 
+TEST_F(Cli, TheArraysChooseTheShapeGroupAndTheBatch) {
+  output_of("compile model -o two.tgl --shape 1x28x28x1 --shape picture=1x40x40x1");
+  const json inspected = json_of("inspect two.tgl");
+  EXPECT_EQ(inspected["shape_groups"], 2);
+  EXPECT_EQ(inspected["groups"][1]["inputs"][0]["shape"], json::parse("[1, 40, 40, 1]"));
+  EXPECT_EQ(json_of("inspect two.tgl --shape 1x40x40x1")["inputs"],
+            inspected["groups"][1]["inputs"]);
+
+  must(write_file(folder_ + "large.npy", to_npy(DType::kInt8, {1, 40, 40, 1}, Buffer(1600, 9))));
+  output_of("run model --shape 1x40x40x1 --backends reference -i large.npy -o alone");
+  output_of("run two.tgl -i large.npy -o chosen");
+  EXPECT_EQ(content("chosen/output_0.npy"), content("alone/output_0.npy"));
+
+  const std::string sample = content("in.npy").substr(content("in.npy").size() - 784);
+  const std::string scores = expected_.substr(expected_.size() - 10);
+  must(write_file(folder_ + "three.npy",
+                  to_npy(DType::kInt8, {3, 28, 28, 1}, as_bytes(sample + sample + sample))));
+  for (const char* model : {"two.tgl", "model", "model --device 2"}) {
+    output_of(fmt::format("run {} -i three.npy -o batch", model));
+    EXPECT_EQ(content("batch/output_0.npy"),
+              as_text(to_npy(DType::kInt8, {3, 10}, as_bytes(scores + scores + scores))));
+  }
+}
+
+TEST_F(Cli, ListsDevicesAndRunsOnTheChosenOne) {
+  const json devices = json_of("devices")["devices"];
+  EXPECT_EQ(devices[0]["name"], "cpu");
+  EXPECT_EQ(devices[2]["emulated"], true);
+  EXPECT_EQ(json_of("profile model --device 2")["target"], devices[2]["name"]);
+  output_of("compile model --backends npu -o npu1.tgl");
+  EXPECT_EQ(tegula("bench npu1.tgl --device 2"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("compiled for npu1, but device 2 is npu2"));
+}
+
 TEST_F(Cli, PrintsTheTopClass) {
   const std::string_view scores = std::string_view(expected_).substr(expected_.size() - 10);
   const auto best =
@@ -140,6 +174,11 @@ TEST_F(Cli, FailsWithAStatusAndACause) {
       {"compile model", 2, "--output is required"},
       {"inspect model --backends gpu", 2, "no backend is named 'gpu'"},
       {"inspect model --backends ''", 2, "no backend is named ''"},
+      {"inspect model --shape 1x28xfour", 2, "'1x28xfour' is not a shape"},
+      {"inspect model --shape 1x0x28x1", 2, "has a dimension below 1"},
+      {"inspect model --shape 28x28", 1, "has rank 2, but input 'picture' has rank 4"},
+      {"inspect model --shape image=1x28x28x1", 1, "the inputs are 'picture'"},
+      {"bench model --device 9", 1, "there is no device 9"},
       {"run model", 2, "--input is required"},
       {"bench model --threads 0", 2, "--threads"},
       {"profile model --by tile", 2, "--by"},

@@ -13,7 +13,7 @@ class Tampering : public ::testing::Test {
   template <typename Kind>
   Package with_one_change(const std::function<bool(Kind&)>& change) const {
     Package package = original_;
-    NpuProgram& program = package.partitions[0].program;
+    NpuProgram& program = package.groups[0].partitions[0].program;
     std::vector<isa::Instruction> instructions =
         must(isa::decode(program.control_program())).instructions;
     EXPECT_TRUE(std::ranges::any_of(instructions, [&](isa::Instruction& instruction) {
@@ -28,7 +28,7 @@ class Tampering : public ::testing::Test {
   }
 
   std::string error_from(Package package) const {
-    return error_of(context_for(std::move(package), inputs_).run());
+    return error_of(context_for(std::move(package), inputs_)->run());
   }
 
   const Graph graph_ = one_convolution({1, 40, 40, 16}, {centred(3), centred(3)}, 32);
@@ -50,7 +50,8 @@ TEST_F(Tampering, ChangingOneDescriptorsAddressChangesTheOutput) {
 
 TEST_F(Tampering, TheGraphsWeightsPlayNoPart) {
   Package package = original_;
-  for (Tensor& tensor : package.graph.tensors) tensor.data = Bytes(Buffer(tensor.data.size()));
+  for (Tensor& tensor : package.groups[0].graph.tensors)
+    tensor.data = Bytes(Buffer(tensor.data.size()));
   EXPECT_TRUE(same_bytes(run(package, inputs_), run(original_, inputs_)));
 }
 
@@ -89,11 +90,16 @@ TEST_F(Tampering, AnotherDeviceRefusesTheProgram) {
 }
 
 TEST_F(Tampering, RunsRepeatExactly) {
-  Context context = context_for(original_, inputs_);
-  const auto first = must(context.measure())[0].instructions;
-  const auto second = must(context.measure())[0].instructions;
-  ASSERT_EQ(first.size(), second.size());
-  EXPECT_EQ(std::memcmp(first.data(), second.data(), first.size() * sizeof first[0]), 0);
+  const auto context = context_for(original_, inputs_);
+  const auto cycles = [&] {
+    must(context->run({.is_profiled = true}));
+    std::vector<uint64_t> each;
+    for (const ProfileRow& row : must(context->profile(ProfileRows::kInstructions)).rows) {
+      each.push_back(row.counters.running_cycles);
+    }
+    return each;
+  };
+  EXPECT_EQ(cycles(), cycles());
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ TEST(Package, KeepsEveryPrimitive) {
     const Buffer file = must(write_package(package));
     const Package read = must(read_package(Bytes(file)));
     EXPECT_EQ(must(write_package(read)), file);
-    const Buffers inputs = random_inputs(package.graph, seed);
+    const Buffers inputs = random_inputs(package.groups[0].graph, seed);
     EXPECT_TRUE(same_bytes(run(must(package_from(Bytes(file), {{{kReference}}})), inputs),
                            run(package, inputs)));
   }
@@ -31,10 +31,11 @@ TEST(Package, KeepsEveryPrimitive) {
 TEST(Package, RunsAsCompiledUnlessAskedOtherwise) {
   const Bytes file(demo_package());
   const Package same = must(package_from(file, {}));
-  EXPECT_EQ(same.partitions[0].backend, kNpu);
+  EXPECT_EQ(same.groups[0].partitions[0].backend, kNpu);
   const Package retargeted = must(package_from(file, {.target = target_from("npu2")}));
   EXPECT_EQ(retargeted.backends, same.backends);
-  EXPECT_NE(retargeted.partitions[0].program.architecture, same.partitions[0].program.architecture);
+  EXPECT_NE(retargeted.groups[0].partitions[0].program.architecture,
+            same.groups[0].partitions[0].program.architecture);
 }
 
 TEST(Package, DamageIsNamed) {
@@ -55,7 +56,7 @@ TEST(Package, DamageIsNamed) {
 
 TEST(Package, AGoodChecksumDoesNotExcuseABadGraph) {
   Package package = compile_for(one_convolution({1, 4, 4, 3}, {}, 2), {kCpu});
-  package.graph.tensors[package.graph.outputs[0]].shape[3] = 1;
+  package.groups[0].graph.tensors[package.groups[0].graph.outputs[0]].shape[3] = 1;
   EXPECT_THAT(error_of(read_package(Bytes(must(write_package(package))))),
               HasSubstr("its output has shape 1x4x4x1"));
 }

@@ -1,8 +1,10 @@
 // A program of its own, since it replaces the global allocation functions.
 #include <atomic>
 
-#include "support/graph_maker.h"
-#include "support/harness.h"
+#include <gtest/gtest.h>
+#include <tegula/tegula.hpp>
+
+#include "api/fixture.h"
 
 namespace {
 
@@ -27,13 +29,20 @@ namespace {
 
 TEST(Cpu, ARunAllocatesNothing) {
   for (uint32_t seed = 0; seed < 100; ++seed) {
+    const std::string package = random_package(seed);
     const int64_t at_start = allocations;
-    Context context =
-        context_for(compile_for(GraphMaker(seed).random_graph(30'000), {Backend::kCpu}), {},
-                    seed % 2 == 0 ? 1 : 2);
+    const Model model = load(package);
+    Context context(model, {.threads = seed % 2 == 0 ? 1 : 2});
+    std::vector<uint8_t> input(model.tensor(TG_INPUT, 0).bytes);
+    std::vector<uint8_t> output(model.tensor(TG_OUTPUT, 0).bytes);
     const int64_t before = allocations;
-    ASSERT_GT(before, at_start) << "allocations are not being counted";
-    ASSERT_TRUE(context.run());
+    ASSERT_GT(before, at_start + 10) << "the library's allocations are not being counted";
+    context.write(0, input);
+    context.run();
+    context.read(0, output);
+    context.bind(TG_INPUT, 0, input);
+    context.bind(TG_OUTPUT, 0, output);
+    context.run({.timeout_ms = 60'000});
     ASSERT_EQ(allocations, before) << seed;
   }
 }

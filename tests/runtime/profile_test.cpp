@@ -17,10 +17,10 @@ auto counts(const Counters& c) {
 
 struct Profiles {
   explicit Profiles(Package package) {
-    Context context = context_for(std::move(package), {});
-    const std::vector<Measurement> measurements = must(context.measure());
-    by_layer = profile_by_layer(context.model(), measurements);
-    by_instruction = must(profile_by_instruction(context.model(), measurements));
+    const auto context = context_for(std::move(package), {});
+    must(context->run({.is_profiled = true}));
+    by_layer = context->profile(ProfileRows::kLayers);
+    by_instruction = must(context->profile(ProfileRows::kInstructions));
   }
 
   Result<Profile> by_layer;
@@ -37,16 +37,16 @@ TEST(Profile, InstructionsAddUpToLayersAndLayersToTheTotal) {
     for (const ProfileRow& row : profiles.by_instruction.rows) sums[row.name] += row.counters;
 
     const Profile by_layer = must(profiles.by_layer);
-    const std::vector<uint64_t> macs = macs_by_layer(package.graph);
+    const std::vector<uint64_t> macs = macs_by_layer(package.groups[0].graph);
     Counters total;
     size_t layer = 0;
     for (const ProfileRow& row : by_layer.rows) {
       EXPECT_EQ(counts(row.counters), counts(sums[row.name])) << row.name;
       total += row.counters;
       if (row.op == "SET_UP") continue;
-      EXPECT_EQ(row.name, package.graph.layers[layer].name);
+      EXPECT_EQ(row.name, package.groups[0].graph.layers[layer].name);
       EXPECT_EQ(row.counters.macs, macs[layer]) << "the cores did other work than the layer has";
-      EXPECT_EQ(row.fused_into.empty(), !package.graph.layers[layer++].fused_into);
+      EXPECT_EQ(row.fused_into.empty(), !package.groups[0].graph.layers[layer++].fused_into);
       if (row.backend != Backend::kNpu) {
         EXPECT_EQ(counts(row.counters), counts({.macs = row.counters.macs}));
       }
@@ -61,7 +61,7 @@ class LayerMaps : public ::testing::Test {
  protected:
   Profiles with_map(std::vector<uint32_t> words) const {
     Package package = package_;
-    package.partitions[0].program.layer_map = Bytes(std::move(words));
+    package.groups[0].partitions[0].program.layer_map = Bytes(std::move(words));
     return Profiles(package);
   }
 

@@ -27,27 +27,30 @@ Target target_from(std::string_view name_or_json) {
 }
 
 Package compile_for(Graph graph, std::vector<Backend> backends, std::string_view target) {
-  return must(compile(std::move(graph), std::move(backends), target_from(target)));
+  return must(compile({std::move(graph)}, std::move(backends), target_from(target)));
 }
 
-Context context_for(Package package, const Buffers& inputs, int threads) {
-  Context context = must(Context::create(must(Model::load(std::move(package))), threads));
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].size() != context.input(i).size())
-      throw std::runtime_error("an input has the wrong size");
-    std::ranges::copy(inputs[i], context.input(i).begin());
+std::unique_ptr<Context> context_for(Package package, const Buffers& inputs, int threads) {
+  auto context = must(Context::create(must(Model::load(std::move(package))), {threads}));
+  for (int64_t i = 0; i < std::ssize(inputs); ++i) {
+    must(must(context->port(PortKind::kInput, i))->write(inputs[i]));
   }
   return context;
 }
 
-Buffers run(Package package, const Buffers& inputs, int threads) {
-  Context context = context_for(std::move(package), inputs, threads);
-  must(context.run());
+Buffers outputs_of(Context& context) {
   Buffers outputs;
-  for (size_t i = 0; i < context.model().graph().outputs.size(); ++i) {
-    outputs.emplace_back(context.output(i).begin(), context.output(i).end());
+  for (const TensorPort& port : must(context.ports(PortKind::kOutput))) {
+    must(port.read(
+        outputs.emplace_back(context.model().tensor(PortKind::kOutput, outputs.size()).bytes())));
   }
   return outputs;
+}
+
+Buffers run(Package package, const Buffers& inputs, int threads) {
+  const auto context = context_for(std::move(package), inputs, threads);
+  must(context->run());
+  return outputs_of(*context);
 }
 
 Buffers random_inputs(const Graph& graph, uint32_t seed) {
@@ -59,8 +62,9 @@ Buffers random_inputs(const Graph& graph, uint32_t seed) {
 }
 
 Profile profile_of(Package package) {
-  Context context = context_for(std::move(package), {});
-  return must(profile_by_layer(context.model(), must(context.measure())));
+  const auto context = context_for(std::move(package), {});
+  must(context->run({.is_profiled = true}));
+  return must(context->profile(ProfileRows::kLayers));
 }
 
 ::testing::AssertionResult same_bytes(const Buffers& actual, const Buffers& expected) {

@@ -37,10 +37,15 @@ Graph import_file(const std::string& path);
 Target target_from(std::string_view name_or_json);
 
 Package compile_for(Graph graph, std::vector<Backend> backends, std::string_view target = "npu1");
-Context context_for(Package package, const Buffers& inputs, int threads = 1);
+std::unique_ptr<Context> context_for(Package package, const Buffers& inputs, int threads = 1);
+Buffers outputs_of(Context& context);
 Buffers run(Package package, const Buffers& inputs, int threads = 1);
 Buffers random_inputs(const Graph& graph, uint32_t seed);
 Profile profile_of(Package package);
+
+inline std::vector<Backend> placement_of(const Package& package) {
+  return backends_by_layer(package.groups[0], package.backends[0]);
+}
 
 /// Reports only the first byte that differs.
 ::testing::AssertionResult same_bytes(const Buffers& actual, const Buffers& expected);

@@ -10,10 +10,12 @@ Status check(const Graph& graph, const Node& node) {
   return convolution != nullptr ? check(*convolution, graph, node) : Status();
 }
 
-HostKernel prepare(const Graph& graph, const Node& node) {
-  return std::visit(Overloaded{[&](const Reshape&) { return prepare_reshape(graph, node); },
-                               [&](const auto& op) { return prepare(op, graph, node); }},
-                    node.op);
+HostKernel prepare(const Graph& graph, const Node& node, WeightStore& store) {
+  return std::visit(
+      Overloaded{[&](const Reshape&) { return prepare_reshape(graph, node); },
+                 [&](const Convolution& op) { return prepare(op, graph, node, store); },
+                 [&](const auto& op) { return prepare(op, graph, node); }},
+      node.op);
 }
 
 }  // namespace tegula::cpu

@@ -8,6 +8,6 @@ namespace tegula::cpu {
 Status check(const Graph& graph, const Node& node);
 
 /// Packs the weights of a node that passed `check`.
-HostKernel prepare(const Graph& graph, const Node& node);
+HostKernel prepare(const Graph& graph, const Node& node, WeightStore& store);
 
 }  // namespace tegula::cpu

@@ -2,7 +2,7 @@
 tegula_library(npu_run SOURCES run/card.cpp run/npu.cpp USES backends package emulator)
 
 set(sources
-  compile.cpp control_writer.cpp descriptors.cpp job.cpp layout.cpp lower.cpp residency.cpp
+  compile.cpp control_writer.cpp descriptors.cpp filter.cpp job.cpp layout.cpp lower.cpp residency.cpp
   resident_program.cpp router.cpp row_schedule.cpp script.cpp window_candidate.cpp
   window_jobs.cpp window_schedule.cpp window_script.cpp window_tiling.cpp
   ops/binary.cpp ops/convolution.cpp ops/lookup.cpp ops/pool.cpp ops/reduce.cpp ops/softmax.cpp

@@ -5,7 +5,7 @@
 
 namespace tegula::reference {
 
-HostKernel prepare(const Graph& graph, const Node& node) {
+HostKernel prepare(const Graph& graph, const Node& node, WeightStore& /*store*/) {
   return std::visit(Overloaded{[&](const Reshape&) { return prepare_reshape(graph, node); },
                                [&](const auto& op) {
                                  return HostKernel{[&op, &graph, &node](const Frame& frame) {

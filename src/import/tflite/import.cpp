@@ -73,7 +73,7 @@ bool is_tflite(ByteSpan file) {
   return file.size() >= 8 && file::ModelBufferHasIdentifier(file.data());
 }
 
-Result<Graph> import(const Bytes& file) {
+Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   if (!is_tflite(file.span())) return fail("it is not a TFLite model");
   flatbuffers::Verifier verifier(file.data(), file.size(), 64, 1 << 24);
   if (!file::VerifyModelBuffer(verifier)) {
@@ -86,10 +86,19 @@ Result<Graph> import(const Bytes& file) {
 
   GraphBuilder builder;
   SourceTensors tensors(file, model, builder);
-  for (const int32_t index : values_of(main.inputs())) {
-    TG_ASSIGN(Tensor input, tensors.declared(index));
-    TG_ASSIGN(const TensorId id, builder.add_input(std::move(input)));
-    TG_TRY(tensors.define(index, id));
+  const std::vector<int32_t> input_indices = values_of(main.inputs());
+  std::vector<Tensor> inputs;
+  bool has_free_batch = false;
+  for (const int32_t index : input_indices) {
+    TG_ASSIGN(inputs.emplace_back(), tensors.declared(index));
+    const auto signature = values_of(main.tensors()->Get(index)->shape_signature());
+    has_free_batch = has_free_batch || (!signature.empty() && signature[0] < 0);
+  }
+  TG_ASSIGN(const auto shapes, shapes_by_input(inputs, options.shapes));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (shapes[i]) inputs[i].shape = *shapes[i];
+    TG_ASSIGN(const TensorId id, builder.add_input(std::move(inputs[i])));
+    TG_TRY(tensors.define(input_indices[i], id));
   }
   for (size_t i = 0; i < names.size(); ++i) {
     const file::Operator& op = *main.operators()->Get(i);
@@ -103,7 +112,9 @@ Result<Graph> import(const Bytes& file) {
     TG_ASSIGN(const TensorId id, tensors.value(index));
     outputs.push_back(id);
   }
-  return std::move(builder).finish(std::move(outputs));
+  TG_ASSIGN(Graph graph, std::move(builder).finish(std::move(outputs)));
+  graph.has_free_batch = has_free_batch;
+  return graph;
 }
 
 }  // namespace tegula::tflite

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "import/options.h"
 
 namespace tegula::tflite {
 
 bool is_tflite(ByteSpan file);
 
 /// The graph shares its weights with `file`.
-Result<Graph> import(const Bytes& file);
+Result<Graph> import(const Bytes& file, const ImportOptions& options = {});
 
 }  // namespace tegula::tflite

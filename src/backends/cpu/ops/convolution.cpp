@@ -24,15 +24,27 @@ Strips strips_for(const Convolution& op, const Graph& graph, const Node& node) {
   return {op.window, input, output, is_depthwise(op, input) ? output.channels() / op.groups : 1};
 }
 
+template <typename LaneOf>
+std::span<const kernels::Rescale> pack_rescales(const Graph& graph, const Node& node,
+                                                int64_t blocks, const LaneOf& lane_of,
+                                                WeightStore& store) {
+  return store.own<kernels::Rescale>(blocks, [&](kernels::Rescale* packed) {
+    const ChannelConstants constants(graph, node);
+    for (int64_t channel = 0; channel < std::ssize(constants.bias); ++channel) {
+      constants.place(channel, packed, lane_of(channel));
+    }
+  });
+}
+
 // Dense and grouped convolutions, as matrix products straight from the strip.
 class GemmWeights {
  public:
-  GemmWeights(const Convolution& op, const Graph& graph, const Node& node, const Strips& strips)
+  GemmWeights(const Convolution& op, const Graph& graph, const Node& node, const Strips& strips,
+              WeightStore& store)
       : groups_(op.groups),
         depth_(graph.input(node).channels() / groups_),
         channels_(graph.output(node).channels() / groups_),
-        blocks_(divide_up(channels_, kBlock)),
-        rescales_(groups_ * blocks_) {
+        blocks_(divide_up(channels_, kBlock)) {
     // Taps that lie side by side in the strip form one run, which pads one odd value at most.
     const bool rows_are_runs = groups_ == 1 && op.window.x.dilation == 1;
     const int64_t taps_per_run = rows_are_runs ? op.window.x.size : 1;
@@ -43,19 +55,26 @@ class GemmWeights {
       for (int64_t i = 0; i < run; i += 2) offsets_.push_back(static_cast<int32_t>(start + i));
     }
     block_step_ = std::ssize(offsets_) * 2 * kBlock;
-    weights_.resize(groups_ * blocks_ * block_step_);
+    const auto lane_of = [&](int64_t channel) {
+      return channel / channels_ * blocks_ * kBlock + channel % channels_;
+    };
+    rescales_ = pack_rescales(graph, node, groups_ * blocks_, lane_of, store);
 
-    const ChannelConstants constants(graph, node);
-    const int8_t* from = graph.input(node, 1).data.as<int8_t>().data();
-    for (int64_t channel = 0; channel < groups_ * channels_; ++channel) {
-      const int64_t lane = channel / channels_ * blocks_ * kBlock + channel % channels_;
-      constants.place(channel, rescales_.data(), lane);
-      int8_t* to = &weights_[lane / kBlock * block_step_ + lane % kBlock * 2];
-      for (int64_t r = 0; r < runs; ++r, from += run, to += round_up(run, 2) * kBlock) {
-        for (int64_t i = 0; i + 1 < run; i += 2) std::memcpy(to + i * kBlock, from + i, 2);
-        if (run % 2 != 0) to[(run - 1) * kBlock] = from[run - 1];
+    const Tensor& source = graph.input(node, 1);
+    const auto pack = [&](int8_t* packed) {
+      const int8_t* from = source.data.as<int8_t>().data();
+      for (int64_t channel = 0; channel < groups_ * channels_; ++channel) {
+        const int64_t lane = lane_of(channel);
+        int8_t* to = packed + lane / kBlock * block_step_ + lane % kBlock * 2;
+        for (int64_t r = 0; r < runs; ++r, from += run, to += round_up(run, 2) * kBlock) {
+#pragma GCC unroll 8
+          for (int64_t i = 0; i + 1 < run; i += 2) std::memcpy(to + i * kBlock, from + i, 2);
+          if (run % 2 != 0) to[(run - 1) * kBlock] = from[run - 1];
+        }
       }
-    }
+    };
+    weights_ = store.shared<int8_t>({source.data.data(), {groups_, channels_, runs, run}},
+                                    groups_ * blocks_ * block_step_, pack);
   }
 
   int64_t channels() const { return channels_; }
@@ -76,36 +95,43 @@ class GemmWeights {
  private:
   int64_t groups_, depth_, channels_, blocks_;  // All but the first per group.
   int64_t block_step_;
-  std::vector<kernels::Rescale> rescales_;
+  std::span<const kernels::Rescale> rescales_;
   std::vector<int32_t> offsets_;
-  std::vector<int8_t> weights_;
+  std::span<const int8_t> weights_;
 };
 
 class DepthwiseWeights {
  public:
   DepthwiseWeights(const Convolution& op, const Graph& graph, const Node& node,
-                   const Strips& strips)
+                   const Strips& strips, WeightStore& store)
       : channels_(graph.output(node).channels()),
         pairs_(divide_up(op.window.taps(), 2)),
-        rescales_(round_up(channels_, kDepthwiseBlock) / kBlock),
-        offsets_(2 * pairs_),
-        weights_(round_up(channels_, kDepthwiseBlock) * pairs_ * 2) {
+        offsets_(2 * pairs_) {
     const int64_t taps = op.window.taps();
     for (int64_t tap = 0; tap < taps; ++tap) {
       offsets_[tap] =
           static_cast<int32_t>(strips.offset(tap / op.window.x.size, tap % op.window.x.size));
     }
-    const ChannelConstants constants(graph, node);
-    const auto from = graph.input(node, 1).data.as<int8_t>();
-    for (int64_t channel = 0; channel < channels_; ++channel) {
-      const int64_t first = round_down(channel, kDepthwiseBlock);
-      const int64_t lane = kernels::kDepthwiseLane[channel - first];
-      constants.place(channel, rescales_.data(), first + lane);
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        weights_[(first * pairs_ + tap / 2 * kDepthwiseBlock + lane) * 2 + tap % 2] =
-            int16_t{from[channel * taps + tap]};
+    const int64_t lanes = round_up(channels_, kDepthwiseBlock);
+    const auto lane_of = [](int64_t channel) {
+      return round_down(channel, kDepthwiseBlock) +
+             kernels::kDepthwiseLane[channel % kDepthwiseBlock];
+    };
+    rescales_ = pack_rescales(graph, node, lanes / kBlock, lane_of, store);
+
+    const Tensor& source = graph.input(node, 1);
+    const auto pack = [&](int16_t* packed) {
+      const int8_t* from = source.data.as<int8_t>().data();
+      for (int64_t channel = 0; channel < channels_; ++channel) {
+        const int64_t first = round_down(channel, kDepthwiseBlock);
+        int16_t* to = packed + (first * pairs_ + lane_of(channel) - first) * 2;
+        for (int64_t tap = 0; tap < taps; ++tap) {
+          to[tap / 2 * kDepthwiseBlock * 2 + tap % 2] = int16_t{*from++};
+        }
       }
-    }
+    };
+    weights_ =
+        store.shared<int16_t>({source.data.data(), {channels_, taps}}, lanes * pairs_ * 2, pack);
   }
 
   int64_t channels() const { return channels_; }
@@ -123,19 +149,20 @@ class DepthwiseWeights {
 
  private:
   int64_t channels_, pairs_;
-  std::vector<kernels::Rescale> rescales_;
+  std::span<const kernels::Rescale> rescales_;
   std::vector<int32_t> offsets_;
-  std::vector<int16_t> weights_;
+  std::span<const int16_t> weights_;
 };
 
 template <typename Weights>
 class StripKernel {
  public:
-  StripKernel(const Convolution& op, const Graph& graph, const Node& node, const Strips& strips)
+  StripKernel(const Convolution& op, const Graph& graph, const Node& node, const Strips& strips,
+              WeightStore& store)
       : node_(node),
         set_(kernels::best_kernels()),
         strips_(strips),
-        weights_(op, graph, node, strips),
+        weights_(op, graph, node, strips, store),
         row_bytes_(strips.output_width() * graph.output(node).channels()),
         requantizer_{.range = output_range(graph.output(node), op.clamp)} {
     requantizer_.rectified = kernels::is_rectified(
@@ -186,12 +213,13 @@ Status check(const Convolution& op, const Graph& graph, const Node& node) {
               kMaxScratchBytes);
 }
 
-HostKernel prepare(const Convolution& op, const Graph& graph, const Node& node) {
+HostKernel prepare(const Convolution& op, const Graph& graph, const Node& node,
+                   WeightStore& store) {
   const Strips strips = strips_for(op, graph, node);
   if (is_depthwise(op, graph.input(node))) {
-    return {StripKernel<DepthwiseWeights>(op, graph, node, strips), strips.scratch_bytes()};
+    return {StripKernel<DepthwiseWeights>(op, graph, node, strips, store), strips.scratch_bytes()};
   }
-  return {StripKernel<GemmWeights>(op, graph, node, strips), strips.scratch_bytes()};
+  return {StripKernel<GemmWeights>(op, graph, node, strips, store), strips.scratch_bytes()};
 }
 
 }  // namespace tegula::cpu

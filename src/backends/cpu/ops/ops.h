@@ -10,7 +10,7 @@ Status check(const Convolution& op, const Graph& graph, const Node& node);
 
 HostKernel prepare(const Binary& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Convert& op, const Graph& graph, const Node& node);
-HostKernel prepare(const Convolution& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Convolution& op, const Graph& graph, const Node& node, WeightStore& store);
 HostKernel prepare(const Lookup& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Pool& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Reduce& op, const Graph& graph, const Node& node);

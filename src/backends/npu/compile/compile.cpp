@@ -66,7 +66,7 @@ bool streams_weights(const LoweredPartition& partition, const Layout& layout) {
   });
 }
 
-Result<NpuProgram> assemble(const Schedule& schedule, std::vector<uint8_t> filter) {
+Result<NpuProgram> assemble(const Schedule& schedule, Filter& filter) {
   JobWriter& writer = *schedule.writer;
   const Layout& layout = writer.layout;
   std::vector<isa::Instruction>& instructions = writer.control.instructions;
@@ -84,15 +84,12 @@ Result<NpuProgram> assemble(const Schedule& schedule, std::vector<uint8_t> filte
 
   std::vector<uint32_t> config = isa::encode(instructions);
   config.insert(config.end(), writer.script_data.begin(), writer.script_data.end());
-  filter.resize(std::max(std::ssize(filter), writer.filter_reach));
-  return NpuProgram{architecture_hash(*layout.target),
-                    Bytes(std::move(config)),
-                    static_cast<uint32_t>(program_bytes),
-                    Bytes(std::move(filter)),
-                    static_cast<uint32_t>(schedule.scratch_bytes),
-                    encode_layer_map(writer.control.layers),
-                    static_cast<uint32_t>(layout.columns),
-                    static_cast<uint32_t>(layout.rows)};
+  filter.allow_reads_to(writer.filter_reach);
+  return NpuProgram{
+      architecture_hash(*layout.target),       Bytes(std::move(config)),
+      static_cast<uint32_t>(program_bytes),    static_cast<uint32_t>(schedule.scratch_bytes),
+      encode_layer_map(writer.control.layers), static_cast<uint32_t>(layout.columns),
+      static_cast<uint32_t>(layout.rows)};
 }
 
 }  // namespace
@@ -110,9 +107,8 @@ Status Compiler::check(const Graph& graph, const Node& node) const {
 }
 
 // Every column costs set-up and control, so narrower arrays are tried for as long as they gain.
-Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes,
-                                     const Border& border) const {
-  TG_ASSIGN(LoweredPartition partition, lower_partition(graph, nodes, border));
+Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes, const Border& border) {
+  TG_ASSIGN(const LoweredPartition partition, lower_partition(graph, nodes, border, filter_));
   Result<Schedule> best = fail("no layout was tried");
   const auto improves = [&](int columns, RingSize ring_size) {
     const Result<Layout>& layout = layouts_->get(columns, ring_size);
@@ -130,7 +126,7 @@ Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes,
   if (const Layout& layout = best->writer->layout; streams_weights(partition, layout)) {
     improves(layout.columns, RingSize::kLarge);
   }
-  return assemble(*best, std::move(partition.filter));
+  return assemble(*best, filter_);
 }
 
 }  // namespace tegula::npu

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "backends/npu/compile/filter.h"
 #include "package/package.h"
 #include "target/target.h"
 
@@ -17,13 +18,17 @@ class Compiler {
   Status check(const Graph& graph, const Node& node) const;
 
   /// Every node must have passed `check`. The program has passed the verifier.
-  Result<NpuProgram> compile(const Graph& graph, Interval nodes, const Border& border) const;
+  Result<NpuProgram> compile(const Graph& graph, Interval nodes, const Border& border);
+
+  /// The filter region of all the programs compiled.
+  Bytes finish() && { return std::move(filter_).finish(); }
 
  private:
   struct Layouts;
   explicit Compiler(std::shared_ptr<Layouts> layouts) : layouts_(std::move(layouts)) {}
 
   std::shared_ptr<Layouts> layouts_;
+  Filter filter_;
 };
 
 }  // namespace tegula::npu

@@ -183,7 +183,7 @@ ChannelId Layout::results_channel(int column, int row) const {
 ChannelId Layout::load_channel(int column) const { return results_channel(column, rows); }
 
 uint32_t Layout::core_address(int64_t offset) const {
-  return target->base_address(target->own_side(core(0, 0))) + offset;
+  return target->own_address(core(0, 0)) + offset;
 }
 
 int64_t Layout::tile_address(int from_column, int column, int64_t offset) const {

@@ -9,8 +9,6 @@
 namespace tegula::npu {
 namespace {
 
-constexpr int64_t kFilterAlignment = 32;
-
 // A view of a tensor is named by its channel count, or by `kDense` where those need no padding.
 constexpr int64_t kDense = kWordBytes;
 
@@ -47,7 +45,8 @@ Result<std::optional<Lowered>> lower_node(const Graph& graph, const Node& node) 
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, const Border& border) : graph_(graph), border_(border) {
+  Lowering(const Graph& graph, const Border& border, Filter& filter)
+      : graph_(graph), border_(border), filter_(filter) {
     for (uint32_t i = 0; i < border.inputs.size(); ++i) {
       const TensorId id = border.inputs[i];
       views_of(id)[kDense] = add_value(graph.tensors[id].elements(), kDense,
@@ -82,16 +81,9 @@ class Lowering {
     return result_.values.size() - 1;
   }
 
-  int64_t add_to_filter(ByteSpan bytes) {
-    const int64_t offset = std::ssize(result_.filter);
-    result_.filter.insert(result_.filter.end(), bytes.begin(), bytes.end());
-    result_.filter.resize(round_up(std::ssize(result_.filter), kFilterAlignment));
-    return offset;
-  }
-
   Views constant_views(ByteSpan bytes) {
     return {{kDense, add_value(std::ssize(bytes), kDense,
-                               DramPlace{TG_NPU_REGION_FILTER, add_to_filter(bytes)})}};
+                               DramPlace{TG_NPU_REGION_FILTER, filter_.add(bytes)})}};
   }
 
   Views& views_of(TensorId id) {
@@ -135,7 +127,7 @@ class Lowering {
           view(views, count,
                operand.channels == kAnyChannels ? output_view : view_for(count, operand.channels)));
     }
-    if (lowered.filter) operation.filter_offset = add_to_filter(lowered.filter());
+    if (lowered.filter) operation.filter_offset = filter_.add(lowered.filter());
     operation.output = views_of(output)[output_view] = add_value(elements, output_view);
     result_.operations.push_back(std::move(operation));
   }
@@ -153,6 +145,7 @@ class Lowering {
 
   const Graph& graph_;
   const Border& border_;
+  Filter& filter_;
   std::map<TensorId, std::shared_ptr<Views>> storage_;  // A reshape shares its input's.
   LayerId layer_ = 0;
   LoweredPartition result_;
@@ -172,13 +165,14 @@ Status check_node(const Graph& graph, const Node& node, const Layout& layout) {
   return {};
 }
 
-Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, const Border& border) {
+Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, const Border& border,
+                                         Filter& filter) {
   if (border.inputs.size() + border.outputs.size() + TG_NPU_REGION_FIRST_TENSOR >
       TG_NPU_MAX_REGIONS) {
     return fail("more tensors enter and leave the NPU than its {} regions",
                 int{TG_NPU_MAX_REGIONS});
   }
-  Lowering lowering(graph, border);
+  Lowering lowering(graph, border, filter);
   for (int64_t i = nodes.begin; i < nodes.end; ++i) TG_TRY(lowering.add(graph.nodes[i]));
   return std::move(lowering).finish();
 }

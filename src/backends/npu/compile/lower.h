@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/npu/compile/filter.h"
 #include "backends/npu/compile/operation.h"
 #include "package/package.h"
 
@@ -9,13 +10,13 @@ namespace tegula::npu {
 struct LoweredPartition {
   std::vector<Value> values;
   std::vector<Operation> operations;
-  std::vector<uint8_t> filter;
 };
 
 /// The error says why the node cannot run on that layout.
 Status check_node(const Graph& graph, const Node& node, const Layout& layout);
 
 /// The border's tensors are dense in DRAM; copies are added where their channels need padding.
-Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, const Border& border);
+Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, const Border& border,
+                                         Filter& filter);
 
 }  // namespace tegula::npu

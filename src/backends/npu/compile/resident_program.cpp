@@ -123,8 +123,7 @@ class ResidentProgram {
   // Hands the chunks that the dropped bytes complete to the DMA. Then waits for the chunks that
   // hold the next bytes, by taking them and putting them back.
   void stream() {
-    const Target& target = *layout_.target;
-    const int64_t own = static_cast<int>(target.own_side(layout_.core(0, 0))) * target.core.locks;
+    const int64_t own = layout_.target->own_lock(layout_.core(0, 0));
     const int64_t mask = layout_.chunk - 1;
     const int shift = std::countr_zero(static_cast<uint64_t>(layout_.chunk));
     out_.emit(kAdd, kLock, kRingNumber, kRingNumber);

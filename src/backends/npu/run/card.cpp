@@ -1,73 +1,81 @@
 #include "backends/npu/run/card.h"
 
 namespace tegula::npu {
-namespace {
 
-constexpr int64_t kRegionAlignment = 64;
+uint8_t* Block::mapped() const { return owner_->device_.dram().at(address(), 0); }
 
-// The emulator has finished by the time the first poll is answered.
-constexpr uint32_t kPolls = 1;
-
-}  // namespace
-
-Result<std::unique_ptr<Card>> Card::open(const Target& target,
-                                         std::span<const int64_t> region_bytes,
-                                         size_t profile_rows) {
-  int64_t end = 0;
-  const auto place = [&](int64_t bytes) {
-    const int64_t address = std::exchange(end, round_up(end + bytes, kRegionAlignment));
-    return tg_npu_region{static_cast<uint32_t>(address),
-                         static_cast<uint32_t>(round_up(bytes, kWordBytes))};
-  };
-  std::vector<tg_npu_region> regions;
-  for (const int64_t bytes : region_bytes) regions.push_back(place(bytes));
-  const tg_npu_region profile = place(static_cast<int64_t>(profile_rows * sizeof(tg_npu_counters)));
-  if (end > UINT32_MAX)
-    return fail("it needs {} bytes of NPU memory, past the limit of 4 GiB", end);
-  return std::make_unique<Card>(target, std::move(regions), profile);
+void Block::Release::operator()(Card* card) const {
+  card->device_.dram().release(region.address);
+  card->bytes_in_use_ -= Card::footprint(region.bytes);
 }
 
-Card::Card(const Target& target, std::vector<tg_npu_region> regions, tg_npu_region profile)
-    : regions_(std::move(regions)),
-      profile_(profile),
-      device_(target, profile.address + profile.bytes),
-      bus_(device_.bus()) {}
-
-Status Card::upload(size_t region, ByteSpan bytes) {
-  return to_status(tg_npu_upload(&bus_, regions_[region], bytes.data(), bytes.size()));
+int64_t Card::footprint(int64_t bytes) {
+  return round_up(std::max<int64_t>(bytes, 1), emulator::Dram::kAlignment);
 }
 
-Status Card::download(size_t region, std::span<uint8_t> bytes) {
-  return to_status(tg_npu_download(&bus_, regions_[region], bytes.data(), bytes.size()));
+Result<Block> Card::allocate(int64_t bytes) {
+  const std::optional<uint32_t> address =
+      bytes < emulator::Dram::kBytes ? device_.dram().allocate(bytes) : std::nullopt;
+  if (!address) {
+    return fail(Cause::kOutOfMemory,
+                "{} more bytes do not fit the NPU's 4 GiB of memory, of which {} are in use", bytes,
+                bytes_in_use());
+  }
+  bytes_in_use_ += footprint(bytes);
+  Block block;
+  block.owner_ = {this, {{*address, static_cast<uint32_t>(round_up(bytes, kWordBytes))}}};
+  return block;
 }
 
-Status Card::run(uint64_t architecture, uint32_t program_bytes,
-                 std::vector<tg_npu_counters>* profile) {
-  const tg_npu_job job{architecture, program_bytes, regions_.data(),
-                       static_cast<uint32_t>(regions_.size()),
-                       profile != nullptr ? profile_ : tg_npu_region{}};
-  TG_TRY(to_status(tg_npu_run(&bus_, &job, kPolls)));
-  if (profile == nullptr) return {};
-  profile->resize(profile_.bytes / sizeof(tg_npu_counters));
-  return to_status(tg_npu_download(&bus_, profile_, profile->data(), profile_.bytes));
+Result<Block> Card::allocate_with(ByteSpan content) {
+  TG_ASSIGN(Block block, allocate(std::ssize(content)));
+  TG_TRY(upload(block.address(), content));
+  return block;
+}
+
+Status Card::upload(uint32_t address, ByteSpan bytes) {
+  bytes_from_host_ += std::ssize(bytes);
+  const tg_npu_region to{address, static_cast<uint32_t>(bytes.size())};
+  return to_status(tg_npu_upload(&bus_, to, bytes.data(), bytes.size()));
+}
+
+Status Card::download(uint32_t address, std::span<uint8_t> bytes) {
+  bytes_to_host_ += std::ssize(bytes);
+  const tg_npu_region from{address, static_cast<uint32_t>(bytes.size())};
+  return to_status(tg_npu_download(&bus_, from, bytes.data(), bytes.size()));
+}
+
+Status Card::run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_counters> profile) {
+  const std::span rows(reinterpret_cast<uint8_t*>(profile.data()), profile.size_bytes());
+  Block counters;
+  if (!rows.empty()) {
+    TG_ASSIGN(counters, allocate(std::ssize(rows)));
+  }
+  const tg_npu_job job{launch.architecture, launch.program_bytes, launch.regions.data(),
+                       static_cast<uint32_t>(launch.regions.size()), counters.region()};
+  const std::lock_guard lock(registers_);
+  tg_npu_result result = tg_npu_start(&bus_, &job);
+  for (; result == TG_NPU_RUNNING; result = tg_npu_poll(&bus_)) {
+    if (!stop.is_raised()) continue;
+    tg_npu_stop(&bus_);
+    return stop.reason();
+  }
+  TG_TRY(to_status(result));
+  return rows.empty() ? Status() : download(counters.address(), rows);
 }
 
 Status Card::to_status(tg_npu_result result) const {
-  switch (result) {
-    case TG_NPU_OK:
-      return {};
-    case TG_NPU_WRONG_ARCHITECTURE:
-      return fail("the program was compiled for another NPU; compile it again with --target");
-    case TG_NPU_BUS_ERROR:
-      return fail("a transfer to or from the NPU's memory failed");
-    case TG_NPU_TIMED_OUT:
-      return fail("the NPU did not finish in time");
-    case TG_NPU_FAULTED:
-      break;
+  if (result == TG_NPU_OK) return {};
+  if (result == TG_NPU_WRONG_ARCHITECTURE) {
+    return fail(Cause::kWrongDevice,
+                "the program was compiled for another NPU; compile it again with --target");
+  }
+  if (result == TG_NPU_BUS_ERROR) {
+    return fail(Cause::kDeviceFault, "a transfer to or from the NPU's memory failed");
   }
   std::array<char, TG_NPU_FAULT_TEXT_BYTES> text{};
   tg_npu_fault_text(&bus_, text.data(), text.size());
-  return fail("the emulated NPU faulted: {}", text.data());
+  return fail(Cause::kDeviceFault, "the emulated NPU faulted: {}", text.data());
 }
 
 }  // namespace tegula::npu

@@ -1,37 +1,75 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <mutex>
 
+#include "backends/stop_signal.h"
 #include "base/bytes.h"
-#include "base/result.h"
 #include "emulator/device.h"
 
 namespace tegula::npu {
 
-/// An emulated card with its DRAM laid out for one program, driven through the C driver alone.
-class Card {
+class Card;
+
+/// Device memory, given back when the block goes. Its card must outlive it.
+class Block {
  public:
-  /// `profile_rows` is the program's instruction count.
-  static Result<std::unique_ptr<Card>> open(const Target& target,
-                                            std::span<const int64_t> region_bytes,
-                                            size_t profile_rows);
+  Block() = default;
 
-  Status upload(size_t region, ByteSpan bytes);
-  Status download(size_t region, std::span<uint8_t> bytes);
+  uint32_t address() const { return owner_.get_deleter().region.address; }
+  /// In whole words.
+  tg_npu_region region() const { return owner_.get_deleter().region; }
 
-  /// Runs the control program at the start of region 0. `profile` may be null.
-  Status run(uint64_t architecture, uint32_t program_bytes, std::vector<tg_npu_counters>* profile);
-
-  Card(const Target& target, std::vector<tg_npu_region> regions, tg_npu_region profile);
+  /// The device's own bytes, as through a mapped PCIe window. No counter sees such accesses.
+  uint8_t* mapped() const;
 
  private:
+  friend class Card;
+  struct Release {
+    void operator()(Card* card) const;
+    tg_npu_region region;
+  };
+
+  std::unique_ptr<Card, Release> owner_;
+};
+
+struct Launch {
+  uint64_t architecture = 0;
+  uint32_t program_bytes = 0;  ///< At the start of the first region.
+  std::vector<tg_npu_region> regions;
+};
+
+/// An emulated card, driven through the C driver alone. Safe from any thread.
+class Card {
+ public:
+  explicit Card(Target target) : device_(std::move(target)), bus_(device_.bus()) {}
+
+  const Target& target() const { return device_.target(); }
+
+  /// What a block of that many bytes takes of the card's memory.
+  static int64_t footprint(int64_t bytes);
+
+  Result<Block> allocate(int64_t bytes);
+  Result<Block> allocate_with(ByteSpan content);
+
+  Status upload(uint32_t address, ByteSpan bytes);
+  Status download(uint32_t address, std::span<uint8_t> bytes);
+
+  /// `profile` is empty, or has a row for each instruction.
+  Status run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_counters> profile);
+
+  int64_t bytes_in_use() const { return bytes_in_use_; }
+  int64_t bytes_from_host() const { return bytes_from_host_; }
+  int64_t bytes_to_host() const { return bytes_to_host_; }
+
+ private:
+  friend class Block;
   Status to_status(tg_npu_result result) const;
 
-  std::vector<tg_npu_region> regions_;
-  tg_npu_region profile_;
   emulator::Device device_;
   tg_npu_bus bus_;
+  std::mutex registers_;
+  std::atomic<int64_t> bytes_in_use_ = 0, bytes_from_host_ = 0, bytes_to_host_ = 0;
 };
 
 }  // namespace tegula::npu

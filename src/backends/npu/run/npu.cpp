@@ -1,6 +1,5 @@
 #include "backends/npu/run/npu.h"
 
-#include "backends/npu/run/card.h"
 #include "isa/control.h"
 
 namespace tegula::npu {
@@ -10,64 +9,72 @@ struct Loaded {
   const Graph& graph;
   Border border;
   const NpuProgram& program;
-  Target target;
+  Card& card;
+  Block config;
+  tg_npu_region filter;
   size_t instructions;
 };
 
-class NpuExecution final : public Execution {
+class NpuExecutable final : public Executable, private Loaded {
  public:
-  NpuExecution(const Loaded& loaded, std::unique_ptr<Card> card)
-      : loaded_(loaded), card_(std::move(card)) {}
+  explicit NpuExecutable(Loaded loaded) : Loaded(std::move(loaded)) {}
 
-  Status run(const Frame& frame, Measurement* measurement) override {
-    const auto bytes_of = [&](TensorId id) {
-      return std::span<uint8_t>(frame.tensors[id], loaded_.graph.tensors[id].bytes());
+  // A tensor that is not on the card already passes through the context's scratch there.
+  Status run(const Frame& frame, Measurement* measurement) const override {
+    Launch launch{program.architecture,
+                  program.program_bytes,
+                  {config.region(), filter, {frame.device_scratch, program.scratch_bytes}}};
+    uint32_t staging = frame.device_scratch + Card::footprint(program.scratch_bytes);
+    for (const auto* side : {&border.inputs, &border.outputs}) {
+      for (const TensorId id : *side) {
+        const int64_t bytes = graph.tensors[id].bytes();
+        const uint32_t own = frame.device_addresses[id];
+        launch.regions.push_back(
+            {own != 0 ? own : staging, static_cast<uint32_t>(round_up(bytes, kWordBytes))});
+        staging += Card::footprint(bytes);
+      }
+    }
+    const auto on_host = [&](TensorId id) {
+      return std::span<uint8_t>(frame.tensors[id], graph.tensors[id].bytes());
     };
-    size_t region = TG_NPU_REGION_FIRST_TENSOR;
-    for (const TensorId id : loaded_.border.inputs) TG_TRY(card_->upload(region++, bytes_of(id)));
-    TG_TRY(card_->run(loaded_.program.architecture, loaded_.program.program_bytes,
-                      measurement != nullptr ? &measurement->instructions : nullptr));
-    for (const TensorId id : loaded_.border.outputs)
-      TG_TRY(card_->download(region++, bytes_of(id)));
+    auto region = launch.regions.begin() + TG_NPU_REGION_FIRST_TENSOR;
+    for (const TensorId id : border.inputs) {
+      if (frame.device_addresses[id] == 0) TG_TRY(card.upload(region->address, on_host(id)));
+      ++region;
+    }
+    std::span<tg_npu_counters> profile;
+    if (measurement != nullptr) {
+      measurement->instructions.resize(instructions);
+      profile = measurement->instructions;
+    }
+    TG_TRY(card.run(launch, frame.stop, profile));
+    for (const TensorId id : border.outputs) {
+      if (frame.device_addresses[id] == 0) TG_TRY(card.download(region->address, on_host(id)));
+      ++region;
+    }
     return {};
   }
-
- private:
-  const Loaded& loaded_;
-  std::unique_ptr<Card> card_;
-};
-
-class NpuExecutable final : public Executable {
- public:
-  explicit NpuExecutable(Loaded loaded) : loaded_(std::move(loaded)) {}
-
-  Result<std::unique_ptr<Execution>> instantiate() const override {
-    const NpuProgram& program = loaded_.program;
-    std::vector<int64_t> regions = {static_cast<int64_t>(program.config.size()),
-                                    static_cast<int64_t>(program.filter.size()),
-                                    program.scratch_bytes};
-    for (const auto* side : {&loaded_.border.inputs, &loaded_.border.outputs}) {
-      for (const TensorId id : *side) regions.push_back(loaded_.graph.tensors[id].bytes());
-    }
-    TG_ASSIGN(std::unique_ptr<Card> card,
-              Card::open(loaded_.target, regions, loaded_.instructions));
-    TG_TRY(card->upload(TG_NPU_REGION_CONFIG, program.config.span()));
-    TG_TRY(card->upload(TG_NPU_REGION_FILTER, program.filter.span()));
-    return std::make_unique<NpuExecution>(loaded_, std::move(card));
-  }
-
- private:
-  Loaded loaded_;
 };
 
 }  // namespace
 
+int64_t device_scratch_bytes(const Graph& graph, const Border& border, const NpuProgram& program) {
+  int64_t bytes = Card::footprint(program.scratch_bytes);
+  for (const auto* side : {&border.inputs, &border.outputs}) {
+    for (const TensorId id : *side) bytes += Card::footprint(graph.tensors[id].bytes());
+  }
+  return bytes;
+}
+
 Result<std::unique_ptr<Executable>> load(const Graph& graph, Border border,
-                                         const NpuProgram& program, Target target) {
+                                         const NpuProgram& program, Card& card,
+                                         const Block& filter) {
   TG_ASSIGN(const isa::DecodedProgram decoded,
             about("illegal NPU program", isa::decode(program.control_program())));
-  return std::make_unique<NpuExecutable>(
-      Loaded{graph, std::move(border), program, std::move(target), decoded.instructions.size()});
+  TG_ASSIGN(Block config, card.allocate_with(program.config.span()));
+  return std::make_unique<NpuExecutable>(Loaded{graph, std::move(border), program, card,
+                                                std::move(config), filter.region(),
+                                                decoded.instructions.size()});
 }
 
 }  // namespace tegula::npu

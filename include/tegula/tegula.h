@@ -1,0 +1,275 @@
+/* tegula's runtime, for C99 and later. docs/library.md is the guide.
+ *
+ * Errors:   a call that fails changes nothing, and tg_last_error() says why.
+ * Structs:  each starts with `size`, which the caller sets to its sizeof. Zero is the default of
+ *           every other field, and a null pointer to options means all defaults.
+ * Indices:  a negative index of an input or output counts from the end.
+ * Lifetime: handles may be destroyed in any order; what is still needed stays alive.
+ * Threads:  devices and models are safe from any thread. One thread at a time may use a context or
+ *           a buffer, but any may call tg_context_stop and tg_context_wait. */
+#ifndef TEGULA_TEGULA_H
+#define TEGULA_TEGULA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TG_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  TG_OK = 0,
+  TG_BAD_FILE = 1,     /* A model, package or target cannot be read, or cannot be compiled. */
+  TG_BAD_ARGUMENT = 2, /* A null pointer, or a wrong index, name, size or count. */
+  TG_WRONG_ORDER = 3,  /* Something else has to happen first. */
+  TG_WRONG_DEVICE = 4,
+  TG_OUT_OF_MEMORY = 5,
+  TG_DEVICE_FAULT = 6,
+  TG_TIMED_OUT = 7,
+  TG_STOPPED = 8,
+  TG_PENDING = 9 /* From tg_context_wait alone: the request goes on. */
+} tg_status;
+
+/* The message of this thread's last failure. It lasts until the next one. */
+TG_API const char* tg_last_error(void);
+
+/* As in "0.1.0". */
+TG_API const char* tg_version(void);
+
+typedef struct tg_model tg_model;
+typedef struct tg_context tg_context;
+typedef struct tg_buffer tg_buffer;
+typedef struct tg_profile tg_profile;
+
+/* ---- Devices: indices that stay valid for the life of the process. Device 0 is the host. */
+
+#define TG_ANY_DEVICE (-1)
+
+typedef struct {
+  size_t size;
+  const char* name;    /* "cpu", or an NPU's target. */
+  const char* backend; /* "cpu" or "npu". */
+  int32_t is_emulated;
+  int32_t cores;
+  uint64_t memory_bytes;
+  uint64_t bytes_in_use; /* By this process's models, contexts and buffers. */
+  uint64_t bytes_from_host, bytes_to_host;
+  uint64_t active_requests; /* Those that wait or run. The next four count those that ended. */
+  uint64_t completed_requests, failed_requests, stopped_requests, timed_out_requests;
+  double waiting_ms, running_ms; /* Of the ended requests, on the host's clock. */
+} tg_device_info;
+
+TG_API tg_status tg_device_count(int32_t* count);
+TG_API tg_status tg_device_get_info(int32_t device, tg_device_info* info);
+
+/* Adds an emulated NPU. `target` is a target's name or the path of a target file. */
+TG_API tg_status tg_device_add_npu(const char* target, int32_t* device);
+
+/* Stops every request that waits for the device or runs on it. Does not wait for them to end. */
+TG_API tg_status tg_device_stop(int32_t device);
+
+/* ---- Device buffers. They start zeroed. */
+
+/* Through a cache, the device sees the host's writes only after a flush, and the host the device's
+ * only after an invalidation. A run that would use a buffer with unflushed writes is refused. */
+typedef enum { TG_UNCACHED = 0, TG_CACHED = 1 } tg_caching;
+
+typedef struct {
+  size_t size;
+  void* pointer;
+  uint64_t device_address; /* On device 0, the pointer's value. */
+  size_t bytes;
+  int32_t device;
+} tg_buffer_info;
+
+TG_API tg_status tg_buffer_create(int32_t device, size_t bytes, tg_caching caching,
+                                  tg_buffer** buffer);
+TG_API void tg_buffer_destroy(tg_buffer* buffer);
+TG_API tg_status tg_buffer_get_info(const tg_buffer* buffer, tg_buffer_info* info);
+
+/* Both act on whole 64-byte lines, and do nothing where there is no cache. */
+TG_API tg_status tg_buffer_flush(tg_buffer* buffer, size_t offset, size_t bytes);
+TG_API tg_status tg_buffer_invalidate(tg_buffer* buffer, size_t offset, size_t bytes);
+
+/* ---- Models. */
+
+/* A package or a source model, and how to compile it. A package runs as it was compiled unless a
+ * field says otherwise. libtegula_run takes only packages, with nothing set after `borrows_data`.
+ */
+typedef struct {
+  size_t size;
+  const char* path; /* The file is mapped: replace it while it is loaded, but do not rewrite it. */
+  const void* data; /* In place of a path. */
+  size_t bytes;
+  int32_t borrows_data; /* No copy is made, so `data` must outlive the model and its contexts. */
+  const char* backends; /* As in "npu,cpu". Default: "cpu", or "npu,cpu" for an NPU's index. */
+  const char* target;   /* Default: the device's, or "npu1". */
+  const char* const* shapes; /* One per shape group, as in "image=1x96x96x3,mask=1x96". */
+  size_t shape_count;
+} tg_source;
+
+typedef struct {
+  size_t size;
+  int32_t device;
+  int32_t input_count, output_count, shape_group_count;
+  int32_t has_free_batch; /* The source model left its batch open. */
+  int32_t has_state;      /* Its contexts keep values from one run to the next. */
+} tg_model_info;
+
+typedef enum { TG_INPUT = 0, TG_OUTPUT = 1 } tg_direction;
+
+typedef enum {
+  TG_INT8 = 0,
+  TG_UINT8 = 1,
+  TG_INT16 = 2,
+  TG_INT32 = 3,
+  TG_INT64 = 4,
+  TG_FLOAT32 = 5
+} tg_type;
+
+/* The pointers last as long as the model. Values are dense, in row-major order. */
+typedef struct {
+  size_t size;
+  const char* name;
+  tg_type type;
+  int32_t rank;
+  const int64_t* shape;
+  size_t bytes;
+  float scale; /* real = scale * (value - zero_point); 0 where the tensor is not quantized. */
+  int32_t zero_point;
+} tg_tensor_info;
+
+typedef struct {
+  size_t size;
+  int32_t threads;   /* For layers on the host, the caller's among them. Default: 1. */
+  int32_t max_batch; /* Default: 1. More is refused for a model that mixes samples. */
+} tg_context_options;
+
+/* What loading, and then each context, adds to `bytes_in_use` of the host and of an NPU. */
+typedef struct {
+  size_t size;
+  uint64_t model_host_bytes, model_device_bytes;
+  uint64_t context_host_bytes, context_device_bytes;
+} tg_memory_info;
+
+/* Packs no weight and uses no device. */
+TG_API tg_status tg_memory_needed(const tg_source* source, const tg_context_options* options,
+                                  tg_memory_info* info);
+
+/* With TG_ANY_DEVICE, the model goes to the first device of its target, added if there is none. */
+TG_API tg_status tg_model_load(const tg_source* source, int32_t device, tg_model** model);
+TG_API void tg_model_unload(tg_model* model);
+TG_API tg_status tg_model_get_info(const tg_model* model, tg_model_info* info);
+TG_API tg_status tg_model_get_tensor(const tg_model* model, tg_direction direction, int32_t index,
+                                     int32_t shape_group, tg_tensor_info* info);
+TG_API tg_status tg_model_find(const tg_model* model, tg_direction direction, const char* name,
+                               int32_t* index);
+
+/* ---- Contexts: everything that a run changes. Each input and output has memory of its own, which
+ * starts zeroed, and keeps its bytes or its binding from run to run. */
+
+TG_API tg_status tg_context_create(const tg_model* model, const tg_context_options* options,
+                                   tg_context** context);
+
+/* Stops any request, and waits for it and its callback. */
+TG_API void tg_context_destroy(tg_context* context);
+
+/* Copies into an input, and ends any binding of it. `bytes` is what the next run will take. */
+TG_API tg_status tg_context_write(tg_context* context, int32_t input, const void* data,
+                                  size_t bytes);
+
+/* Copies out of an output. `bytes` is what the last run made. */
+TG_API tg_status tg_context_read(tg_context* context, int32_t output, void* data, size_t bytes);
+
+/* Runs use this memory in place, from its start. It must outlive the binding. */
+TG_API tg_status tg_context_bind(tg_context* context, tg_direction direction, int32_t index,
+                                 void* data, size_t bytes);
+
+/* The same for every input, or every output, in order. */
+TG_API tg_status tg_context_write_all(tg_context* context, const void* const* data,
+                                      const size_t* bytes, size_t count);
+TG_API tg_status tg_context_read_all(tg_context* context, void* const* data, const size_t* bytes,
+                                     size_t count);
+TG_API tg_status tg_context_bind_all(tg_context* context, tg_direction direction, void* const* data,
+                                     const size_t* bytes, size_t count);
+
+/* A buffer of any device. An NPU writes whole words, so up to 3 bytes past an output may change. */
+TG_API tg_status tg_context_bind_buffer(tg_context* context, tg_direction direction, int32_t index,
+                                        tg_buffer* buffer);
+
+/* Binds an input to whatever another context's output holds when this one runs. On one NPU the
+ * bytes stay where they are; between devices they pass through the host. */
+TG_API tg_status tg_context_chain(tg_context* context, int32_t input, tg_context* producer,
+                                  int32_t output);
+
+/* Back to the context's own memory. */
+TG_API tg_status tg_context_unbind(tg_context* context, tg_direction direction, int32_t index);
+
+/* Gives a model with state, such as a streaming one, the values that it starts with. */
+TG_API tg_status tg_context_reset_state(tg_context* context);
+
+/* ---- Requests. A context serves one at a time, and meanwhile refuses all but stop and wait. */
+
+typedef enum { TG_PRIORITY_LOW = -1, TG_PRIORITY_NORMAL = 0, TG_PRIORITY_HIGH = 1 } tg_priority;
+
+typedef struct {
+  size_t size;
+  int32_t shape_group;
+  int32_t batch;        /* Runs of the program, on successive parts of each tensor. Default: 1. */
+  tg_priority priority; /* Orders the requests that wait for a device. */
+  uint32_t timeout_ms;  /* Waiting included. Default: none. */
+  int32_t is_profiled;
+} tg_request;
+
+TG_API tg_status tg_context_run(tg_context* context, const tg_request* request);
+
+/* Called once on the context's own thread, where tg_last_error() has the message of a failure.
+ * It may read outputs, submit again or destroy the context. */
+typedef void (*tg_callback)(tg_context* context, tg_status status, void* user_data);
+
+/* Returns at once. The callback may be null, and is not called if this fails. */
+TG_API tg_status tg_context_submit(tg_context* context, const tg_request* request,
+                                   tg_callback callback, void* user_data);
+
+#define TG_FOREVER (-1)
+
+/* The status of the last submitted request, once its callback has returned; or TG_PENDING. */
+TG_API tg_status tg_context_wait(tg_context* context, int32_t timeout_ms);
+
+/* Ends the request, if there is one, before its next layer or NPU event. Does not wait for that.
+ * It leaves no outputs, and state as it was; the context can run again. */
+TG_API tg_status tg_context_stop(tg_context* context);
+
+/* ---- Profiles. */
+
+typedef enum { TG_BY_LAYER = 0, TG_BY_INSTRUCTION = 1 } tg_profile_rows;
+
+/* On an NPU all of these are emulated. A layer on the host has only MACs and measured time. */
+typedef struct {
+  size_t size;
+  const char *name, *op, *backend;
+  const char* instruction; /* Empty for a layer. */
+  uint64_t macs, running_cycles, bound_cycles;
+  uint64_t dram_read_bytes, dram_write_bytes, sram_read_bytes, sram_write_bytes;
+  double milliseconds;
+} tg_profile_row;
+
+/* Of the context's last request, which must have been profiled. It may be read many times. */
+TG_API tg_status tg_profile_create(tg_context* context, tg_profile_rows rows, tg_profile** profile);
+TG_API void tg_profile_destroy(tg_profile* profile);
+
+/* Pointers in the results last as long as the profile. */
+TG_API tg_status tg_profile_row_count(const tg_profile* profile, size_t* count);
+TG_API tg_status tg_profile_get_row(const tg_profile* profile, size_t index, tg_profile_row* row);
+TG_API tg_status tg_profile_get_total(const tg_profile* profile, tg_profile_row* total);
+
+/* What `tegula profile --json` prints. */
+TG_API tg_status tg_profile_get_json(const tg_profile* profile, const char** json);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,174 @@
+// The C API under Python's calling conventions. What users see is built on it in python/tegula.
+#include <cstring>
+#include <optional>
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "runner.h"
+
+namespace tegula::python {
+namespace {
+
+using Text = std::optional<std::string>;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+// Names in a model need not be valid UTF-8.
+nb::object text_of(const char* text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
+}
+
+tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_INPUT; }
+
+// Holds what a tg_source points to.
+struct Source {
+  Source(const nb::bytes& path_or_data, bool is_path, Text backend_list, Text target_name,
+         std::vector<std::string> shape_sets)
+      : content(path_or_data),
+        backends(std::move(backend_list)),
+        target(std::move(target_name)),
+        shapes(std::move(shape_sets)) {
+    for (const std::string& shape : shapes) shape_pointers.push_back(shape.c_str());
+    source = {.path = is_path ? content.c_str() : nullptr,
+              .data = is_path ? nullptr : content.data(),
+              .bytes = content.size(),
+              .backends = backends ? backends->c_str() : nullptr,
+              .target = target ? target->c_str() : nullptr,
+              .shapes = shape_pointers.data(),
+              .shape_count = shapes.size()};
+  }
+
+  nb::bytes content;
+  Text backends, target;
+  std::vector<std::string> shapes;
+  std::vector<const char*> shape_pointers;
+  tg_source source;
+};
+
+void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Exception& error) {
+    const nb::object raised =
+        nb::module_::import_("tegula._errors")
+            .attr("error_for")(static_cast<int>(error.status()), text_of(error.what()));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+void define_devices(nb::module_& module) {
+  module.def("device_count", device_count);
+  module.def("add_npu", add_npu);
+  module.def("stop_device", stop_device);
+  module.def("device_info", [](int32_t device) {
+    const tg_device_info d = device_info(device);
+    return nb::make_tuple(text_of(d.name), d.backend, d.is_emulated != 0, d.cores, d.memory_bytes,
+                          d.bytes_in_use, d.bytes_from_host, d.bytes_to_host, d.active_requests,
+                          d.completed_requests, d.failed_requests, d.stopped_requests,
+                          d.timed_out_requests, d.waiting_ms, d.running_ms);
+  });
+  nb::class_<Buffer>(module, "Buffer")
+      .def("__init__",
+           [](Buffer* self, int32_t device, size_t bytes, bool is_cached) {
+             new (self) Buffer(device, bytes, is_cached ? TG_CACHED : TG_UNCACHED);
+           })
+      .def("device_address", [](const Buffer& self) { return self.info().device_address; })
+      .def(
+          "array",
+          [](const Buffer& self) {
+            return nb::ndarray<nb::numpy, uint8_t>(self.info().pointer, {self.info().bytes});
+          },
+          nb::rv_policy::reference_internal)
+      .def("flush", [](Buffer& self) { self.flush(); })
+      .def("invalidate", [](Buffer& self) { self.invalidate(); });
+}
+
+void define_models(nb::module_& module) {
+  nb::class_<Source>(module, "Source")
+      .def(nb::init<const nb::bytes&, bool, Text, Text, std::vector<std::string>>(), nb::arg(),
+           nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+  module.def(
+      "memory_needed",
+      [](const Source& from, int32_t threads, int32_t max_batch) {
+        const tg_memory_info m = memory_needed(from.source, {0, threads, max_batch});
+        return std::vector{m.model_host_bytes, m.model_device_bytes, m.context_host_bytes,
+                           m.context_device_bytes};
+      },
+      Unlocked());
+  nb::class_<Model>(module, "Model")
+      .def("__init__",
+           [](Model* self, const Source& from, int32_t device) {
+             const nb::gil_scoped_release unlocked;
+             new (self) Model(from.source, device);
+           })
+      .def("info",
+           [](const Model& self) {
+             const tg_model_info m = self.info();
+             return nb::make_tuple(m.device, m.input_count, m.output_count, m.shape_group_count,
+                                   m.has_free_batch != 0, m.has_state != 0);
+           })
+      .def("tensor",
+           [](const Model& self, bool is_output, int32_t index, int32_t group) {
+             const tg_tensor_info t = self.tensor(direction_of(is_output), index, group);
+             return nb::make_tuple(text_of(t.name), static_cast<int>(t.type),
+                                   std::vector(t.shape, t.shape + t.rank), t.scale, t.zero_point);
+           })
+      .def("find", [](const Model& self, bool is_output, const std::string& name) {
+        return self.find(direction_of(is_output), name);
+      });
+}
+
+void define_contexts(nb::module_& module) {
+  nb::class_<Signature>(module, "Signature")
+      .def(nb::init<int32_t, int32_t, const nb::list&, const nb::list&>());
+  nb::class_<Context>(module, "Context")
+      .def("__init__",
+           [](Context* self, const Model& model, int32_t threads, int32_t max_batch) {
+             new (self) Context(model, {0, threads, max_batch});
+           })
+      .def("write",
+           [](Context& self, int32_t input, nb::handle array) {
+             View view;
+             view.require(array, false);
+             self.write(input, view->buf, view->len);
+           })
+      .def("read",
+           [](Context& self, int32_t output, nb::handle array) {
+             View view;
+             view.require(array, true);
+             self.read(output, view->buf, view->len);
+           })
+      .def("bind", [](Context& self, bool is_output, int32_t index,
+                      Buffer& buffer) { self.bind(direction_of(is_output), index, buffer); })
+      .def("chain", &Context::chain)
+      .def("reset_state", &Context::reset_state)
+      .def(
+          "run",
+          [](Context& self, int32_t group, int32_t batch, int priority, uint32_t timeout_ms,
+             bool is_profiled) {
+            self.run(
+                {0, group, batch, static_cast<tg_priority>(priority), timeout_ms, is_profiled});
+          },
+          Unlocked())
+      .def("run_arrays", run_arrays, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("stop", &Context::stop)
+      .def("profile", [](Context& self, bool by_instruction) {
+        return self.profile(by_instruction ? TG_BY_INSTRUCTION : TG_BY_LAYER).json();
+      });
+}
+
+}  // namespace
+}  // namespace tegula::python
+
+NB_MODULE(_native, module) {
+  using namespace tegula::python;
+  // An application may well keep a session until the interpreter has gone.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(raise_as_python);
+  module.def("version", tg_version);
+  define_devices(module);
+  define_models(module);
+  define_contexts(module);
+}

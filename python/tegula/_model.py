@@ -1,0 +1,116 @@
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+
+PathOrBytes: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
+ShapeSet: TypeAlias = str | Sequence[int] | Mapping[str, Sequence[int]]
+
+# By tg_type, with ONNX Runtime's name for each.
+_TYPES = ("int8", "uint8", "int16", "int32", "int64", "float32")
+_ONNX_NAMES = {"float32": "float"}
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or output. real = scale * (value - zero_point), where the scale is not 0."""
+
+    name: str
+    shape: list[int]
+    dtype: np.dtype[Any]
+    scale: float
+    zero_point: int
+
+    @property
+    def type(self) -> str:
+        """As ONNX Runtime writes it, such as "tensor(int8)"."""
+        return f"tensor({_ONNX_NAMES.get(self.dtype.name, self.dtype.name)})"
+
+
+@dataclass(frozen=True)
+class MemoryInfo:
+    """What loading, and then each context, takes on the host and on an NPU."""
+
+    model_host_bytes: int
+    model_device_bytes: int
+    context_host_bytes: int
+    context_device_bytes: int
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape)) or "scalar"
+
+
+def _shape_set_text(shapes: ShapeSet) -> str:
+    if isinstance(shapes, Mapping):
+        return ",".join(f"{name}={shape_text(shape)}" for name, shape in shapes.items())
+    return shapes if isinstance(shapes, str) else shape_text(shapes)
+
+
+def _source(
+    model: PathOrBytes,
+    backends: str | Sequence[str] | None = None,
+    target: str | os.PathLike[str] | None = None,
+    shapes: Sequence[ShapeSet] = (),
+) -> _native.Source:
+    is_path = isinstance(model, str | os.PathLike)
+    groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
+    return _native.Source(
+        os.fsencode(model) if isinstance(model, str | os.PathLike) else bytes(model),
+        is_path,
+        backends if backends is None or isinstance(backends, str) else ",".join(backends),
+        None if target is None else os.fspath(target),
+        [_shape_set_text(group) for group in groups],
+    )
+
+
+def memory_needed(
+    model: PathOrBytes, *, threads: int = 1, max_batch: int = 1, **options: Any
+) -> MemoryInfo:
+    """Known before loading. The options are those of `Model`, less the device."""
+    return MemoryInfo(*_native.memory_needed(_source(model, **options), threads, max_batch))
+
+
+class Model:
+    """A package or a source model, loaded. Any number of contexts share its weights.
+
+    A package runs as it was compiled unless an option says otherwise; a source model defaults to
+    the cpu backend. Each of `shapes` makes a shape group.
+    """
+
+    def __init__(
+        self,
+        model: PathOrBytes,
+        backends: str | Sequence[str] | None = None,
+        *,
+        target: str | os.PathLike[str] | None = None,
+        device: int | None = None,
+        shapes: Sequence[ShapeSet] = (),
+    ) -> None:
+        source = _source(model, backends, target, shapes)
+        self._native = _native.Model(source, -1 if device is None else device)
+        info = self._native.info()
+        self.device: int = info[0]
+        self._counts = info[1:3]
+        self.shape_groups: int = info[3]
+        self._has_free_batch, self._has_state = info[4:]
+
+    def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
+        return [self._tensor(False, i, shape_group) for i in range(self._counts[0])]
+
+    def get_outputs(self, shape_group: int = 0) -> list[TensorInfo]:
+        return [self._tensor(True, i, shape_group) for i in range(self._counts[1])]
+
+    def _tensor(self, is_output: bool, index: int, group: int = 0) -> TensorInfo:
+        name, code, shape, scale, zero_point = self._native.tensor(is_output, index, group)
+        return TensorInfo(name, shape, np.dtype(_TYPES[code]), scale, zero_point)
+
+    def _index(self, is_output: bool, key: str | int) -> int:
+        if isinstance(key, str):
+            return self._native.find(is_output, key)
+        self._native.tensor(is_output, key, 0)  # Refuses one that is out of range.
+        return key % self._counts[is_output]

@@ -1,0 +1,188 @@
+import json
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import by_value, fit, with_batch
+from ._errors import ArgumentError, RequestStopped
+from ._model import Model, PathOrBytes, TensorInfo
+from ._request import Priority, Rows, is_by_instruction, priority_code, timeout_ms
+
+Feed: TypeAlias = Mapping[Any, ArrayLike]
+Arrays: TypeAlias = list[NDArray[Any]]
+
+
+class _Lane:
+    """A context, with what it ran last: most calls repeat that."""
+
+    __slots__ = ("context", "max_batch", "signature")
+
+    def __init__(self, model: Model, threads: int, max_batch: int) -> None:
+        self.context = _native.Context(model._native, threads, max_batch)
+        self.max_batch = max_batch
+        self.signature: _native.Signature | None = None
+
+
+class InferenceSession:
+    """Runs a model on NumPy arrays, as ONNX Runtime's class of this name does.
+
+    Any number of threads may call it at once. `max_batch` lets the first axis of the inputs be up
+    to that many times the model's; it has no limit where the source leaves its batch open. Other
+    options are those of `Model`.
+    """
+
+    def __init__(
+        self,
+        path: PathOrBytes,
+        backends: str | Sequence[str] | None = None,
+        threads: int = 1,
+        *,
+        max_batch: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.model = Model(path, backends, **options)
+        self._threads = threads
+        self._max_batch = max_batch
+        self._lanes = [_Lane(self.model, threads, 1 if max_batch is None else max_batch)]
+        self._idle = list(self._lanes)
+        self._stops = 0
+        # State lives in one context, so its callers take turns.
+        self._turn = threading.Lock() if self.model._has_state else None
+
+    def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
+        return self.model.get_inputs(shape_group)
+
+    def get_outputs(self, shape_group: int = 0) -> list[TensorInfo]:
+        return self.model.get_outputs(shape_group)
+
+    def run(
+        self,
+        output_names: Sequence[str | int] | None,
+        input_feed: Feed,
+        *,
+        priority: Priority = "normal",
+        timeout: float | None = None,
+    ) -> Arrays:
+        """New arrays for the named outputs, or for all. The arrays choose the shape group."""
+        chosen = [self.model._index(True, name) for name in output_names] if output_names else None
+        results = self._run(
+            input_feed,
+            0 if priority == "normal" else priority_code(priority),
+            0 if timeout is None else timeout_ms(timeout),
+        )[0]
+        return results if chosen is None else [results[index] for index in chosen]
+
+    def run_async(
+        self,
+        output_names: Sequence[str | int] | None,
+        input_feed: Feed,
+        callback: Callable[[Future[Arrays]], object] | None = None,
+        *,
+        priority: Priority = "normal",
+        timeout: float | None = None,
+    ) -> Future[Arrays]:
+        """Copies the inputs and returns. The callback gets the future, once that is done."""
+        feed = {name: np.array(value) for name, value in input_feed.items()}
+        future: Future[Arrays] = Future()
+        if callback is not None:
+            future.add_done_callback(callback)
+        stops = self._stops
+
+        def serve() -> None:
+            if not future.set_running_or_notify_cancel():
+                return
+            try:
+                if self._stops != stops:
+                    raise RequestStopped("the request was stopped")
+                future.set_result(self.run(output_names, feed, priority=priority, timeout=timeout))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=serve, name="tegula request").start()
+        return future
+
+    def profile(self, input_feed: Feed | None = None, by: Rows = "layer") -> dict[str, Any]:
+        """Runs once, on zeros if there is no feed. The keys are those of `tegula profile`."""
+        if input_feed is None:
+            input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self.get_inputs())}
+        result: dict[str, Any] = json.loads(self._run(input_feed, 0, 0, is_by_instruction(by))[1])
+        return result
+
+    def stop(self) -> None:
+        """Ends this session's requests, which raise `RequestStopped`. Later ones run as usual."""
+        self._stops += 1
+        for lane in self._lanes:
+            lane.context.stop()
+
+    def reset_state(self) -> None:
+        """Gives a model with state, such as a streaming one, the values that it starts with."""
+        if self._turn is not None:
+            with self._turn:
+                self._lanes[0].context.reset_state()
+
+    def _run(
+        self, feed: Feed, priority: int, timeout: int, by_instruction: bool | None = None
+    ) -> tuple[Arrays, str]:
+        if self._turn is not None:
+            self._turn.acquire()
+        lane = None
+        try:
+            try:
+                lane = self._idle.pop()
+            except IndexError:
+                lane = _Lane(self.model, self._threads, 1)
+                self._lanes.append(lane)
+            is_profiled = by_instruction is not None
+            results = None
+            if lane.signature is not None:
+                results = lane.context.run_arrays(
+                    lane.signature, feed, priority, timeout, is_profiled
+                )
+            if results is None:
+                signature, exact = self._prepare(lane, feed)
+                results = lane.context.run_arrays(signature, exact, priority, timeout, is_profiled)
+                assert results is not None
+            return results, "" if by_instruction is None else lane.context.profile(by_instruction)
+        finally:
+            if lane is not None:
+                self._idle.append(lane)
+            if self._turn is not None:
+                self._turn.release()
+
+    def _prepare(self, lane: _Lane, feed: Feed) -> tuple[_native.Signature, Feed]:
+        """Readies the lane for these arrays, and gives them exactly as the model takes them."""
+        arrays = self._in_order(feed)
+        group, batch = fit(self.model, {i: array.shape for i, array in enumerate(arrays)})
+        limit = self._max_batch or (batch if self.model._has_free_batch else 1)
+        if batch > limit:
+            raise ArgumentError(
+                f"the arrays have shapes {[array.shape for array in arrays]}, a batch of {batch} "
+                f"where the session's maximum is {limit}; create it with max_batch={batch}"
+            )
+        if batch > lane.max_batch:
+            lane.context = _native.Context(self.model._native, self._threads, limit)
+            lane.max_batch = limit
+        inputs, outputs = (
+            [(t.name, t.dtype, with_batch(t.shape, batch)) for t in tensors]
+            for tensors in (self.get_inputs(group), self.get_outputs(group))
+        )
+        if len({name for name, _, _ in inputs}) < len(inputs):
+            inputs = [(str(i), dtype, shape) for i, (_, dtype, shape) in enumerate(inputs)]
+        lane.signature = _native.Signature(group, batch, inputs, outputs)
+        return lane.signature, {name: arrays[i] for i, (name, _, _) in enumerate(inputs)}
+
+    def _in_order(self, feed: Feed) -> Arrays:
+        if not isinstance(feed, Mapping):
+            raise ArgumentError("the feed must be a dict from the inputs' names to arrays")
+        tensors = self.get_inputs()
+        values = {self.model._index(False, name): value for name, value in feed.items()}
+        if missing := [f"'{t.name}'" for i, t in enumerate(tensors) if i not in values]:
+            raise ArgumentError(f"the feed lacks input {', '.join(missing)}")
+        if len(values) < len(feed):
+            raise ArgumentError("the feed gives one input twice")
+        return [by_value(values[i], tensor) for i, tensor in enumerate(tensors)]

@@ -1,0 +1,17 @@
+#include "api/boundary.h"
+#include "package/format.h"
+
+namespace tegula::api {
+
+Result<Package> open_package(const Bytes& file, const tg_source& source, const Target* /*npu*/) {
+  constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
+  if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0) {
+    return fail(Cause::kBadArgument, "libtegula_run cannot compile; {}", kRemedy);
+  }
+  if (!is_package(file.span())) {
+    return fail("it is not a tegula package, and libtegula_run runs nothing else; {}", kRemedy);
+  }
+  return read_package(file);
+}
+
+}  // namespace tegula::api

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "base/bytes.h"
+#include "base/shape.h"
+
+namespace tegula {
+
+/// Owns what a model's kernels pack at load, so that shape groups can share it.
+class WeightStore {
+ public:
+  /// `kCount` packs nothing, and gives empty spans. It tells what a load would need.
+  enum class Mode : uint8_t { kPack, kCount };
+
+  /// A constant, and every size that its packed form depends on.
+  using Key = std::pair<const void*, Shape>;
+
+  explicit WeightStore(Mode mode) : mode_(mode) {}
+
+  /// `pack` fills `count` zeroed values.
+  template <typename T, typename Pack>
+  std::span<const T> own(int64_t count, const Pack& pack) {
+    bytes_ += count * int64_t{sizeof(T)};
+    if (mode_ == Mode::kCount) return {};
+    auto* values = reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T)).data());
+    pack(values);
+    return {values, static_cast<size_t>(count)};
+  }
+
+  /// Packs only the first time that it sees the key.
+  template <typename T, typename Pack>
+  std::span<const T> shared(Key key, int64_t count, const Pack& pack) {
+    const auto [entry, is_new] = known_.try_emplace(std::move(key));
+    if (is_new) entry->second = own<T>(count, pack).data();
+    return {static_cast<const T*>(entry->second),
+            mode_ == Mode::kPack ? static_cast<size_t>(count) : 0};
+  }
+
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  Mode mode_;
+  std::vector<ZeroedBytes> blocks_;
+  std::map<Key, const void*> known_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace tegula

@@ -1,0 +1,118 @@
+#include "package/parameters.h"
+
+#include <tuple>
+
+namespace tegula {
+namespace {
+
+auto fields(Multiplier& p) { return std::tie(p.fraction, p.exponent); }
+auto fields(Clamp& p) { return std::tie(p.low, p.high); }
+auto fields(WindowAxis& p) { return std::tie(p.size, p.stride, p.dilation, p.before, p.after); }
+auto fields(Window& p) { return std::tie(p.y, p.x); }
+auto fields(StridedCopy::Box& p) { return std::tie(p.source_start, p.target_start, p.size); }
+
+auto fields(Convolution& p) { return std::tie(p.window, p.groups, p.multipliers, p.clamp); }
+auto fields(Pool& p) { return std::tie(p.kind, p.window, p.clamp); }
+auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier); }
+auto fields(Binary& p) { return std::tie(p.input_multipliers, p.output_multiplier, p.clamp); }
+auto fields(Lookup& p) { return std::tie(p.table); }
+auto fields(Convert& /*p*/) { return std::tie(); }
+auto fields(Softmax& p) { return std::tie(p.multiplier); }
+auto fields(Reshape& p) { return std::tie(p.shape); }
+auto fields(StridedCopy& p) { return std::tie(p.shape, p.source_axes, p.boxes, p.fill); }
+
+// One walk serves both directions: `Coder::number` either appends a value or replaces it.
+template <typename Coder>
+struct Walk {
+  template <typename T>
+  void operator()(std::vector<T>& list) {
+    auto count = static_cast<uint32_t>(list.size());
+    coder.number(count);
+    list.resize(coder.checked_length(count));
+    for (T& item : list) (*this)(item);
+  }
+
+  template <typename T, size_t kCount>
+  void operator()(std::array<T, kCount>& items) {
+    for (T& item : items) (*this)(item);
+  }
+
+  template <typename T>
+  void operator()(std::optional<T>& value) {
+    bool is_there = value.has_value();
+    (*this)(is_there);
+    if (is_there) (*this)(value ? *value : value.emplace());
+  }
+
+  void operator()(bool& flag) {
+    uint8_t byte = flag ? 1 : 0;
+    coder.number(byte);
+    flag = byte != 0;
+  }
+
+  template <typename T>
+  void operator()(T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      coder.number(value);
+    } else {
+      std::apply([&](auto&... field) { ((*this)(field), ...); }, fields(value));
+    }
+  }
+
+  Coder coder;
+};
+
+struct Encoder {
+  template <typename T>
+  void number(T value) {
+    append_bytes(bytes, value);
+  }
+  static size_t checked_length(size_t count) { return count; }
+
+  std::vector<uint8_t> bytes;
+};
+
+struct Decoder {
+  template <typename T>
+  void number(T& value) {
+    if (rest.size() < sizeof value) return;
+    value = load_unaligned<T>(rest.data());
+    rest = rest.subspan(sizeof value);
+  }
+  size_t checked_length(size_t count) {
+    is_sound = is_sound && count <= rest.size();
+    return is_sound ? count : 0;
+  }
+
+  ByteSpan rest;
+  bool is_sound = true;
+};
+
+template <size_t... kIndices>
+Primitive default_primitive(size_t index, std::index_sequence<kIndices...> /*all*/) {
+  Primitive op;
+  ((index == kIndices ? void(op.emplace<kIndices>()) : void()), ...);
+  return op;
+}
+
+}  // namespace
+
+Bytes encode_primitive(const Primitive& op) {
+  Walk<Encoder> walk;
+  Primitive copy = op;
+  std::visit(walk, copy);
+  return Bytes(std::move(walk.coder.bytes));
+}
+
+Result<Primitive> decode_primitive(size_t index, ByteSpan parameters) {
+  constexpr size_t kCount = std::variant_size_v<Primitive>;
+  Primitive op = default_primitive(index, std::make_index_sequence<kCount>());
+  Walk<Decoder> walk{{parameters}};
+  std::visit(walk, op);
+  if (index >= kCount || !walk.coder.is_sound || !walk.coder.rest.empty()) {
+    return fail("primitive {} is malformed or from a later tegula", index);
+  }
+  return op;
+}
+
+}  // namespace tegula

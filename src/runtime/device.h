@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+
+#include "package/package.h"
+#include "runtime/arbiter.h"
+#include "target/target.h"
+
+namespace tegula {
+
+namespace npu {
+class Card;
+}
+
+/// Since the process started.
+struct DeviceStatistics {
+  int64_t bytes_in_use = 0;
+  int64_t bytes_from_host = 0;
+  int64_t bytes_to_host = 0;
+  int64_t active = 0;  ///< Requests that wait or run. The next four count those that have ended.
+  int64_t completed = 0;
+  int64_t failed = 0;
+  int64_t stopped = 0;
+  int64_t timed_out = 0;
+  double waiting_milliseconds = 0;
+  double running_milliseconds = 0;
+};
+
+/// The host processor or an emulated NPU. Devices last as long as the process, and are safe from
+/// any thread.
+class Device {
+ public:
+  /// Device 0 is the host. One `npu1` and one `npu2` follow it from the start.
+  static int count();
+  static Result<Device*> at(int index);
+  static Device& host();
+  static Result<Device*> add_npu(const Target& target);
+
+  /// The device to load a package on. With no index, that is the first one with the package's
+  /// target, which is added if there is none.
+  static Result<Device*> for_package(const Package& package, std::optional<int> index);
+
+  Device(int index, const Target* target);
+  ~Device();
+
+  int index() const { return index_; }
+  const std::string& name() const { return name_; }
+  int64_t cores() const;
+  int64_t memory_bytes() const;
+
+  /// Both are null for the host.
+  npu::Card* card() const { return card_.get(); }
+  const Target* target() const;
+
+  Arbiter& arbiter() { return arbiter_; }
+  const StopCounter& stops() const { return stops_; }
+  void stop_all();
+
+  void count_start() { ++active_; }
+  void count_end(const Status& outcome, std::chrono::nanoseconds waiting,
+                 std::chrono::nanoseconds running);
+  DeviceStatistics statistics() const;
+
+ private:
+  friend class HostCharge;
+  using Counter = std::atomic<int64_t>;
+
+  int index_;
+  std::string name_;
+  std::unique_ptr<npu::Card> card_;
+  Arbiter arbiter_;
+  StopCounter stops_ = 0;
+  // On lines of their own, since running requests keep reading `stops_`.
+  alignas(64) Counter active_ = 0;
+  Counter completed_ = 0, failed_ = 0, stopped_ = 0, timed_out_ = 0;
+  Counter waiting_nanoseconds_ = 0, running_nanoseconds_ = 0, host_bytes_ = 0;
+};
+
+/// Counts bytes as in use on the host for as long as it lives.
+class HostCharge {
+ public:
+  HostCharge() = default;
+  HostCharge(const HostCharge&) = delete;
+  HostCharge& operator=(const HostCharge&) = delete;
+  ~HostCharge() { add(-bytes_); }
+
+  void add(int64_t bytes) {
+    bytes_ += bytes;
+    Device::host().host_bytes_ += bytes;
+  }
+
+ private:
+  int64_t bytes_ = 0;
+};
+
+}  // namespace tegula

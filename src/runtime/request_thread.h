@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "base/result.h"
+
+namespace tegula {
+
+/// The thread that runs one context's asynchronous requests, started with the first of them.
+class RequestThread {
+ public:
+  using Job = std::function<Status()>;
+  using Callback = std::function<void(const Status&)>;
+
+  RequestThread();
+  ~RequestThread() { close(); }
+
+  /// Waits for what was posted, unless it is a callback that calls this.
+  void close();
+
+  /// The job before must have returned, though its callback may still run.
+  void post(Job job, Callback callback);
+
+  /// The last job's status once its callback has returned, or nothing if `limit` passes first.
+  std::optional<Status> wait(std::optional<std::chrono::milliseconds> limit);
+
+ private:
+  struct Shared;
+
+  std::shared_ptr<Shared> shared_;
+  std::thread thread_;
+};
+
+}  // namespace tegula

@@ -1,0 +1,211 @@
+#include "runtime/tensor_port.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace tegula {
+namespace {
+
+const PortPlan& plan_of(const Model& model, PortKind kind, size_t index, size_t group) {
+  const MemoryPlan& plan = model.group(group).plan;
+  return (kind == PortKind::kInput ? plan.inputs : plan.outputs)[index];
+}
+
+}  // namespace
+
+Footprint TensorPort::footprint(const Model& model, PortKind kind, size_t index,
+                                int64_t max_batch) {
+  int64_t bytes = 0;
+  bool is_on_card = true;
+  for (size_t group = 0; group < model.group_count(); ++group) {
+    bytes = std::max(bytes, model.tensor(kind, index, group).bytes() * max_batch);
+    is_on_card = is_on_card && plan_of(model, kind, index, group).is_npu_only;
+  }
+  return is_on_card ? Footprint{0, npu::Card::footprint(bytes)} : Footprint{bytes, 0};
+}
+
+Result<TensorPort> TensorPort::create(const Model& model, PortKind kind, size_t index,
+                                      int64_t max_batch) {
+  TensorPort port(model, kind, index, max_batch);
+  for (size_t group = 0; group < model.group_count(); ++group) {
+    port.sample_bytes_.push_back(port.tensor(group).bytes());
+  }
+  const Footprint own = footprint(model, kind, index, max_batch);
+  TG_ASSIGN(port.own_, Buffer::create(own.device > 0 ? model.device() : Device::host(),
+                                      own.host + own.device, Buffer::Caching::kUncached));
+  port.unbind();
+  return port;
+}
+
+const PortPlan& TensorPort::plan(size_t group) const {
+  return plan_of(*model_, kind_, index_, group);
+}
+
+int64_t TensorPort::least_bytes() const { return std::ranges::min(sample_bytes_); }
+
+bool TensorPort::holds(int64_t count) const {
+  return std::ranges::any_of(sample_bytes_, [&](int64_t sample) {
+    return count >= sample && count % sample == 0 && count / sample <= max_batch_;
+  });
+}
+
+std::string TensorPort::name() const {
+  return fmt::format("{} {} ('{}')", name_of(kind_), index_, printable(tensor().name));
+}
+
+Status TensorPort::check_size(int64_t count) const {
+  if (holds(count)) return {};
+  std::vector<std::string> sizes;
+  for (const int64_t sample : sample_bytes_) sizes.push_back(std::to_string(sample));
+  return fail(Cause::kBadArgument, "{} takes {} bytes{}, not {}", name(), join(sizes, " or "),
+              max_batch_ > 1 ? fmt::format(" times a batch of up to {}", max_batch_) : "",
+              static_cast<uint64_t>(count));
+}
+
+Status TensorPort::write(ByteSpan bytes) {
+  TG_TRY(check_size(std::ssize(bytes)));
+  if (followed_ || slot_->buffer != own_) unbind();
+  slot_->filled.store(std::ssize(bytes), std::memory_order_relaxed);
+  if (npu::Card* card = slot_->card()) return card->upload(own_->device_address(), bytes);
+  std::memcpy(own_->pointer(), bytes.data(), bytes.size());
+  return {};
+}
+
+Status TensorPort::check_read(int64_t count) const {
+  const int64_t filled = slot_->filled;
+  if (filled == 0) {
+    return fail(Cause::kWrongOrder, "{} has no result; read it after a run has succeeded", name());
+  }
+  if (count == filled) return {};
+  return fail(Cause::kBadArgument, "{} has {} bytes, not {}", name(), filled,
+              static_cast<uint64_t>(count));
+}
+
+Status TensorPort::read(std::span<uint8_t> bytes) const {
+  TG_TRY(check_read(std::ssize(bytes)));
+  if (npu::Card* card = slot_->card())
+    return card->download(slot_->buffer->device_address(), bytes);
+  std::memmove(bytes.data(), slot_->memory.data(), bytes.size());
+  return {};
+}
+
+void TensorPort::place(std::shared_ptr<Buffer> buffer, std::span<uint8_t> memory) {
+  followed_.reset();
+  slot_->buffer = std::move(buffer);
+  slot_->memory = memory;
+  slot_->filled.store(0, std::memory_order_relaxed);
+}
+
+Status TensorPort::check_binding(std::span<uint8_t> memory) const {
+  if (std::ssize(memory) < least_bytes()) {
+    return fail(Cause::kBadArgument, "{} needs {} bytes, but the memory has {}", name(),
+                least_bytes(), memory.size());
+  }
+  if (const int64_t width = size_of(tensor().type);
+      reinterpret_cast<uintptr_t>(memory.data()) % width != 0) {
+    return fail(Cause::kBadArgument, "{} needs memory that starts on a multiple of {} bytes",
+                name(), width);
+  }
+  return {};
+}
+
+Status TensorPort::bind(std::span<uint8_t> memory) {
+  TG_TRY(check_binding(memory));
+  place(nullptr, memory);
+  return {};
+}
+
+Status TensorPort::bind(std::shared_ptr<Buffer> buffer) {
+  const std::span memory(buffer->pointer(), buffer->size());
+  TG_TRY(check_binding(memory));
+  place(std::move(buffer), memory);
+  return {};
+}
+
+void TensorPort::unbind() { place(own_, {own_->pointer(), static_cast<size_t>(own_->size())}); }
+
+Status TensorPort::follow(const TensorPort& output) {
+  const auto fits = [](const TensorPort& small, const TensorPort& large) {
+    return std::ranges::any_of(small.sample_bytes_, [&](int64_t n) { return large.holds(n); });
+  };
+  if (output.tensor().type != tensor().type || !(fits(output, *this) || fits(*this, output))) {
+    return fail(Cause::kBadArgument, "{} is {} {} ({} bytes), but {} is {} {} ({} bytes)",
+                output.name(), to_string(output.tensor().shape), name_of(output.tensor().type),
+                output.bytes(0), name(), to_string(tensor().shape), name_of(tensor().type),
+                bytes(0));
+  }
+  unbind();
+  followed_ = output.slot_;
+  return {};
+}
+
+Status TensorPort::check_ready(size_t group, int64_t batch) const {
+  const Slot& slot = followed_ ? *followed_ : *slot_;
+  const int64_t needed = batch * bytes(group);
+  const int64_t filled = kind_ == PortKind::kInput ? slot.filled.load() : 0;
+  if (followed_ && filled == 0) {
+    return fail(Cause::kWrongOrder,
+                "{} follows an output that has no result; run that context first", name());
+  }
+  if ((filled != 0 && filled != needed) || std::ssize(slot.memory) < needed) {
+    return fail(Cause::kBadArgument,
+                "{} has {} bytes, but shape group {} with a batch of {} needs {}", name(),
+                filled != 0 ? filled : std::ssize(slot.memory), group, batch, needed);
+  }
+  if (slot.card() == nullptr) return {};
+  return about(name(), slot.buffer->check_flushed(needed));
+}
+
+Status TensorPort::check_apart_from(const TensorPort& other, size_t group, int64_t batch) const {
+  const auto range = [&](const TensorPort& port) {
+    const auto start =
+        reinterpret_cast<intptr_t>((port.followed_ ? *port.followed_ : *port.slot_).memory.data());
+    return Interval{start, start + batch * port.bytes(group)};
+  };
+  if (!range(*this).overlaps(range(other))) return {};
+  return fail(Cause::kBadArgument, "{} and {} share memory; give each its own", other.name(),
+              name());
+}
+
+Status TensorPort::begin_sample(size_t group, int64_t sample, std::span<uint8_t*> tensors,
+                                std::span<uint32_t> device_addresses) {
+  const Slot& slot = followed_ ? *followed_ : *slot_;
+  const int64_t offset = sample * bytes(group);
+  uint8_t* on_host = slot.memory.data() + offset;
+  uint32_t on_card = 0;
+  if (npu::Card* card = slot.card()) {
+    const uint32_t address = slot.buffer->device_address() + offset;
+    if (card == model_->device().card() && plan(group).is_npu_only && offset % kWordBytes == 0) {
+      on_card = address;
+    } else {
+      if (staging_.size() < bytes(group)) staging_ = ZeroedBytes(bytes(group));
+      on_host = staging_.data();
+      if (kind_ == PortKind::kInput) {
+        TG_TRY(card->download(address, {on_host, on_host + bytes(group)}));
+      }
+    }
+  }
+  for (const TensorId id : plan(group).tensors) {
+    tensors[id] = on_host;
+    device_addresses[id] = on_card;
+  }
+  return {};
+}
+
+Status TensorPort::end_sample(size_t group, int64_t sample, std::span<uint8_t* const> tensors,
+                              std::span<const uint32_t> device_addresses) {
+  const TensorId id = model_->graph(group).outputs[index_];
+  if (device_addresses[id] != 0) return {};
+  const ByteSpan made(tensors[id], bytes(group));
+  const int64_t offset = sample * bytes(group);
+  if (npu::Card* card = slot_->card()) {
+    return card->upload(slot_->buffer->device_address() + offset, made);
+  }
+  if (uint8_t* to = slot_->memory.data() + offset; to != made.data()) {
+    std::memcpy(to, made.data(), made.size());
+  }
+  return {};
+}
+
+}  // namespace tegula

@@ -1,0 +1,89 @@
+#include "api/packages.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "compiler/compiler.h"
+#include "package/format.h"
+#include "support/graph_maker.h"
+#include "support/harness.h"
+
+namespace tegula::testing {
+namespace {
+
+std::string packed(std::vector<Graph> graphs, const char* backends, const char* target = "npu1") {
+  return std::string(as_text(must(write_package(
+      must(compile(std::move(graphs), must(backends_named(backends)), target_from(target)))))));
+}
+
+}  // namespace
+
+const Demo& demo() {
+  static const Demo files = [] {
+    const Bytes golden = must(read_file(source_path("tests/data/operators/demo.bin")));
+    const auto all = golden.as<int8_t>();
+    return Demo{source_path("demo/fashion_int8.tflite"),
+                {all.begin(), all.end() - 10},
+                {all.end() - 10, all.end()}};
+  }();
+  return files;
+}
+
+std::string demo_package(const char* backends, const char* target) {
+  return packed({import_file(demo().path)}, backends, target);
+}
+
+std::string many_outputs(const char* backends) {
+  GraphMaker maker(1);
+  const TensorId x = maker.input({1, 6, 6, 3});
+  const TensorId y = maker.convolution(x, {}, 5);
+  const TensorId mean = maker.mean(y, {1, 2});
+  return packed({std::move(maker).finish({y, mean, y, x})}, backends);
+}
+
+std::string filter(const char* backends, const std::vector<int64_t>& sides, const char* target) {
+  std::vector<Graph> graphs;
+  for (const int64_t side : sides) {
+    GraphMaker maker(2);
+    const TensorId wide = maker.convolution(maker.input({1, side, side, 8}), {}, 400);
+    const TensorId y = maker.convolution(wide, {centred(3), centred(3)}, 8);
+    graphs.push_back(std::move(maker).finish({y}));
+  }
+  return packed(std::move(graphs), backends, target);
+}
+
+std::string slow(const char* backends) {
+  GraphMaker maker(3);
+  TensorId x = maker.input({1, 96, 96, 16});
+  for (int layer = 0; layer < 40; ++layer) x = maker.convolution(x, {centred(3), centred(3)}, 16);
+  return packed({std::move(maker).finish({x})}, backends);
+}
+
+std::string mixes_samples(Mixing how) {
+  GraphMaker maker(4);
+  TensorId x = maker.lookup(maker.input({1, 4, 4, 2}));
+  const Shape shape = maker.shape(x);
+  if (how == Mixing::kMeanOverBatch) x = maker.add(x, maker.mean(x, {0}));
+  if (how == Mixing::kJoinAlongBatch)
+    x = maker.move(must(concatenation({shape, shape}, 0)), {x, x});
+  if (how == Mixing::kBatchMovedInward)
+    x = maker.move(must(transposition(shape, {1, 0, 2, 3})), {x});
+  return packed({std::move(maker).finish({x})}, "cpu");
+}
+
+std::string delay_line(const char* backends) {
+  GraphMaker maker(5);
+  const TensorId input = maker.input({1, 4});
+  const TensorId held = maker.input({1, 4});
+  const TensorId output = maker.move(slice({1, 4}, 1, 0, 4), {held});
+  const TensorId next = maker.move(Reshape{{1, 4}}, {input});
+  Graph graph = std::move(maker).finish({output});
+  graph.inputs.pop_back();
+  graph.states.push_back({held, next, Bytes(Values(4, 7))});
+  return packed({std::move(graph)}, backends);
+}
+
+std::string random_package(uint32_t seed) {
+  return packed({GraphMaker(seed).random_graph(30'000)}, "cpu");
+}
+
+}  // namespace tegula::testing

@@ -1,0 +1,74 @@
+"""tegula as its users get it, outside the checkout. `make check-all` builds what this needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MODEL = ROOT / "demo" / "fashion_int8.tflite"
+GOLDEN = ROOT / "tests" / "data" / "operators" / "demo.bin"
+SCORES = [byte ^ 128 for byte in GOLDEN.read_bytes()[-10:]]
+ANSWER = f"class {SCORES.index(max(SCORES))}\n"
+
+
+def shell(*command, cwd, **variables):
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | variables
+    return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after installing, since nothing may depend on where it was put."""
+    folder = tmp_path_factory.mktemp("install")
+    shell("cmake", "--install", ROOT / "build" / "release", "--prefix", "first", cwd=folder)
+    installed = (folder / "first").rename(folder / "second")
+    shell(installed / "bin" / "tegula", "compile", MODEL, "-o", "demo.tgl", cwd=installed)
+    return installed
+
+
+def test_cmake_finds_the_library(prefix, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "app")
+    shell("cmake", "-S", "app", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    shell("cmake", "--build", "out", cwd=tmp_path)
+    assert shell("out/classify", prefix / "demo.tgl", GOLDEN, cwd=tmp_path) == ANSWER
+    assert shell("out/pipeline", MODEL, GOLDEN, cwd=tmp_path).startswith(ANSWER)
+
+
+@pytest.mark.parametrize("library", ["tegula", "tegula_run"])
+def test_pkg_config_finds_the_library(prefix, tmp_path, library):
+    (folder,) = prefix.glob("**/pkgconfig")
+    flags = shell("pkg-config", "--cflags", "--libs", library, cwd=tmp_path, PKG_CONFIG_PATH=folder)
+    strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    shell("cc", *strict, ROOT / "examples" / "classify.c", *flags.split(), cwd=tmp_path)
+    found = {"LD_LIBRARY_PATH": folder.parent}
+    assert shell("./a.out", prefix / "demo.tgl", GOLDEN, cwd=tmp_path, **found) == ANSWER
+    from_source = subprocess.run(["./a.out", MODEL, GOLDEN], cwd=tmp_path, env=found)
+    assert (from_source.returncode == 0) == (library == "tegula")
+
+
+def test_the_run_only_library_is_small(prefix, tmp_path):
+    (library,) = prefix.glob("**/libtegula_run.so")
+    names = shell("nm", "-C", library, cwd=tmp_path) + shell("ldd", library, cwd=tmp_path)
+    assert "tegula::Model::load" in names
+    for absent in ("protobuf", "tegula::tflite", "npu::Compiler"):
+        assert absent not in names
+    shell("strip", library, "-o", "stripped", cwd=tmp_path)
+    assert (tmp_path / "stripped").stat().st_size < 3_000_000
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_python_runs_and_profiles_the_demo(tmp_path, source):
+    wanted = (
+        next((ROOT / "dist").glob("tegula-*.whl")) if source == "wheel" else f"git+file://{ROOT}"
+    )
+    shell(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    shell("venv/bin/pip", "install", "--quiet", wanted, cwd=tmp_path)
+    shutil.copy(ROOT / "examples" / "run_and_profile.py", tmp_path)
+    printed = shell("venv/bin/python", "run_and_profile.py", MODEL, GOLDEN, cwd=tmp_path)
+    assert printed.startswith(ANSWER) and "emulated cycles" in printed
+    assert "stem" in shell("venv/bin/tegula", "profile", MODEL, cwd=tmp_path)
+    assert list(tmp_path.glob("venv/lib/*/site-packages/tegula/_native.pyi"))
