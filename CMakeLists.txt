@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(tegula VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TEGULA_BUILD_TESTS "Build the tests and the calibration against silicon" ON)
-option(TEGULA_PYTHON "Build the Python package; needs nanobind" ${SKBUILD})
+option(TEGULA_PYTHON "Build the Python package; needs nanobind" OFF)
 option(TEGULA_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)

@@ -35,7 +35,8 @@ Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor
   std::vector<std::optional<Shape>> result(inputs.size());
 
   ShapeSet named_first = shapes;
-  std::ranges::stable_partition(named_first, [](const NamedShape& s) { return !s.name.empty(); });
+  std::stable_partition(named_first.begin(), named_first.end(),
+                        [](const NamedShape& s) { return !s.name.empty(); });
   for (const auto& [name, shape] : named_first) {
     const size_t index = name.empty()
                              ? std::ranges::find(result, std::optional<Shape>()) - result.begin()

@@ -19,8 +19,8 @@ class TensorPort {
   /// Copies what the last run left in the output.
   Status read(std::span<uint8_t> bytes) const;
   /// What `write` would say, and nothing more.
-  Status check_size(int64_t bytes) const;
-  Status check_read(int64_t bytes) const;
+  Status check_size(int64_t count) const;
+  Status check_read(int64_t count) const;
   Status check_binding(std::span<uint8_t> memory) const;
 
   Status bind(std::span<uint8_t> memory);

@@ -88,7 +88,7 @@ TEST_F(Cli, TheArraysChooseTheShapeGroupAndTheBatch) {
   for (const char* model : {"two.tgl", "model", "model --device 2"}) {
     output_of(fmt::format("run {} -i three.npy -o batch", model));
     EXPECT_EQ(content("batch/output_0.npy"),
-              as_text(to_npy(DType::kInt8, {3, 10}, as_bytes(scores + scores + scores))));
+              as_text(to_npy(DType::kInt8, {3, 10}, as_bytes(fmt::format("{0}{0}{0}", scores)))));
   }
 }
 
