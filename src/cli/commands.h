@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/options.h"
+#include "io/input.h"
 #include "package/package.h"
 
 namespace tegula::cli {
@@ -15,6 +16,8 @@ struct Options {
   int threads = 1;
   bool json = false;
   std::vector<std::string> inputs;
+  InputOptions input_options;
+  std::optional<std::string> save_input;
   std::optional<std::string> output;
   std::optional<std::string> labels;
   bool disassemble = false;

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/session.h"
-#include "io/input.h"
 #include "io/npy.h"
 
 namespace tegula::cli {
@@ -56,6 +55,44 @@ int64_t repeats(const Shape& array, const Shape& own) {
   return with_batch(own, array[0] / own[0]) == array ? array[0] / own[0] : 0;
 }
 
+int64_t repeats(const Shape& array, const Shape& own, std::optional<Layout> layout) {
+  const int64_t as_saved = repeats(array, own);
+  const Shape full = array.size() == 3 ? with_leading_one(array) : array;
+  if (as_saved > 0 || !layout || full.size() != 4) return as_saved;
+  return repeats(in_other_layout(full, *layout), own);
+}
+
+InputSpec spec_of(const Tensor& tensor, int64_t batch) {
+  const bool is_wide_integer = tensor.type == DType::kInt32 || tensor.type == DType::kInt64;
+  return {tensor.type, with_batch(tensor.shape, batch), tensor.scale, tensor.zero_point,
+          is_wide_integer && tensor.scale == 0};
+}
+
+Result<Input> read_and_report(const InputFile& file, const std::string& name, const InputSpec& spec,
+                              const InputOptions& options) {
+  TG_ASSIGN(Input input, about(fmt::format("{}, for input '{}'", file.path, printable(name)),
+                               read_input(file.content, spec, options, file.path)));
+  if (!input.notes.empty()) note(fmt::format("{}: {}", file.path, join(input.notes, "; ")));
+  for (const std::string& text : input.warnings) {
+    fmt::print(stderr, "warning: {}: {}\n", file.path, text);
+  }
+  return input;
+}
+
+Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> specs,
+                   const std::string& place) {
+  const bool is_file = place.ends_with(".npy");
+  if (is_file && inputs.size() != 1) {
+    return fail("{}: the model has {} inputs; give --save-input a folder", place, inputs.size());
+  }
+  if (!is_file) TG_TRY(make_folder(place));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    TG_TRY(write_file(is_file ? place : fmt::format("{}/input_{}.npy", place, i),
+                      to_npy(specs[i].type, specs[i].shape, inputs[i].bytes)));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<std::vector<InputFile>> read_input_files(const Graph& graph,
@@ -75,7 +112,7 @@ Shape with_batch(Shape shape, int64_t batch) {
   return shape;
 }
 
-Fit fit_of(const Package& package, std::span<const InputFile> files) {
+Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout) {
   std::optional<Fit> best;
   for (int64_t group = 0; group < std::ssize(package.groups); ++group) {
     const Graph& graph = package.groups[group].graph;
@@ -83,7 +120,7 @@ Fit fit_of(const Package& package, std::span<const InputFile> files) {
     for (size_t i = 0; i < files.size(); ++i) {
       const Result<NpyArray> array = NpyArray::parse(files[i].content);
       if (!array) continue;
-      const int64_t own = repeats(array->shape(), graph.tensors[graph.inputs[i]].shape);
+      const int64_t own = repeats(array->shape(), graph.tensors[graph.inputs[i]].shape, layout);
       batch = batch.value_or(own) == own ? own : 0;
     }
     if (batch > 0 && (!best || *batch < best->batch)) best = {group, *batch};
@@ -91,23 +128,28 @@ Fit fit_of(const Package& package, std::span<const InputFile> files) {
   return best.value_or(Fit{});
 }
 
-Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files) {
+Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
+                    const Options& options) {
+  const InputOptions& how = options.input_options;
   TG_ASSIGN(const std::span<TensorPort> ports, context.ports(PortKind::kInput));
+  std::vector<InputSpec> specs;
+  std::vector<Input> inputs(ports.size());
   for (uint32_t i = 0; i < ports.size(); ++i) {
     const Tensor& tensor = context.model().tensor(PortKind::kInput, i, fit.group);
-    const InputSpec spec{tensor.type, with_batch(tensor.shape, fit.batch), tensor.scale,
-                         tensor.zero_point};
+    specs.push_back(spec_of(tensor, fit.batch));
     if (files.empty()) {
-      TG_TRY(ports[i].write(random_input(spec, i)));
-      continue;
+      inputs[i].bytes = random_input(specs[i], i);
+    } else {
+      TG_ASSIGN(inputs[i], read_and_report(files[i], tensor.name, specs[i], how));
     }
-    TG_ASSIGN(const Input input,
-              about(fmt::format("{}, for input '{}'", files[i].path, printable(tensor.name)),
-                    read_input(files[i].content, spec)));
-    if (!input.notes.empty()) note(fmt::format("{}: {}", files[i].path, join(input.notes, "; ")));
-    TG_TRY(ports[i].write(input.bytes));
+    TG_TRY(ports[i].write(inputs[i].bytes));
   }
-  return {};
+  if ((how.normalizes() || how.bgr) && std::ranges::none_of(inputs, &Input::is_from_pixels)) {
+    return fail(
+        "--mean, --std and --bgr apply to pixels, but no input has any; pass a picture, or an "
+        "array with --input-as pixels");
+  }
+  return options.save_input ? save_inputs(inputs, specs, *options.save_input) : Status();
 }
 
 }  // namespace tegula::cli

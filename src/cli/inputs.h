@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/commands.h"
 #include "runtime/context.h"
 
 namespace tegula::cli {
@@ -20,11 +21,12 @@ struct Fit {
 };
 
 /// The shape group that the arrays fit with the fewest repeats, or else the first.
-Fit fit_of(const Package& package, std::span<const InputFile> files);
+Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout);
 
 Shape with_batch(Shape shape, int64_t batch);
 
-/// Seeded random values where there are no files.
-Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files);
+/// Seeded random values where there are no files. Also does what --save-input asks.
+Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
+                    const Options& options);
 
 }  // namespace tegula::cli

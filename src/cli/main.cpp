@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "runtime/context.h"
 
@@ -21,6 +23,62 @@ template <typename T>
 T usable(const char* option, Result<T> value) {
   if (!value) throw CLI::ValidationError(option, value.error().message);
   return std::move(*value);
+}
+
+Result<std::vector<double>> parse_numbers(const std::string& list, bool allows_zero) {
+  std::vector<double> numbers;
+  for (const std::string& text : split(list, ',')) {
+    char* end = nullptr;
+    const double number = numbers.emplace_back(std::strtod(text.c_str(), &end));
+    if (text.empty() || *end != '\0' || !std::isfinite(number)) {
+      return fail("'{}' is not a number, or a list such as 123.7,116.3,103.5", printable(list));
+    }
+    if (number == 0 && !allows_zero) return fail("pixels cannot be divided by 0");
+  }
+  return numbers;
+}
+
+void add_numbers(CLI::App& app, const char* name, std::vector<double>& numbers, bool allows_zero,
+                 const char* help) {
+  app.add_option_function<std::string>(
+         name,
+         [=, &numbers](const std::string& list) {
+           numbers = usable(name, parse_numbers(list, allows_zero));
+         },
+         help)
+      ->type_name("V[,V,V]");
+}
+
+template <typename T, typename Field>
+void add_choice(CLI::App& app, const char* name, Field& field,
+                const std::vector<std::pair<std::string, T>>& choices, const char* help) {
+  std::vector<std::string> words;
+  for (const auto& choice : choices) words.push_back(choice.first);
+  app.add_option_function<std::string>(
+         name,
+         [=, &field](const std::string& word) {
+           field = choices[std::ranges::find(words, word) - words.begin()].second;
+         },
+         help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case));
+}
+
+void add_input_options(CLI::App& app, InputOptions& options) {
+  add_numbers(app, "--mean", options.mean, true, "Subtracted from pixels of 0 to 255");
+  add_numbers(app, "--std", options.deviation, false, "Divides pixels, after --mean");
+  app.add_flag("--bgr", options.bgr, "The model takes its channels as B, G, R");
+  add_choice<Resize>(app, "--resize", options.resize,
+                     {{"stretch", Resize::kStretch},
+                      {"pad", Resize::kPad},
+                      {"crop", Resize::kCrop},
+                      {"none", Resize::kNone}},
+                     "How a picture gets the input's size. Default: stretch");
+  add_choice<Layout>(app, "--layout", options.layout,
+                     {{"nhwc", Layout::kNhwc}, {"nchw", Layout::kNchw}},
+                     "The layout of the arrays, where it is not the model's");
+  add_choice<Meaning>(app, "--input-as", options.meaning,
+                      {{"pixels", Meaning::kPixels}, {"raw", Meaning::kRaw}},
+                      "Arrays hold pixels of 0 to 255, or the input's stored values");
 }
 
 class Parser {
@@ -117,8 +175,12 @@ class Parser {
 
   CLI::App* add_with_inputs(const char* name, const char* help, Command command) {
     CLI::App* app = add_for_model(name, help, command);
-    app->add_option("-i,--input", options_.inputs, "A .npy array or a picture for each input")
+    app->add_option("-i,--input", options_.inputs,
+                    "A .npy array, a picture or raw bytes for each input")
         ->type_name("[NAME=]FILE");
+    add_input_options(*app, options_.input_options);
+    app->add_option("--save-input", options_.save_input, "Write the tensors that the model gets")
+        ->type_name("DIR|FILE.npy");
     return app;
   }
 

@@ -91,7 +91,7 @@ Result<Session> open_session(const Options& options) {
 
   TG_ASSIGN(const std::vector<InputFile> files,
             read_input_files(package.groups[0].graph, options.inputs));
-  Fit fit = fit_of(package, files);
+  Fit fit = fit_of(package, files, options.input_options.layout);
   const Stopwatch loading;
   compile_for_batch(file, options, package, fit);
   note_fallbacks(package);
@@ -100,7 +100,7 @@ Result<Session> open_session(const Options& options) {
             about(options.model, Context::create(std::move(model), {options.threads, fit.batch})));
   session.load_milliseconds += loading.milliseconds();
   session.request = {.group = fit.group, .batch = fit.batch};
-  TG_TRY(write_inputs(*session.context, fit, files));
+  TG_TRY(write_inputs(*session.context, fit, files, options));
   return session;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/compiler.h"
+#include "import/recognize.h"
 #include "import/tflite/import.h"
 #include "package/format.h"
 #include "target/devices.h"
@@ -12,11 +13,7 @@ namespace {
 
 Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
   if (tflite::is_tflite(file.span())) return tflite::import(file, options);
-  if (file.empty()) return fail("the file is empty; download or export the model again");
-  if (as_text(file.span()).starts_with("version https://git-lfs")) {
-    return fail("this is a Git LFS pointer, not the model; run `git lfs pull`");
-  }
-  return fail("it is neither a TFLite model nor a tegula package; export the model as TFLite");
+  return fail("{}", explain_unreadable_model(file.span()));
 }
 
 Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {

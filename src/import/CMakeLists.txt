@@ -1,4 +1,4 @@
-tegula_library(import SOURCES options.cpp USES graph)
+tegula_library(import SOURCES options.cpp recognize.cpp USES graph)
 
 tegula_library(import_tflite
   SOURCES tflite/import.cpp tflite/operator_names.cpp tflite/source_operator.cpp

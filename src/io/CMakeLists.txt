@@ -1,1 +1,5 @@
-tegula_library(io SOURCES image.cpp input.cpp labels.cpp npy.cpp USES base embedded PRIVATE PkgConfig::stb)
+tegula_library(io
+  SOURCES arrays.cpp exif.cpp image.cpp input.cpp input_writer.cpp labels.cpp layout.cpp npy.cpp
+          picture.cpp pixels.cpp
+  USES base embedded
+  PRIVATE PkgConfig::stb)

@@ -1,16 +1,15 @@
 #include "io/image.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-
-#include <stb/stb_image.h>
-
-#include "base/text.h"
 
 namespace tegula {
 namespace {
 
-constexpr int64_t kMaxPixels = int64_t{1} << 27;
+// Most models are trained and checked on pictures from Pillow. With weights this wide, and the
+// columns resampled before the rows, the pixels are the same as its own.
+constexpr int kWeightBits = 22;
 
 // Resamples the middle axis of [outer][from][inner].
 std::vector<uint8_t> resample(const std::vector<uint8_t>& values, int64_t outer, int64_t from,
@@ -18,56 +17,104 @@ std::vector<uint8_t> resample(const std::vector<uint8_t>& values, int64_t outer,
   const double scale = static_cast<double>(from) / static_cast<double>(to);
   const double reach = std::max(scale, 1.0);
   std::vector<uint8_t> result(outer * to * inner);
-  std::vector<double> weights;
+  std::vector<double> shares;
+  std::vector<int64_t> weights;
   for (int64_t position = 0; position < to; ++position) {
     const double centre = (static_cast<double>(position) + 0.5) * scale - 0.5;
     const int64_t first = std::max<int64_t>(std::llround(std::ceil(centre - reach)), 0);
     double total = 0;
-    weights.clear();
+    shares.clear();
     for (int64_t i = first; i < from && static_cast<double>(i) < centre + reach; ++i) {
-      total += weights.emplace_back(1 - std::abs(static_cast<double>(i) - centre) / reach);
+      total += shares.emplace_back(1 - std::abs(static_cast<double>(i) - centre) / reach);
+    }
+    weights.clear();
+    for (const double share : shares) {
+      weights.push_back(std::llround(std::ldexp(share / total, kWeightBits)));
     }
     for (int64_t line = 0; line < outer * inner; ++line) {
       const uint8_t* source = &values[(line / inner * from + first) * inner + line % inner];
-      double sum = 0;
+      int64_t sum = 1 << (kWeightBits - 1);
       for (int64_t i = 0; i < std::ssize(weights); ++i) sum += weights[i] * source[i * inner];
-      result[(line / inner * to + position) * inner + line % inner] = std::lround(sum / total);
+      result[(line / inner * to + position) * inner + line % inner] =
+          std::min<int64_t>(sum >> kWeightBits, 255);
     }
   }
   return result;
 }
 
+Image blank(int64_t height, int64_t width, int64_t channels) {
+  return {height, width, channels, std::vector<uint8_t>(height * width * channels)};
+}
+
+// Cuts off or adds black at the edges. An odd pixel is at the bottom or the right.
+Image centred(const Image& image, int64_t height, int64_t width) {
+  Image result = blank(height, width, image.channels);
+  const int64_t rows = std::min(height, image.height);
+  const int64_t columns = std::min(width, image.width);
+  const auto start = [&](const Image& of, int64_t row) {
+    return (((of.height - rows) / 2 + row) * of.width + (of.width - columns) / 2) * of.channels;
+  };
+  for (int64_t row = 0; row < rows; ++row) {
+    std::copy_n(&image.pixels[start(image, row)], columns * image.channels,
+                &result.pixels[start(result, row)]);
+  }
+  return result;
+}
+
+// `length` times a fraction, rounded, from 1 to `most`.
+int64_t scaled(int64_t length, int64_t numerator, int64_t denominator, int64_t most) {
+  return std::clamp<int64_t>((length * numerator + denominator / 2) / denominator, 1, most);
+}
+
 }  // namespace
 
-bool is_image(ByteSpan file) {
-  return std::ranges::any_of(std::array{"BM", "\x89PNG", "\xFF\xD8\xFF", "P5", "P6"},
-                             [&](const char* magic) { return as_text(file).starts_with(magic); });
+Image upright(const Image& image, int orientation) {
+  const bool swaps_axes = orientation >= 5;
+  const auto is_one_of = [&](std::array<int, 4> set) {
+    return std::ranges::find(set, orientation) != set.end();
+  };
+  const bool mirrors_columns = is_one_of({2, 3, 7, 8});
+  const bool mirrors_rows = is_one_of({3, 4, 6, 7});
+  Image result = swaps_axes ? blank(image.width, image.height, image.channels)
+                            : blank(image.height, image.width, image.channels);
+  for (int64_t row = 0; row < image.height; ++row) {
+    for (int64_t column = 0; column < image.width; ++column) {
+      const int64_t y = mirrors_rows ? image.height - 1 - row : row;
+      const int64_t x = mirrors_columns ? image.width - 1 - column : column;
+      const int64_t to = swaps_axes ? x * result.width + y : y * result.width + x;
+      std::copy_n(&image.pixels[(row * image.width + column) * image.channels], image.channels,
+                  &result.pixels[to * image.channels]);
+    }
+  }
+  return result;
 }
 
-Result<Image> decode_image(ByteSpan file, int channels) {
-  const int bytes = static_cast<int>(file.size());
-  int width = 0;
-  int height = 0;
-  int stored = 0;
-  if (stbi_info_from_memory(file.data(), bytes, &width, &height, &stored) != 0 &&
-      std::abs(int64_t{width} * height) > kMaxPixels) {
-    return fail("the picture is {}x{}, past the limit of {} pixels", width, height, kMaxPixels);
+Image to_grey(const Image& image) {
+  Image grey = blank(image.height, image.width, 1);
+  for (size_t i = 0; i < grey.pixels.size(); ++i) {
+    const uint8_t* rgb = &image.pixels[3 * i];
+    grey.pixels[i] = (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + (1 << 15)) >> 16;
   }
-  const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
-      stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, channels),
-      stbi_image_free);
-  if (!pixels || width < 1 || height < 1) {
-    return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
-  }
-  return Image{
-      height, width, channels, {pixels.get(), pixels.get() + int64_t{height} * width * channels}};
+  return grey;
 }
 
-Image resize(const Image& image, int64_t height, int64_t width) {
+Image stretch(const Image& image, int64_t height, int64_t width) {
   const std::vector<uint8_t> narrowed =
       resample(image.pixels, image.height, image.width, width, image.channels);
   return {height, width, image.channels,
           resample(narrowed, 1, image.height, height, width * image.channels)};
+}
+
+Image pad(const Image& image, int64_t height, int64_t width) {
+  return centred(stretch(image, scaled(width, image.height, image.width, height),
+                         scaled(height, image.width, image.height, width)),
+                 height, width);
+}
+
+Image crop(const Image& image, int64_t height, int64_t width) {
+  return stretch(centred(image, scaled(image.width, height, width, image.height),
+                         scaled(image.height, width, height, image.width)),
+                 height, width);
 }
 
 }  // namespace tegula

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/bytes.h"
-#include "base/result.h"
+#include <cstdint>
+#include <vector>
 
 namespace tegula {
 
@@ -13,13 +13,18 @@ struct Image {
   std::vector<uint8_t> pixels;
 };
 
-/// BMP, PNG, JPEG, or binary PGM or PPM.
-bool is_image(ByteSpan file);
+/// Undoes an EXIF orientation, 1 to 8.
+Image upright(const Image& image, int orientation);
 
-/// Converts to `channels`, which is 1 or 3.
-Result<Image> decode_image(ByteSpan file, int channels);
+/// From R, G, B, with the weights of ITU-R BT.601.
+Image to_grey(const Image& image);
 
-/// Bilinear, with the filter widened when shrinking so that every source pixel counts.
-Image resize(const Image& image, int64_t height, int64_t width);
+// Each is bilinear, with the filter widened when shrinking so that every source pixel counts.
+
+Image stretch(const Image& image, int64_t height, int64_t width);
+/// The whole picture in its own proportions, centred on black.
+Image pad(const Image& image, int64_t height, int64_t width);
+/// The largest middle part that has the new proportions.
+Image crop(const Image& image, int64_t height, int64_t width);
 
 }  // namespace tegula

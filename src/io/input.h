@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/shape.h"
+#include "io/layout.h"
 
 namespace tegula {
 
@@ -11,17 +11,40 @@ struct InputSpec {
   Shape shape;
   float scale = 0;
   int32_t zero_point = 0;
+  bool holds_indices = false;
+};
+
+enum class Resize : uint8_t { kStretch, kPad, kCrop, kNone };
+
+/// What the numbers in an array or a raw file mean.
+enum class Meaning : uint8_t { kValues, kPixels, kRaw };
+
+/// What the user says about the files.
+struct InputOptions {
+  std::vector<double> mean;       ///< Empty, one value, or one for each of the input's channels.
+  std::vector<double> deviation;  ///< The same.
+  bool bgr = false;
+  Resize resize = Resize::kStretch;
+  std::optional<Layout> layout;  ///< Of arrays and raw files.
+  Meaning meaning = Meaning::kValues;
+
+  bool normalizes() const { return !mean.empty() || !deviation.empty(); }
 };
 
 struct Input {
   std::vector<uint8_t> bytes;
-  std::vector<std::string> notes;  ///< Each conversion that was needed.
+  std::vector<std::string> notes;     ///< Each conversion that was needed.
+  std::vector<std::string> warnings;  ///< Signs that the values are not what the model expects.
+  bool is_from_pixels = false;
 };
 
-/// From a .npy file or a picture, by value: nothing is ever reinterpreted.
-Result<Input> read_input(const Bytes& file, const InputSpec& spec);
+/// From a .npy array or a picture, by value. Any other file is taken as raw bytes only if the
+/// options or the end of its `name` say so, never because its size fits.
+Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOptions& options = {},
+                         std::string_view name = "");
 
-/// The same bytes for the same seed on every machine. Floats are from 0 to 1.
+/// The same bytes for the same seed on every machine. Floats are from 0 to 1. Indices are 0 or 1,
+/// which suits a table, a mask or a class of any size from 2.
 std::vector<uint8_t> random_input(const InputSpec& spec, uint32_t seed);
 
 }  // namespace tegula

@@ -45,6 +45,12 @@ double from_half(uint16_t bits) {
 
 }  // namespace
 
+NpyArray::NpyArray(Bytes data, DType type, Shape shape)
+    : data_(std::move(data)),
+      shape_(std::move(shape)),
+      kind_(name_of(type)[0]),
+      width_(static_cast<int>(size_of(type))) {}
+
 bool NpyArray::is_npy(ByteSpan file) { return as_text(file).starts_with(kMagic); }
 
 Result<NpyArray> NpyArray::parse(const Bytes& file) {
@@ -59,6 +65,9 @@ Result<NpyArray> NpyArray::parse(const Bytes& file) {
 
   NpyArray array;
   const std::string_view type = after_key(header, "descr").substr(0, 5);
+  if (type.find('O') == 2) {
+    return fail("it is an array of Python objects, not plain numbers; save one array of numbers");
+  }
   if (type.size() == 5 && type[4] == type[0]) {
     array.big_endian_ = type[1] == '>';
     array.kind_ = type[2];
@@ -69,8 +78,12 @@ Result<NpyArray> NpyArray::parse(const Bytes& file) {
       std::string_view(array.is_float() ? "248" : "1248").find(type[3]) == std::string_view::npos) {
     return fail("its elements are not plain numbers; save an array of integers or floats");
   }
-  array.column_major_ = after_key(header, "fortran_order").starts_with("True");
   TG_ASSIGN(array.shape_, parse_shape(after_key(header, "shape")));
+  if (after_key(header, "fortran_order").starts_with("True")) {
+    for (size_t axis = 0; axis < array.shape_.size(); ++axis) {
+      array.strides_.push_back(element_count(array.shape_, 0, axis));
+    }
+  }
   array.data_ = file.share(file.span().subspan(start + length));
   const int64_t expected = element_count(array.shape_) * array.width_;
   if (static_cast<int64_t>(array.data_.size()) != expected) {
@@ -86,24 +99,36 @@ std::string NpyArray::type_name() const {
 }
 
 std::optional<ByteSpan> NpyArray::bytes_if(DType type) const {
-  if (type_name() != name_of(type) || column_major_ || big_endian_) return std::nullopt;
+  if (type_name() != name_of(type) || !strides_.empty() || big_endian_) return std::nullopt;
   return data_.span();
 }
 
-double NpyArray::at(int64_t index) const {
-  if (column_major_) {
-    int64_t rest = std::exchange(index, 0);
-    for (size_t axis = shape_.size(); axis-- > 0; rest /= shape_[axis]) {
-      index = index * shape_[axis] + rest % shape_[axis];
-    }
+NpyArray NpyArray::in_other_layout(Layout from) const {
+  NpyArray view = *this;
+  if (strides_.empty()) view.strides_ = strides_of(shape_);
+  for (Shape* axes : {&view.shape_, &view.strides_}) {
+    *axes = tegula::in_other_layout(axes->size() == 3 ? with_leading_one(*axes) : *axes, from);
+  }
+  return view;
+}
+
+uint64_t NpyArray::bits_at(int64_t index) const {
+  int64_t offset = strides_.empty() ? index : 0;
+  for (size_t axis = strides_.size(); axis-- > 0; index /= shape_[axis]) {
+    offset += index % shape_[axis] * strides_[axis];
   }
   std::array<uint8_t, 8> bytes{};
-  std::copy_n(data_.data() + index * width_, width_, bytes.begin());
+  std::copy_n(data_.data() + offset * width_, width_, bytes.begin());
   if (big_endian_) std::reverse(bytes.begin(), bytes.begin() + width_);
-  const auto bits = std::bit_cast<uint64_t>(bytes);
+  return std::bit_cast<uint64_t>(bytes);
+}
+
+double NpyArray::at(int64_t index) const {
+  const uint64_t bits = bits_at(index);
   if (is_float()) {
     if (width_ == 2) return from_half(bits);
-    return width_ == 4 ? load_unaligned<float>(bytes.data()) : std::bit_cast<double>(bits);
+    return width_ == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
+                       : std::bit_cast<double>(bits);
   }
   const int spare = 64 - 8 * width_;
   return kind_ == 'i' ? static_cast<double>(static_cast<int64_t>(bits << spare) >> spare)

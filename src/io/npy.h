@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "base/bytes.h"
-#include "base/shape.h"
+#include "io/layout.h"
 
 namespace tegula {
 
@@ -13,23 +11,33 @@ class NpyArray {
   static bool is_npy(ByteSpan file);
   static Result<NpyArray> parse(const Bytes& file);
 
+  /// Over little-endian, row-major `data` of just the size that the type and shape need.
+  NpyArray(Bytes data, DType type, Shape shape);
+
   const Shape& shape() const { return shape_; }
+  int width() const { return width_; }
   bool is_float() const { return kind_ == 'f'; }
   std::string type_name() const;
 
   /// The elements in row-major order, if that is how the file has them and they have that type.
   std::optional<ByteSpan> bytes_if(DType type) const;
 
+  /// A view of this array of rank 4, or of rank 3 with no batch axis, in the other layout.
+  NpyArray in_other_layout(Layout from) const;
+
   /// `index` is in row-major order.
   double at(int64_t index) const;
+  uint64_t bits_at(int64_t index) const;
 
  private:
+  NpyArray() = default;
+
   Bytes data_;
   Shape shape_;
+  Shape strides_;  // In elements; empty for row-major order.
   char kind_ = 'i';
   int width_ = 1;
   bool big_endian_ = false;
-  bool column_major_ = false;
 };
 
 std::vector<uint8_t> to_npy(DType type, const Shape& shape, ByteSpan data);

@@ -92,6 +92,27 @@ TEST_F(Cli, TheArraysChooseTheShapeGroupAndTheBatch) {
   }
 }
 
+TEST_F(Cli, SavesTheTensorThatAnyFormOfAnInputBecomes) {
+  const std::string sample = content("in.npy").substr(content("in.npy").size() - 784);
+  std::string pixels = sample;
+  for (char& pixel : pixels) pixel ^= '\x80';
+  must(write_file(folder_ + "in.bin", as_bytes(sample)));
+  must(write_file(folder_ + "in.pgm", as_bytes("P5 28 28 255\n" + pixels)));
+  must(write_file(folder_ + "nchw.npy", to_npy(DType::kUInt8, {1, 1, 28, 28}, as_bytes(pixels))));
+  for (const char* input :
+       {"in.bin", "in.pgm --resize none", "nchw.npy --layout NCHW --input-as pixels"}) {
+    output_of(fmt::format("run model -i {} --save-input saved -o saved", input));
+    EXPECT_EQ(content("saved/input_0.npy"), content("in.npy")) << input;
+    EXPECT_EQ(content("saved/output_0.npy"), expected_) << input;
+    std::filesystem::remove_all(folder_ + "saved");
+  }
+  output_of("run model -i in.pgm --mean -1000 --std 1 --save-input one.npy");
+  EXPECT_THAT(content("err"), HasSubstr("warning: in.pgm: 100% of input values clipped"));
+  EXPECT_EQ(content("one.npy"), as_text(to_npy(DType::kInt8, {1, 28, 28, 1}, Buffer(784, 127))));
+  EXPECT_EQ(tegula("run model -i in.npy --mean 128"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("apply to pixels, but no input has any"));
+}
+
 TEST_F(Cli, ListsDevicesAndRunsOnTheChosenOne) {
   const json devices = json_of("devices")["devices"];
   EXPECT_EQ(devices[0]["name"], "cpu");
@@ -184,7 +205,11 @@ TEST_F(Cli, FailsWithAStatusAndACause) {
       {"profile model --by tile", 2, "--by"},
       {"inspect absent --json", 1, "cannot read absent: No such file"},
       {"inspect .", 1, "it is a folder"},
-      {"inspect in.npy", 1, "in.npy: it is neither a TFLite model nor a tegula package"},
+      {"inspect in.npy", 1, "in.npy: this is a NumPy array, not a model"},
+      {"run model -i in.npy --std 0", 2, "cannot be divided by 0"},
+      {"run model -i in.npy --mean 1,nan,3", 2, "is not a number"},
+      {"run model -i in.npy --resize squash", 2, "--resize"},
+      {"run model -i labels.txt --input-as raw", 1, "but 1x28x28x1 int8 needs 784"},
       {"run model -i in.npy -i in.npy", 1, "the model has 1 input ('picture'), but -i gives 2"},
       {"run model -i image=in.npy", 1, "no input named 'image'"},
       {"run model -i labels.txt", 1, "labels.txt, for input 'picture'"},

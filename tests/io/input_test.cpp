@@ -53,6 +53,86 @@ TEST(Input, NothingIsReinterpreted) {
     EXPECT_THAT(error_of(read_input(file, two_by_three)), HasSubstr(message));
 }
 
+TEST(Input, AnotherLayoutIsSuggestedAndTransposedOnlyOnRequest) {
+  const InputSpec nhwc{DType::kInt8, {1, 1, 2, 3}};
+  const InputSpec nchw{DType::kInt8, {1, 3, 1, 2}};
+  const Bytes planes = npy("|i1", "1, 3, 1, 2", "rRgGbB");
+  const Bytes rows = npy("|i1", "1, 2, 3", "rgbRGB");
+  EXPECT_THAT(error_of(read_input(planes, nhwc)),
+              AllOf(HasSubstr("1x3x1x2"), HasSubstr("1x1x2x3"), HasSubstr("--layout nchw")));
+  EXPECT_THAT(error_of(read_input(rows, nchw)), HasSubstr("--layout nhwc"));
+
+  const auto read = [](const Bytes& file, const InputSpec& spec, Layout layout) {
+    return std::string(as_text(must(read_input(file, spec, {.layout = layout}, "a.bin")).bytes));
+  };
+  EXPECT_EQ(read(planes, nhwc, Layout::kNchw), "rgbRGB");
+  EXPECT_EQ(read(planes, nchw, Layout::kNchw), "rRgGbB");
+  EXPECT_EQ(read(rows, nchw, Layout::kNhwc), "rRgGbB");
+  EXPECT_EQ(read(npy("|i1", "3, 1, 2", "rgbRGB", "True"), nhwc, Layout::kNchw), "rgbRGB");
+  EXPECT_EQ(read(file_of("rRgGbB"), nhwc, Layout::kNchw), "rgbRGB");
+  EXPECT_EQ(read(file_of("rgbRGB"), nhwc, Layout::kNhwc), "rgbRGB");
+  EXPECT_EQ(read(file_of("rgbRGB"), nchw, Layout::kNhwc), "rRgGbB");
+}
+
+TEST(Input, MissingAxesOfOneAreAdded) {
+  const Bytes file = npy("|i1", "2, 3", "123456");
+  EXPECT_EQ(join(must(read_input(file, two_by_three)).notes, ""), "it is given a batch axis");
+  EXPECT_EQ(as_text(must(read_input(file, {DType::kInt8, {1, 2, 3, 1}})).bytes), "123456");
+}
+
+TEST(Input, WideValuesAreNarrowedOnlyWhereTheyFit) {
+  const Input half =
+      must(read_input(npy(">f8", "1", "\x3F\xE0\0\0\0\0\0\0"s), {DType::kFloat32, {1}}));
+  EXPECT_EQ(half.bytes, (Buffer{0, 0, 0, 0x3F}));
+  EXPECT_EQ(join(half.notes, ""), "its float64 values are narrowed to float32");
+  EXPECT_THAT(
+      error_of(read_input(npy(">f8", "1", "\x7F\xE0\0\0\0\0\0\0"s), {DType::kFloat32, {1}})),
+      HasSubstr("cannot hold"));
+
+  const Bytes huge = npy(">i8", "1", "\x7F\2\3\4\5\6\7\1");
+  EXPECT_EQ(must(read_input(huge, {DType::kInt64, {1}})).bytes, (Buffer{1, 7, 6, 5, 4, 3, 2, 127}));
+  EXPECT_THAT(error_of(read_input(huge, {DType::kInt32, {1}})), HasSubstr("cannot hold"));
+  EXPECT_EQ(must(read_input(npy("<i8", "1", std::string(8, '\xFF')), {DType::kInt32, {1}})).bytes,
+            Buffer(4, 255));
+}
+
+TEST(Input, FloatsAreQuantizedAndClippingIsReported) {
+  // The halves 1 and -65504.
+  const Input input =
+      must(read_input(npy("<f2", "2", "\0\x3C\xFF\xFB"s), {DType::kInt16, {2}, 0.25}));
+  EXPECT_EQ(input.bytes, (Buffer{4, 0, 0, 0x80}));
+  EXPECT_THAT(join(input.warnings, ""), ::testing::StartsWith("50% of input values clipped"));
+}
+
+TEST(Input, Uint8ForInt8IsPixelsOrRawAsTheUserSays) {
+  const Bytes file = npy("|u1", "2", "\1\xFF");
+  const InputSpec spec{DType::kInt8, {2}, 1};
+  EXPECT_THAT(error_of(read_input(file, spec)),
+              AllOf(HasSubstr("--input-as pixels"), HasSubstr("--input-as raw")));
+  EXPECT_EQ(must(read_input(file, spec, {.meaning = Meaning::kPixels})).bytes, (Buffer{129, 127}));
+  EXPECT_EQ(must(read_input(file, spec, {.meaning = Meaning::kRaw})).bytes, (Buffer{1, 255}));
+}
+
+TEST(Input, RawBytesNeedANameOrAnOptionAndTheRightSize) {
+  const Bytes file = file_of("BM3456");  // Not a picture, though it starts as one.
+  EXPECT_EQ(as_text(must(read_input(file, two_by_three, {}, "a.RAW")).bytes), "BM3456");
+  EXPECT_EQ(as_text(must(read_input(file, two_by_three, {.meaning = Meaning::kRaw})).bytes),
+            "BM3456");
+  EXPECT_THAT(error_of(read_input(file, {DType::kFloat32, {6}}, {}, "a.bin")),
+              HasSubstr("it has 6 bytes, but 6 float32 needs 24"));
+  EXPECT_EQ(must(read_input(file_of("\xFF"), {DType::kFloat32, {1}}, {.meaning = Meaning::kPixels},
+                            "a.bin"))
+                .bytes,
+            (Buffer{0, 0, 0x80, 0x3F}));
+}
+
+TEST(Input, RandomIndicesFitASmallTable) {
+  const Bytes bytes(random_input({.type = DType::kInt32, .shape = {64}, .holds_indices = true}, 0));
+  const std::span<const int32_t> indices = bytes.as<int32_t>();
+  EXPECT_EQ(*std::ranges::min_element(indices), 0);
+  EXPECT_EQ(*std::ranges::max_element(indices), 1);
+}
+
 TEST(Input, PicturesFollowTheInputsLayoutAndType) {
   const Bytes picture = file_of("P6 2 1 255\n\0\1\2\xFD\xFE\xFF"s);
   EXPECT_EQ(must(read_input(picture, {DType::kUInt8, {1, 1, 2, 3}})).bytes,

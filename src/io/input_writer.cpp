@@ -1,0 +1,71 @@
+#include "io/input_writer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "embedded/rounding.h"
+
+namespace tegula {
+
+InputWriter::InputWriter(InputSpec spec) : spec_(std::move(spec)) {
+  if (is_float()) {
+    highest_ = std::numeric_limits<float>::max();
+    lowest_ = -highest_;
+  } else if (is_bool() || spec_.type == DType::kUInt8) {
+    highest_ = is_bool() ? 1 : 255;
+  } else {
+    lowest_ = -std::ldexp(1, std::min(static_cast<int>(8 * size_of(spec_.type) - 1), 52));
+    highest_ = -lowest_ - 1;
+  }
+  bytes_.reserve(element_count(spec_.shape) * size_of(spec_.type));
+}
+
+bool InputWriter::holds(double value) const {
+  const bool is_within = value >= lowest_ && value <= highest_;
+  return is_float() ? is_within || !std::isfinite(value) : is_within && value == std::floor(value);
+}
+
+void InputWriter::put_stored(double value) {
+  put_bits(is_float() ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                      : static_cast<uint64_t>(static_cast<int64_t>(value)));
+}
+
+void InputWriter::put_bits(uint64_t bits) {
+  for (int64_t left = size_of(spec_.type); left > 0; --left, bits >>= 8) {
+    bytes_.push_back(static_cast<uint8_t>(bits));
+  }
+}
+
+void InputWriter::put_real(double value) {
+  if (is_quantized()) {
+    // One step past each limit, so that clipping shows below.
+    value = tg_quantize(static_cast<float>(value), spec_.scale, spec_.zero_point,
+                        static_cast<int32_t>(lowest_) - 1, static_cast<int32_t>(highest_) + 1);
+  } else if (!is_float()) {
+    value = std::round(value);
+  }
+  if (value < lowest_ || value > highest_) ++clipped_;
+  put_stored(std::clamp(value, lowest_, highest_));
+}
+
+std::string InputWriter::quantization() const {
+  return fmt::format("quantized with scale {} and zero point {}", spec_.scale, spec_.zero_point);
+}
+
+Input InputWriter::finish(std::vector<std::string> notes, std::string_view advice) && {
+  Input input{std::move(bytes_), std::move(notes)};
+  if (clipped_ == 0) return input;
+  const double percent =
+      100 * static_cast<double>(clipped_) / static_cast<double>(element_count(spec_.shape));
+  const auto real = [&](double stored) {
+    return is_quantized() ? (stored - spec_.zero_point) * spec_.scale : stored;
+  };
+  input.warnings.push_back(
+      fmt::format("{}% of input values clipped, since the input holds {:.5g} to {:.5g}; {}",
+                  percent < 1 ? "under 1" : std::to_string(std::lround(percent)), real(lowest_),
+                  real(highest_), advice));
+  return input;
+}
+
+}  // namespace tegula

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "io/input.h"
+
+namespace tegula {
+
+/// Builds an input's bytes from numbers, element by element, and counts those that it clips.
+class InputWriter {
+ public:
+  explicit InputWriter(InputSpec spec);
+
+  bool is_float() const { return spec_.type == DType::kFloat32; }
+  bool is_bool() const { return name_of(spec_.type) == "bool"; }
+  bool is_quantized() const { return !is_float() && size_of(spec_.type) <= 2 && spec_.scale > 0; }
+
+  /// Of an integer type. For int64, what a double holds exactly.
+  double lowest() const { return lowest_; }
+  double highest() const { return highest_; }
+
+  /// Whether the type has this value, or for floats one next to it.
+  bool holds(double value) const;
+
+  /// An element as it is stored, which the type must hold.
+  void put_stored(double value);
+  void put_bits(uint64_t bits);
+  /// A real number that is not NaN: quantized or rounded, and clipped.
+  void put_real(double value);
+
+  /// As in "quantized with scale 0.5 and zero point 1".
+  std::string quantization() const;
+
+  /// With a warning that ends in `advice` if any value was clipped.
+  Input finish(std::vector<std::string> notes, std::string_view advice) &&;
+
+ private:
+  InputSpec spec_;
+  double lowest_ = 0;
+  double highest_ = 0;
+  int64_t clipped_ = 0;
+  std::vector<uint8_t> bytes_;
+};
+
+}  // namespace tegula

@@ -1,0 +1,113 @@
+#include "io/picture.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include <stb/stb_image.h>
+
+#include "base/text.h"
+#include "io/exif.h"
+
+namespace tegula {
+namespace {
+
+constexpr int64_t kMaxPixels = int64_t{1} << 27;
+
+struct BmpHeader {
+  int64_t pixels_at = 0;
+  int64_t bits = 0;
+};
+
+std::optional<BmpHeader> bmp_header(ByteSpan file) {
+  if (!as_text(file).starts_with("BM") || file.size() < 30) return std::nullopt;
+  const bool is_os2 = load_unaligned<uint32_t>(&file[14]) == 12;
+  return BmpHeader{load_unaligned<uint32_t>(&file[10]),
+                   load_unaligned<uint16_t>(&file[is_os2 ? 24 : 28])};
+}
+
+bool has_palette(ByteSpan file) {
+  constexpr size_t kPngColourTypeAt = 25;
+  if (const auto bmp = bmp_header(file)) return bmp->bits <= 8;
+  return as_text(file).starts_with("\x89PNG") && file.size() > kPngColourTypeAt &&
+         file[kPngColourTypeAt] == 3;
+}
+
+// stb makes up what a short BMP, PGM or PPM file lacks, and takes any white level for 255.
+Status check_uncompressed(ByteSpan file, int64_t height, int64_t width, int64_t channels) {
+  int64_t needed = 0;
+  if (const auto bmp = bmp_header(file)) {
+    const int64_t row = (width * bmp->bits + 7) / 8;
+    needed = bmp->pixels_at + (height - 1) * ((row + 3) / 4 * 4) + row;
+  } else if (const std::string_view text = as_text(file); text.starts_with('P')) {
+    size_t at = 2;
+    int white = 0;
+    for (int numbers = 0; numbers < 3;) {
+      at = text.find_first_not_of(" \t\r\n", at);
+      if (at == std::string_view::npos) return fail("the picture is truncated inside its header");
+      if (text[at] == '#') {
+        at = text.find_first_of("\r\n", at);
+      } else {
+        at = std::from_chars(&text[at], text.data() + text.size(), white).ptr - text.data();
+        ++numbers;
+      }
+    }
+    if (white != 255) return fail("the picture's white is {}, not 255; save it as PNG", white);
+    needed = static_cast<int64_t>(at) + 1 + height * width * channels;
+  }
+  if (std::ssize(file) >= needed) return {};
+  return fail("the picture is truncated: it has {} bytes of {}; copy or save it again", file.size(),
+              needed);
+}
+
+Result<Picture> decode_as_rgb(ByteSpan file, bool& is_grey) {
+  const auto damaged = [] {
+    return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
+  };
+  const int bytes = static_cast<int>(file.size());
+  int width = 0;
+  int height = 0;
+  int stored = 0;
+  if (stbi_info_from_memory(file.data(), bytes, &width, &height, &stored) == 0) return damaged();
+  const int64_t rows = std::abs(int64_t{height});  // Negative in a BMP whose top row is first.
+  if (width < 1 || rows < 1) return damaged();
+  if (width * rows > kMaxPixels) {
+    return fail("the picture is {}x{}, past the limit of {} pixels", width, rows, kMaxPixels);
+  }
+  TG_TRY(check_uncompressed(file, rows, width, stored));
+  const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
+      stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, 3), stbi_image_free);
+  if (!pixels) return damaged();
+
+  Picture picture{{height, width, 3, {pixels.get(), pixels.get() + int64_t{height} * width * 3}}};
+  if (has_palette(file)) picture.notes.emplace_back("its palette is looked up");
+  if (stbi_is_16_bit_from_memory(file.data(), bytes) != 0) {
+    picture.notes.emplace_back("its 16-bit samples keep their upper 8 bits");
+  }
+  if (stored % 2 == 0) picture.notes.emplace_back("its alpha channel is dropped");
+  is_grey = stored <= 2;
+  return picture;
+}
+
+}  // namespace
+
+bool is_picture(ByteSpan file) {
+  return std::ranges::any_of(std::array{"BM", "\x89PNG", "\xFF\xD8\xFF", "P5", "P6"},
+                             [&](const char* magic) { return as_text(file).starts_with(magic); });
+}
+
+Result<Picture> decode_picture(ByteSpan file, int64_t channels) {
+  bool is_grey = false;
+  TG_ASSIGN(Picture picture, decode_as_rgb(file, is_grey));
+  if (channels == 1) picture.image = to_grey(picture.image);
+  if (channels == 1 && !is_grey) picture.notes.emplace_back("its colours become grey");
+  if (channels == 3 && is_grey) picture.notes.emplace_back("its grey is repeated in 3 channels");
+  if (const int orientation = exif_orientation(file); orientation != 1) {
+    picture.image = upright(picture.image, orientation);
+    picture.notes.push_back(fmt::format("turned upright from EXIF orientation {}", orientation));
+  }
+  return picture;
+}
+
+}  // namespace tegula

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "io/image.h"
+
+namespace tegula {
+
+/// BMP, PNG, JPEG, or binary PGM or PPM, going by the first bytes alone.
+bool is_picture(ByteSpan file);
+
+struct Picture {
+  Image image;
+  std::vector<std::string> notes;  ///< Each conversion that was needed.
+};
+
+/// Upright, with 8 bits in each of `channels`, which is 1 or 3.
+Result<Picture> decode_picture(ByteSpan file, int64_t channels);
+
+}  // namespace tegula
