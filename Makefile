@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure tests install wheel bench-library
+.PHONY: configure test-oracles tests install wheel bench-library operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -61,17 +61,28 @@ calibrate: tests
 
 check-all: lint test wheel
 	TEGULA_SWEEP=15 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
-	@scripts/setup.sh oracle
-	build/venv/oracle/bin/python -m pytest -q tests/oracle
+	$(MAKE) test-oracles
 	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize
 	cmake --preset threads --log-level=WARNING > /dev/null
 	cmake --build --preset threads --parallel $(JOBS)
-	setarch -R build/threads/bin/tegula_api_tests
+	setarch -R build/threads/bin/tegula_api_tests --gtest_filter='-*Leak*'
+
+# ONLY chooses tests as pytest's -k does: ONLY='CONV_2D and int8'.
+test-oracles: tests
+	@scripts/setup.sh oracle bench tflm
+	PYTHONPATH=build/release/python build/venv/oracle/bin/python -m pytest -q tests/oracle -k '$(ONLY)'
 
 goldens:
-	@scripts/setup.sh oracle
+	@scripts/setup.sh oracle bench tflm
 	build/venv/oracle/bin/python tests/oracle/make_goldens.py
+	build/venv/oracle/bin/python tests/oracle/make_awkward_models.py
+
+# The page is its introduction, and then what the checks say.
+operators-page: all
+	sed '/^| operator/,$$d' docs/operators.md > build/operators.md
+	$(TEGULA) ops >> build/operators.md
+	mv build/operators.md docs/operators.md
 
 demo-model:
 	@scripts/setup.sh dataset oracle

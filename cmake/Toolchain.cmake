@@ -25,6 +25,9 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
+  if(SKBUILD)  # pip builds each checkout in a new folder.
+    set(CCACHE env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  endif()
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()

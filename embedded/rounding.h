@@ -3,9 +3,11 @@
 #define TEGULA_EMBEDDED_ROUNDING_H
 
 #ifdef __OPENCL_VERSION__
+typedef short int16_t;
 typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
+typedef ulong uint64_t;
 #else
 #include <stdint.h>
 #endif
@@ -46,11 +48,40 @@ static inline int32_t tg_requantize(int32_t sum, int32_t fraction, int32_t expon
   return tg_clamp(tg_wrapping_add(tg_rescale(sum, fraction, exponent), zero_point), low, high);
 }
 
-/* Brings one operand of an addition to the scale that both share, with 20 bits of headroom. */
-#define TG_ADDEND_HEADROOM_BITS 20
-static inline int32_t tg_addend(int32_t value, int32_t zero_point, int32_t fraction,
-                                int32_t exponent) {
-  return tg_rescale((value - zero_point) * (1 << TG_ADDEND_HEADROOM_BITS), fraction, exponent);
+/* How a sum of products is scaled. Packages and NPU programs store these numbers: append only. */
+enum {
+  TG_ROUND_TWICE,   /* tg_rescale, on the sum's low 32 bits. */
+  TG_ROUND_ONCE,    /* By the fraction's top 16 bits, ties up. The exponent is below 15. */
+  TG_ROUND_FLOAT64, /* Fraction and exponent are the low and high words of a double; ties away. */
+  TG_ROUND_RULES
+};
+
+static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, int32_t exponent) {
+  if (rule == TG_ROUND_ONCE) {
+    const int64_t top = fraction < 0x7FFF0000 ? (fraction + (1 << 15)) >> 16 : 0x7FFF;
+    const uint64_t product = (uint64_t)sum * (uint64_t)top + ((uint64_t)1 << (14 - exponent));
+    return (int32_t)((int64_t)product >> (15 - exponent));
+  }
+#if !defined(__OPENCL_VERSION__) || defined(cl_khr_fp64)
+  if (rule == TG_ROUND_FLOAT64) {
+    union {
+      uint64_t bits;
+      double value;
+    } scale;
+    scale.bits = (uint64_t)(uint32_t)exponent << 32 | (uint32_t)fraction;
+    const double real = (double)sum * scale.value;
+    if (!(real > -1e9)) return -1000000000;
+    if (real > 1e9) return 1000000000;
+    const int32_t whole = (int32_t)real;
+    return whole + (real - whole >= 0.5) - (real - whole <= -0.5);
+  }
+#endif
+  return tg_rescale((int32_t)sum, fraction, exponent);
+}
+
+/* sum / count, ties up: what an average of uint8 values comes to once 128 is taken off each. */
+static inline int32_t tg_average_ties_up(int32_t sum, int32_t count) {
+  return (int32_t)(((int64_t)sum + (int64_t)128 * count + count / 2) / count) - 128;
 }
 
 /* sum / count, ties away from zero. */
@@ -101,32 +132,42 @@ static inline int32_t tg_softmax_accumulate(int32_t denominator, int32_t numerat
   return denominator > TG_INT32_MAX - term ? TG_INT32_MAX : denominator + term;
 }
 
-typedef struct {
-  int32_t fraction; /* Q0.31 */
-  int32_t bits;     /* The right shift that leaves 1/256ths. */
-} tg_softmax_scale;
+static inline int32_t tg_leading_zeros(uint32_t x) {
+  int32_t zeros = 0;
+  for (uint32_t bit = 0x80000000U; bit > x; bit >>= 1) ++zeros;
+  return zeros;
+}
 
-/* The reciprocal of a denominator, by three Newton-Raphson steps in Q2.29. */
-static inline tg_softmax_scale tg_softmax_reciprocal(int32_t denominator) {
-  uint32_t normal = denominator > 0 ? (uint32_t)denominator : 1U;
-  tg_softmax_scale scale;
-  scale.bits = 12 + 31 - 8;
-  for (; normal < 0x80000000U; normal <<= 1) --scale.bits;
+/* 2^31 / x in Q0.31, for x with its top bit set, by three Newton-Raphson steps in Q2.29. */
+static inline int32_t tg_reciprocal_of_normal(uint32_t normal) {
   const int32_t half = (int32_t)(normal >> 1);
   int32_t x = 1515870810 + tg_multiply_q31(half, -1010580540); /* 48/17 - 32/17 * half */
   for (int step = 0; step < 3; ++step) {
     const int32_t error = (1 << 29) - tg_multiply_q31(half, x);
-    x += tg_saturating_shift_left(tg_multiply_q31(x, error), 2);
+    x = tg_wrapping_add(x, tg_saturating_shift_left(tg_multiply_q31(x, error), 2));
   }
-  scale.fraction = tg_saturating_shift_left(x, 1);
-  return scale;
+  return tg_saturating_shift_left(x, 1);
 }
 
-/* A probability as int8, with scale 1/256 and zero point -128. */
-static inline int32_t tg_softmax_output(int32_t numerator, tg_softmax_scale scale) {
-  const int32_t steps =
-      tg_divide_by_power_of_two(tg_multiply_q31(scale.fraction, numerator), scale.bits);
-  return tg_clamp(steps, 0, 255) - 128;
+typedef struct {
+  int32_t fraction;
+  int32_t leading_zeros; /* By which the divisor was shifted. */
+} tg_reciprocal;
+
+static inline tg_reciprocal tg_reciprocal_of(int32_t divisor) {
+  const uint32_t positive = divisor > 0 ? (uint32_t)divisor : 1U;
+  tg_reciprocal result;
+  result.leading_zeros = tg_leading_zeros(positive);
+  result.fraction = tg_reciprocal_of_normal(positive << result.leading_zeros);
+  return result;
+}
+
+/* A probability in steps of 2^-bits, as the signed integer of that many bits whose least is 0. */
+static inline int32_t tg_softmax_output(int32_t numerator, tg_reciprocal denominator,
+                                        int32_t bits) {
+  const int32_t steps = tg_divide_by_power_of_two(tg_multiply_q31(denominator.fraction, numerator),
+                                                  12 + 31 - bits - denominator.leading_zeros);
+  return tg_clamp(steps, 0, (1 << bits) - 1) - (1 << (bits - 1));
 }
 
 /* Real value to integer: a float32 division, then ties away from zero. NaN gives `low`. */

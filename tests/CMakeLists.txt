@@ -4,7 +4,8 @@ include(GoogleTest)
 # The time goes into the product's code, so the tests' own need not be optimised hard.
 add_compile_options(-O1 -Wno-sign-compare)
 
-add_library(tegula_test_support STATIC support/graph_maker.cpp support/harness.cpp)
+add_library(tegula_test_support STATIC support/graph_maker.cpp support/harness.cpp
+                                       support/random_graphs.cpp)
 target_include_directories(tegula_test_support PUBLIC .)
 target_compile_definitions(tegula_test_support PRIVATE TEGULA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tegula_test_support
@@ -13,8 +14,8 @@ target_link_libraries(tegula_test_support
 add_executable(tegula_tests
   backends/layer_sizes_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
-  emulator/transfer_test.cpp import/operator_goldens_test.cpp import/real_models_test.cpp
-  cli/wrong_model_test.cpp io/picture_test.cpp
+  emulator/transfer_test.cpp import/awkward_models_test.cpp import/operator_goldens_test.cpp
+  import/real_models_test.cpp cli/wrong_model_test.cpp io/picture_test.cpp
   io/input_test.cpp isa/isa_test.cpp kernels/rounding_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
   target/target_file_test.cpp)

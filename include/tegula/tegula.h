@@ -108,6 +108,9 @@ typedef struct {
   const char* target;   /* Default: the device's, or "npu1". */
   const char* const* shapes; /* One per shape group, as in "image=1x96x96x3,mask=1x96". */
   size_t shape_count;
+  const char* numerics; /* Whose rounding a TFLite model gets: "tflite", "tflm" or "litert". */
+  const char* const* outputs; /* The tensors to stop at, in place of the model's own outputs. */
+  size_t output_count;
 } tg_source;
 
 typedef struct {
@@ -126,7 +129,8 @@ typedef enum {
   TG_INT16 = 2,
   TG_INT32 = 3,
   TG_INT64 = 4,
-  TG_FLOAT32 = 5
+  TG_FLOAT32 = 5,
+  TG_BOOL = 6 /* A byte that holds 0 or 1. */
 } tg_type;
 
 /* The pointers last as long as the model. Values are dense, in row-major order. */

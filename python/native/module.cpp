@@ -25,11 +25,14 @@ tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_IN
 // Holds what a tg_source points to.
 struct Source {
   Source(const nb::bytes& path_or_data, bool is_path, Text backend_list, Text target_name,
-         std::vector<std::string> shape_sets)
+         std::vector<std::string> shape_sets, Text rounding, std::vector<std::string> output_names)
       : content(path_or_data),
         backends(std::move(backend_list)),
         target(std::move(target_name)),
-        shapes(std::move(shape_sets)) {
+        numerics(std::move(rounding)),
+        shapes(std::move(shape_sets)),
+        outputs(std::move(output_names)) {
+    for (const std::string& name : outputs) output_pointers.push_back(name.c_str());
     for (const std::string& shape : shapes) shape_pointers.push_back(shape.c_str());
     source = {.path = is_path ? content.c_str() : nullptr,
               .data = is_path ? nullptr : content.data(),
@@ -37,13 +40,16 @@ struct Source {
               .backends = backends ? backends->c_str() : nullptr,
               .target = target ? target->c_str() : nullptr,
               .shapes = shape_pointers.data(),
-              .shape_count = shapes.size()};
+              .shape_count = shapes.size(),
+              .numerics = numerics ? numerics->c_str() : nullptr,
+              .outputs = output_pointers.data(),
+              .output_count = outputs.size()};
   }
 
   nb::bytes content;
-  Text backends, target;
-  std::vector<std::string> shapes;
-  std::vector<const char*> shape_pointers;
+  Text backends, target, numerics;
+  std::vector<std::string> shapes, outputs;
+  std::vector<const char*> shape_pointers, output_pointers;
   tg_source source;
 };
 
@@ -87,8 +93,10 @@ void define_devices(nb::module_& module) {
 
 void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
-      .def(nb::init<const nb::bytes&, bool, Text, Text, std::vector<std::string>>(), nb::arg(),
-           nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+      .def(nb::init<const nb::bytes&, bool, Text, Text, std::vector<std::string>, Text,
+                    std::vector<std::string>>(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
+           nb::arg());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {

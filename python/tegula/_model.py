@@ -11,7 +11,7 @@ PathOrBytes: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ShapeSet: TypeAlias = str | Sequence[int] | Mapping[str, Sequence[int]]
 
 # By tg_type, with ONNX Runtime's name for each.
-_TYPES = ("int8", "uint8", "int16", "int32", "int64", "float32")
+_TYPES = ("int8", "uint8", "int16", "int32", "int64", "float32", "bool")
 _ONNX_NAMES = {"float32": "float"}
 
 
@@ -56,6 +56,8 @@ def _source(
     backends: str | Sequence[str] | None = None,
     target: str | os.PathLike[str] | None = None,
     shapes: Sequence[ShapeSet] = (),
+    numerics: str | None = None,
+    outputs: Sequence[str] = (),
 ) -> _native.Source:
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
@@ -65,6 +67,8 @@ def _source(
         backends if backends is None or isinstance(backends, str) else ",".join(backends),
         None if target is None else os.fspath(target),
         [_shape_set_text(group) for group in groups],
+        numerics,
+        [outputs] if isinstance(outputs, str) else list(outputs),
     )
 
 
@@ -79,7 +83,8 @@ class Model:
     """A package or a source model, loaded. Any number of contexts share its weights.
 
     A package runs as it was compiled unless an option says otherwise; a source model defaults to
-    the cpu backend. Each of `shapes` makes a shape group.
+    the cpu backend. Each of `shapes` makes a shape group. `numerics` is "tflite", "tflm" or
+    "litert", and `outputs` names the tensors to stop at.
     """
 
     def __init__(
@@ -90,8 +95,10 @@ class Model:
         target: str | os.PathLike[str] | None = None,
         device: int | None = None,
         shapes: Sequence[ShapeSet] = (),
+        numerics: str | None = None,
+        outputs: Sequence[str] = (),
     ) -> None:
-        source = _source(model, backends, target, shapes)
+        source = _source(model, backends, target, shapes, numerics, outputs)
         self._native = _native.Model(source, -1 if device is None else device)
         info = self._native.info()
         self.device: int = info[0]

@@ -27,6 +27,8 @@ class Source:
         backends: str | None,
         target: str | None,
         shapes: list[str],
+        numerics: str | None,
+        outputs: list[str],
         /,
     ) -> None: ...
 

@@ -32,6 +32,10 @@ Result<Package> open_package(const Bytes& file, const tg_source& source, const T
   for (const std::string& text : shapes) {
     TG_ASSIGN(request.shapes.emplace_back(), parse_shapes(text));
   }
+  if (source.numerics != nullptr) {
+    TG_ASSIGN(request.numerics, numerics_named(source.numerics));
+  }
+  TG_ASSIGN(request.outputs, texts_of(source.outputs, source.output_count, "outputs"));
   return package_from(file, request);
 }
 

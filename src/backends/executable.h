@@ -19,6 +19,7 @@ struct Frame {
   uint32_t device_scratch;
   const Workers& workers;
   const StopSignal& stop;
+  mutable const char* fault = nullptr;  ///< Set by a host kernel whose input values are invalid.
 
   template <typename T = int8_t>
   const T* input(const Node& node, size_t i = 0) const {

@@ -7,25 +7,30 @@ namespace {
 
 class HostExecutable final : public Executable {
  public:
-  explicit HostExecutable(std::vector<HostKernel> kernels) : kernels_(std::move(kernels)) {}
+  HostExecutable(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels)
+      : graph_(graph), first_node_(first_node), kernels_(std::move(kernels)) {}
 
   Status run(const Frame& frame, Measurement* measurement) const override {
-    for (const HostKernel& kernel : kernels_) {
+    using Clock = std::chrono::steady_clock;
+    for (size_t i = 0; i < kernels_.size(); ++i) {
       if (frame.stop.is_raised()) return frame.stop.reason();
-      if (measurement == nullptr) {
-        kernel.run(frame);
-        continue;
+      const Clock::time_point start = measurement != nullptr ? Clock::now() : Clock::time_point();
+      kernels_[i].run(frame);
+      if (measurement != nullptr) {
+        const std::chrono::duration<double, std::milli> took = Clock::now() - start;
+        measurement->node_milliseconds.push_back(took.count());
       }
-      const auto start = std::chrono::steady_clock::now();
-      kernel.run(frame);
-      const std::chrono::duration<double, std::milli> took =
-          std::chrono::steady_clock::now() - start;
-      measurement->node_milliseconds.push_back(took.count());
+      if (frame.fault != nullptr) {
+        const Layer& layer = graph_.layers[graph_.nodes[first_node_ + i].layer];
+        return fail(Cause::kBadArgument, "{}: {}", describe(layer), frame.fault);
+      }
     }
     return {};
   }
 
  private:
+  const Graph& graph_;
+  int64_t first_node_;
   std::vector<HostKernel> kernels_;
 };
 
@@ -39,15 +44,7 @@ HostProgram load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepa
     kernels.push_back(prepare(graph, graph.nodes[i], store));
     scratch_bytes = std::max(scratch_bytes, kernels.back().scratch_bytes);
   }
-  return {std::make_unique<HostExecutable>(std::move(kernels)), scratch_bytes};
-}
-
-HostKernel prepare_reshape(const Graph& graph, const Node& node) {
-  return {[&node, bytes = graph.output(node).bytes()](const Frame& frame) {
-    if (frame.output(node) != frame.input(node)) {
-      std::memcpy(frame.output(node), frame.input(node), bytes);
-    }
-  }};
+  return {std::make_unique<HostExecutable>(graph, nodes.begin, std::move(kernels)), scratch_bytes};
 }
 
 }  // namespace tegula

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "backends/executable.h"
@@ -21,10 +22,18 @@ struct HostProgram {
   int64_t scratch_bytes = 0;  ///< Per worker.
 };
 
-/// Runs the nodes one after another. A reshape costs nothing where the arena made it an alias.
+/// Runs the nodes one after another.
 HostProgram load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepare,
                          WeightStore& store);
 
-HostKernel prepare_reshape(const Graph& graph, const Node& node);
+/// Calls `job(worker, share)` for even shares of `items`, on as many workers as repay being woken
+/// for work that takes one thread about `cycles`.
+template <typename Job>
+void share_out(const Frame& frame, int64_t items, int64_t cycles, const Job& job) {
+  constexpr int64_t kCyclesPerWorker = 12'000;
+  const auto workers = static_cast<int>(
+      std::clamp<int64_t>(std::min(cycles / kCyclesPerWorker, items), 1, frame.workers.count()));
+  frame.workers.run(workers, [&](int worker) { job(worker, even_share(items, workers, worker)); });
+}
 
 }  // namespace tegula

@@ -1,6 +1,6 @@
 #include "backends/kernel_constants.h"
 
-#include "graph/quantization.h"
+#include <algorithm>
 
 namespace tegula {
 
@@ -10,22 +10,38 @@ ChannelConstants::ChannelConstants(const Graph& graph, const Node& convolution)
 
 void ChannelConstants::place(int64_t channel, kernels::Rescale* blocks, int64_t lane) const {
   kernels::Rescale& block = blocks[lane / kernels::kBlock];
-  block.bias[lane % kernels::kBlock] = bias[channel];
+  block.bias[lane % kernels::kBlock] = static_cast<int32_t>(bias[channel]);
   block.fraction[lane % kernels::kBlock] = multipliers[channel].fraction;
   block.exponent[lane % kernels::kBlock] = multipliers[channel].exponent;
 }
 
 kernels::OutputRange output_range(const Tensor& output, Clamp clamp) {
-  return {output.zero_point, clamp.low, clamp.high};
+  const IntegerRange range = range_of(output.type, clamp);
+  return {output.zero_point, range.low, range.high};
 }
 
-kernels::Addition addition_of(const Graph& graph, const Node& binary) {
+kernels::Rescale uniform_rescale(int32_t bias, Multiplier multiplier) {
+  kernels::Rescale block{};
+  std::ranges::fill(block.bias, bias);
+  std::ranges::fill(block.fraction, multiplier.fraction);
+  std::ranges::fill(block.exponent, multiplier.exponent);
+  return block;
+}
+
+tg_binary scaled_binary(const Graph& graph, const Node& binary) {
   const auto& op = std::get<Binary>(binary.op);
-  const auto scaling = [](Multiplier m) { return kernels::Scaling{m.fraction, m.exponent}; };
-  return {{graph.input(binary, 0).zero_point, graph.input(binary, 1).zero_point},
-          {scaling(op.input_multipliers[0]), scaling(op.input_multipliers[1])},
-          scaling(op.output_multiplier),
-          output_range(graph.output(binary), op.clamp)};
+  const Binary::Scaling scaling = op.scaling.value_or(Binary::Scaling());
+  const IntegerRange range = range_of(graph.output(binary).type, op.clamp);
+  tg_binary result{.kind = static_cast<int32_t>(op.kind),
+                   .headroom_bits = scaling.headroom_bits,
+                   .low = range.low,
+                   .high = range.high};
+  for (size_t i = 0; i < 3; ++i) {
+    result.zero_points[i] = (i < 2 ? graph.input(binary, i) : graph.output(binary)).zero_point;
+    result.fractions[i] = scaling.multipliers[i].fraction;
+    result.exponents[i] = scaling.multipliers[i].exponent;
+  }
+  return result;
 }
 
 std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to) {
@@ -38,15 +54,17 @@ std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to
 }
 
 BoxCopy box_copy(const StridedCopy& op, size_t box, const Shape& source_steps,
-                 const Shape& target_steps) {
+                 const Shape& target_steps, int64_t element_bytes) {
   const StridedCopy::Box& part = op.boxes[box];
   BoxCopy copy;
   for (size_t axis = 0; axis < op.shape.size(); ++axis) {
     const int64_t source_step = source_steps[op.source_axes[axis]];
     copy.source_offset += part.source_start[axis] * source_step;
     copy.target_offset += part.target_start[axis] * target_steps[axis];
-    copy.axes.push_back({part.size[axis], source_step, target_steps[axis]});
+    copy.axes.push_back(
+        {part.size[axis], source_step * part.source_step[axis], target_steps[axis]});
   }
+  copy.axes.push_back({element_bytes, 1, 1});
   return copy;
 }
 

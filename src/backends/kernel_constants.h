@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/quantization.h"
 #include "kernels/copy.h"
 #include "kernels/kernels.h"
 
@@ -9,7 +9,7 @@ namespace tegula {
 
 /// The folded bias and multiplier of each output channel, in order.
 struct ChannelConstants {
-  std::vector<int32_t> bias;
+  std::vector<int64_t> bias;
   std::span<const Multiplier> multipliers;
 
   ChannelConstants(const Graph& graph, const Node& convolution);
@@ -20,7 +20,17 @@ struct ChannelConstants {
 
 kernels::OutputRange output_range(const Tensor& output, Clamp clamp);
 
-kernels::Addition addition_of(const Graph& graph, const Node& binary);
+/// A block whose lanes are all alike.
+kernels::Rescale uniform_rescale(int32_t bias, Multiplier multiplier);
+
+inline int32_t requantize(Rounding rounding, int64_t sum, Multiplier multiplier, int32_t zero_point,
+                          IntegerRange range) {
+  const int32_t scaled =
+      tg_scale_sum(static_cast<int32_t>(rounding), sum, multiplier.fraction, multiplier.exponent);
+  return tg_clamp(tg_wrapping_add(scaled, zero_point), range.low, range.high);
+}
+
+tg_binary scaled_binary(const Graph& graph, const Node& binary);
 
 /// The loops that broadcast a dense tensor of bytes to a larger shape.
 std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to);
@@ -29,9 +39,10 @@ std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to
 struct BoxCopy {
   int64_t source_offset = 0;
   int64_t target_offset = 0;
-  std::vector<kernels::CopyAxis> axes;  ///< One per axis of the output, not yet merged.
+  /// One per axis of the output and one over an element's bytes, not yet merged.
+  std::vector<kernels::CopyAxis> axes;
 };
 BoxCopy box_copy(const StridedCopy& op, size_t box, const Shape& source_steps,
-                 const Shape& target_steps);
+                 const Shape& target_steps, int64_t element_bytes);
 
 }  // namespace tegula

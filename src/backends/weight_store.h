@@ -31,7 +31,7 @@ class WeightStore {
   /// Packs only the first time that it sees the key.
   template <typename T, typename Pack>
   std::span<const T> shared(Key key, int64_t count, const Pack& pack) {
-    const auto [entry, is_new] = known_.try_emplace(std::move(key));
+    const auto [entry, is_new] = known_.try_emplace({sizeof(T), std::move(key)});
     if (is_new) entry->second = own<T>(count, pack).data();
     return {static_cast<const T*>(entry->second),
             mode_ == Mode::kPack ? static_cast<size_t>(count) : 0};
@@ -42,7 +42,7 @@ class WeightStore {
  private:
   Mode mode_;
   std::vector<ZeroedBytes> blocks_;
-  std::map<Key, const void*> known_;
+  std::map<std::pair<size_t, Key>, const void*> known_;  // By the size of a value too.
   int64_t bytes_ = 0;
 };
 

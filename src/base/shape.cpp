@@ -10,8 +10,13 @@ struct TypeFacts {
   std::string_view name;
   int64_t size;
 };
-constexpr std::array<TypeFacts, kDTypeCount> kTypes = {
-    {{"int8", 1}, {"uint8", 1}, {"int16", 2}, {"int32", 4}, {"int64", 8}, {"float32", 4}}};
+constexpr std::array<TypeFacts, kDTypeCount> kTypes = {{{"int8", 1},
+                                                        {"uint8", 1},
+                                                        {"int16", 2},
+                                                        {"int32", 4},
+                                                        {"int64", 8},
+                                                        {"float32", 4},
+                                                        {"bool", 1}}};
 
 }  // namespace
 
@@ -51,6 +56,19 @@ Shape broadcast_strides(const Shape& shape, size_t rank) {
     strides.push_back(shape[axis] == 1 ? 0 : element_count(shape, axis + 1));
   }
   return strides;
+}
+
+Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (size_t i = 0; i < shorter.size(); ++i) {
+    int64_t& size = shape[shape.size() - shorter.size() + i];
+    if (size != shorter[i] && size != 1 && shorter[i] != 1) {
+      return fail("shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    }
+    size = std::max(size, shorter[i]);
+  }
+  return shape;
 }
 
 bool next_index(Shape& index, const Shape& shape) {

@@ -9,8 +9,8 @@
 namespace tegula {
 
 /// The values are stored in packages: append only.
-enum class DType : uint8_t { kInt8, kUInt8, kInt16, kInt32, kInt64, kFloat32 };
-inline constexpr int kDTypeCount = 6;
+enum class DType : uint8_t { kInt8, kUInt8, kInt16, kInt32, kInt64, kFloat32, kBool };
+inline constexpr int kDTypeCount = 7;
 
 int64_t size_of(DType type);
 std::string_view name_of(DType type);
@@ -32,6 +32,9 @@ Shape strides_of(const Shape& shape);
 
 /// Strides that read a tensor of `shape` as if it had been broadcast to `rank` dimensions.
 Shape broadcast_strides(const Shape& shape, size_t rank);
+
+/// As in NumPy.
+Result<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
 /// Steps `index` through `shape` in row-major order; false once it has wrapped round to zeros.
 bool next_index(Shape& index, const Shape& shape);

@@ -11,6 +11,7 @@
 #include "io/npy.h"
 #include "package/format.h"
 #include "report/report.h"
+#include "target/devices.h"
 #include "target/target_file.h"
 
 namespace tegula::cli {
@@ -132,6 +133,12 @@ Result<std::string> bench_command(const Options& options) {
 
 Result<std::string> devices_command(const Options& options) {
   return report::device_list(format_of(options));
+}
+
+Result<std::string> ops_command(const Options& options) {
+  TG_ASSIGN(const Target target, find_target(options.target.value_or(std::string(kDefaultTarget))));
+  TG_ASSIGN(const std::vector<OperatorSupport> table, operator_support(target));
+  return report::operators(table, format_of(options));
 }
 
 Result<std::string> targets_command(const Options& options) {

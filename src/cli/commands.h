@@ -11,6 +11,9 @@ struct Options {
   std::optional<std::vector<Backend>> backends;
   std::optional<std::string> target;
   std::vector<ShapeSet> shapes;
+  std::optional<Numerics> numerics;
+  std::vector<std::string> outputs;
+  bool wants_int8_io = false;
   std::optional<int> device;
   bool prefers_npu = false;  ///< For a source model, where no backends are given.
   int threads = 1;
@@ -32,6 +35,7 @@ Result<std::string> inspect_command(const Options& options);
 Result<std::string> profile_command(const Options& options);
 Result<std::string> bench_command(const Options& options);
 Result<std::string> devices_command(const Options& options);
+Result<std::string> ops_command(const Options& options);
 Result<std::string> targets_command(const Options& options);
 
 }  // namespace tegula::cli

@@ -67,12 +67,12 @@ void add_input_options(CLI::App& app, InputOptions& options) {
   add_numbers(app, "--mean", options.mean, true, "Subtracted from pixels of 0 to 255");
   add_numbers(app, "--std", options.deviation, false, "Divides pixels, after --mean");
   app.add_flag("--bgr", options.bgr, "The model takes its channels as B, G, R");
-  add_choice<Resize>(app, "--resize", options.resize,
-                     {{"stretch", Resize::kStretch},
-                      {"pad", Resize::kPad},
-                      {"crop", Resize::kCrop},
-                      {"none", Resize::kNone}},
-                     "How a picture gets the input's size. Default: stretch");
+  add_choice<Resizing>(app, "--resize", options.resize,
+                       {{"stretch", Resizing::kStretch},
+                        {"pad", Resizing::kPad},
+                        {"crop", Resizing::kCrop},
+                        {"none", Resizing::kNone}},
+                       "How a picture gets the input's size. Default: stretch");
   add_choice<Layout>(app, "--layout", options.layout,
                      {{"nhwc", Layout::kNhwc}, {"nchw", Layout::kNchw}},
                      "The layout of the arrays, where it is not the model's");
@@ -114,6 +114,10 @@ class Parser {
     add("targets", "List the NPU targets, or show one", targets_command)
         ->add_option("NAME", options_.target, "A target's name, or a target file");
 
+    add("ops", "List the operators, and the backends that run each", ops_command)
+        ->add_option("--target", options_.target, "The NPU to ask. Default: npu1")
+        ->type_name("NAME|FILE.json");
+
     add("devices", "List what models can run on", devices_command);
   }
 
@@ -146,7 +150,8 @@ class Parser {
 
   CLI::App* add_for_model(const char* name, const char* help, Command command) {
     CLI::App* app = add(name, help, command);
-    app->add_option("MODEL", options_.model, "A TFLite model or a .tgl package")->required();
+    app->add_option("MODEL", options_.model, "A TFLite or Circle model, or a .tgl package")
+        ->required();
     app->add_option_function<std::string>(
            "--backends",
            [this](const std::string& list) {
@@ -167,6 +172,16 @@ class Parser {
            "Input shapes; each repeat adds a shape group")
         ->allow_extra_args(false)
         ->type_name("[NAME=]1x96x96x3[,...]");
+    app->add_option_function<std::string>(
+           "--numerics",
+           [this](const std::string& word) {
+             options_.numerics = usable("--numerics", numerics_named(word));
+           },
+           "Whose rounding a TFLite model gets. Default: tflite")
+        ->type_name("tflite|tflm|litert");
+    app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
+    add_choice<bool>(*app, "--io", options_.wants_int8_io, {{"model", false}, {"int8", true}},
+                     "int8 removes the layers that convert inputs and outputs");
     app->add_option("--device", options_.device, "An index from `tegula devices`");
     app->add_option("--threads", options_.threads, "CPU threads. Default: 1")
         ->check(CLI::Range(1, kMaxThreads));

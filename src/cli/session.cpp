@@ -12,7 +12,11 @@ namespace tegula::cli {
 namespace {
 
 Result<Package> package_of(const Bytes& file, const Options& options) {
-  CompileRequest request{.backends = options.backends, .shapes = options.shapes};
+  CompileRequest request{.backends = options.backends,
+                         .shapes = options.shapes,
+                         .numerics = options.numerics,
+                         .outputs = options.outputs,
+                         .wants_int8_io = options.wants_int8_io};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
   if (options.target) {
     TG_ASSIGN(request.target, find_target(*options.target));
@@ -22,7 +26,23 @@ Result<Package> package_of(const Bytes& file, const Options& options) {
   return about(options.model, package_from(file, request));
 }
 
-void note_unused_target(const Package& package, const Options& options) {
+void note_scales(const Graph& graph) {
+  for (const auto* ids : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ids) {
+      const Tensor& tensor = graph.tensors[id];
+      const std::string subject =
+          fmt::format("{} '{}'", ids == &graph.inputs ? "input" : "output", printable(tensor.name));
+      note(tensor.type == DType::kInt8
+               ? fmt::format("{} is int8 with scale {} and zero point {}", subject, tensor.scale,
+                             tensor.zero_point)
+               : fmt::format("{} stays {}: no layer of its own converts it to or from int8",
+                             subject, name_of(tensor.type)));
+    }
+  }
+}
+
+void note_effects_of_options(const Package& package, const Options& options) {
+  if (options.wants_int8_io) note_scales(package.groups[0].graph);
   if (options.target && !package.lists(Backend::kNpu)) {
     note("--target has no effect unless npu is among the backends; add --backends npu,cpu");
   }
@@ -65,7 +85,7 @@ void note_fallbacks(const Package& package) {
 Result<Package> open_package(const Options& options) {
   TG_ASSIGN(const Bytes file, map_file(options.model));
   TG_ASSIGN(Package package, package_of(file, options));
-  note_unused_target(package, options);
+  note_effects_of_options(package, options);
   return package;
 }
 
@@ -87,7 +107,7 @@ Result<Session> open_session(const Options& options) {
   TG_ASSIGN(const Bytes file, map_file(options.model));
   TG_ASSIGN(Package package, package_of(file, options));
   Session session{.load_milliseconds = opening.milliseconds()};
-  note_unused_target(package, options);
+  note_effects_of_options(package, options);
 
   TG_ASSIGN(const std::vector<InputFile> files,
             read_input_files(package.groups[0].graph, options.inputs));

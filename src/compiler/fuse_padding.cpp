@@ -1,19 +1,23 @@
 #include <algorithm>
 
+#include "base/elements.h"
 #include "compiler/passes.h"
 #include "graph/infer.h"
 
 namespace tegula {
 namespace {
 
-// Whether the node only pads the height and width of an int8 NHWC tensor with its zero point.
+// Whether the node only pads the height and width of an NHWC tensor with its zero point.
 bool is_spatial_padding(const Graph& graph, const Node& node) {
   const auto* copy = std::get_if<StridedCopy>(&node.op);
   if (copy == nullptr || !copy->fill || copy->boxes.size() != 1) return false;
   const Tensor& input = graph.input(node);
-  return copy->source_axes == Shape{0, 1, 2, 3} && copy->boxes[0].size == input.shape &&
-         copy->shape[0] == input.shape[0] && copy->shape[3] == input.shape[3] &&
-         *copy->fill == static_cast<uint8_t>(input.zero_point) &&
+  const StridedCopy::Box& box = copy->boxes[0];
+  const auto* fill = reinterpret_cast<const uint8_t*>(&*copy->fill);
+  return copy->source_axes == Shape{0, 1, 2, 3} && box.size == input.shape &&
+         box.source_step == Shape(4, 1) && copy->shape[0] == input.shape[0] &&
+         copy->shape[3] == input.shape[3] &&
+         load_element<double>(fill, input.type, 0) == input.zero_point &&
          graph.output(node).zero_point == input.zero_point;
 }
 
@@ -36,26 +40,31 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
 
 void fuse_padding(Graph& graph) {
   std::vector<std::vector<size_t>> readers(graph.tensors.size());
+  std::vector<size_t> nodes_in_layer(graph.layers.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     for (const TensorId id : graph.nodes[i].inputs) readers[id].push_back(i);
+    ++nodes_in_layer[graph.nodes[i].layer];
   }
+  const std::vector<int64_t> last = last_uses(graph);
+  std::vector<bool> is_absorbed(graph.tensors.size());
   for (const Node& padding : graph.nodes) {
-    const std::vector<size_t>& its_readers = readers[padding.outputs[0]];
-    if (!is_spatial_padding(graph, padding) || its_readers.empty() ||
-        std::ranges::count(graph.outputs, padding.outputs[0]) > 0) {
+    const TensorId padded = padding.outputs[0];
+    if (!is_spatial_padding(graph, padding) || readers[padded].empty() ||
+        last[padded] == std::ssize(graph.nodes)) {
       continue;
     }
     std::vector<Node> fused;
-    for (const size_t reader : its_readers) {
+    for (const size_t reader : readers[padded]) {
       if (std::optional<Node> node = absorb(graph, padding, graph.nodes[reader]))
         fused.push_back(std::move(*node));
     }
-    if (fused.size() < its_readers.size()) continue;
-    graph.layers[padding.layer].fused_into = fused[0].layer;
-    for (size_t i = 0; i < fused.size(); ++i) graph.nodes[its_readers[i]] = std::move(fused[i]);
+    if (fused.size() < readers[padded].size()) continue;
+    is_absorbed[padded] = true;
+    if (--nodes_in_layer[padding.layer] == 0)
+      graph.layers[padding.layer].fused_into = fused[0].layer;
+    for (size_t i = 0; i < fused.size(); ++i) graph.nodes[readers[padded][i]] = std::move(fused[i]);
   }
-  std::erase_if(graph.nodes,
-                [&](const Node& node) { return graph.layers[node.layer].fused_into.has_value(); });
+  std::erase_if(graph.nodes, [&](const Node& node) { return is_absorbed[node.outputs[0]]; });
 }
 
 }  // namespace tegula

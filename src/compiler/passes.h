@@ -2,8 +2,11 @@
 
 #include "graph/graph.h"
 
-// Rewrites that keep every output byte, whatever the backend.
+// Rewrites of a graph, whatever the backend. All but the first keep every output byte.
 namespace tegula {
+
+/// Removes the layers that only turn a float or uint8 input into int8, or an int8 result back.
+void strip_wrappers(Graph& graph);
 
 /// Moves zero-point padding that only convolutions read into their windows.
 void fuse_padding(Graph& graph);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/compiler.h"
+#include "compiler/passes.h"
 #include "import/recognize.h"
 #include "import/tflite/import.h"
 #include "package/format.h"
@@ -43,8 +44,10 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
   std::vector<Graph> graphs;
   if (!is_package(file.span())) {
     for (size_t i = 0; i < std::max<size_t>(request.shapes.size(), 1); ++i) {
-      const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i]};
+      const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i],
+                                  request.numerics.value_or(Numerics::kTflite), request.outputs};
       TG_ASSIGN(graphs.emplace_back(), import_model(file, options));
+      if (request.wants_int8_io) strip_wrappers(graphs.back());
     }
     return compile(std::move(graphs), request.backends.value_or(request.default_backends),
                    request.target.value_or(request.default_target != nullptr
@@ -52,6 +55,15 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
                                                : *built_in_target(kDefaultTarget)));
   }
   TG_ASSIGN(Package package, read_package(file));
+  const Numerics numerics = package.groups[0].graph.numerics;
+  if (request.numerics.value_or(numerics) != numerics) {
+    return fail(Cause::kBadArgument, "the package has {} numerics; compile the source model for {}",
+                name_of(numerics), name_of(*request.numerics));
+  }
+  if (!request.outputs.empty()) {
+    return fail(Cause::kBadArgument,
+                "a package's outputs are fixed; compile the source model with them");
+  }
   if (!request.shapes.empty()) {
     std::vector<ShapeGroup> chosen;
     for (const ShapeSet& shapes : request.shapes) {
@@ -60,12 +72,15 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     package.groups = std::move(chosen);
   }
   const std::vector<Backend> backends = request.backends.value_or(package.backends);
-  if (backends == package.backends &&
+  if (backends == package.backends && !request.wants_int8_io &&
       (!request.target || to_json(*request.target, Sources::kOmit) == package.target)) {
     return package;
   }
   TG_ASSIGN(const Target own, about("the package's target", parse_target(package.target)));
-  for (ShapeGroup& group : package.groups) graphs.push_back(std::move(group.graph));
+  for (ShapeGroup& group : package.groups) {
+    if (request.wants_int8_io) strip_wrappers(group.graph);
+    graphs.push_back(std::move(group.graph));
+  }
   return compile(std::move(graphs), backends, request.target.value_or(own));
 }
 

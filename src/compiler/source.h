@@ -13,6 +13,9 @@ struct CompileRequest {
   std::vector<Backend> default_backends = {Backend::kCpu};
   /// One per shape group. Of a package, they choose among the groups that it has.
   std::vector<ShapeSet> shapes;
+  std::optional<Numerics> numerics;
+  std::vector<std::string> outputs;  ///< Tensors of a source model to stop at.
+  bool wants_int8_io = false;
   const Target* default_target = nullptr;
 
   /// Makes the defaults those for an NPU of that target, unless it is null.

@@ -16,12 +16,15 @@ class VectorUnit {
   tg_npu_counters execute(const isa::VectorOp& op);
 
  private:
+  /// Past any local memory, and small enough that products of a few cannot overflow.
+  static constexpr int64_t kMaxCount = 1 << 20;
+
   void run(const isa::Matmul& op);
   void run(const isa::Depthwise& op);
   void run(const isa::Pool& op);
   void run(const isa::Requantize& op);
   void run(const isa::Divide& op);
-  void run(const isa::Add& op);
+  void run(const isa::Binary& op);
   void run(const isa::Lookup& op);
   void run(const isa::Softmax& op);
   void run(const isa::Copy& op);
@@ -39,6 +42,12 @@ class VectorUnit {
   Extent extent_of(std::initializer_list<Axis> axes, int64_t bytes) const;
   Extent extent_of(const isa::Walk& walk, int64_t bytes) const;
 
+  /// The groups of a matmul, each with `channels` outputs, less `phase` for the first.
+  struct Groups {
+    int64_t count, channels, phase;
+  };
+  Groups groups_of(const isa::Matmul& op) const;
+
   template <typename T = int8_t>
   const T* read(uint32_t address, Extent extent);
   template <typename T = int8_t>
@@ -48,17 +57,43 @@ class VectorUnit {
   template <typename T>
   void add_narrowed(const isa::Matmul& op);
   void multiply(const isa::Matmul& op, int32_t* sums);
+  void multiply_wide(const isa::Matmul& op);
+  void multiply_wide(const isa::Depthwise& op);
+  template <typename Product>
+  void add_wide(const isa::Walk& walk, const isa::Sums& sums, const int8_t* input,
+                const Product& product);
+  const int8_t* repeated(uint32_t address, int64_t period, int64_t count,
+                         std::vector<int8_t>& copy);
   void expect(bool condition, std::string_view rule) const;
-  kernels::OutputRange range_of(int32_t zero_point, int32_t low, int32_t high) const;
+  void expect_int8(int32_t zero_point) const;
+  kernels::OutputRange range_of(int32_t zero_point, int32_t low, int32_t high,
+                                bool is_wide = false) const;
 
   CoreMemory& memory_;
   const Process& core_;
   const kernels::KernelSet& kernels_;
   int number_ = 0;
   tg_npu_counters counters_{};
+  std::array<std::vector<int8_t>, 2> repeats_;
   std::vector<int16_t> widened_;
-  std::vector<int32_t> offsets_, group_sums_, wide_sums_;
+  std::vector<int32_t> offsets_, group_sums_, full_sums_;
   std::vector<kernels::Rescale> rescales_;
 };
+
+template <typename T>
+const T* VectorUnit::read(uint32_t address, Extent extent) {
+  const uint8_t* data = memory_.read(address, extent.span);
+  expect(reinterpret_cast<uintptr_t>(data) % alignof(T) == 0, "an operand is not aligned");
+  counters_.sram_read_bytes += extent.touched;
+  return reinterpret_cast<const T*>(data);
+}
+
+template <typename T>
+T* VectorUnit::write(uint32_t address, Extent extent) {
+  uint8_t* data = memory_.write(address, extent.span);
+  expect(reinterpret_cast<uintptr_t>(data) % alignof(T) == 0, "an operand is not aligned");
+  counters_.sram_write_bytes += extent.touched;
+  return reinterpret_cast<T*>(data);
+}
 
 }  // namespace tegula::emulator

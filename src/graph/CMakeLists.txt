@@ -1,1 +1,2 @@
-tegula_library(graph SOURCES builder.cpp graph.cpp infer.cpp quantization.cpp samples.cpp USES base embedded)
+tegula_library(graph SOURCES builder.cpp copies.cpp graph.cpp infer.cpp numerics.cpp quantization.cpp
+                             samples.cpp validate.cpp USES base embedded)

@@ -24,12 +24,19 @@ std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
   return join(names, ", ");
 }
 
+std::vector<bool> layers_with_nodes(const Graph& graph) {
+  std::vector<bool> has_nodes(graph.layers.size());
+  for (const Node& node : graph.nodes) has_nodes[node.layer] = true;
+  return has_nodes;
+}
+
 std::vector<uint64_t> macs_by_layer(const Graph& graph) {
   std::vector<uint64_t> macs(graph.layers.size());
   for (const Node& node : graph.nodes) {
-    if (!std::holds_alternative<Convolution>(node.op)) continue;
-    macs[node.layer] +=
-        graph.output(node).elements() * element_count(graph.input(node, 1).shape, 1);
+    const bool is_convolution = std::holds_alternative<Convolution>(node.op);
+    if (!is_convolution && !std::holds_alternative<MatMul>(node.op)) continue;
+    macs[node.layer] += graph.output(node).elements() *
+                        element_count(graph.input(node, 1).shape, is_convolution ? 1 : 2);
   }
   return macs;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "graph/numerics.h"
 #include "graph/primitives.h"
 
 namespace tegula {
@@ -55,7 +56,8 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
-  bool has_free_batch = false;  ///< The source left the first dimension of an input open.
+  bool has_free_batch = false;            ///< The source left the first dimension of an input open.
+  Numerics numerics = Numerics::kTflite;  ///< Whose rounding the importer gave its nodes.
 
   const Tensor& input(const Node& node, size_t i = 0) const { return tensors[node.inputs[i]]; }
   const Tensor& output(const Node& node, size_t i = 0) const { return tensors[node.outputs[i]]; }
@@ -70,6 +72,9 @@ std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> i
 
 /// As in "'left', 'right'".
 std::string quoted_names(const Graph& graph, std::span<const TensorId> ids);
+
+/// Per layer, whether any node belongs to it. One with none was fused, or computed by the importer.
+std::vector<bool> layers_with_nodes(const Graph& graph);
 
 /// Multiply-accumulates per layer, taps on padding included.
 std::vector<uint64_t> macs_by_layer(const Graph& graph);

@@ -1,17 +1,22 @@
 #include "graph/infer.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
+#include "embedded/binary.h"
+#include "embedded/row_functions.h"
 #include "graph/quantization.h"
 
 namespace tegula {
 namespace {
 
+using enum DType;
+
 // Keeps every product of two window parameters well inside 64 bits.
 constexpr int64_t kMaxWindowParameter = int64_t{1} << 24;
+
+static_assert(static_cast<int>(Binary::Kind::kLessEqual) == TG_BINARY_LESS_EQUAL &&
+              static_cast<int>(Rounding::kFloat64) == TG_ROUND_FLOAT64);
 
 Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highest_exponent = 31) {
   if (multiplier.fraction >= 0 && multiplier.exponent >= lowest_exponent &&
@@ -22,9 +27,29 @@ Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highe
               multiplier.exponent, lowest_exponent, highest_exponent);
 }
 
+template <typename Enum>
+Status check_kind(Enum kind, Enum last) {
+  if (kind <= last) return {};
+  return fail("its kind {} does not exist", static_cast<int>(kind));
+}
+
+Status check(std::span<const Multiplier> multipliers, Rounding rounding) {
+  TG_TRY(check_kind(rounding, Rounding::kFloat64));
+  if (rounding == Rounding::kFloat64) return {};
+  for (const Multiplier multiplier : multipliers) {
+    TG_TRY(check(multiplier, -31, rounding == Rounding::kOnce ? 14 : 31));
+  }
+  return {};
+}
+
 Status check(Clamp clamp) {
-  if (-128 <= clamp.low && clamp.low <= clamp.high && clamp.high <= 127) return {};
-  return fail("its output range {} to {} is not within int8", clamp.low, clamp.high);
+  if (clamp.low <= clamp.high) return {};
+  return fail("its output range {} to {} is empty", clamp.low, clamp.high);
+}
+
+Status expect_among(DType type, std::initializer_list<DType> types) {
+  if (std::ranges::count(types, type) > 0) return {};
+  return fail("it cannot compute in {}", name_of(type));
 }
 
 Result<int64_t> slide(const WindowAxis& axis, int64_t input) {
@@ -51,20 +76,37 @@ bool boxes_overlap(const StridedCopy::Box& a, const StridedCopy::Box& b) {
   return true;
 }
 
+bool fits(const StridedCopy& op, const StridedCopy::Box& box, const Shape& source) {
+  for (const Shape* part : {&source, &op.source_axes, &box.source_start, &box.target_start,
+                            &box.size, &box.source_step}) {
+    if (part->size() != op.shape.size()) return false;
+  }
+  for (size_t axis = 0; axis < op.shape.size(); ++axis) {
+    const int64_t size = box.size[axis];
+    const int64_t step = box.source_step[axis];
+    const int64_t first = box.source_start[axis];
+    const int64_t length = source[op.source_axes[axis]];
+    if (size < 1 || box.target_start[axis] < 0 || box.target_start[axis] > op.shape[axis] - size ||
+        step < -length || step > length || first < 0 || first >= length) {
+      return false;
+    }
+    if (const int64_t last = first + (size - 1) * step; last < 0 || last >= length) return false;
+  }
+  return true;
+}
+
 class Inference {
  public:
   Inference(const Graph& graph, const std::vector<TensorId>& inputs, DType output_type)
       : graph_(graph), inputs_(inputs), output_type_(output_type) {}
 
   Result<Shape> operator()(const Convolution& op) const {
-    TG_TRY(expect_int8(3, 2));
+    TG_TRY(expect_inputs(3));
     const Tensor& weights = input(1);
     const Tensor& bias = input(2);
-    if (!weights.is_constant() || !bias.is_constant()) {
-      return fail("its weights and bias must be constants");
+    if (!weights.is_constant() || !bias.is_constant() || weights.shape.size() != 4) {
+      return fail("its weights and bias must be constants, the weights of rank 4");
     }
-    if (weights.zero_point != 0) return fail("its weights must have zero point 0");
-    if (weights.shape.size() != 4) return fail("its weights must have rank 4");
     const int64_t channels = weights.shape[0];
     TG_ASSIGN(Shape shape, slide_window(op.window, channels));
     if (op.groups < 1 || channels % op.groups != 0 ||
@@ -73,19 +115,25 @@ class Inference {
       return fail("weights of shape {} do not fit an input of shape {}", to_string(weights.shape),
                   to_string(input(0).shape));
     }
-    if (bias.type != DType::kInt32 || bias.elements() != channels ||
-        std::ssize(op.multipliers) != channels) {
-      return fail("it needs an int32 bias and a scale for each of its {} channels", channels);
-    }
-    for (const Multiplier multiplier : op.multipliers) TG_TRY(check(multiplier));
     TG_TRY(check(op.clamp));
+    if (bias.elements() != channels) return fail("its bias does not have {} values", channels);
+    if (output_type_ == kFloat32) return same_types(3, {kFloat32}).map([&] { return shape; });
+
+    TG_TRY(expect_among(input(0).type, {kInt8, kInt16}));
+    TG_TRY(expect_among(output_type_, {kInt8, kInt16, kInt32}));
+    if (weights.type != kInt8 || (bias.type != kInt32 && bias.type != kInt64) ||
+        std::ssize(op.multipliers) != channels) {
+      return fail("it needs 8-bit weights, an integer bias and a scale for each channel");
+    }
+    TG_TRY(check(op.multipliers, op.rounding));
     return shape;
   }
 
   Result<Shape> operator()(const Pool& op) const {
-    TG_TRY(expect_int8(1, 1));
+    TG_TRY(same_types(1, {kInt8, kInt16, kFloat32}));
     TG_TRY(check(op.clamp));
-    if (op.kind > Pool::Kind::kAverage) return fail("its kind does not exist");
+    TG_TRY(check_kind(op.kind,
+                      output_type_ == kInt8 ? Pool::Kind::kAverageTiesUp : Pool::Kind::kAverage));
     for (const WindowAxis& axis : {op.window.y, op.window.x}) {
       if (axis.dilation != 1 || std::max(axis.before, axis.after) >= axis.size) {
         return fail("a pooling window must be dense and reach the input");
@@ -95,7 +143,8 @@ class Inference {
   }
 
   Result<Shape> operator()(const Reduce& op) const {
-    TG_TRY(expect_int8(1, 1));
+    TG_TRY(check_kind(op.kind, Reduce::Kind::kMin));
+    TG_TRY(op.kind == Reduce::Kind::kScaledSum ? same_types(1, {kInt8, kInt16}) : same_types(1));
     TG_TRY(check(op.multiplier));
     Shape shape = input(0).shape;
     int64_t previous = -1;
@@ -108,50 +157,65 @@ class Inference {
   }
 
   Result<Shape> operator()(const Binary& op) const {
-    TG_TRY(expect_int8(2, 2));
-    for (const Multiplier multiplier : op.input_multipliers) TG_TRY(check(multiplier, -31, 0));
-    TG_TRY(check(op.output_multiplier));
+    TG_TRY(expect_inputs(2));
+    TG_TRY(check_kind(op.kind, Binary::Kind::kLessEqual));
     TG_TRY(check(op.clamp));
-    Shape a = input(0).shape;
-    Shape b = input(1).shape;
-    if (a.size() < b.size()) std::swap(a, b);
-    b.insert(b.begin(), a.size() - b.size(), 1);
-    for (size_t axis = 0; axis < a.size(); ++axis) {
-      if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) {
-        return fail("shapes {} and {} do not broadcast", to_string(input(0).shape),
-                    to_string(input(1).shape));
-      }
-      a[axis] = std::max(a[axis], b[axis]);
+    if (input(0).type != input(1).type) {
+      return fail("its inputs are {} and {}", name_of(input(0).type), name_of(input(1).type));
     }
-    return a;
+    if (op.scaling) {
+      TG_TRY(expect_among(input(0).type, {kInt8, kInt16}));
+      if (op.kind == Binary::Kind::kPower) return fail("it has no quantized form");
+      if (op.scaling->headroom_bits < 0 || op.scaling->headroom_bits > TG_MAX_HEADROOM_BITS) {
+        return fail("its headroom is out of range");
+      }
+      TG_TRY(check(op.scaling->multipliers, Rounding::kTwice));
+    }
+    if (op.is_comparison() ? output_type_ != kBool
+        : op.scaling       ? !expect_among(output_type_, {kInt8, kInt16, kInt32})
+                           : output_type_ != input(0).type) {
+      return unsupported_conversion();
+    }
+    return broadcast_shape(input(0).shape, input(1).shape);
   }
 
   Result<Shape> operator()(const Lookup& /*op*/) const {
-    TG_TRY(expect_inputs(1));
-    if (!is_8_bit(input(0).type) || !is_8_bit(output_type_)) return unsupported_conversion();
+    TG_TRY(expect_inputs(2));
+    TG_TRY(expect_among(input(0).type, {kInt8, kUInt8, kBool, kInt16}));
+    TG_TRY(expect_table(1, output_type_, int64_t{1} << 8 * size_of(input(0).type)));
     return input(0).shape;
   }
 
-  Result<Shape> operator()(const Convert& /*op*/) const {
+  Result<Shape> operator()(const Convert& op) const {
     TG_TRY(expect_inputs(1));
-    const DType from = input(0).type;
-    if (!(from == DType::kFloat32 && is_8_bit(output_type_)) &&
-        !(is_8_bit(from) && output_type_ == DType::kFloat32)) {
+    TG_TRY(check_kind(op.kind, Convert::Kind::kCast));
+    const bool quantizes = op.kind == Convert::Kind::kQuantize;
+    if (op.kind != Convert::Kind::kCast &&
+        ((quantizes ? input(0).type : output_type_) != kFloat32 ||
+         !expect_among(quantizes ? output_type_ : input(0).type, {kInt8, kUInt8, kInt16}))) {
       return unsupported_conversion();
     }
     return input(0).shape;
   }
 
   Result<Shape> operator()(const Softmax& op) const {
-    TG_TRY(expect_int8(1, 1));
+    if (!inputs_.empty() && input(0).type == kInt16 && output_type_ == kInt16 && !op.logarithm) {
+      TG_TRY(expect_inputs(3));
+      for (const size_t i : {1, 2}) TG_TRY(expect_table(i, kInt16, TG_CURVE_POINTS));
+      return check(op.multiplier).map([&] { return input(0).shape; });
+    }
+    TG_TRY(expect_inputs(1));
+    if (input(0).type != kInt8 || output_type_ != kInt16 || op.logarithm) {
+      TG_TRY(op.logarithm ? same_types(1, {kInt8}) : same_types(1, {kInt8, kFloat32}));
+    }
     TG_TRY(check(op.multiplier, 0, 31));
+    TG_TRY(check(op.logarithm.value_or(Multiplier())));
     return input(0).shape;
   }
 
   Result<Shape> operator()(const Reshape& op) const {
-    TG_TRY(expect_inputs(1));
+    TG_TRY(same_types(1));
     TG_TRY(check_shape(op.shape));
-    if (input(0).type != output_type_) return unsupported_conversion();
     if (element_count(op.shape) != input(0).elements()) {
       return fail("shape {} cannot become {}", to_string(input(0).shape), to_string(op.shape));
     }
@@ -159,16 +223,16 @@ class Inference {
   }
 
   Result<Shape> operator()(const StridedCopy& op) const {
-    TG_TRY(expect_inputs(std::max<size_t>(op.boxes.size(), 1)));
+    TG_TRY(same_types(std::max<size_t>(op.boxes.size(), 1)));
     TG_TRY(check_shape(op.shape));
     Shape sorted = op.source_axes;
     std::ranges::sort(sorted);
     for (int64_t axis = 0; axis < std::ssize(sorted); ++axis) {
       if (sorted[axis] != axis) return fail("{} is no order of axes", to_string(op.source_axes));
     }
+    if (op.boxes.empty()) return fail("it copies nothing");
     int64_t covered = 0;
     for (size_t i = 0; i < op.boxes.size(); ++i) {
-      if (input(i).type != output_type_) return unsupported_conversion();
       if (!fits(op, op.boxes[i], input(i).shape)) {
         return fail("an input of shape {} does not fit an output of shape {}",
                     to_string(input(i).shape), to_string(op.shape));
@@ -180,6 +244,117 @@ class Inference {
     return op.shape;
   }
 
+  Result<Shape> operator()(const MatMul& op) const {
+    TG_TRY(expect_inputs(2));
+    if (output_type_ != kInt32 || input(0).type != input(1).type ||
+        !expect_among(input(0).type, {kInt8, kInt16})) {
+      TG_TRY(same_types(2, {kInt8, kInt16, kFloat32}));
+    }
+    TG_TRY(check({&op.multiplier, 1}, op.rounding));
+    const Shape& a = input(0).shape;
+    const Shape& b = input(1).shape;
+    if (a.size() != 3 || b.size() != 3 || a[0] != b[0] || a[2] != b[2]) {
+      return fail("shapes {} and {} cannot be multiplied", to_string(a), to_string(b));
+    }
+    return Shape{a[0], a[1], b[1]};
+  }
+
+  Result<Shape> operator()(const Unary& op) const {
+    TG_TRY(same_types(1, {kFloat32}));
+    TG_TRY(check_kind(op.kind, Unary::Kind::kHardSwish));
+    TG_TRY(check(op.clamp));
+    return input(0).shape;
+  }
+
+  Result<Shape> operator()(const Select& /*op*/) const {
+    TG_TRY(expect_inputs(3));
+    for (size_t i = 0; i < 3; ++i) {
+      if (input(i).type != (i == 0 ? kBool : output_type_) || input(i).shape != input(0).shape) {
+        return fail("it needs a bool and two values of the output's type, all of one shape");
+      }
+    }
+    return input(0).shape;
+  }
+
+  Result<Shape> operator()(const TopK& op) const {
+    TG_TRY(expect_inputs(1));
+    TG_TRY(expect_among(output_type_, {kInt16, kInt32, kInt64}));
+    Shape shape = input(0).shape;
+    if (op.axis < 0 || op.axis >= std::ssize(shape) || op.count < 1 || op.count > shape[op.axis]) {
+      return fail("shape {} has no {} values along axis {}", to_string(shape), op.count, op.axis);
+    }
+    shape[op.axis] = op.count;
+    return shape;
+  }
+
+  Result<Shape> operator()(const Gather& op) const {
+    TG_TRY(expect_inputs(2));
+    if (input(0).type != output_type_) return unsupported_conversion();
+    TG_TRY(expect_among(input(1).type, {kInt16, kInt32, kInt64}));
+    const Shape& data = input(0).shape;
+    const Shape& indices = input(1).shape;
+    if (op.batch_axes < 0 || op.batch_axes > op.axis || op.axis >= std::ssize(data) ||
+        op.batch_axes > std::ssize(indices) ||
+        !std::equal(data.begin(), data.begin() + op.batch_axes, indices.begin())) {
+      return fail("indices of shape {} do not fit axis {} of shape {}", to_string(indices), op.axis,
+                  to_string(data));
+    }
+    Shape shape = data;
+    shape.insert(shape.erase(shape.begin() + op.axis), indices.begin() + op.batch_axes,
+                 indices.end());
+    return shape;
+  }
+
+  Result<Shape> operator()(const Resize& op) const {
+    using enum Resize::Arithmetic;
+    TG_TRY(check_kind(op.arithmetic, kFixed));
+    TG_TRY(op.arithmetic == kFloat   ? same_types(1, {kFloat32})
+           : op.arithmetic == kFixed ? same_types(1, {kInt8, kInt16})
+                                     : same_types(1, {kInt8}));
+    TG_ASSIGN(const Shape shape, slide_window({}, input(0).channels()));
+    for (const size_t axis : {1, 2}) {
+      for (const Resize::Sample sample : axis == 1 ? op.rows : op.columns) {
+        if (std::min(sample.first, sample.second) < 0 ||
+            std::max(sample.first, sample.second) >= shape[axis] ||
+            !(std::abs(sample.weight) <= 1024)) {
+          return fail("it samples outside its input");
+        }
+      }
+    }
+    return Shape{shape[0], std::ssize(op.rows), std::ssize(op.columns), shape[3]};
+  }
+
+  Result<Shape> operator()(const L2Normalize& /*op*/) const {
+    return same_types(1, {kInt8}).map([&] { return input(0).shape; });
+  }
+
+  Result<Shape> operator()(const RowQuantize& /*op*/) const {
+    TG_TRY(expect_inputs(1));
+    TG_TRY(expect_among(input(0).type, {kFloat32}));
+    TG_TRY(expect_among(output_type_, {kInt16, kFloat32}));
+    Shape shape = input(0).shape;
+    if (output_type_ == kFloat32 && !shape.empty()) shape.back() = 1;
+    return shape;
+  }
+
+  Result<Shape> operator()(const Detection& op) const {
+    TG_TRY(same_types(3, {kFloat32}));
+    const Shape& boxes = input(0).shape;
+    const Shape& scores = input(1).shape;
+    if (std::min({op.classes, op.max_detections, op.classes_per_detection,
+                  op.detections_per_class.value_or(1)}) < 1 ||
+        op.slots() > kMaxElements) {
+      return fail("its counts of classes and detections are out of range");
+    }
+    if (boxes.size() != 3 || scores.size() != 3 || boxes[0] != 1 || scores[0] != 1 ||
+        boxes[2] < 4 || scores[1] != boxes[1] || input(2).shape != Shape{boxes[1], 4} ||
+        (scores[2] != op.classes && scores[2] - 1 != op.classes)) {
+      return fail("boxes {}, scores {} and anchors {} do not fit one picture and {} classes",
+                  to_string(boxes), to_string(scores), to_string(input(2).shape), op.classes);
+    }
+    return Shape{6 * op.slots() + 1};
+  }
+
  private:
   const Tensor& input(size_t i) const { return graph_.tensors[inputs_[i]]; }
 
@@ -188,18 +363,23 @@ class Inference {
     return {};
   }
 
-  // The first `int8_inputs` inputs and the output.
-  Status expect_int8(size_t count, size_t int8_inputs) const {
+  // That many inputs, all of the output's type, which is one of `types` if any are given.
+  Status same_types(size_t count, std::initializer_list<DType> types = {}) const {
     TG_TRY(expect_inputs(count));
-    for (size_t i = 0; i <= int8_inputs; ++i) {
-      const DType type = i < int8_inputs ? input(i).type : output_type_;
-      if (type != DType::kInt8) return fail("it computes in {}, not int8", name_of(type));
+    for (size_t i = 0; i < count; ++i) {
+      if (input(i).type != output_type_) return unsupported_conversion(i);
     }
-    return {};
+    return types.size() == 0 ? Status() : expect_among(output_type_, types);
   }
 
-  tl::unexpected<Error> unsupported_conversion() const {
-    return fail("it cannot turn {} into {}", name_of(input(0).type), name_of(output_type_));
+  Status expect_table(size_t i, DType type, int64_t entries) const {
+    if (input(i).is_constant() && input(i).type == type && input(i).elements() == entries)
+      return {};
+    return fail("it needs a constant table of {} {} values", entries, name_of(type));
+  }
+
+  tl::unexpected<Error> unsupported_conversion(size_t i = 0) const {
+    return fail("it cannot turn {} into {}", name_of(input(i).type), name_of(output_type_));
   }
 
   Result<Shape> slide_window(const Window& window, int64_t channels) const {
@@ -210,107 +390,16 @@ class Inference {
     return Shape{shape[0], height, width, channels};
   }
 
-  static bool fits(const StridedCopy& op, const StridedCopy::Box& box, const Shape& source) {
-    const size_t rank = op.shape.size();
-    for (const Shape* part :
-         {&source, &op.source_axes, &box.source_start, &box.target_start, &box.size}) {
-      if (part->size() != rank) return false;
-    }
-    for (size_t axis = 0; axis < rank; ++axis) {
-      const int64_t size = box.size[axis];
-      if (size < 1 || box.source_start[axis] < 0 || box.target_start[axis] < 0 ||
-          box.source_start[axis] > source[op.source_axes[axis]] - size ||
-          box.target_start[axis] > op.shape[axis] - size) {
-        return false;
-      }
-    }
-    return true;
-  }
-
   const Graph& graph_;
   const std::vector<TensorId>& inputs_;
   DType output_type_;
 };
-
-// Marks the node's output as defined.
-Status check_node(const Graph& graph, const Node& node, std::vector<bool>& defined) {
-  for (const TensorId id : node.inputs) {
-    if (id >= defined.size() || !defined[id]) return fail("it reads a tensor that has no value");
-  }
-  if (node.outputs.size() != 1 || node.outputs[0] >= defined.size() || defined[node.outputs[0]]) {
-    return fail("it must write one new tensor");
-  }
-  const Tensor& output = graph.output(node);
-  TG_ASSIGN(const Shape shape, infer_shape(graph, node.op, node.inputs, output.type));
-  if (shape != output.shape) {
-    return fail("its output has shape {}, not {}", to_string(output.shape), to_string(shape));
-  }
-  defined[node.outputs[0]] = true;
-  return {};
-}
 
 }  // namespace
 
 Result<Shape> infer_shape(const Graph& graph, const Primitive& op,
                           const std::vector<TensorId>& inputs, DType output_type) {
   return std::visit(Inference(graph, inputs, output_type), op);
-}
-
-Status check_tensor(const Tensor& tensor) {
-  const Status status = [&]() -> Status {
-    TG_TRY(check_shape(tensor.shape));
-    if (tensor.is_constant() && static_cast<int64_t>(tensor.data.size()) != tensor.bytes()) {
-      return fail("it holds {} bytes, but its shape needs {}", tensor.data.size(), tensor.bytes());
-    }
-    if (!std::isfinite(tensor.scale) || tensor.scale < 0)
-      return fail("its scale is {}", tensor.scale);
-    if (is_8_bit(tensor.type) && (tensor.zero_point < range_of(tensor.type).low ||
-                                  tensor.zero_point > range_of(tensor.type).high)) {
-      return fail("its zero point {} is outside {}", tensor.zero_point, name_of(tensor.type));
-    }
-    return {};
-  }();
-  if (!status) return fail("tensor '{}': {}", printable(tensor.name), status.error().message);
-  return {};
-}
-
-Status validate(const Graph& graph) {
-  std::vector<bool> defined;
-  for (const Tensor& tensor : graph.tensors) {
-    TG_TRY(check_tensor(tensor));
-    defined.push_back(tensor.is_constant());
-  }
-  std::vector<TensorId> given = graph.inputs;
-  for (const State& state : graph.states) given.push_back(state.current);
-  for (const TensorId id : given) {
-    if (id >= defined.size() || defined[id]) return fail("an input is not a tensor of its own");
-    defined[id] = true;
-  }
-  const std::vector<bool> defined_at_start = defined;
-  for (const Layer& layer : graph.layers) {
-    if (layer.fused_into && *layer.fused_into >= graph.layers.size()) {
-      return fail("{} is fused into a layer that does not exist", describe(layer));
-    }
-  }
-  for (const Node& node : graph.nodes) {
-    if (node.layer >= graph.layers.size()) return fail("a node belongs to no layer");
-    TG_TRY(about(describe(graph.layers[node.layer]), check_node(graph, node, defined)));
-  }
-  if (graph.outputs.empty()) return fail("the model has no outputs");
-  for (const TensorId id : graph.outputs) {
-    if (id >= defined.size() || !defined[id]) return fail("nothing computes one of the outputs");
-  }
-  for (const State& state : graph.states) {
-    const Tensor& current = graph.tensors[state.current];
-    if (state.next >= defined.size() || !defined[state.next] || defined_at_start[state.next] ||
-        graph.tensors[state.next].type != current.type ||
-        graph.tensors[state.next].bytes() != current.bytes() ||
-        std::ssize(state.initial) != current.bytes()) {
-      return fail("state '{}' must keep its type and size, and be computed by a layer",
-                  printable(current.name));
-    }
-  }
-  return {};
 }
 
 }  // namespace tegula

@@ -9,9 +9,4 @@ namespace tegula {
 Result<Shape> infer_shape(const Graph& graph, const Primitive& op,
                           const std::vector<TensorId>& inputs, DType output_type);
 
-Status check_tensor(const Tensor& tensor);
-
-/// Every invariant of a graph, for one that was read from a file.
-Status validate(const Graph& graph);
-
 }  // namespace tegula

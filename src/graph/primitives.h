@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -9,6 +10,7 @@
 
 // The operations that backends implement. Importers lower every source operator to these.
 // Zero points are read from the tensors; everything else that decides a result is in the primitive.
+// Packages store each enum's numbers: append only.
 namespace tegula {
 
 /// The real number `fraction * 2^(exponent - 31)`, as `tg_rescale` applies it.
@@ -17,10 +19,13 @@ struct Multiplier {
   int32_t exponent = 0;
 };
 
-/// The output range, narrowed by any fused activation.
+/// How a sum of products is scaled, as `tg_scale_sum` defines it.
+enum class Rounding : uint8_t { kTwice, kOnce, kFloat64 };
+
+/// A fused activation, in the output's stored values. Integers also stay within their type.
 struct Clamp {
-  int32_t low = -128;
-  int32_t high = 127;
+  float low = -INFINITY;
+  float high = INFINITY;
 };
 
 struct WindowAxis {
@@ -49,47 +54,93 @@ struct Window {
   bool is_pointwise() const { return y.is_identity() && x.is_identity(); }
 };
 
-/// Inputs: NHWC data, constant weights [out, y, x, in / groups], constant int32 bias [out].
-/// Padding reads as the data's zero point.
+/// Inputs: NHWC data, constant weights [out, y, x, in / groups], constant bias [out]. Padding reads
+/// as the data's zero point. All are float32; or the data is int8 or int16, the weights int8, the
+/// bias int32 or int64, and the output int8, int16 or int32.
 struct Convolution {
   Window window;
   int64_t groups = 1;
-  std::vector<Multiplier> multipliers;  ///< One per output channel.
+  std::vector<Multiplier> multipliers;  ///< For integers: one per output channel.
   Clamp clamp;
+  Rounding rounding = Rounding::kTwice;
 };
 
-/// Over NHWC data. Padding takes no part, in the count of an average either.
+/// Over NHWC data of int8, int16 or float32. Padding takes no part, in an average's count either.
 struct Pool {
-  enum class Kind : uint8_t { kMax, kAverage };
+  enum class Kind : uint8_t { kMax, kAverage, kAverageTiesUp };
   Kind kind = Kind::kMax;
   Window window;
   Clamp clamp;
 };
 
-/// The rescaled sum of `value - zero point`. Reduced axes stay, with size 1.
+/// Reduced axes stay, with size 1.
 struct Reduce {
+  enum class Kind : uint8_t {
+    kScaledSum,  ///< Of `value - zero point`, in int8 or int16. The others take stored values.
+    kSum,
+    kMean,
+    kProduct,
+    kMax,
+    kMin,
+  };
   std::vector<int64_t> axes;  ///< Ascending.
   Multiplier multiplier;
+  Kind kind = Kind::kScaledSum;
 };
 
-/// Addition of two inputs that broadcast as in NumPy.
+/// Two inputs of one type, which broadcast as in NumPy. Comparisons give bool.
 struct Binary {
-  std::array<Multiplier, 2> input_multipliers;
-  Multiplier output_multiplier;
+  /// In the order of TG_BINARY_*.
+  enum class Kind : uint8_t {
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kSquaredDifference,
+    kPrelu,
+    kMaximum,
+    kMinimum,
+    kFloorDivide,
+    kFloorModulo,
+    kPower,
+    kEqual,
+    kNotEqual,
+    kLess,
+    kLessEqual,
+  };
+
+  /// What `tg_binary_apply` needs for int8 or int16 inputs. The output may be of another width.
+  struct Scaling {
+    int32_t headroom_bits = 0;
+    std::array<Multiplier, 3> multipliers;  ///< Of each input, then of the output.
+  };
+
+  Kind kind = Kind::kAdd;
+  std::optional<Scaling> scaling;  ///< Without it, the stored values are the numbers.
   Clamp clamp;
+
+  bool is_comparison() const { return kind >= Kind::kEqual; }
 };
 
-/// Any function from one 8-bit type to another, indexed by the input's bit pattern.
-struct Lookup {
-  std::array<uint8_t, 256> table{};
+/// Inputs: 8-bit or int16 values, and a constant table indexed by their bit patterns.
+struct Lookup {};
+
+struct Convert {
+  enum class Kind : uint8_t {
+    kQuantize,    ///< From float32 to 8 or 16 bits.
+    kDequantize,  ///< Back.
+    kCast,        ///< Between the stored values of any two types.
+  };
+  Kind kind = Kind::kCast;
 };
 
-/// From float32 to a quantized 8-bit type, or back.
-struct Convert {};
-
-/// Along the last axis, in fixed point.
+/// Along the last axis. int8 gives int8 or int16. int16 takes two more inputs: constant curves of
+/// exp(x) from -10 to 0, and of 1 / (1 + x) from 0 to 1.
 struct Softmax {
-  Multiplier multiplier;  ///< From input steps to Q5.26, beta included.
+  Multiplier multiplier;  ///< From input steps, beta included: to Q5.26, or to the curve's range.
+  float beta = 1;         ///< For float32.
+  /// Set for the logarithm, in int8 with scale 1/16 and zero point 127: from Q5.26 to input steps.
+  std::optional<Multiplier> logarithm;
 };
 
 /// The same bytes under another shape.
@@ -97,22 +148,118 @@ struct Reshape {
   Shape shape;
 };
 
-/// Copies one box from each input into the output: concat, split, slice, pad and transpose.
+/// Copies one box from each input into the output: concat, slice, pad, transpose, reverse, tile.
 struct StridedCopy {
   /// All in the output's axis order.
   struct Box {
     Shape source_start;
     Shape target_start;
     Shape size;
+    Shape source_step;  ///< 0 repeats, and a negative one goes backward.
   };
   Shape shape;
   std::vector<int64_t> source_axes;  ///< For each output axis, the inputs' axis.
   std::vector<Box> boxes;
-  std::optional<uint8_t> fill;  ///< The byte outside the boxes, where they leave gaps.
+  std::optional<uint64_t> fill;  ///< The bits of each element outside the boxes, if there are any.
+};
+
+/// [batch, m, k] by [batch, n, k], to [batch, m, n]; in float32, int8 or int16. The output of
+/// integers may also be int32.
+struct MatMul {
+  Multiplier multiplier;
+  Rounding rounding = Rounding::kTwice;
+};
+
+/// In float32. The result is clamped.
+struct Unary {
+  enum class Kind : uint8_t {
+    kIdentity,
+    kAbs,
+    kSign,
+    kFloor,
+    kCeil,
+    kRound,  ///< Ties to even.
+    kSqrt,
+    kRsqrt,
+    kExp,
+    kLog,
+    kSin,
+    kCos,
+    kTanh,
+    kLogistic,
+    kElu,
+    kGelu,
+    kGeluByTanh,
+    kHardSwish,
+  };
+  Kind kind = Kind::kIdentity;
+  Clamp clamp;
+};
+
+/// Inputs of one shape: a bool, the value where it is true, and the value where it is false.
+struct Select {};
+
+/// The indices of the largest values along an axis, the largest first and equal ones in order.
+struct TopK {
+  int64_t axis = 0;
+  int64_t count = 1;
+  bool takes_smallest = false;
+};
+
+/// Inputs: data, and int32 or int64 indices into its axis. Both start with the same batch axes.
+/// An index out of range fails the run.
+struct Gather {
+  int64_t axis = 0;
+  int64_t batch_axes = 0;
+};
+
+/// Bilinear, over NHWC data.
+struct Resize {
+  enum class Arithmetic : uint8_t {
+    kFloat,          ///< For float32.
+    kFloatUnsigned,  ///< For int8 that stands for uint8: 128 is added, and the result rounded up.
+    kFixed,          ///< For int8 and int16: the weights are whole 1024ths; ties away from zero.
+  };
+  /// Where one output row or column lies between two of the input's.
+  struct Sample {
+    int32_t first = 0;
+    int32_t second = 0;
+    float weight = 0;  ///< Of the second.
+  };
+  Arithmetic arithmetic = Arithmetic::kFloat;
+  std::vector<Sample> rows;
+  std::vector<Sample> columns;
+};
+
+/// Scales each int8 row to length 1, with output scale 1/128.
+struct L2Normalize {
+  bool shifts_first = false;  ///< The factor of 128 goes into the values, not the multiplier.
+};
+
+/// Quantizes each float32 row to 8 bits by its own range, as hybrid models do. An int16 output has
+/// the steps less the zero point; a float32 output has each row's scale, in a last axis of size 1.
+struct RowQuantize {
+  bool is_asymmetric = false;
+};
+
+/// Decodes and thins out an SSD's boxes. float32 inputs: encodings [1, n, 4 or more], scores
+/// [1, n, classes and any background], anchors [n, 4]. The one flat output has the corners of each
+/// slot, then each slot's class, then each slot's score, then the count.
+struct Detection {
+  int32_t classes = 1;
+  int32_t max_detections = 1;
+  int32_t classes_per_detection = 1;
+  std::optional<int32_t> detections_per_class;  ///< Set to thin out each class on its own.
+  float score_threshold = 0;
+  float overlap_threshold = 1;
+  std::array<float, 4> scales{};  ///< Of y, x, height and width.
+
+  int64_t slots() const { return int64_t{max_detections} * classes_per_detection; }
 };
 
 /// Packages store the index: append only.
 using Primitive =
-    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy>;
+    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy,
+                 MatMul, Unary, Select, TopK, Gather, Resize, L2Normalize, RowQuantize, Detection>;
 
 }  // namespace tegula

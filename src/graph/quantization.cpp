@@ -1,7 +1,9 @@
 #include "graph/quantization.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "base/elements.h"
 #include "embedded/rounding.h"
 
 namespace tegula {
@@ -17,16 +19,35 @@ Multiplier to_multiplier(double real) {
   return {static_cast<int32_t>(fraction), exponent};
 }
 
-std::vector<int32_t> folded_bias(const Graph& graph, const Node& convolution) {
-  const auto weights = graph.input(convolution, 1).data.as<int8_t>();
-  const auto bias = graph.input(convolution, 2).data.as<int32_t>();
-  const auto zero_point = static_cast<uint32_t>(graph.input(convolution).zero_point);
-  const size_t depth = weights.size() / bias.size();
-  std::vector<int32_t> folded(bias.size());
-  for (size_t channel = 0; channel < bias.size(); ++channel) {
-    uint32_t sum = 0;
-    for (const int8_t weight : weights.subspan(channel * depth, depth)) sum += weight;
-    folded[channel] = static_cast<int32_t>(bias[channel] - zero_point * sum);
+Multiplier float64_multiplier(double real) { return std::bit_cast<Multiplier>(real); }
+
+IntegerRange range_of(DType type, Clamp clamp) {
+  const double half = std::ldexp(1, std::min<int>(8 * size_of(type), 32) - 1);
+  const bool is_unsigned = type == DType::kUInt8 || type == DType::kBool;
+  const auto within = [&](double value) {
+    return static_cast<int32_t>(is_unsigned ? std::clamp(value, 0.0, 2 * half - 1)
+                                            : std::clamp(value, -half, half - 1));
+  };
+  return {within(clamp.low), within(clamp.high)};
+}
+
+std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution) {
+  constexpr int64_t kRun = 256;  // Sums of so many bytes fit 16 bits, which vectorise best.
+  const Tensor& weights = graph.input(convolution, 1);
+  const Tensor& bias = graph.input(convolution, 2);
+  const int64_t zero_point = graph.input(convolution).zero_point;
+  const int64_t depth = element_count(weights.shape, 1);
+  const int8_t* row = weights.data.as<int8_t>().data();
+  std::vector<int64_t> folded(bias.elements());
+  for (int64_t channel = 0; channel < std::ssize(folded); ++channel, row += depth) {
+    int64_t sum = -depth * weights.zero_point;
+    for (int64_t first = 0; first < depth && zero_point != 0; first += kRun) {
+      int16_t part = 0;
+      for (int64_t i = first, end = std::min(first + kRun, depth); i < end; ++i) part += row[i];
+      sum += part;
+    }
+    folded[channel] = static_cast<int64_t>(
+        load_element<uint64_t>(bias.data.data(), bias.type, channel) - zero_point * sum);
   }
   return folded;
 }

@@ -5,20 +5,26 @@
 // Constants of quantized arithmetic that are worked out once, ahead of any run.
 namespace tegula {
 
-/// For int8 or uint8.
-inline Clamp range_of(DType type) { return type == DType::kUInt8 ? Clamp{0, 255} : Clamp{}; }
+struct IntegerRange {
+  int32_t low;
+  int32_t high;
+};
 
-/// The value of a byte of an int8 or uint8 tensor.
-inline int32_t value_of(uint8_t bits, DType type) {
-  return type == DType::kUInt8 ? bits : static_cast<int8_t>(bits);
-}
+/// What an output of that type may hold; for wider types, what int32 may.
+IntegerRange range_of(DType type, Clamp clamp = {});
 
-/// A multiplier too small to matter becomes 0. `real` must be finite and not negative.
+/// Takes any sum of 30 bits or fewer to itself, and by its exponent shifts it right, ties away.
+inline constexpr Multiplier kUnitMultiplier{INT32_MAX, 0};
+
+/// For `Rounding::kFloat64`.
+Multiplier float64_multiplier(double real);
+
+/// A multiplier too small to matter becomes 0. `real` must be finite.
 Multiplier to_multiplier(double real);
 
 /// A convolution's bias less the input's zero point times each channel's weights. With it, kernels
 /// multiply raw bytes, and pad with the zero point.
-std::vector<int32_t> folded_bias(const Graph& graph, const Node& convolution);
+std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution);
 
 /// Indexed by the distance from a row's maximum.
 std::array<int32_t, 256> softmax_numerators(const Softmax& op);

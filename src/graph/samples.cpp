@@ -20,21 +20,32 @@ class Follower {
   Axis operator()(const Pool& op) const { return through(op.window); }
   Axis operator()(const Lookup& /*op*/) const { return axis(); }
   Axis operator()(const Convert& /*op*/) const { return axis(); }
-  Axis operator()(const Softmax& /*op*/) const { return unless(*axis() + 1 == rank()); }
+  Axis operator()(const Unary& /*op*/) const { return axis(); }
+  Axis operator()(const Softmax& /*op*/) const { return along_rows(); }
+  Axis operator()(const L2Normalize& /*op*/) const { return along_rows(); }
+  Axis operator()(const RowQuantize& /*op*/) const { return along_rows(); }
+  Axis operator()(const Binary& /*op*/) const { return elementwise(); }
+  Axis operator()(const Select& /*op*/) const { return elementwise(); }
+  Axis operator()(const TopK& op) const { return unless(axis() == static_cast<size_t>(op.axis)); }
+  Axis operator()(const Resize& /*op*/) const { return unless(axis() == 1 || axis() == 2); }
+  Axis operator()(const Detection& /*op*/) const { return std::nullopt; }
+
+  Axis operator()(const MatMul& /*op*/) const {
+    if (axis(1)) return axis(1) == 0 && axis(0).value_or(0) == 0 ? axis(1) : std::nullopt;
+    return unless(axis() == 2);
+  }
+
+  Axis operator()(const Gather& op) const {
+    const auto along = static_cast<size_t>(op.axis);
+    const auto batch_axes = static_cast<size_t>(op.batch_axes);
+    if (!axis(0)) return *axis(1) < batch_axes ? *axis(1) : along + *axis(1) - batch_axes;
+    if (axis(1)) return unless(axis(1) != axis(0) || *axis() >= batch_axes);
+    if (*axis() > along) return *axis() + output().size() - rank();
+    return unless(axis() == along);
+  }
 
   Axis operator()(const Reduce& op) const {
     return unless(std::ranges::count(op.axes, static_cast<int64_t>(*axis())) > 0);
-  }
-
-  Axis operator()(const Binary& /*op*/) const {
-    Axis result;
-    for (size_t i = 0; i < node_.inputs.size(); ++i) {
-      if (!axis(i)) continue;
-      const size_t own = *axis(i) + output().size() - rank(i);
-      if ((result && *result != own) || output()[own] != shape(i)[*axis(i)]) return std::nullopt;
-      result = own;
-    }
-    return result;
   }
 
   Axis operator()(const Reshape& /*op*/) const {
@@ -54,7 +65,7 @@ class Follower {
       const size_t own = std::ranges::find(op.source_axes, static_cast<int64_t>(*axis(i))) -
                          op.source_axes.begin();
       if ((result && *result != own) || op.boxes[i].size[own] != shape(i)[*axis(i)] ||
-          op.boxes[i].size[own] != op.shape[own]) {
+          op.boxes[i].size[own] != op.shape[own] || op.boxes[i].source_step[own] != 1) {
         return std::nullopt;
       }
       result = own;
@@ -68,6 +79,19 @@ class Follower {
   size_t rank(size_t i = 0) const { return shape(i).size(); }
   const Shape& output() const { return graph_.output(node_).shape; }
   Axis unless(bool mixes) const { return mixes ? std::nullopt : axis(); }
+
+  Axis along_rows() const { return unless(*axis() + 1 == rank()); }
+
+  Axis elementwise() const {
+    Axis result;
+    for (size_t i = 0; i < node_.inputs.size(); ++i) {
+      if (!axis(i)) continue;
+      const size_t own = *axis(i) + output().size() - rank(i);
+      if ((result && *result != own) || output()[own] != shape(i)[*axis(i)]) return std::nullopt;
+      result = own;
+    }
+    return result;
+  }
 
   Axis through(const Window& window) const {
     return unless(axis() == 3 || (axis() == 1 && !window.y.is_identity()) ||

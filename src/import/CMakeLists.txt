@@ -1,7 +1,17 @@
-tegula_library(import SOURCES options.cpp recognize.cpp USES graph)
+tegula_library(import SOURCES arithmetic.cpp assembler.cpp movement.cpp options.cpp recognize.cpp
+                              value.cpp
+               USES graph reference)
 
-tegula_library(import_tflite
-  SOURCES tflite/import.cpp tflite/operator_names.cpp tflite/source_operator.cpp
-          tflite/lower_arithmetic.cpp tflite/lower_movement.cpp tflite/lower_windows.cpp
-  USES import)
+set(sources
+  import.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
+  samples.cpp selection.cpp sparsity.cpp translation.cpp
+  ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp
+  ops/fixed_point.cpp ops/indexing.cpp ops/layout.cpp ops/lstm.cpp ops/normalization.cpp
+  ops/products.cpp ops/recurrent.cpp ops/reductions.cpp ops/resampling.cpp ops/slicing.cpp
+  ops/table.cpp ops/weighted.cpp)
+list(TRANSFORM sources PREPEND tflite/)
+tegula_library(import_tflite SOURCES ${sources} USES import)
 tegula_schema(import_tflite tflite/tflite.fbs)
+# Otherwise reading a FlexBuffer needs more of FlatBuffers than its headers.
+set_source_files_properties(tflite/ops/detection.cpp tflite/samples.cpp
+                            PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)

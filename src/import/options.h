@@ -15,6 +15,8 @@ using ShapeSet = std::vector<NamedShape>;
 
 struct ImportOptions {
   ShapeSet shapes;
+  Numerics numerics = Numerics::kTflite;
+  std::vector<std::string> outputs;  ///< The tensors to stop at, if not the model's own outputs.
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".

@@ -14,7 +14,7 @@ struct InputSpec {
   bool holds_indices = false;
 };
 
-enum class Resize : uint8_t { kStretch, kPad, kCrop, kNone };
+enum class Resizing : uint8_t { kStretch, kPad, kCrop, kNone };
 
 /// What the numbers in an array or a raw file mean.
 enum class Meaning : uint8_t { kValues, kPixels, kRaw };
@@ -24,7 +24,7 @@ struct InputOptions {
   std::vector<double> mean;       ///< Empty, one value, or one for each of the input's channels.
   std::vector<double> deviation;  ///< The same.
   bool bgr = false;
-  Resize resize = Resize::kStretch;
+  Resizing resize = Resizing::kStretch;
   std::optional<Layout> layout;  ///< Of arrays and raw files.
   Meaning meaning = Meaning::kValues;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
+#include "base/elements.h"
 #include "base/text.h"
 
 namespace tegula {
@@ -33,14 +34,6 @@ Result<Shape> parse_shape(std::string_view text) {
   }
   TG_TRY(check_shape(shape));
   return shape;
-}
-
-double from_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 0x1F;
-  const int fraction = bits & 0x3FF;
-  double size = std::ldexp(exponent == 0 ? 2 * fraction : 0x400 + fraction, exponent - 25);
-  if (exponent == 0x1F) size = fraction == 0 ? INFINITY : NAN;
-  return (bits & 0x8000) != 0 ? -size : size;
 }
 
 }  // namespace

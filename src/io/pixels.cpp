@@ -31,19 +31,19 @@ Result<std::vector<double>> per_channel(const char* option, std::vector<double> 
               option, values.size(), channels, channels == 1 ? "" : "s");
 }
 
-Status fit_size(Picture& picture, const PictureAxes& axes, Resize how) {
+Status fit_size(Picture& picture, const PictureAxes& axes, Resizing how) {
   Image& image = picture.image;
   if (image.height == axes.height && image.width == axes.width) return {};
-  if (how == Resize::kNone) {
+  if (how == Resizing::kNone) {
     return fail(
         "the picture is {}x{}, but the input takes {}x{}; use --resize stretch, pad or crop",
         image.width, image.height, axes.width, axes.height);
   }
-  const char* manner = how == Resize::kPad ? ", padded with black" : ", cropped to the middle";
+  const char* manner = how == Resizing::kPad ? ", padded with black" : ", cropped to the middle";
   picture.notes.push_back(fmt::format("resized from {}x{} to {}x{}{}", image.width, image.height,
                                       axes.width, axes.height,
-                                      how == Resize::kStretch ? "" : manner));
-  const auto resize = how == Resize::kStretch ? stretch : how == Resize::kPad ? pad : crop;
+                                      how == Resizing::kStretch ? "" : manner));
+  const auto resize = how == Resizing::kStretch ? stretch : how == Resizing::kPad ? pad : crop;
   image = resize(image, axes.height, axes.width);
   return {};
 }

@@ -31,17 +31,23 @@ class Cost {
     // Each group is a product of its own, padded on its own.
     const int64_t groups =
         op.group_channels == 0 ? 1 : divide_up(op.group_phase + channels, op.group_channels);
-    const double lanes =
-        padded(divide_up(channels, std::max<int64_t>(groups, 1)), timing_.matmul_n) *
-        static_cast<double>(groups);
+    // A zero point is taken off by way of the other side's sums: one more lane, or pixel.
+    const int64_t group_lanes =
+        divide_up(channels, std::max<int64_t>(groups, 1)) + (op.weight_zero_point != 0 ? 1 : 0);
+    const double rows = pixels(op.walk) + (op.input_zero_point != 0 ? 1 : 0);
+    const double lanes = padded(group_lanes, timing_.matmul_n) * static_cast<double>(groups);
     const auto m = static_cast<double>(timing_.matmul_m);
-    const double macs = std::ceil(pixels(op.walk) / m) * m * taps(op.walk) *
-                        padded(op.depth, timing_.matmul_k) * lanes;
-    return macs / timing_.matmul_macs_per_cycle + sums(op.walk, op.sums, op.sum_bytes);
+    const double macs =
+        std::ceil(rows / m) * m * taps(op.walk) * padded(op.depth, timing_.matmul_k) * lanes;
+    // Depth and channels in bytes count a wide product four times, and it costs two.
+    return macs / (op.sums.is_wide != 0 ? 2 : 1) / timing_.matmul_macs_per_cycle +
+           sums(op.walk, op.sums, op.sum_bytes);
   }
 
-  double operator()(const Depthwise& op) const { return per_channel(op.walk, op.sums); }
-  double operator()(const Pool& op) const { return per_channel(op.walk, op.sums); }
+  double operator()(const Depthwise& op) const {
+    return per_channel(op.walk, op.sums, op.weight_zero_point != 0 ? 2 : 1);
+  }
+  double operator()(const Pool& op) const { return per_channel(op.walk, op.sums, 1); }
 
   double operator()(const Requantize& op) const {
     return elementwise(op.pixels * padded(op.channels, kBlockChannels));
@@ -51,13 +57,14 @@ class Cost {
     return elementwise(padded(op.channels, kBlockChannels) * op.y.outputs * op.x.outputs);
   }
 
-  double operator()(const Add& op) const { return elementwise(op.count); }
+  double operator()(const Binary& op) const { return elementwise(op.count); }
   double operator()(const Lookup& op) const { return elementwise(op.count); }
 
   // Three passes over each row, and a scalar reciprocal between them.
   double operator()(const Softmax& op) const {
+    const double passes = op.phase == Softmax::Phase::kWhole ? 3 : 1;
     return op.rows *
-           (elementwise(3.0 * op.count) + static_cast<double>(timing_.vector_call_cycles));
+           (elementwise(passes * op.count) + static_cast<double>(timing_.vector_call_cycles));
   }
 
   double operator()(const Copy& op) const {
@@ -92,8 +99,8 @@ class Cost {
     return pixels(walk) * padded(to.channels, kBlockChannels) * (timing_.sum_cycles + traffic);
   }
 
-  double per_channel(const Walk& walk, const Sums& to) const {
-    return pixels(walk) * taps(walk) * padded(to.channels, kBlockChannels) /
+  double per_channel(const Walk& walk, const Sums& to, double passes) const {
+    return passes * pixels(walk) * taps(walk) * padded(to.channels, kBlockChannels) /
                timing_.depthwise_macs_per_cycle +
            sums(walk, to, 4);
   }
@@ -106,7 +113,7 @@ class Cost {
 std::string_view vector_op_name(int number) {
   constexpr std::array<std::string_view, kVectorOpCount> kNames = {
       "matmul", "depthwise", "pool",    "requantize", "divide",
-      "add",    "lookup",    "softmax", "copy",       "fill"};
+      "binary", "lookup",    "softmax", "copy",       "fill"};
   return number >= 0 && number < kVectorOpCount ? kNames[number] : "unknown";
 }
 

@@ -5,10 +5,13 @@
 #include <string_view>
 #include <variant>
 
+#include "embedded/binary.h"
 #include "target/target.h"
 
 // The vector operations, as the blocks of operands that a core reads from its memory.
 // Addresses and steps are in bytes. Values are int8; sums are [pixel][channels padded to a block].
+// Wide operands are int16 and their sums int64. Their channels and depths still count bytes, so
+// each value takes two neighbouring channels, and each sum two lanes.
 namespace tegula::isa {
 
 /// Output channels in one block of weights, sums or constants.
@@ -28,10 +31,12 @@ struct Walk {
 struct Sums {
   uint32_t address;
   uint32_t channels;
-  uint32_t accumulate;  ///< 0 starts afresh.
+  uint16_t accumulate;  ///< 0 starts afresh.
+  uint16_t is_wide = 0;
 };
 
-/// A block of weights is [quad][tap][2][channel][2], with zeros past the depth.
+/// A block of weights is [quad][tap][2][channel][2], with their zero point past the depth. A wide
+/// one is [quad][tap][4 channels][2].
 struct Matmul {
   Walk walk;
   Sums sums;
@@ -42,13 +47,15 @@ struct Matmul {
   uint32_t group_channels, group_phase;
   /// Sums of 1 or 2 bytes gain the products shifted right, and saturate.
   uint16_t sum_bytes = 4, sum_shift;
+  int16_t input_zero_point = 0, weight_zero_point = 0;
 };
 
-/// A block of weights is [tap][channel].
+/// A block of weights is [tap][channel], or if wide [tap][4 channels].
 struct Depthwise {
   Walk walk;
   Sums sums;
   uint32_t weights, block_step;
+  int32_t weight_zero_point = 0;
 };
 
 struct Pool {
@@ -62,10 +69,14 @@ struct Output {
   int32_t low, high;
 };
 
+/// A wide channel has its bias in both of its lanes, low word first, and its multiplier in the
+/// first.
 struct Requantize {
   uint32_t sums, pixels, channels;
   uint32_t constants, block_step;
-  int32_t zero_point;
+  int16_t zero_point;
+  uint8_t rounding;  ///< A TG_ROUND_* rule.
+  uint8_t is_wide;
   Output output;
 };
 
@@ -77,14 +88,14 @@ struct Divide {
   uint32_t sums, channels;
   Axis y, x;
   Output output;
+  uint32_t ties_up = 0;  ///< 0 rounds ties away from zero.
 };
 
-struct Add {
+struct Binary {
   std::array<uint32_t, 2> inputs;
   uint32_t output, count;
-  /// For each input, then for the output.
-  std::array<int32_t, 3> zero_points, fractions, exponents;
-  int32_t low, high;
+  std::array<uint16_t, 2> periods;  ///< After that many bytes an input starts over; 0 for never.
+  tg_binary arithmetic;
 };
 
 struct Lookup {
@@ -93,25 +104,34 @@ struct Lookup {
 };
 
 struct Softmax {
+  /// A row that no memory holds comes in parts, once for each of the last three.
+  enum class Phase : uint32_t { kWhole, kFindTop, kSum, kFinish };
+  static constexpr uint32_t kStateBytes = 8;
+
   uint32_t input, output, rows, count, row_step;
   uint32_t numerators;  ///< 256 words.
+  Phase phase = Phase::kWhole;
+  uint32_t state = 0;  ///< What the parts so far have found. It must start as zeros.
 };
 
 struct Copy {
   struct Axis {
-    uint32_t count = 1, source_step = 1, target_step = 1;
+    uint32_t count = 1;
+    int32_t source_step = 1;
+    uint32_t target_step = 1;
   };
   uint32_t source, target;
   std::array<Axis, 4> axes;  ///< Outermost first.
 };
 
 struct Fill {
-  uint32_t target, count, value;
+  uint32_t target, count;
+  uint32_t pattern;  ///< Four bytes that repeat.
 };
 
 /// An operation's number is its index here.
 using VectorOp =
-    std::variant<Matmul, Depthwise, Pool, Requantize, Divide, Add, Lookup, Softmax, Copy, Fill>;
+    std::variant<Matmul, Depthwise, Pool, Requantize, Divide, Binary, Lookup, Softmax, Copy, Fill>;
 inline constexpr int kVectorOpCount = std::variant_size_v<VectorOp>;
 
 std::string_view vector_op_name(int number);

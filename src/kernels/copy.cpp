@@ -3,6 +3,21 @@
 #include <cstring>
 
 namespace tegula::kernels {
+namespace {
+
+template <size_t kBytes>
+void copy_elements(CopyAxis axis, const uint8_t* source, uint8_t* target) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < axis.count; ++i) {
+    std::memmove(target + i * axis.target_step, source + i * axis.source_step, kBytes);
+  }
+}
+
+bool is_run(CopyAxis axis, int64_t bytes) {
+  return axis.count == bytes && axis.source_step == 1 && axis.target_step == 1;
+}
+
+}  // namespace
 
 std::vector<CopyAxis> merge_axes(std::span<const CopyAxis> axes) {
   std::vector<CopyAxis> merged;
@@ -21,6 +36,10 @@ std::vector<CopyAxis> merge_axes(std::span<const CopyAxis> axes) {
 
 void strided_copy(std::span<const CopyAxis> axes, const uint8_t* source, uint8_t* target) {
   const auto [count, source_step, target_step] = axes.front();
+  if (axes.size() == 2) {
+    if (is_run(axes[1], 2)) return copy_elements<2>(axes[0], source, target);
+    if (is_run(axes[1], 4)) return copy_elements<4>(axes[0], source, target);
+  }
   if (axes.size() > 1) {
     for (int64_t i = 0; i < count; ++i) {
       strided_copy(axes.subspan(1), source + i * source_step, target + i * target_step);
@@ -28,8 +47,7 @@ void strided_copy(std::span<const CopyAxis> axes, const uint8_t* source, uint8_t
   } else if (source_step == 1 && target_step == 1) {
     std::memmove(target, source, count);
   } else {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) target[i * target_step] = source[i * source_step];
+    copy_elements<1>(axes[0], source, target);
   }
 }
 

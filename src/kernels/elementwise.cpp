@@ -6,21 +6,34 @@
 
 namespace tegula::kernels {
 
-void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count) {
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < count; ++i) out[i] = table[in[i]];
+void softmax_find_top(const int8_t* in, int64_t count, SoftmaxRow& row) {
+  row.top_from_least =
+      std::max<uint32_t>(row.top_from_least, *std::max_element(in, in + count) + 128);
+}
+
+void softmax_sum(const int32_t* numerators, const int8_t* in, int64_t count, SoftmaxRow& row) {
+  int32_t denominator = std::max(row.denominator, 0);
+  for (int64_t i = 0; i < count; ++i) {
+    const uint8_t distance = row.top_from_least - 128 - in[i];
+    denominator = tg_softmax_accumulate(denominator, numerators[distance]);
+  }
+  row.denominator = denominator;
+}
+
+void softmax_finish(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
+                    SoftmaxRow row) {
+  const tg_reciprocal scale = tg_reciprocal_of(row.denominator);
+  for (int64_t i = 0; i < count; ++i) {
+    const uint8_t distance = row.top_from_least - 128 - in[i];
+    out[i] = static_cast<int8_t>(tg_softmax_output(numerators[distance], scale, 8));
+  }
 }
 
 void softmax(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count) {
-  const int8_t top = *std::max_element(in, in + count);
-  int32_t denominator = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    denominator = tg_softmax_accumulate(denominator, numerators[top - in[i]]);
-  }
-  const tg_softmax_scale scale = tg_softmax_reciprocal(denominator);
-  for (int64_t i = 0; i < count; ++i) {
-    out[i] = static_cast<int8_t>(tg_softmax_output(numerators[top - in[i]], scale));
-  }
+  SoftmaxRow row;
+  softmax_find_top(in, count, row);
+  softmax_sum(numerators, in, count, row);
+  softmax_finish(numerators, in, out, count, row);
 }
 
 }  // namespace tegula::kernels

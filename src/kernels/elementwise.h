@@ -4,9 +4,26 @@
 
 namespace tegula::kernels {
 
-void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
+template <typename Index, typename Value>
+void lookup(const Value* table, const Index* in, Value* out, int64_t count) {
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < count; ++i) out[i] = table[in[i]];
+}
 
-/// One row. `numerators` is indexed by the distance from the row's maximum.
+/// What the first two passes over a softmax's row have found. It starts as zeros.
+struct SoftmaxRow {
+  uint32_t top_from_least = 0;  ///< The largest value, plus 128.
+  int32_t denominator = 0;
+};
+
+// A row may come in parts, once for each pass. `numerators` is indexed by the distance from the
+// row's maximum.
+void softmax_find_top(const int8_t* in, int64_t count, SoftmaxRow& row);
+void softmax_sum(const int32_t* numerators, const int8_t* in, int64_t count, SoftmaxRow& row);
+void softmax_finish(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
+                    SoftmaxRow row);
+
+/// All three passes over a whole row.
 void softmax(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count);
 
 }  // namespace tegula::kernels

@@ -2,8 +2,11 @@
 
 #include <cstdint>
 
-// The kernels that have a version per instruction set. All versions give the same bytes.
-// Steps and offsets count elements. No kernel allocates or checks its arguments.
+#include "embedded/binary.h"
+
+// The kernels that have a version per instruction set. All give the same integers; floats may
+// differ in their last bits. Steps and offsets count elements. No kernel allocates or checks its
+// arguments.
 namespace tegula::kernels {
 
 /// Output channels in one block of weights or of rescaling constants.
@@ -35,13 +38,15 @@ struct Requantizer {
 bool is_rectified(const Rescale* blocks, int64_t count, OutputRange range);
 
 /// The input window of each output pixel. Outputs are in row-major order.
-struct Windows {
-  const int16_t* input;
+template <typename T>
+struct WindowsOf {
+  const T* input;
   int64_t rows;
   int64_t columns;
   int64_t row_step;
   int64_t column_step;
 };
+using Windows = WindowsOf<int16_t>;
 
 /// Each output is the sum over pairs p of input[offsets[p]] and its neighbour, times two weights.
 struct Gemm {
@@ -51,6 +56,7 @@ struct Gemm {
   const int8_t* weights;  ///< [block][pair][kBlock][2]
   int64_t block_step;
   int64_t channels;
+  int16_t weight_zero_point = 0;  ///< Taken off each weight.
 };
 
 inline constexpr int64_t kDepthwiseBlock = 16;
@@ -69,16 +75,21 @@ struct Depthwise {
   int64_t channels;
 };
 
-struct Scaling {
-  int32_t fraction;
-  int32_t exponent;
-};
+/// Output channels in one block of float weights.
+inline constexpr int64_t kFloatBlock = 16;
 
-struct Addition {
-  int32_t zero_points[2];
-  Scaling inputs[2];
-  Scaling output;
-  OutputRange range;
+/// A product sums `run` neighbouring inputs from each offset, with weights as
+/// [block][offset][run][kFloatBlock]. A depthwise one has a run of 1, and output channel c reads c
+/// values further.
+struct FloatConvolution {
+  WindowsOf<float> windows;
+  const int32_t* offsets;
+  int64_t runs;
+  int64_t run;
+  const float* weights;
+  const float* bias;  ///< In whole blocks.
+  int64_t channels;
+  float low, high;
 };
 
 struct KernelSet {
@@ -91,8 +102,9 @@ struct KernelSet {
   /// Each pixel's sums are padded to whole blocks.
   void (*requantize)(const int32_t* sums, int64_t pixels, int64_t channels,
                      const Requantizer& requantizer, int8_t* out, int64_t pixel_step);
-  void (*add)(const Addition& addition, const int8_t* a, const int8_t* b, int8_t* out,
-              int64_t count);
+  void (*binary)(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
+  void (*float_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
+  void (*float_depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
 };
 
 const KernelSet& portable_kernels();

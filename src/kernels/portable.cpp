@@ -3,6 +3,7 @@
 #include <array>
 
 #include "embedded/rounding.h"
+#include "kernels/float_kernels.h"
 #include "kernels/kernels.h"
 
 namespace tegula::kernels {
@@ -33,10 +34,9 @@ std::array<int32_t, kBlock> block_sums(const Gemm& gemm, const int16_t* window, 
   for (int64_t pair = 0; pair < gemm.pairs; ++pair, weights += 2 * kBlock) {
     const int16_t* values = window + gemm.offsets[pair];
     for (int64_t lane = 0; lane < kBlock; ++lane) {
-      // A product of two bytes fits 16 bits, which every vector unit can multiply.
-      const auto first = static_cast<int16_t>(values[0] * weights[2 * lane]);
-      const auto second = static_cast<int16_t>(values[1] * weights[2 * lane + 1]);
-      sums[lane] = tg_wrapping_add(sums[lane], first + second);
+      const auto first = static_cast<int16_t>(weights[2 * lane] - gemm.weight_zero_point);
+      const auto second = static_cast<int16_t>(weights[2 * lane + 1] - gemm.weight_zero_point);
+      sums[lane] = tg_wrapping_add(sums[lane], values[0] * first + values[1] * second);
     }
   }
   return sums;
@@ -99,20 +99,19 @@ void requantize(const int32_t* sums, int64_t pixels, int64_t channels,
   }
 }
 
-void add(const Addition& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
+void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
+  const tg_binary own = op;  // A store through `out` could otherwise change it.
   for (int64_t i = 0; i < count; ++i) {
-    const int32_t sum =
-        tg_addend(a[i], op.zero_points[0], op.inputs[0].fraction, op.inputs[0].exponent) +
-        tg_addend(b[i], op.zero_points[1], op.inputs[1].fraction, op.inputs[1].exponent);
-    out[i] = static_cast<int8_t>(tg_requantize(sum, op.output.fraction, op.output.exponent,
-                                               op.range.zero_point, op.range.low, op.range.high));
+    out[i] = static_cast<int8_t>(tg_binary_apply(&own, own.kind, a[i], b[i]));
   }
 }
 
 }  // namespace
 
 const KernelSet& portable_kernels() {
-  static constexpr KernelSet kSet = {widen, gemm, gemm_accumulate, depthwise, requantize, add};
+  static constexpr KernelSet kSet = {
+      widen,      gemm,   gemm_accumulate,       depthwise,
+      requantize, binary, FloatKernels<4>::gemm, FloatKernels<4>::depthwise};
   return kSet;
 }
 

@@ -19,9 +19,10 @@ const KernelSet& best_kernels() {
   const char* forced = std::getenv("TEGULA_ISA");
   if (forced != nullptr && std::string_view(forced) == "portable") return portable_kernels();
 #ifdef TEGULA_HAS_AVX2
-  static constexpr KernelSet kAvx2 = {avx2::widen,     avx2::gemm,       avx2::gemm_accumulate,
-                                      avx2::depthwise, avx2::requantize, avx2::add};
-  if (__builtin_cpu_supports("avx2")) return kAvx2;
+  static constexpr KernelSet kAvx2 = {avx2::widen,      avx2::gemm,           avx2::gemm_accumulate,
+                                      avx2::depthwise,  avx2::requantize,     avx2::binary,
+                                      avx2::float_gemm, avx2::float_depthwise};
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return kAvx2;
 #endif
   return portable_kernels();
 }

@@ -47,6 +47,11 @@ std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle) {
       backends[graph.nodes[i].layer] = partition.backend;
     }
   }
+  const std::vector<bool> works = layers_with_nodes(graph);
+  Backend next = group.partitions.empty() ? idle : group.partitions.back().backend;
+  for (size_t layer = backends.size(); layer-- > 0;) {
+    next = backends[layer] = works[layer] ? backends[layer] : next;
+  }
   for (size_t layer = 0; layer < backends.size(); ++layer) {
     if (const auto host = graph.layers[layer].fused_into) backends[layer] = backends[*host];
   }

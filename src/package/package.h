@@ -51,7 +51,8 @@ struct Package {
   bool uses(Backend backend) const;
 };
 
-/// A fused layer is where the layer that does its work is. One with no work is on `idle`.
+/// A fused layer is where the layer that does its work is. Any other with no work is with the next
+/// that has some, or else the last; `idle` stands in where no layer has any.
 std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle);
 
 /// The bytes of the graphs' constants, each counted once.

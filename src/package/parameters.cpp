@@ -9,17 +9,33 @@ auto fields(Multiplier& p) { return std::tie(p.fraction, p.exponent); }
 auto fields(Clamp& p) { return std::tie(p.low, p.high); }
 auto fields(WindowAxis& p) { return std::tie(p.size, p.stride, p.dilation, p.before, p.after); }
 auto fields(Window& p) { return std::tie(p.y, p.x); }
-auto fields(StridedCopy::Box& p) { return std::tie(p.source_start, p.target_start, p.size); }
+auto fields(StridedCopy::Box& p) {
+  return std::tie(p.source_start, p.target_start, p.size, p.source_step);
+}
+auto fields(Binary::Scaling& p) { return std::tie(p.headroom_bits, p.multipliers); }
+auto fields(Resize::Sample& p) { return std::tie(p.first, p.second, p.weight); }
 
-auto fields(Convolution& p) { return std::tie(p.window, p.groups, p.multipliers, p.clamp); }
+auto fields(Convolution& p) {
+  return std::tie(p.window, p.groups, p.multipliers, p.clamp, p.rounding);
+}
 auto fields(Pool& p) { return std::tie(p.kind, p.window, p.clamp); }
-auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier); }
-auto fields(Binary& p) { return std::tie(p.input_multipliers, p.output_multiplier, p.clamp); }
-auto fields(Lookup& p) { return std::tie(p.table); }
-auto fields(Convert& /*p*/) { return std::tie(); }
-auto fields(Softmax& p) { return std::tie(p.multiplier); }
+auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier, p.kind); }
+auto fields(Binary& p) { return std::tie(p.kind, p.scaling, p.clamp); }
+auto fields(Convert& p) { return std::tie(p.kind); }
+auto fields(Softmax& p) { return std::tie(p.multiplier, p.beta, p.logarithm); }
 auto fields(Reshape& p) { return std::tie(p.shape); }
 auto fields(StridedCopy& p) { return std::tie(p.shape, p.source_axes, p.boxes, p.fill); }
+auto fields(MatMul& p) { return std::tie(p.multiplier, p.rounding); }
+auto fields(Unary& p) { return std::tie(p.kind, p.clamp); }
+auto fields(TopK& p) { return std::tie(p.axis, p.count, p.takes_smallest); }
+auto fields(Gather& p) { return std::tie(p.axis, p.batch_axes); }
+auto fields(Resize& p) { return std::tie(p.arithmetic, p.rows, p.columns); }
+auto fields(L2Normalize& p) { return std::tie(p.shifts_first); }
+auto fields(RowQuantize& p) { return std::tie(p.is_asymmetric); }
+auto fields(Detection& p) {
+  return std::tie(p.classes, p.max_detections, p.classes_per_detection, p.detections_per_class,
+                  p.score_threshold, p.overlap_threshold, p.scales);
+}
 
 // One walk serves both directions: `Coder::number` either appends a value or replaces it.
 template <typename Coder>
@@ -41,7 +57,7 @@ struct Walk {
   void operator()(std::optional<T>& value) {
     bool is_there = value.has_value();
     (*this)(is_there);
-    if (is_there) (*this)(value ? *value : value.emplace());
+    if (is_there) (*this)(value ? *value : value.emplace(T{}));
   }
 
   void operator()(bool& flag) {
@@ -54,7 +70,7 @@ struct Walk {
   void operator()(T& value) {
     if constexpr (std::is_scalar_v<T>) {
       coder.number(value);
-    } else {
+    } else if constexpr (!std::is_empty_v<T>) {
       std::apply([&](auto&... field) { ((*this)(field), ...); }, fields(value));
     }
   }

@@ -1,6 +1,6 @@
 #include "base/flatbuffer.h"
 #include "base/text.h"
-#include "graph/infer.h"
+#include "graph/validate.h"
 #include "package/format.h"
 #include "package/parameters.h"
 #include "package_generated.h"
@@ -17,6 +17,7 @@ Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from) {
   Graph graph{.inputs = values_of(from.inputs()),
               .outputs = values_of(from.outputs()),
               .has_free_batch = from.has_free_batch()};
+  TG_ASSIGN(graph.numerics, numerics_named(from.numerics()->str()));
   graph.tensors.reserve(from.tensors()->size());
   for (const stored::Tensor* tensor : *from.tensors()) {
     if (tensor->type() >= kDTypeCount)

@@ -93,8 +93,9 @@ class Writer {
     const auto inputs = out_.CreateVector(graph.inputs);
     const auto outputs = out_.CreateVector(graph.outputs);
     const auto states = each(graph.states);
+    const auto numerics = out_.CreateSharedString(std::string(name_of(graph.numerics)));
     return stored::CreateShapeGroup(out_, tensors, nodes, layers, inputs, outputs, states,
-                                    graph.has_free_batch, each(group.partitions));
+                                    graph.has_free_batch, numerics, each(group.partitions));
   }
 
   template <typename T>

@@ -79,11 +79,13 @@ Json to_json(const Facts& facts) {
                {"activation_bytes", facts.host_bytes + facts.npu_scratch_bytes},
                {"weight_bytes", facts.weight_bytes},
                {"target", facts.target},
+               {"numerics", name_of(graph.numerics)},
                {"layers", Json::array()}};
   for (const ShapeGroup& group : facts.package.groups) {
     json["groups"].push_back({{"inputs", to_json(group.graph, group.graph.inputs)},
                               {"outputs", to_json(group.graph, group.graph.outputs)}});
   }
+  const std::vector<bool> has_work = layers_with_nodes(graph);
   for (size_t i = 0; i < graph.layers.size(); ++i) {
     const Layer& layer = graph.layers[i];
     Json row = {{"name", layer.name},
@@ -92,6 +94,7 @@ Json to_json(const Facts& facts) {
                 {"macs", facts.macs[i]}};
     if (!facts.group.reasons[i].empty()) row["reason"] = facts.group.reasons[i];
     if (layer.fused_into) row["fused_into"] = graph.layers[*layer.fused_into].name;
+    if (!layer.fused_into && !has_work[i]) row["folded"] = true;
     json["layers"].push_back(std::move(row));
   }
   return json;
@@ -117,19 +120,21 @@ std::string to_tables(const Facts& facts) {
   Table layers({"layer", "op", "backend", ">MACs", "note"});
   uint64_t total = 0;
   uint64_t on_npu = 0;
+  const std::vector<bool> has_work = layers_with_nodes(graph);
   for (size_t i = 0; i < graph.layers.size(); ++i) {
     const Layer& layer = graph.layers[i];
     layers.add({shortened(layer.name), layer.op, std::string(name_of(facts.backends[i])),
                 with_commas(facts.macs[i]),
                 layer.fused_into ? "fused into " + shortened(graph.layers[*layer.fused_into].name)
-                                 : facts.group.reasons[i]});
+                : has_work[i]    ? facts.group.reasons[i]
+                                 : "no work at run time"});
     total += facts.macs[i];
     on_npu += facts.backends[i] == Backend::kNpu ? facts.macs[i] : 0;
   }
-  std::string text =
-      fmt::format("{}\n{}\nMACs: {}\nweights: {} bytes\nactivations: {} bytes on the host\n",
-                  tensors.render(), layers.render(), with_commas(total),
-                  with_commas(facts.weight_bytes), with_commas(facts.host_bytes));
+  std::string text = fmt::format(
+      "{}\n{}\nnumerics: {}\nMACs: {}\nweights: {} bytes\nactivations: {} bytes on the host\n",
+      tensors.render(), layers.render(), name_of(graph.numerics), with_commas(total),
+      with_commas(facts.weight_bytes), with_commas(facts.host_bytes));
   if (facts.programs.empty()) return text;
   text += fmt::format(
       "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",

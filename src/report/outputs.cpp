@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/elements.h"
 #include "base/text.h"
 #include "report/json.h"
 #include "report/report.h"
@@ -11,24 +12,6 @@ namespace tegula::report {
 namespace {
 
 constexpr size_t kTopClasses = 5;
-
-double stored_value(const uint8_t* element, DType type) {
-  switch (type) {
-    case DType::kInt8:
-      return load_unaligned<int8_t>(element);
-    case DType::kUInt8:
-      return *element;
-    case DType::kInt16:
-      return load_unaligned<int16_t>(element);
-    case DType::kInt32:
-      return load_unaligned<int32_t>(element);
-    case DType::kInt64:
-      return static_cast<double>(load_unaligned<int64_t>(element));
-    case DType::kFloat32:
-      break;
-  }
-  return load_unaligned<float>(element);
-}
 
 struct Summary {
   double low = INFINITY;
@@ -42,7 +25,7 @@ Summary summarise(const Tensor& tensor, ByteSpan bytes, bool ranks) {
   Summary summary;
   const size_t count = tensor.elements();
   for (size_t i = 0; i < count; ++i) {
-    double value = stored_value(&bytes[i * size_of(tensor.type)], tensor.type);
+    auto value = load_element<double>(bytes.data(), tensor.type, static_cast<int64_t>(i));
     if (tensor.scale > 0 && tensor.type != DType::kFloat32)
       value = (value - tensor.zero_point) * tensor.scale;
     summary.low = std::min(summary.low, value);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/support.h"
 #include "runtime/profile.h"
 
 // What the commands print, as text for people or as one JSON document.
@@ -16,6 +17,9 @@ std::string profile(const Profile& profile, Format format);
 /// value per label.
 std::string outputs(std::span<const Tensor> results, std::span<const std::string> labels,
                     Format format);
+
+/// As text, it is a Markdown table.
+std::string operators(std::span<const OperatorSupport> table, Format format);
 
 std::string device_list(Format format);
 

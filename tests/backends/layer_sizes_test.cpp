@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "graph/quantization.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
@@ -53,6 +55,7 @@ TEST(LayerSizes, ExtremeConvolutionsRunOnTheNpu) {
       {"large dilation", {1, 65, 65, 24}, {centred(3, 1, 36), centred(3, 1, 36)}, 24, 24},
       {"depth multiplier", {1, 9, 9, 257}, three, 771, 257},
       {"two large groups", {1, 6, 6, 96}, {centred(5), centred(5)}, 64, 2},
+      {"groups past a core", {1, 3, 3, 3 * 2'001}, three, 15, 3},
   };
   for (const auto& [name, input, window, channels, groups] : cases) {
     SCOPED_TRACE(name);
@@ -60,11 +63,129 @@ TEST(LayerSizes, ExtremeConvolutionsRunOnTheNpu) {
   }
 }
 
+constexpr const char* kSmallCores =
+    R"({"columns": 2, "core_rows": 3, "local_memory_bytes": 16384, "memory_tile_bytes": 16384})";
+
+void expect_exact_on_large_and_small_cores(const Graph& graph) {
+  const Buffers inputs = random_inputs(graph, 1);
+  const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
+  EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kCpu}), inputs), expected));
+  for (const char* target : {"npu1", kSmallCores}) {
+    EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kNpu}, target), inputs), expected))
+        << target;
+  }
+}
+
+TEST(LayerSizes, Int16ConvolutionsRunOnTheNpuAndCountTheirMacs) {
+  const Window three = {centred(3), centred(3)};
+  GraphMaker maker(0, DType::kInt16);
+  const Arithmetic once = {0, Rounding::kOnce};
+  const TensorId x = maker.input({2, 19, 23, 21});
+  const std::vector<TensorId> outputs = {
+      maker.convolution(x, three, 37, 1, once), maker.convolution(x, three, 21, 21),
+      maker.convolution(x, three, 63, 21, once), maker.convolution(x, {}, 15, 3),
+      maker.convolution(maker.input({1, 1, 1, 300'001}), {}, 9, 1, {-128, Rounding::kOnce})};
+  const Graph graph = std::move(maker).finish(outputs);
+  expect_exact_on_large_and_small_cores(graph);
+  const std::vector<uint64_t> macs = macs_by_layer(graph);
+  EXPECT_EQ(profile_of(compile_for(graph, {Backend::kNpu})).total.macs,
+            std::reduce(macs.begin(), macs.end()));
+}
+
+TEST(LayerSizes, MatrixProductsOfComputedValuesRunOnTheNpu) {
+  for (const auto& [batch, m, n, k] : std::vector<std::array<int64_t, 4>>{
+           {1, 1, 1, 1}, {3, 50, 50, 64}, {40, 3, 5, 7}, {1, 70, 301, 130}, {2, 5, 9, 5'001}}) {
+    SCOPED_TRACE(to_string({batch, m, n, k}));
+    GraphMaker maker(k);
+    const TensorId left = maker.input({batch, m, k});
+    const TensorId y = maker.matmul(left, maker.input({batch, n, k}));
+    const Graph graph = std::move(maker).finish({y});
+    expect_exact_on_large_and_small_cores(graph);
+    EXPECT_EQ(profile_of(compile_for(graph, {Backend::kNpu})).total.macs, batch * m * n * k);
+  }
+}
+
+TEST(LayerSizes, LargeCopiesRunOnTheNpu) {
+  const Shape image = {1, 100, 90, 5};
+  const Shape blocks = {2, 20, 21, 2, 3, 12};
+  const Shape deep = {3, 4, 3, 5, 2, 3, 4, 7};
+  StridedCopy reversal = whole_copy({30'001});
+  reversal.boxes[0].source_start = {30'000};
+  reversal.boxes[0].source_step = {-1};
+  const struct {
+    std::string_view name;
+    Shape input;
+    StridedCopy copy;
+  } cases[] = {
+      {"channels first", image, must(transposition(image, {0, 3, 1, 2}))},
+      {"depth to space", blocks, must(transposition(blocks, {0, 1, 3, 2, 4, 5}))},
+      {"eight axes", deep, must(transposition(deep, {7, 6, 5, 4, 3, 2, 1, 0}))},
+      {"rows past a memory tile", {3, 70'001}, must(transposition({3, 70'001}, {1, 0}))},
+      {"joined by height", image, must(concatenation({image, image}, 1))},
+      {"forty inputs", {9, 11, 3}, must(concatenation(std::vector<Shape>(40, {9, 11, 3}), 2))},
+      {"a wide border", image, padding(image, {0, 40, 3, 1}, {1, 2, 50, 0}, 0x1234)},
+      {"repeated", {40, 1, 50, 1, 3}, broadcasting({40, 1, 50, 1, 3}, {40, 4, 50, 4, 3})},
+      {"reversed", {30'001}, reversal}};
+  for (const auto& [name, input, copy] : cases) {
+    for (const DType type : {DType::kInt8, DType::kInt16}) {
+      SCOPED_TRACE(fmt::format("{} in {}", name, name_of(type)));
+      GraphMaker maker(0, type);
+      std::vector<TensorId> inputs(copy.boxes.size());
+      for (size_t i = 0; i < inputs.size(); ++i)
+        inputs[i] = i < 3 ? maker.input(input) : inputs[i % 3];
+      const TensorId y = maker.move(copy, inputs);
+      expect_exact_on_large_and_small_cores(std::move(maker).finish({y}));
+    }
+  }
+}
+
+TEST(LayerSizes, ASoftmaxPastARingRunsOnTheNpu) {
+  for (const Shape& shape : {Shape{5, 7'001}, Shape{2, 150'003}}) {
+    GraphMaker maker(0);
+    const TensorId y = maker.softmax(maker.input(shape));
+    const Graph graph = std::move(maker).finish({y});
+    // Among so many random values every probability would round to 0, so a few stand out.
+    Buffers inputs = random_inputs(graph, 0);
+    for (size_t i = 0; i < inputs[0].size(); ++i) {
+      inputs[0][i] = i % (shape[1] / 7) == 5 ? 127 - inputs[0][i] % 32 : 128 + inputs[0][i] % 64;
+    }
+    const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
+    ASSERT_LT(std::ranges::count(expected[0], 128), std::ssize(expected[0]));
+    for (const char* target : {"npu1", kSmallCores}) {
+      EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kNpu}, target), inputs), expected));
+    }
+  }
+}
+
+TEST(LayerSizes, EveryBroadcastRunsOnTheNpu) {
+  const std::pair<Shape, Shape> cases[] = {{{2, 30, 31, 19}, {1}},
+                                           {{2, 30, 31, 19}, {19}},
+                                           {{2, 30, 31, 19}, {31, 1}},
+                                           {{2, 30, 31, 19}, {2, 1, 1, 19}},
+                                           {{200, 1}, {1, 301}},
+                                           {{3, 20'001}, {20'001}},
+                                           {{}, {}}};
+  for (const auto& [first, second] : cases) {
+    SCOPED_TRACE(to_string(second));
+    GraphMaker maker(0);
+    const TensorId a = maker.input(first);
+    const TensorId b = maker.lookup(maker.input(second));
+    const std::vector<TensorId> outputs = {
+        maker.binary(Binary::Kind::kSubtract, b, a), maker.binary(Binary::Kind::kLess, a, b),
+        maker.binary(Binary::Kind::kMultiply, a, maker.constant(second))};
+    expect_exact_on_large_and_small_cores(std::move(maker).finish(outputs));
+  }
+}
+
 TEST(LayerSizes, ExtremeReductionsRunOnTheNpu) {
   GraphMaker maker(0);
   const TensorId x = maker.input({2, 230, 310, 11});
   const std::vector<TensorId> outputs = {
-      maker.mean(x, {1, 2}), maker.mean(x, {3}), maker.mean(x, {0}),
+      maker.mean(x, {1, 2}),
+      maker.mean(x, {3}),
+      maker.mean(x, {0}),
+      maker.mean(x, {0, 2}),
+      maker.reduce(Reduce::Kind::kMin, x, {1}),
       maker.pool(x, Pool::Kind::kMax, {{230}, {310}}),
       maker.pool(x, Pool::Kind::kAverage, {centred(101, 2), centred(5, 40)})};
   expect_npu_matches_cpu(std::move(maker).finish(outputs));

@@ -7,27 +7,56 @@ namespace {
 
 using enum Backend;
 
-// The middle layer moves a whole image at once, which no core holds.
-Graph with_large_transpose() {
+// The cores have no instruction for the middle layer.
+Graph with_normalization() {
   GraphMaker maker(0);
-  TensorId x = maker.convolution(maker.input({1, 100, 100, 3}), {}, 5);
-  x = maker.move(must(transposition(maker.shape(x), {0, 3, 1, 2})), {x});
-  x = maker.convolution(x, {}, 4);
+  TensorId x = maker.convolution(maker.input({1, 10, 10, 3}), {}, 5);
+  x = maker.convolution(maker.move(L2Normalize{}, {x}), {}, 4);
   return std::move(maker).finish({x});
 }
 
 TEST(Placement, ARefusedLayerFallsBackInOrderAndLeavesItsNeighbours) {
   for (const Backend second : {kCpu, kReference}) {
-    const Package package = compile_for(with_large_transpose(), {kNpu, second, kCpu});
+    const Package package = compile_for(with_normalization(), {kNpu, second, kCpu});
     EXPECT_EQ(placement_of(package), (std::vector{kNpu, second, kNpu}));
     EXPECT_THAT(
         package.groups[0].reasons,
-        ::testing::ElementsAre("", HasSubstr("npu: its smallest piece takes 80000 bytes"), ""));
+        ::testing::ElementsAre("", HasSubstr("npu: the cores have no instruction for it"), ""));
+  }
+}
+
+TEST(Placement, TheNpuSaysWhyItRefuses) {
+  using Make = TensorId (*)(GraphMaker&);
+  const struct {
+    DType type;
+    Make make;
+    const char* reason;
+  } cases[] = {
+      {DType::kFloat32,
+       [](GraphMaker& m) {
+         return m.convolution(m.input({1, 2, 2, 3}), {}, 4);
+       },
+       "it handles float32"},
+      {DType::kInt16, [](GraphMaker& m) { return m.lookup(m.input({8})); },
+       "outside convolutions and copies"},
+      {DType::kInt8,
+       [](GraphMaker& m) { return m.reduce(Reduce::Kind::kProduct, m.input({8}), {0}); },
+       "the cores reduce only to"},
+      {DType::kInt8,
+       [](GraphMaker& m) {
+         return m.convolution(m.input({1, 1, 1, 300'000}), {}, 1, 1, {0, Rounding::kFloat64});
+       },
+       "past the 32 bits"}};
+  for (const auto& [type, make, reason] : cases) {
+    GraphMaker maker(0, type);
+    const TensorId y = make(maker);
+    EXPECT_THAT(compile_for(std::move(maker).finish({y}), {kNpu, kCpu}).groups[0].reasons[0],
+                HasSubstr(reason));
   }
 }
 
 TEST(Placement, OnlyListedBackendsAreUsed) {
-  EXPECT_THAT(error_of(compile({with_large_transpose()}, {kNpu}, target_from("npu1"))),
+  EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu}, target_from("npu1"))),
               AllOf(HasSubstr("layer 'layer_1' (MOVE) is refused by npu"),
                     HasSubstr("add cpu to --backends")));
 }
@@ -69,7 +98,7 @@ TEST(Placement, ATargetThatCannotBeCompiledForSaysWhy) {
       {R"({"local_memory_bytes": 4096})", "its 'local_memory_bytes' is 4096"},
       {R"({"columns": 1, "shim_channels": 1})", "need 2 shim channels"}};
   for (const auto& [target, message] : cases) {
-    EXPECT_THAT(error_of(compile({with_large_transpose()}, {kNpu, kCpu}, target_from(target))),
+    EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu, kCpu}, target_from(target))),
                 HasSubstr(message));
   }
 }

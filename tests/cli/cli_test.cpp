@@ -56,6 +56,31 @@ class Cli : public ::testing::Test {
   std::string expected_;
 };
 
+TEST_F(Cli, ThePageOfOperatorsIsWhatTheChecksSay) {
+  const Bytes page = must(read_file(source_path("docs/operators.md")));
+  EXPECT_TRUE(as_text(page.span()).ends_with(output_of("ops"))) << "run `make operators-page`";
+  const json listing = json_of("ops");
+  for (const json& row : listing["operators"]) {
+    EXPECT_NE(row.contains("remark"), !row["backends"].empty()) << row;
+    if (row["name"] != "CONV_2D") continue;
+    EXPECT_EQ(row["backends"]["16x8"], json({"reference", "cpu", "npu"}));
+    EXPECT_EQ(row["backends"]["float32"], json({"reference", "cpu"}));
+  }
+}
+
+TEST_F(Cli, TakesNumericsACutAndInt8Io) {
+  const std::string folder = source_path("tests/data/awkward/");
+  const json stripped =
+      json_of(fmt::format("inspect '{}float_wrapped.tflite' --io int8 --numerics litert", folder));
+  EXPECT_EQ(stripped["inputs"][0]["dtype"], "int8");
+  EXPECT_EQ(stripped["numerics"], "litert");
+  EXPECT_THAT(content("err"), HasSubstr("output 'y' is int8 with scale 0.5 and zero point 3"));
+  EXPECT_EQ(json_of(fmt::format("inspect '{}flex.tflite' --outputs scores",
+                                folder))["outputs"][0]["name"],
+            "scores");
+  EXPECT_EQ(tegula("inspect model --numerics onnx"), 2);
+}
+
 TEST_F(Cli, RunsASourceModelOrAPackageWhateverItsName) {
   output_of("compile model -o npu.tflite --backends npu");
   for (const char* model :

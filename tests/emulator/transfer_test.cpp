@@ -211,5 +211,35 @@ TEST(Emulator, FaultsOnWhatTheDeviceCouldNotDo) {
   }
 }
 
+TEST(Emulator, FaultsOnOperandsOutOfRange) {
+  const uint32_t at = RoundTrip().core_address(kCore, 4096);
+  const isa::Walk walk{at, 1, 1, 0, 0, 1, 1, 0, 0};
+  const auto backward = [](uint32_t source, uint32_t target, int32_t step) {
+    return isa::Copy{source, target, {{{}, {}, {}, {2, step, 1}}}};
+  };
+  const std::pair<isa::VectorOp, const char*> cases[] = {
+      {isa::Matmul{.walk = walk, .sums = {at, 8}, .depth = 4, .weight_zero_point = 128},
+       "zero points"},
+      {isa::Matmul{.walk = walk, .sums = {at, 8, 0, 1}, .depth = 3}, "pairs of bytes"},
+      {isa::Depthwise{walk, {at, 7, 0, 1}, at}, "come in pairs"},
+      {isa::Pool{walk, {at, 8, 0, 1}}, "no wide form"},
+      {isa::Requantize{.rounding = TG_ROUND_RULES}, "rounding rule"},
+      {isa::Binary{.arithmetic = {.kind = TG_BINARY_POWER}}, "its kind"},
+      {isa::Binary{.arithmetic = {.headroom_bits = 32}}, "its headroom"},
+      {isa::Binary{.arithmetic = {.exponents = {0, 32, 0}}}, "a multiplier"},
+      {isa::Softmax{.rows = 2, .count = 1, .phase = isa::Softmax::Phase::kSum}, "only one row"},
+      {backward(at, at, INT32_MIN), "steps back out of its memory"},
+      {backward(at, at, -4097), "cannot reach"}};
+  for (const auto& [op, message] : cases) {
+    RoundTrip trip;
+    isa::CoreAssembler code;
+    code.set(1, trip.write_operands(kCore, 2048, op));
+    code.emit(isa::CoreOp::kVector, 1, 0, static_cast<int64_t>(op.index()));
+    trip.instructions.emplace_back(isa::LoadProgram{kCore, code.words()});
+    trip.fill.release.reset();
+    EXPECT_THAT(error_of(trip.go()), HasSubstr(message));
+  }
+}
+
 }  // namespace
 }  // namespace tegula::testing

@@ -1,80 +1,126 @@
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
 #include "base/file.h"
+#include "base/text.h"
 #include "import/tflite/import.h"
 #include "io/npy.h"
 #include "package/format.h"
-#include "support/harness.h"
+#include "support/tolerance.h"
 
 namespace tegula::testing {
 namespace {
 
-struct RealModel {
-  const char* name;
-  uint64_t macs;
-};
-
-Buffer read_array(const std::string& path, const Tensor& tensor) {
-  const NpyArray array = must(NpyArray::parse(must(read_file(path))));
-  EXPECT_EQ(array.shape(), tensor.shape);
-  const ByteSpan bytes = array.bytes_if(tensor.type).value();
-  return {bytes.begin(), bytes.end()};
+Buffers read_arrays(const std::string& prefix, const Graph& graph, std::span<const TensorId> ids) {
+  Buffers buffers;
+  for (const TensorId id : ids) {
+    const Tensor& tensor = graph.tensors[id];
+    const NpyArray array =
+        must(NpyArray::parse(must(read_file(fmt::format("{}_{}.npy", prefix, buffers.size())))));
+    EXPECT_EQ(array.shape(), tensor.shape);
+    const ByteSpan bytes = array.bytes_if(tensor.type).value();
+    buffers.emplace_back(bytes.begin(), bytes.end());
+  }
+  return buffers;
 }
 
-class Real : public ::testing::TestWithParam<RealModel> {
+class Real : public ::testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
-    const auto folder = shared_path(fmt::format("models/{}", GetParam().name));
-    if (!folder) GTEST_SKIP() << "the real models are not beside this checkout";
-    graph_ = import_file(*folder + "/model.tflite");
-    for (int i = 0; i < 3; ++i) {
-      cases_.push_back({{read_array(fmt::format("{}/case{}/input_0.npy", *folder, i),
-                                    graph_.tensors[graph_.inputs[0]])},
-                        {read_array(fmt::format("{}/case{}/output_0.npy", *folder, i),
-                                    graph_.tensors[graph_.outputs[0]])}});
+    const auto models = shared_path("models");
+    if (!models) GTEST_SKIP() << "the real models are not beside this checkout";
+    const Bytes manifest = must(read_file(*models + "/manifest.json"));
+    for (const nlohmann::json& entry : nlohmann::json::parse(as_text(manifest.span()))) {
+      if (entry["name"] == GetParam()) entry_ = entry;
+    }
+    const std::string folder = fmt::format("{}/{}/", *models, GetParam());
+    graph_ = import_file(folder + entry_["file"].get<std::string>());
+    for (int i = 0; std::filesystem::exists(fmt::format("{}case{}", folder, i)); ++i) {
+      cases_.emplace_back(
+          read_arrays(fmt::format("{}case{}/input", folder, i), graph_, graph_.inputs),
+          read_arrays(fmt::format("{}case{}/output", folder, i), graph_, graph_.outputs));
+    }
+    ASSERT_GE(cases_.size(), 2);
+  }
+
+  void expect_goldens(const Package& package, int threads = 1) const {
+    const Package read_back = must(read_package(Bytes(must(write_package(package)))));
+    const bool is_exact = entry_["kind"].get<std::string>().find("int") != std::string::npos;
+    for (const auto& [inputs, outputs] : cases_) {
+      const Buffers results = run(read_back, inputs, threads);
+      EXPECT_TRUE(is_exact ? same_bytes(results, outputs) : same_results(graph_, results, outputs));
     }
   }
 
-  void expect_goldens_from_a_file(const Package& package) const {
-    const Package read_back = must(read_package(Bytes(must(write_package(package)))));
-    for (const auto& [inputs, outputs] : cases_)
-      EXPECT_TRUE(same_bytes(run(read_back, inputs), outputs));
+  // As the emulator counts them.
+  uint64_t macs_on_npu(const char* target) const {
+    const Package package = compile_for(graph_, {Backend::kNpu, Backend::kCpu}, target);
+    expect_goldens(package);
+    uint64_t macs = 0;
+    for (const ProfileRow& row : profile_of(package).rows) {
+      macs += row.backend == Backend::kNpu ? row.counters.macs : 0;
+    }
+    return macs;
   }
 
+  nlohmann::json entry_;
   Graph graph_;
   std::vector<std::pair<Buffers, Buffers>> cases_;
 };
 
-TEST_P(Real, MatchesOnEveryBackend) {
-  for (const auto& [inputs, outputs] : cases_) expect_on_every_backend(graph_, inputs, outputs);
-  expect_goldens_from_a_file(compile_for(graph_, {Backend::kReference}));
-  expect_goldens_from_a_file(compile_for(graph_, {Backend::kCpu}));
+class Any : public Real {};
+class WhollyOnNpu : public Real {};
+class MostlyOnNpu : public Real {};
+
+TEST_P(Any, MatchesOnEveryBackend) {
+  expect_goldens(compile_for(graph_, {Backend::kReference}));
+  expect_goldens(compile_for(graph_, {Backend::kNpu, Backend::kCpu}));
+  const Package on_cpu = compile_for(graph_, {Backend::kCpu});
+  for (const int threads : {1, 3}) expect_goldens(on_cpu, threads);
+  const PortableKernels portable;
+  expect_goldens(on_cpu, 2);
 }
 
-TEST_P(Real, MatchesOnEveryKindOfArrayWithAllItsMacsThere) {
+TEST_P(WhollyOnNpu, MatchesOnEveryKindOfArrayWithAllItsMacsThere) {
   for (const char* target : {"npu1", "npu1_1col", "npu2", "xcve2302", "xcve2802",
                              R"({"columns": 3, "memory_tile_bytes": 131072})"}) {
     SCOPED_TRACE(target);
-    const Package package = compile_for(graph_, {Backend::kNpu, Backend::kCpu}, target);
-    expect_goldens_from_a_file(package);
-    uint64_t emulated_macs = 0;
-    for (const ProfileRow& row : profile_of(package).rows)
-      emulated_macs += row.backend == Backend::kNpu ? row.counters.macs : 0;
-    EXPECT_EQ(emulated_macs, GetParam().macs);
+    EXPECT_EQ(macs_on_npu(target), entry_["macs"].get<uint64_t>());
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Models, Real,
-    ::testing::Values(RealModel{"mlperf_ad", 264'192}, RealModel{"mlperf_ic", 12'501'632},
-                      RealModel{"mlperf_kws", 2'656'768}, RealModel{"mlperf_sww", 826'368},
-                      RealModel{"mlperf_vww", 7'489'664}, RealModel{"person_detect", 7'157'888},
-                      RealModel{"mobilenet_v2_int8", 300'775'552},
-                      RealModel{"mobilenet_v2_torch_int8", 300'774'272}),
-    [](const auto& each) { return each.param.name; });
+TEST_P(MostlyOnNpu, HasNearlyAllItsMacsThere) {
+  EXPECT_GE(100 * macs_on_npu("npu1"), 95 * entry_["macs"].get<uint64_t>());
+}
+
+constexpr auto kName = [](const auto& each) { return std::string(each.param); };
+
+INSTANTIATE_TEST_SUITE_P(Models, Any,
+                         ::testing::Values("blazeface_fp16", "circle_small", "deeplab_v3",
+                                           "ds_cnn_int16", "mlperf_ad", "mlperf_ic",
+                                           "mlperf_ic_float", "mlperf_kws", "mlperf_sww",
+                                           "mlperf_vww", "mnist_lstm", "mobilenet_v1_uint8",
+                                           "mobilenet_v2_int8", "mobilenet_v2_torch_int8",
+                                           "person_detect", "rnnoise", "ssd_mobilenet_v3",
+                                           "yolo_fastest_face"),
+                         kName);
+INSTANTIATE_TEST_SUITE_P(Models, WhollyOnNpu,
+                         ::testing::Values("mlperf_ad", "mlperf_ic", "mlperf_kws", "mlperf_sww",
+                                           "mlperf_vww", "person_detect", "mobilenet_v2_int8",
+                                           "mobilenet_v2_torch_int8"),
+                         kName);
+INSTANTIATE_TEST_SUITE_P(Models, MostlyOnNpu,
+                         ::testing::Values("deeplab_v3", "ds_cnn_int16", "mobilenet_v1_uint8",
+                                           "rnnoise", "ssd_mobilenet_v3", "yolo_fastest_face"),
+                         kName);
 
 TEST(RealModels, OneCompiledForAnEdgeTpuIsRefused) {
   const auto path = shared_path("models/must_refuse/edgetpu.tflite");
   if (!path) GTEST_SKIP() << "the real models are not beside this checkout";
-  EXPECT_THAT(error_of(tflite::import(must(read_file(*path)))), HasSubstr("edgetpu-custom-op"));
+  EXPECT_THAT(
+      error_of(tflite::import(must(read_file(*path)))),
+      HasSubstr("already compiled for Edge TPU (edgetpu-custom-op); pass the original model"));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ Bytes file_of(const std::string& content) { return Bytes(Buffer(content.begin(),
 
 // Gives the notes.
 std::string expect_as_in_pillow(const std::string& picture, const std::string& pixels,
-                                Resize resize = Resize::kNone) {
+                                Resizing resize = Resizing::kNone) {
   SCOPED_TRACE(picture + " against " + pixels);
   const Bytes expected = fixture(pixels + ".npy");
   const InputSpec spec{DType::kUInt8, must(NpyArray::parse(expected)).shape()};
@@ -67,15 +67,15 @@ TEST(Picture, EachConversionIsMadeAndNoted) {
 }
 
 TEST(Picture, EachWayToResizeMatchesPillow) {
-  EXPECT_EQ(expect_as_in_pillow("wide.png", "smaller", Resize::kStretch),
+  EXPECT_EQ(expect_as_in_pillow("wide.png", "smaller", Resizing::kStretch),
             "resized from 20x12 to 7x5");
-  expect_as_in_pillow("wide.png", "larger", Resize::kStretch);
-  EXPECT_THAT(expect_as_in_pillow("wide.png", "pad_rows", Resize::kPad), HasSubstr("padded"));
-  expect_as_in_pillow("wide.png", "pad_columns", Resize::kPad);
-  EXPECT_THAT(expect_as_in_pillow("wide.png", "crop_rows", Resize::kCrop), HasSubstr("cropped"));
-  expect_as_in_pillow("wide.png", "crop_columns", Resize::kCrop);
+  expect_as_in_pillow("wide.png", "larger", Resizing::kStretch);
+  EXPECT_THAT(expect_as_in_pillow("wide.png", "pad_rows", Resizing::kPad), HasSubstr("padded"));
+  expect_as_in_pillow("wide.png", "pad_columns", Resizing::kPad);
+  EXPECT_THAT(expect_as_in_pillow("wide.png", "crop_rows", Resizing::kCrop), HasSubstr("cropped"));
+  expect_as_in_pillow("wide.png", "crop_columns", Resizing::kCrop);
   EXPECT_THAT(error_of(read_input(fixture("wide.png"), {DType::kUInt8, {1, 4, 4, 3}},
-                                  {.resize = Resize::kNone})),
+                                  {.resize = Resizing::kNone})),
               HasSubstr("the picture is 20x12, but the input takes 4x4"));
 }
 

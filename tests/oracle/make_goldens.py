@@ -1,21 +1,82 @@
 """Writes tests/data/operators and tests/data/refused. `make goldens` runs it.
 
-Beside each model, a .bin file holds the bytes of its inputs and then of the oracle's outputs.
+NAME.tflite is for TensorFlow Lite's numerics, NAME.tflm.tflite and NAME.litert.tflite for the
+others'. Beside each, a .bin file holds the bytes of the inputs and then of the oracle's outputs,
+for one step after another.
 """
 
-from pathlib import Path
+import itertools
 
 import numpy as np
-from model_builder import ModelBuilder, run_reference
-from random_operators import OPERATORS, random_model
+from coverage_table import COVERED, NOT_IN_TFLITE
+from model_builder import ModelBuilder
+from oracles import ROOT, run_oracle
+from random_models import Recipe, example_of, is_accepted
 
-ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
+# How many cases each kind gets. Other kinds get one.
+CASES = {"int8": 5, "int16": 2, "float32": 2, "hybrid": 2}
+ROUNDED_DIFFERENTLY = {
+    "litert": {
+        "ABS": "int16",
+        "FULLY_CONNECTED": "int8 uint8 int16 int16_bias32",
+        "GELU": "int16",
+        "LEAKY_RELU": "int16",
+        "MUL": "int16",
+        "RELU": "int16",
+        "SQRT": "int8 int16",
+    },
+    "tflm": {
+        "ADD": "int16_pot",
+        "LOGISTIC": "int8",
+        "MUL": "int16",
+        "PRELU": "int8",
+        "RELU6": "int8 int16",
+        "RSQRT": "int16",
+        "SOFTMAX": "int16",
+        "SUB": "int16_pot",
+        "TANH": "int8",
+        "UNIDIRECTIONAL_SEQUENCE_LSTM": "int8",
+    },
+}
+# Here only about one value in a million tells. A search from this seed, at this size, ends soon.
+RARE = {"LOGISTIC": (15, 24), "PRELU": (6558, 40), "TANH": (8916, 24)}
 
 
-def write_golden(name, flatbuffer, inputs):
-    arrays = [*inputs, *run_reference(flatbuffer, inputs)]
+def write_arrays(name, feeds, expected):
+    steps = zip(feeds, expected, strict=True)
+    arrays = [array for inputs, outputs in steps for array in (*inputs, *outputs)]
     (DATA / "operators" / f"{name}.bin").write_bytes(b"".join(a.tobytes() for a in arrays))
+
+
+def write_golden(name, recipes, numerics):
+    example = example_of(recipes, numerics)
+    (DATA / "operators" / f"{name}.tflite").write_bytes(example.flatbuffer)
+    write_arrays(name, example.feeds, example.expected)
+
+
+def recipes_of(operator, kind):
+    """Wide types get small shapes, to save room."""
+    count = 3 if "LSTM" in operator else CASES.get(kind, 1)
+    if kind == "int8" and operator in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
+        count *= 3
+    return [Recipe(operator, kind, seed, 5 if kind == "int8" else 3) for seed in range(count)]
+
+
+def telling_recipes(operator, kind, numerics):
+    """Cases in which this runtime's result is not TensorFlow Lite's. They can be rare."""
+    if (operator, kind) in NOT_IN_TFLITE:
+        yield from (Recipe(operator, kind, seed, 6) for seed in range(2))
+        return
+    start, size = RARE.get(operator, (0, 6))
+    for first in range(start, start + 10_000, 50):
+        recipes = [Recipe(operator, kind, first + i, size) for i in range(50)]
+        if "LSTM" in operator:
+            recipes = list(filter(is_accepted, recipes))
+        own, usual = (example_of(recipes, each).expected[-1] for each in (numerics, "tflite"))
+        for recipe, *pair in zip(recipes, own, usual, strict=True):
+            if not np.array_equal(*pair):
+                yield recipe
 
 
 def split_v_with_computed(role):
@@ -36,13 +97,25 @@ def unsupported_operators():
 
 
 def main():
-    for name in OPERATORS:
-        model = random_model(name, seed=0, cases=20, size=8)
-        (DATA / "operators" / f"{name}.tflite").write_bytes(model.serialize())
-        write_golden(name, model.serialize(), model.input_values)
+    for path in (DATA / "operators").glob("*.tflite"):
+        path.unlink()
+        path.with_suffix(".bin").unlink()
+    for operator, pairs in itertools.groupby(COVERED["tflite"], lambda pair: pair[0]):
+        recipes = [recipe for pair in pairs for recipe in recipes_of(*pair)]
+        write_golden(operator.lower(), recipes, "tflite")
+    for numerics, operators in ROUNDED_DIFFERENTLY.items():
+        for operator, kinds in operators.items():
+            recipes = []
+            for kind in kinds.split():
+                count = 1 if operator in RARE else 2
+                found = list(itertools.islice(telling_recipes(operator, kind, numerics), count))
+                assert found, f"{numerics} rounds {kind} {operator} as TensorFlow Lite does"
+                recipes += found
+            write_golden(f"{operator.lower()}.{numerics}", recipes, numerics)
 
-    picture = np.random.default_rng(0).integers(-128, 128, [1, 28, 28, 1], np.int8)
-    write_golden("demo", (ROOT / "demo" / "fashion_int8.tflite").read_bytes(), [picture])
+    feeds = [[np.random.default_rng(0).integers(-128, 128, [1, 28, 28, 1], np.int8)]]
+    demo = (ROOT / "demo" / "fashion_int8.tflite").read_bytes()
+    write_arrays("demo", feeds, run_oracle("tflite", demo, feeds))
 
     for name, model in {
         "split_v_computed_axis": split_v_with_computed("axis"),

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/elements.h"
 #include "graph/quantization.h"
 #include "support/harness.h"
 
@@ -21,15 +22,24 @@ int64_t GraphMaker::one_of(std::initializer_list<int64_t> choices) {
 }
 
 Tensor GraphMaker::activation() {
-  return {.scale = 1, .zero_point = static_cast<int32_t>(between(-60, 60))};
+  if (is_float()) return {.type = type_};
+  return {.type = type_, .scale = 1, .zero_point = static_cast<int32_t>(between(-60, 60))};
 }
 
-Multiplier GraphMaker::around(double real) {
-  return to_multiplier(real * static_cast<double>(between(600, 1400)) / 1000);
+Multiplier GraphMaker::around(double real, Rounding rounding) {
+  real *= static_cast<double>(between(600, 1400)) / 1000;
+  return rounding == Rounding::kFloat64 ? float64_multiplier(real) : to_multiplier(real);
+}
+
+// The NPU refuses the other rules where a sum could pass 32 bits.
+Rounding GraphMaker::random_rounding(int64_t depth) {
+  return depth > 30'000 ? Rounding::kTwice : static_cast<Rounding>(one_of({0, 0, 1, 2}));
 }
 
 Clamp GraphMaker::clamp(int32_t zero_point) {
-  return between(0, 2) == 0 ? Clamp{zero_point, static_cast<int32_t>(between(100, 127))} : Clamp{};
+  if (between(0, 2) != 0) return {};
+  const int64_t high = between(100, 127) * (type_ == DType::kInt16 ? 256 : 1);
+  return {static_cast<float>(zero_point), static_cast<float>(high)};
 }
 
 TensorId GraphMaker::layer(std::string op_name, Primitive op, std::vector<TensorId> inputs,
@@ -45,25 +55,47 @@ TensorId GraphMaker::input(Shape shape) {
   return must(builder_.add_input(std::move(tensor)));
 }
 
-TensorId GraphMaker::constant(Shape shape) {
-  std::vector<int8_t> values(element_count(shape));
-  for (int8_t& value : values) value = static_cast<int8_t>(between(-127, 127));
-  return must(builder_.add_constant({.shape = std::move(shape), .data = Bytes(std::move(values))}));
+TensorId GraphMaker::random_constant(DType type, Shape shape, double largest, int32_t zero_point) {
+  return with_element_type(type, [&]<typename T>(T /*zero*/) {
+    std::vector<T> values(element_count(shape));
+    for (T& value : values)
+      value = static_cast<T>(largest * static_cast<double>(between(-30'000, 30'000)) / 30'000);
+    return must(builder_.add_constant({.type = type,
+                                       .shape = std::move(shape),
+                                       .zero_point = zero_point,
+                                       .data = Bytes(std::move(values))}));
+  });
 }
 
-TensorId GraphMaker::convolution(TensorId x, Window window, int64_t channels, int64_t groups) {
-  const int64_t depth = shape(x)[3] / groups;
-  const TensorId weights = constant({channels, window.y.size, window.x.size, depth});
+TensorId GraphMaker::constant(Shape shape) {
+  return random_constant(type_, std::move(shape), is_float() ? 1 : range_of(type_).high);
+}
+
+TensorId GraphMaker::convolution(TensorId x, Window window, int64_t channels, int64_t groups,
+                                 Arithmetic arithmetic) {
+  const Shape kernel = {channels, window.y.size, window.x.size, shape(x)[3] / groups};
+  const double gain = 1 / std::sqrt(static_cast<double>(element_count(kernel, 1)));
   const Tensor output = activation();
-  Convolution op{window, groups, {}, clamp(output.zero_point)};
-  std::vector<int32_t> bias;
-  for (int64_t channel = 0; channel < channels; ++channel) {
-    bias.push_back(static_cast<int32_t>(between(-3000, 3000)));
-    op.multipliers.push_back(around(0.01 / std::sqrt(static_cast<double>(depth * window.taps()))));
+  Convolution op{window, groups, {}, clamp(output.zero_point), arithmetic.rounding};
+  if (is_float()) {
+    return layer("CONV_2D", op, {x, random_constant(type_, kernel, gain), constant({channels})},
+                 output);
   }
-  const TensorId biases = must(
-      builder_.add_constant({.type = DType::kInt32, .shape = {channels}, .data = Bytes(bias)}));
-  return layer("CONV_2D", op, {x, weights, biases}, output);
+  for (int64_t channel = 0; channel < channels; ++channel)
+    op.multipliers.push_back(around(0.01 * gain, op.rounding));
+  const bool has_wide_bias = type_ == DType::kInt16 && op.rounding == Rounding::kOnce;
+  return layer("CONV_2D", op,
+               {x, random_constant(DType::kInt8, kernel, 127, arithmetic.weight_zero_point),
+                random_constant(has_wide_bias ? DType::kInt64 : DType::kInt32, {channels},
+                                has_wide_bias ? 1e6 : 3000)},
+               output);
+}
+
+TensorId GraphMaker::matmul(TensorId a, TensorId b) {
+  const Rounding rounding = random_rounding(shape(a)[2]);
+  const double gain =
+      (type_ == DType::kInt8 ? 1e-2 : 4e-5) / std::sqrt(static_cast<double>(shape(a)[2]));
+  return layer("MATMUL", MatMul{around(gain, rounding), rounding}, {a, b}, activation());
 }
 
 TensorId GraphMaker::pool(TensorId x, Pool::Kind kind, Window window) {
@@ -71,25 +103,46 @@ TensorId GraphMaker::pool(TensorId x, Pool::Kind kind, Window window) {
 }
 
 TensorId GraphMaker::mean(TensorId x, std::vector<int64_t> axes) {
+  if (is_float()) return reduce(Reduce::Kind::kMean, x, std::move(axes));
   double count = 1;
   for (const int64_t axis : axes) count *= static_cast<double>(shape(x)[axis]);
   const Multiplier multiplier = around(1 / count);
   return layer("MEAN", Reduce{std::move(axes), multiplier}, {x}, activation());
 }
 
-TensorId GraphMaker::add(TensorId a, TensorId b) {
-  const Tensor output = activation();
-  return layer("ADD", Binary{{around(0.3), around(0.3)}, around(0x1p-19), clamp(output.zero_point)},
-               {a, b}, output);
+TensorId GraphMaker::reduce(Reduce::Kind kind, TensorId x, std::vector<int64_t> axes) {
+  return layer("REDUCE", Reduce{std::move(axes), {}, kind}, {x}, builder_.tensor(x));
+}
+
+TensorId GraphMaker::binary(Binary::Kind kind, TensorId a, TensorId b) {
+  using enum Binary::Kind;
+  Binary op{.kind = kind};
+  const Tensor output = op.is_comparison() ? Tensor{.type = DType::kBool} : activation();
+  const bool selects = kind == kMaximum || kind == kMinimum;
+  if (!selects && !op.is_comparison()) op.clamp = clamp(output.zero_point);
+  if (!is_float() && !(selects && between(0, 1) == 0)) {
+    const bool is_int8 = type_ == DType::kInt8;
+    int32_t headroom = is_int8 ? 20 : 14;
+    double gain = std::ldexp(2, -headroom);
+    if (kind == kMultiply || kind == kPrelu) gain = is_int8 ? 0x1p-7 : 0x1p-15;
+    if (kind == kDivide) gain = 20;
+    if (kind == kSquaredDifference) {
+      headroom = is_int8 ? 7 : 0;
+      gain = is_int8 ? 0x1p-19 : 0x1p-13;
+    }
+    op.scaling = {headroom, {around(0.3), around(kind == kPrelu ? gain : 0.3), around(gain)}};
+  }
+  return layer(kind == kAdd ? "ADD" : "BINARY", op, {a, b}, output);
 }
 
 TensorId GraphMaker::lookup(TensorId x) {
-  Lookup op;
-  for (uint8_t& entry : op.table) entry = random_();
-  return layer("LOOKUP", op, {x}, activation());
+  if (is_float()) return layer("TANH", Unary{Unary::Kind::kTanh}, {x}, activation());
+  const TensorId table = constant({int64_t{1} << 8 * size_of(builder_.tensor(x).type)});
+  return layer("LOOKUP", Lookup{}, {x, table}, activation());
 }
 
 TensorId GraphMaker::softmax(TensorId x) {
+  if (is_float()) return layer("SOFTMAX", Softmax{}, {x}, activation());
   return layer("SOFTMAX", Softmax{around(0x1p22)}, {x}, {.scale = 1, .zero_point = -128});
 }
 
@@ -100,89 +153,6 @@ TensorId GraphMaker::move(Primitive op, std::vector<TensorId> inputs) {
 
 Graph GraphMaker::finish(std::vector<TensorId> outputs) && {
   return must(std::move(builder_).finish(std::move(outputs)));
-}
-
-WindowAxis GraphMaker::random_axis(int64_t input, bool for_pool) {
-  WindowAxis axis = centred(one_of({1, 1, 2, 3, 3, 3, 5, 7}), one_of({1, 1, 1, 1, 2, 3}),
-                            for_pool ? 1 : one_of({1, 1, 1, 2, 5}));
-  if (axis.span() <= input && between(0, 2) == 0) axis.before = axis.after = 0;
-  if (!for_pool && between(0, 9) == 0) axis.before += between(1, 9);
-  return axis;
-}
-
-TensorId GraphMaker::random_layer(TensorId x, const std::vector<TensorId>& earlier,
-                                  int64_t most_elements) {
-  const Shape in = shape(x);
-  const int64_t most_channels = std::max<int64_t>(most_elements / element_count(in, 0, 3), 1);
-  const int64_t channels = std::min(one_of({1, 3, 8, 12, 17, 32, 64, 100, 257}), most_channels);
-  const int64_t axis = one_of({0, 1, 2, 3, 3, 3});
-  const auto window = [&](bool for_pool) {
-    return Window{random_axis(in[1], for_pool), random_axis(in[2], for_pool)};
-  };
-  switch (between(0, 16)) {
-    case 0:
-    case 1:
-      return convolution(x, {}, channels);
-    case 2:
-    case 3:
-      return convolution(x, window(false),
-                         in[3] * (most_channels > 3 * in[3] ? one_of({1, 1, 2, 3}) : 1), in[3]);
-    case 4: {
-      const int64_t groups = std::gcd(in[3], int64_t{12});
-      return convolution(x, window(false), round_up(channels, groups), groups);
-    }
-    case 5:
-    case 6: {
-      const auto kind = static_cast<Pool::Kind>(between(0, 1));
-      return pool(x, kind, window(true));
-    }
-    case 7: {
-      const auto same = std::ranges::find_if(earlier, [&](TensorId id) { return shape(id) == in; });
-      return add(x, between(0, 3) == 0 ? constant({one_of({1, in[3]})}) : *same);
-    }
-    case 8:
-      return add(x, mean(x, axis < 2 ? Shape{1, 2} : Shape{one_of({0, 1, 2, 3})}));
-    case 9:
-      return between(0, 3) == 0 ? softmax(x) : lookup(x);
-    case 10:
-      return move(Reshape{axis < 2 ? Shape{in[0], 1, 1, element_count(in, 1)}
-                                   : Shape{in[1], in[0], in[3], in[2]}},
-                  {x});
-    case 11:
-      return move(must(transposition(in, axis < 2 ? Shape{0, 3, 1, 2} : Shape{0, 2, 1, 3})), {x});
-    case 12: {
-      const int64_t begin = between(0, in[axis] / 2);
-      const TensorId part = move(slice(in, axis, begin, between(1, in[axis] - begin)), {x});
-      return move(must(concatenation({shape(part), in}, axis)), {part, x});
-    }
-    case 13: {
-      const Shape before = {0, between(0, 2), between(0, 2), axis == 3 ? 1 : 0};
-      const TensorId padded =
-          move(padding(in, before, {0, 1, between(0, 2), 0}, builder_.tensor(x).zero_point), {x});
-      return convolution(padded, window(false), channels);
-    }
-    default:
-      return convolution(x, window(false), channels);
-  }
-}
-
-Graph GraphMaker::random_graph(int64_t most_elements) && {
-  Shape in = {one_of({1, 1, 1, 3}), 1, 1, one_of({1, 3, 4, 7, 16, 33, 96, 257})};
-  const auto side = static_cast<int64_t>(std::sqrt(most_elements / element_count(in)));
-  in[1] = between(1, std::max<int64_t>(side * one_of({1, 1, 3}), 1));
-  in[2] = between(1, std::max<int64_t>(most_elements / element_count(in) / one_of({1, 2, 20}), 1));
-  std::vector<TensorId> tensors = {input(in)};
-  for (int64_t left = between(1, 6); left > 0; --left) {
-    const TensorId x =
-        between(0, 4) == 0 ? tensors[between(0, std::ssize(tensors) - 1)] : tensors.back();
-    tensors.push_back(random_layer(x, tensors, most_elements));
-    if (element_count(shape(tensors.back())) > 4 * most_elements) break;
-  }
-  std::vector<TensorId> outputs = {tensors.back()};
-  for (const TensorId id : tensors) {
-    if (between(0, 3) == 0) outputs.push_back(id);
-  }
-  return std::move(*this).finish(std::move(outputs));
 }
 
 Graph one_convolution(Shape input, Window window, int64_t channels, int64_t groups) {

@@ -56,7 +56,12 @@ Buffers run(Package package, const Buffers& inputs, int threads) {
 Buffers random_inputs(const Graph& graph, uint32_t seed) {
   Buffers inputs;
   for (const TensorId id : graph.inputs) {
-    inputs.push_back(random_input({graph.tensors[id].type, graph.tensors[id].shape}, seed + id));
+    const Tensor& tensor = graph.tensors[id];
+    // Random bytes spread int16 over its whole range.
+    inputs.push_back(random_input(tensor.type == DType::kInt16
+                                      ? InputSpec{DType::kUInt8, {tensor.bytes()}}
+                                      : InputSpec{tensor.type, tensor.shape},
+                                  seed + id));
   }
   return inputs;
 }

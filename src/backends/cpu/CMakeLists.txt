@@ -1,4 +1,5 @@
 tegula_library(cpu
-  SOURCES cpu.cpp strips.cpp ops/binary.cpp ops/convert.cpp ops/convolution.cpp ops/lookup.cpp
-          ops/pool.cpp ops/reduce.cpp ops/softmax.cpp ops/strided_copy.cpp
-  USES backends)
+  SOURCES cpu.cpp convolution/float_core.cpp convolution/integer_cores.cpp convolution/strips.cpp
+          ops/binary.cpp ops/convolution.cpp ops/matmul.cpp ops/pool.cpp ops/reduce.cpp
+          ops/strided_copy.cpp
+  USES plain)

@@ -1,7 +1,7 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/ops/ops.h"
-#include "base/overloaded.h"
+#include "backends/plain/ops.h"
 
 namespace tegula::cpu {
 
@@ -12,9 +12,15 @@ Status check(const Graph& graph, const Node& node) {
 
 HostKernel prepare(const Graph& graph, const Node& node, WeightStore& store) {
   return std::visit(
-      Overloaded{[&](const Reshape&) { return prepare_reshape(graph, node); },
-                 [&](const Convolution& op) { return prepare(op, graph, node, store); },
-                 [&](const auto& op) { return prepare(op, graph, node); }},
+      [&]<typename Op>(const Op& op) {
+        if constexpr (plain::Shared<Op>) {
+          return plain::prepare(op, graph, node);
+        } else if constexpr (std::is_same_v<Op, Convolution>) {
+          return prepare(op, graph, node, store);
+        } else {
+          return prepare(op, graph, node);
+        }
+      },
       node.op);
 }
 

@@ -1,4 +1,4 @@
 tegula_library(reference
-  SOURCES reference.cpp ops/binary.cpp ops/convert.cpp ops/convolution.cpp ops/lookup.cpp
-          ops/pool.cpp ops/reduce.cpp ops/softmax.cpp ops/strided_copy.cpp
-  USES backends)
+  SOURCES reference.cpp ops/binary.cpp ops/convolution.cpp ops/matmul.cpp ops/pool.cpp
+          ops/reduce.cpp ops/strided_copy.cpp
+  USES plain)

@@ -7,4 +7,7 @@ namespace tegula::reference {
 
 HostKernel prepare(const Graph& graph, const Node& node, WeightStore& store);
 
+/// The output of a node whose inputs are all constants.
+Result<Bytes> evaluate(const Graph& graph, const Node& node);
+
 }  // namespace tegula::reference

@@ -1,120 +1,106 @@
 #include "import/tflite/import.h"
 
-#include <map>
-#include <set>
-
 #include "base/text.h"
-#include "import/tflite/lower.h"
-#include "import/tflite/operator_names.h"
+#include "import/tflite/ops/table.h"
+#include "import/tflite/selection.h"
 
 namespace tegula::tflite {
 namespace {
 
-using Lowering = Status (*)(const SourceOperator&);
-
-const std::map<std::string_view, Lowering>& lowerings() {
-  static const std::map<std::string_view, Lowering> table = {
-      {"ADD", lower_add},
-      {"AVERAGE_POOL_2D", lower_average_pool_2d},
-      {"CONCATENATION", lower_concatenation},
-      {"CONV_2D", lower_conv_2d},
-      {"DEPTHWISE_CONV_2D", lower_depthwise_conv_2d},
-      {"DEQUANTIZE", lower_dequantize},
-      {"FULLY_CONNECTED", lower_fully_connected},
-      {"MAX_POOL_2D", lower_max_pool_2d},
-      {"MEAN", lower_mean},
-      {"PAD", lower_pad},
-      {"PADV2", lower_pad},
-      {"QUANTIZE", lower_quantize},
-      {"RESHAPE", lower_reshape},
-      {"SOFTMAX", lower_softmax},
-      {"SPLIT", lower_split},
-      {"SPLIT_V", lower_split_v},
-      {"TRANSPOSE", lower_transpose},
-  };
-  return table;
-}
-
-Result<std::string> name_of_code(const file::OperatorCode& code) {
-  const std::string name = operator_name(std::max<int>(code.short_code(), code.code()));
-  if (name != "CUSTOM") return name;
-  const std::string custom = printable(flatbuffers::GetString(code.custom_name()));
-  if (custom == "edgetpu-custom-op" || custom == "ethos-u") {
-    return fail("it is already compiled for another accelerator ({}); pass the original model",
-                custom);
+// A free dimension keeps its stored size, unless that is only the converter's placeholder of 1.
+void settle_shape(Value& input, const std::vector<int32_t>& signature) {
+  std::vector<std::string> sizes;
+  bool is_open = false;
+  for (size_t axis = 0; axis < std::min(signature.size(), input.shape.size()); ++axis) {
+    const bool is_free = signature[axis] < 0 && input.shape[axis] <= 1;
+    if (is_free && axis == 0) input.shape[0] = 1;
+    is_open = is_open || (is_free && axis > 0);
+    sizes.push_back(is_free && axis > 0 ? "?" : std::to_string(input.shape[axis]));
   }
-  return "custom operator " + custom;
+  if (!is_open) return;
+  throw Refusal{fail(Cause::kBadArgument,
+                     "input '{0}' has free dimensions; give their sizes, as in --shape {0}={1}",
+                     printable(input.name), join(sizes, "x"))
+                    .value()};
 }
 
-// Each operator's name, or one refusal that lists all that are not supported.
-Result<std::vector<std::string>> operator_names(const file::Model& model) {
-  const auto* operators = model.subgraphs()->Get(0)->operators();
-  std::vector<std::string> names;
-  std::set<std::string> unsupported;
-  for (size_t i = 0; i < flatbuffers::VectorLength(operators); ++i) {
-    const uint32_t index = operators->Get(i)->code_index();
-    if (index >= flatbuffers::VectorLength(model.operator_codes())) {
-      return fail("operator {} has no operator code", i);
+// Gives whether any has a free batch.
+bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSet& asked) {
+  const ModelFile& model = scope.translation.model;
+  std::vector<Tensor> inputs;
+  for (const int32_t index : indices) {
+    inputs.push_back(model.declared(scope.graph, index));
+    inputs.back().alias = model.alias_of(index);
+  }
+  const auto shapes = must(shapes_by_input(inputs, asked));
+  bool has_free_batch = false;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const file::Tensor& source = ModelFile::tensor(scope.graph, indices[i]);
+    const std::vector<int32_t> signature = values_of(source.shape_signature());
+    has_free_batch = has_free_batch || (!signature.empty() && signature[0] < 0);
+    Value input{inputs[i]};
+    ModelFile::expect_native_type(source);
+    if (shapes[i]) {
+      input.shape = *shapes[i];
+    } else {
+      settle_shape(input, signature);
     }
-    TG_ASSIGN(std::string name, name_of_code(*model.operator_codes()->Get(index)));
-    if (!lowerings().contains(name)) unsupported.insert(name);
-    names.push_back(std::move(name));
+    input = scope.translation.assembler.input(input);
+    scope.set(indices[i], input);
+    if (scope.exports.contains(indices[i])) scope.exports[indices[i]] = input;
   }
-  if (!unsupported.empty()) {
-    return fail("these operators are not supported: {}; export the model without them",
-                join({unsupported.begin(), unsupported.end()}, ", "));
+  return has_free_batch;
+}
+
+Graph translate(const ModelFile& model, const ImportOptions& options) {
+  const Selection selection = select_operators(model, options.outputs);
+  Translation translation(model, options.numerics);
+  Scope scope(translation, model.subgraph(0));
+  for (const int32_t index : selection.outputs) {
+    ModelFile::expect_native_type(ModelFile::tensor(scope.graph, index));
+    scope.exports[index];
   }
-  return names;
+  const bool has_free_batch = add_inputs(scope, selection.inputs, options.shapes);
+
+  for (size_t i = 0; i < selection.operators.size(); ++i) {
+    const file::Operator& op = *selection.operators[i];
+    Layer layer{.op = model.name_of(op)};
+    layer.name = flatbuffers::VectorLength(op.outputs()) > 0
+                     ? ModelFile::tensor_name(scope.graph, op.outputs()->Get(0))
+                     : fmt::format("{}_{}", layer.op, i);
+    translation.assembler.begin_layer(layer.name, layer.op);
+    concerning(describe(layer), [&] { scope.run(op); });
+  }
+
+  std::vector<Value> outputs;
+  for (const int32_t index : selection.outputs) {
+    std::optional<Value>& output = scope.exports[index];
+    if (!output) {  // No operator makes it, so it is a constant or a variable tensor.
+      translation.assembler.begin_layer(ModelFile::tensor_name(scope.graph, index), "CONSTANT");
+      scope.define(index, scope.value(index));
+    }
+    outputs.push_back(*output);
+  }
+  Graph graph = std::move(translation.assembler).finish(outputs);
+  graph.has_free_batch = has_free_batch;
+  graph.numerics = options.numerics;
+  return graph;
 }
 
 }  // namespace
 
 bool is_tflite(ByteSpan file) {
-  return file.size() >= 8 && file::ModelBufferHasIdentifier(file.data());
+  return file.size() >= 8 && (flatbuffers::BufferHasIdentifier(file.data(), "TFL3") ||
+                              flatbuffers::BufferHasIdentifier(file.data(), "CIR0"));
 }
 
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
-  if (!is_tflite(file.span())) return fail("it is not a TFLite model");
-  flatbuffers::Verifier verifier(file.data(), file.size(), 64, 1 << 24);
-  if (!file::VerifyModelBuffer(verifier)) {
-    return fail("the TFLite file is truncated or damaged; download or export it again");
+  if (!is_tflite(file.span())) return fail("it is not a TFLite or Circle model");
+  try {
+    return translate(ModelFile(file), options);
+  } catch (Refusal& refusal) {
+    return tl::unexpected<Error>(std::move(refusal.error));
   }
-  const file::Model& model = *file::GetModel(file.data());
-  if (flatbuffers::VectorLength(model.subgraphs()) == 0) return fail("the model has no graph");
-  const file::Subgraph& main = *model.subgraphs()->Get(0);
-  TG_ASSIGN(const std::vector<std::string> names, operator_names(model));
-
-  GraphBuilder builder;
-  SourceTensors tensors(file, model, builder);
-  const std::vector<int32_t> input_indices = values_of(main.inputs());
-  std::vector<Tensor> inputs;
-  bool has_free_batch = false;
-  for (const int32_t index : input_indices) {
-    TG_ASSIGN(inputs.emplace_back(), tensors.declared(index));
-    const auto signature = values_of(main.tensors()->Get(index)->shape_signature());
-    has_free_batch = has_free_batch || (!signature.empty() && signature[0] < 0);
-  }
-  TG_ASSIGN(const auto shapes, shapes_by_input(inputs, options.shapes));
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (shapes[i]) inputs[i].shape = *shapes[i];
-    TG_ASSIGN(const TensorId id, builder.add_input(std::move(inputs[i])));
-    TG_TRY(tensors.define(input_indices[i], id));
-  }
-  for (size_t i = 0; i < names.size(); ++i) {
-    const file::Operator& op = *main.operators()->Get(i);
-    if (flatbuffers::VectorLength(op.outputs()) == 0) return fail("operator {} has no output", i);
-    const Layer layer{tensors.name(op.outputs()->Get(0)), names[i]};
-    builder.begin_layer(layer.name, layer.op);
-    TG_TRY(about(describe(layer), lowerings().at(layer.op)({op, tensors, builder})));
-  }
-  std::vector<TensorId> outputs;
-  for (const int32_t index : values_of(main.outputs())) {
-    TG_ASSIGN(const TensorId id, tensors.value(index));
-    outputs.push_back(id);
-  }
-  TG_ASSIGN(Graph graph, std::move(builder).finish(std::move(outputs)));
-  graph.has_free_batch = has_free_batch;
-  return graph;
 }
 
 }  // namespace tegula::tflite

@@ -4,6 +4,7 @@
 
 namespace tegula::tflite {
 
+/// Whether it starts as a TFLite or a Circle file does.
 bool is_tflite(ByteSpan file);
 
 /// The graph shares its weights with `file`.

@@ -1,6 +1,9 @@
 #include "import/tflite/operator_names.h"
 
-#include <string_view>
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
 
 namespace tegula::tflite {
 namespace {
@@ -28,15 +31,47 @@ constexpr std::string_view kNames =
     "READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE "
     "RANDOM_UNIFORM MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD "
     "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST "
-    "BITWISE_XOR RIGHT_SHIFT ";
+    "BITWISE_XOR RIGHT_SHIFT STABLEHLO_LOGISTIC STABLEHLO_ADD STABLEHLO_DIVIDE "
+    "STABLEHLO_MULTIPLY STABLEHLO_MAXIMUM STABLEHLO_RESHAPE STABLEHLO_CLAMP "
+    "STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CONVOLUTION STABLEHLO_SLICE "
+    "STABLEHLO_CUSTOM_CALL STABLEHLO_REDUCE STABLEHLO_ABS STABLEHLO_AND STABLEHLO_COSINE "
+    "STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG STABLEHLO_MINIMUM STABLEHLO_NEGATE "
+    "STABLEHLO_OR STABLEHLO_POWER STABLEHLO_REMAINDER STABLEHLO_RSQRT STABLEHLO_SELECT "
+    "STABLEHLO_SUBTRACT STABLEHLO_TANH STABLEHLO_SCATTER STABLEHLO_COMPARE STABLEHLO_CONVERT "
+    "STABLEHLO_DYNAMIC_SLICE STABLEHLO_DYNAMIC_UPDATE_SLICE STABLEHLO_PAD STABLEHLO_IOTA "
+    "STABLEHLO_DOT_GENERAL STABLEHLO_REDUCE_WINDOW STABLEHLO_SORT STABLEHLO_WHILE "
+    "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
+    "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE ";
+
+// Circle's own, from code -2 down.
+constexpr std::string_view kCircleNames =
+    "INSTANCE_NORM BCQ_FULLY_CONNECTED BCQ_GATHER GRU RMS_NORM ROPE ";
+
+std::vector<std::string> list_of(std::string_view names) {
+  return split(names.substr(0, names.size() - 1), ' ');
+}
+
+const std::vector<std::string>& names(bool is_circle) {
+  static const std::array lists = {list_of(kNames), list_of(kCircleNames)};
+  return lists[is_circle ? 1 : 0];
+}
 
 }  // namespace
 
 std::string operator_name(int code) {
-  std::string_view rest = kNames;
-  for (int i = 0; i < code && !rest.empty(); ++i) rest.remove_prefix(rest.find(' ') + 1);
-  if (code < 0 || rest.empty()) return "operator code " + std::to_string(code);
-  return std::string(rest.substr(0, rest.find(' ')));
+  const std::vector<std::string>& list = names(code < 0);
+  const int64_t index = code < 0 ? -2 - int64_t{code} : code;
+  if (index < 0 || index >= std::ssize(list)) return "operator code " + std::to_string(code);
+  return list[index];
+}
+
+std::optional<int> operator_code(std::string_view name) {
+  for (const bool is_circle : {false, true}) {
+    const std::vector<std::string>& list = names(is_circle);
+    const auto index = static_cast<int>(std::ranges::find(list, name) - list.begin());
+    if (index < std::ssize(list)) return is_circle ? -2 - index : index;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tegula::tflite

@@ -1,18 +1,41 @@
-#include "embedded/rounding.h"
 #include "kernels/avx2/avx2.h"
 #include "kernels/avx2/vector.h"
 
 namespace tegula::kernels::avx2 {
 namespace {
 
-TG_INLINE ExactScaler uniform(Scaling scaling) {
-  return {_mm256_set1_epi32(scaling.fraction), _mm256_set1_epi32(scaling.exponent)};
-}
-
-TG_INLINE __m256i with_headroom(const int8_t* values, int32_t zero_point) {
-  const __m256i wide = _mm256_cvtepi8_epi32(_mm_loadu_si64(values));
-  return _mm256_slli_epi32(_mm256_sub_epi32(wide, _mm256_set1_epi32(zero_point)),
-                           TG_ADDEND_HEADROOM_BITS);
+// Gives how many values it has done: all but the last few.
+template <int kKind>
+int64_t whole_vectors(tg_binary op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
+  const auto scaler = [&](int i) {
+    return ExactScaler(_mm256_set1_epi32(op.fractions[i]), _mm256_set1_epi32(op.exponents[i]));
+  };
+  const ExactScaler scale_a = scaler(0);
+  const ExactScaler scale_b = scaler(1);
+  const ExactScaler scale_result = scaler(2);
+  const __m256i headroom = _mm256_set1_epi32(op.headroom_bits);
+  const Narrower narrower({op.zero_points[2], op.low, op.high});
+  const auto eight = [&](int64_t at) __attribute__((always_inline)) {
+    const __m256i x = _mm256_sub_epi32(_mm256_cvtepi8_epi32(_mm_loadu_si64(a + at)),
+                                       _mm256_set1_epi32(op.zero_points[0]));
+    const __m256i y = _mm256_sub_epi32(_mm256_cvtepi8_epi32(_mm_loadu_si64(b + at)),
+                                       _mm256_set1_epi32(op.zero_points[1]));
+    if (kKind == TG_BINARY_MULTIPLY) return scale_result(_mm256_mullo_epi32(x, y));
+    const __m256i first = scale_a(_mm256_sllv_epi32(x, headroom));
+    const __m256i second = scale_b(_mm256_sllv_epi32(y, headroom));
+    return scale_result(kKind == TG_BINARY_ADD ? _mm256_add_epi32(first, second)
+                                               : _mm256_sub_epi32(first, second));
+  };
+  int64_t done = 0;
+  for (; done + 32 <= count; done += 32) {
+    store(out + done,
+          narrower.in_order(eight(done), eight(done + 8), eight(done + 16), eight(done + 24)));
+  }
+  for (; done + 8 <= count; done += 8) {
+    const __m256i x = eight(done);
+    store_bytes(out + done, _mm256_castsi256_si128(narrower.in_order(x, x, x, x)), 8);
+  }
+  return done;
 }
 
 }  // namespace
@@ -45,23 +68,12 @@ void requantize(const int32_t* sums, int64_t pixels, int64_t channels,
   }
 }
 
-void add(const Addition& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
-  const Addition own = op;  // A store through `out` could otherwise change it.
-  const ExactScaler scale_a = uniform(own.inputs[0]);
-  const ExactScaler scale_b = uniform(own.inputs[1]);
-  const ExactScaler scale_sum = uniform(own.output);
-  const Narrower narrower(own.range);
+void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
   int64_t done = 0;
-  for (; done + 32 <= count; done += 32) {
-    __m256i sums[4];
-    TG_UNROLL for (int64_t i = 0; i < 4; ++i) {
-      const int64_t at = done + 8 * i;
-      sums[i] = scale_sum(_mm256_add_epi32(scale_a(with_headroom(a + at, own.zero_points[0])),
-                                           scale_b(with_headroom(b + at, own.zero_points[1]))));
-    }
-    store(out + done, narrower.in_order(sums[0], sums[1], sums[2], sums[3]));
-  }
-  portable_kernels().add(op, a + done, b + done, out + done, count - done);
+  if (op.kind == TG_BINARY_ADD) done = whole_vectors<TG_BINARY_ADD>(op, a, b, out, count);
+  if (op.kind == TG_BINARY_SUBTRACT) done = whole_vectors<TG_BINARY_SUBTRACT>(op, a, b, out, count);
+  if (op.kind == TG_BINARY_MULTIPLY) done = whole_vectors<TG_BINARY_MULTIPLY>(op, a, b, out, count);
+  if (done < count) portable_kernels().binary(op, a + done, b + done, out + done, count - done);
 }
 
 }  // namespace tegula::kernels::avx2

@@ -59,20 +59,25 @@ struct AccumulatingSink {
   }
 };
 
-template <int kPixels, int kBlocks, typename Sink>
+template <int kPixels, int kBlocks, bool kHasZeroPoint, typename Sink>
 TG_INLINE void tile(const Gemm& gemm, const int16_t* const (&windows)[kPixels], int64_t pixel,
                     int64_t block, const Sink& sink) {
   __m256i sums[kPixels][kBlocks];
   TG_UNROLL for (int p = 0; p < kPixels; ++p) {
     TG_UNROLL for (int b = 0; b < kBlocks; ++b) sums[p][b] = sink.start(pixel + p, block + b);
   }
+  const __m256i zero_point = _mm256_set1_epi16(gemm.weight_zero_point);
   const int64_t block_step = gemm.block_step;
   const int8_t* packed = gemm.weights + block * block_step;
   const int32_t* offset = gemm.offsets;
   const int32_t* const end = offset + gemm.pairs;
   do {
     __m256i weights[kBlocks];
-    TG_UNROLL for (int b = 0; b < kBlocks; ++b) weights[b] = load_widened(packed + b * block_step);
+    TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+      weights[b] = load_widened(packed + b * block_step);
+      // From memory, since no register is free.
+      if (kHasZeroPoint) asm("vpsubw %1, %0, %0" : "+x"(weights[b]) : "m"(zero_point));
+    }
     int64_t at = *offset;
     asm("" : "+r"(at));  // Keeps the scaling of the offset inside each load's address.
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
@@ -84,22 +89,27 @@ TG_INLINE void tile(const Gemm& gemm, const int16_t* const (&windows)[kPixels], 
   sink.finish(sums, pixel, block);
 }
 
-template <int kPixels, typename Sink>
+template <int kPixels, bool kHasZeroPoint, typename Sink>
 [[gnu::noinline]] void all_channels(const Gemm& gemm, WindowCursor& cursor, int64_t pixel,
                                     const Sink& sink) {
   const int16_t* windows[kPixels];
   TG_UNROLL for (int p = 0; p < kPixels; ++p) windows[p] = cursor.next();
   const int64_t blocks = (gemm.channels + kBlock - 1) / kBlock;
   int64_t block = 0;
-  for (; block + 2 <= blocks; block += 2) tile<kPixels, 2>(gemm, windows, pixel, block, sink);
-  if (block < blocks) tile<kPixels, 1>(gemm, windows, pixel, block, sink);
+  for (; block + 2 <= blocks; block += 2)
+    tile<kPixels, 2, kHasZeroPoint>(gemm, windows, pixel, block, sink);
+  if (block < blocks) tile<kPixels, 1, kHasZeroPoint>(gemm, windows, pixel, block, sink);
 }
 
 template <int kPixels = kTilePixels, typename Sink>
 void all_pixels(const Gemm& gemm, WindowCursor cursor, int64_t pixel, const Sink& sink) {
   const int64_t pixels = gemm.windows.rows * gemm.windows.columns;
   for (; pixel + kPixels <= pixels; pixel += kPixels) {
-    all_channels<kPixels>(gemm, cursor, pixel, sink);
+    if (gemm.weight_zero_point == 0) {
+      all_channels<kPixels, false>(gemm, cursor, pixel, sink);
+    } else {
+      all_channels<kPixels, true>(gemm, cursor, pixel, sink);
+    }
   }
   if constexpr (kPixels > 1) all_pixels<kPixels - 1>(gemm, cursor, pixel, sink);
 }

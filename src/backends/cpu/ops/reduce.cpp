@@ -1,24 +1,47 @@
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
-#include "embedded/rounding.h"
-#include "kernels/window.h"
+#include "backends/plain/arithmetic.h"
 
 namespace tegula::cpu {
 namespace {
 
-// The loops are those that would broadcast the sums to the input, with the data going the other
+// The loops are those that would broadcast the totals to the input, with the data going the other
 // way.
-void accumulate(std::span<const kernels::CopyAxis> axes, const int8_t* in, int32_t* sums) {
-  const auto [count, sum_step, input_step] = axes.front();
+template <Binary::Kind kStep, typename T, typename Total>
+void accumulate(std::span<const kernels::CopyAxis> axes, const T* __restrict in, Total* totals) {
+  const auto [count, total_step, input_step] = axes.front();
   if (axes.size() > 1) {
     for (int64_t i = 0; i < count; ++i) {
-      accumulate(axes.subspan(1), in + i * input_step, sums + i * sum_step);
+      accumulate<kStep>(axes.subspan(1), in + i * input_step, totals + i * total_step);
     }
-  } else if (sum_step == 0) {
-    kernels::accumulate_sum(in, {1, count, 0, 1}, 1, sums);
+  } else if (total_step == 0) {
+    Total total = *totals;
+    for (int64_t i = 0; i < count; ++i) total = plain::binary_result<Total>(kStep, total, in[i]);
+    *totals = total;
   } else {
-    kernels::accumulate_sum(in, {1, 1, 0, 0}, count, sums);
+    for (int64_t i = 0; i < count; ++i)
+      totals[i] = plain::binary_result<Total>(kStep, totals[i], in[i]);
   }
+}
+
+template <typename T, typename Total, typename Finish>
+HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Finish finish) {
+  using enum Binary::Kind;
+  const Binary::Kind step = plain::step_of(op.kind);
+  const auto add_up = step == kAdd        ? accumulate<kAdd, T, Total>
+                      : step == kMultiply ? accumulate<kMultiply, T, Total>
+                      : step == kMaximum  ? accumulate<kMaximum, T, Total>
+                                          : accumulate<kMinimum, T, Total>;
+  const int64_t count = graph.output(node).elements();
+  const auto run = [=, &node, start = plain::identity_of<Total>(op.kind),
+                    axes = broadcast_copy(graph.output(node).shape, graph.input(node).shape)](
+                       const Frame& frame) {
+    auto* totals = reinterpret_cast<Total*>(frame.scratch[0]);
+    std::fill_n(totals, count, start);
+    add_up(axes, frame.input<T>(node), totals);
+    std::transform(totals, totals + count, frame.output<T>(node), finish);
+  };
+  return {run, count * int64_t{sizeof(Total)}};
 }
 
 }  // namespace
@@ -26,19 +49,20 @@ void accumulate(std::span<const kernels::CopyAxis> axes, const int8_t* in, int32
 HostKernel prepare(const Reduce& op, const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
-  const int64_t count = output.elements();
-  const auto start = static_cast<int32_t>(-input.zero_point * (input.elements() / count));
-  const auto run = [&op, &node, count, start, zero_point = output.zero_point,
-                    axes = broadcast_copy(output.shape, input.shape)](const Frame& frame) {
-    auto* sums = reinterpret_cast<int32_t*>(frame.scratch[0]);
-    std::fill_n(sums, count, start);
-    accumulate(axes, frame.input(node), sums);
-    std::transform(sums, sums + count, frame.output(node), [&](int32_t sum) {
-      return tg_requantize(sum, op.multiplier.fraction, op.multiplier.exponent, zero_point, -128,
-                           127);
-    });
-  };
-  return {run, count * 4};
+  const int64_t count = input.elements() / output.elements();
+  if (op.kind == Reduce::Kind::kScaledSum) {
+    const auto finish = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
+                         range = range_of(output.type)](int32_t sum) {
+      return requantize(Rounding::kTwice, start + sum, op.multiplier, zero_point, range);
+    };
+    return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, finish)
+                                      : reduction<int16_t, int32_t>(op, graph, node, finish);
+  }
+  return with_element_type(input.type, [&]<typename T>(T /*zero*/) {
+    using Total = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
+    const auto divisor = static_cast<Total>(op.kind == Reduce::Kind::kMean ? count : 1);
+    return reduction<T, Total>(op, graph, node, [=](Total total) { return total / divisor; });
+  });
 }
 
 }  // namespace tegula::cpu

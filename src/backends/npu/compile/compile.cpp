@@ -45,6 +45,7 @@ Result<Schedule> schedule_on(const Layout& layout, const LoweredPartition& parti
   Residency residency(writer, partition.values, partition.operations);
   for (const Operation& operation : partition.operations) {
     writer.control.set_layer(operation.layer);
+    if (operation.parameters) TG_TRY(residency.evict(*operation.parameters));
     const Result<double> cycles = std::visit(
         [&](const auto& op) { return schedule(op, operation, writer, residency); }, operation.op);
     if (!cycles)
@@ -53,7 +54,7 @@ Result<Schedule> schedule_on(const Layout& layout, const LoweredPartition& parti
     TG_TRY(residency.retire(operation));
   }
   writer.control.finish();
-  result.scratch_bytes = residency.scratch_bytes();
+  result.scratch_bytes = std::max(residency.scratch_bytes(), writer.reach[TG_NPU_REGION_SCRATCH]);
   return result;
 }
 
@@ -84,7 +85,7 @@ Result<NpuProgram> assemble(const Schedule& schedule, Filter& filter) {
 
   std::vector<uint32_t> config = isa::encode(instructions);
   config.insert(config.end(), writer.script_data.begin(), writer.script_data.end());
-  filter.allow_reads_to(writer.filter_reach);
+  filter.allow_reads_to(writer.reach[TG_NPU_REGION_FILTER]);
   return NpuProgram{
       architecture_hash(*layout.target),       Bytes(std::move(config)),
       static_cast<uint32_t>(program_bytes),    static_cast<uint32_t>(schedule.scratch_bytes),
@@ -108,7 +109,8 @@ Status Compiler::check(const Graph& graph, const Node& node) const {
 
 // Every column costs set-up and control, so narrower arrays are tried for as long as they gain.
 Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes, const Border& border) {
-  TG_ASSIGN(const LoweredPartition partition, lower_partition(graph, nodes, border, filter_));
+  TG_ASSIGN(const LoweredPartition partition,
+            lower_partition(graph, nodes, border, *layouts_->smallest(), filter_));
   Result<Schedule> best = fail("no layout was tried");
   const auto improves = [&](int columns, RingSize ring_size) {
     const Result<Layout>& layout = layouts_->get(columns, ring_size);

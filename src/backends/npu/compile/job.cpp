@@ -69,6 +69,10 @@ Task results_task(const Layout& layout, int column, int row, int64_t offset, Rep
   return task;
 }
 
+Parameters table_parameters(DramPlace place, int64_t bytes) {
+  return bytes > 0 ? Parameters{place.region, {linear(place.offset, bytes)}} : Parameters();
+}
+
 double transfer_cycles(const Layout& layout, int columns, int64_t bytes_per_column, double waste) {
   const Timing& timing = layout.target->timing;
   const double rate = std::min(timing.stream_bytes_per_cycle * timing.shim_read_efficiency,
@@ -169,13 +173,15 @@ Status JobWriter::run(Job job) {
   std::vector<Task> group;
   job.parameters.resize(layout.parameter_sources.size());
   for (int source = 0; source < std::ssize(job.parameters); ++source) {
-    auto& [chain, runs] = job.parameters[source];
+    auto& [region, chain, runs] = job.parameters[source];
+    // Computed parameters must wait for whatever writes them.
+    const bool gated = region < TG_NPU_REGION_SCRATCH;
     const isa::ChannelId channel = layout.parameter_sources[source];
-    group.push_back({channel, {records_for(job.scripts, source, bytes_of(chain, runs))}, 1, true});
-    if (runs > 1 && !chain.empty()) group.push_back({channel, {}, runs, true});
+    group.push_back({channel, {records_for(job.scripts, source, bytes_of(chain, runs))}, 1, gated});
+    if (runs > 1 && !chain.empty()) group.push_back({channel, {}, runs, gated});
     for (isa::Descriptor& descriptor : chain) {
-      descriptor.region = TG_NPU_REGION_FILTER;
-      filter_reach = std::max(filter_reach, descriptor.address + descriptor.extent());
+      descriptor.region = region;
+      reach[region] = std::max(reach[region], descriptor.address + descriptor.extent());
       group.back().chain.push_back(descriptor);
     }
   }

@@ -22,8 +22,9 @@ struct Transfer {
   Repeat outer;
 };
 
-/// What follows the scripts on one parameter stream, from the filter region.
+/// What follows the scripts on one parameter stream.
 struct Parameters {
+  uint32_t region = 0;
   std::vector<isa::Descriptor> chain;
   int64_t runs = 1;
 };
@@ -58,6 +59,9 @@ struct Buffering {
 Task results_task(const Layout& layout, int column, int row, int64_t offset, Repeat pixels,
                   int64_t run, Repeat iteration, int64_t buffer_end);
 
+/// A table for the first row of cores.
+Parameters table_parameters(DramPlace place, int64_t bytes);
+
 /// Roughly what a load or store adds when nothing hides it. Each byte takes `waste` of DRAM's.
 double transfer_cycles(const Layout& layout, int columns, int64_t bytes_per_column,
                        double waste = 1);
@@ -75,7 +79,8 @@ class JobWriter {
   const Handlers handlers;
   ControlWriter control;
   std::vector<uint32_t> script_data;  ///< Descriptors in the config region count from its start.
-  int64_t filter_reach = 0;           ///< The end of the furthest read of the filter region.
+  /// By region, the end of the furthest read of parameters. The last pass may run past its weights.
+  std::map<uint32_t, int64_t> reach;
 
  private:
   Status transfer(std::span<const Transfer> transfers, bool is_load);

@@ -5,16 +5,21 @@
 #include "backends/npu/compile/job.h"
 #include "kernels/kernels.h"
 
-// What the scheduler runs: two families of operations over values. A value is a tensor's bytes with
-// each pixel's channels padded to whole words, since DMA moves nothing smaller.
+// What the scheduler runs: three families of operations over values. A value is a tensor's bytes
+// with each pixel's channels padded to whole words, since DMA moves nothing smaller.
 namespace tegula::npu {
 
 inline int64_t pitch_of(int64_t channels) { return round_up(channels, kWordBytes); }
 
+/// The pattern that fills memory with one value of 1 or 2 bytes.
+inline uint32_t fill_pattern(uint64_t bits, int64_t element_bytes) {
+  return element_bytes == 1 ? (bits & 0xFF) * 0x01010101 : (bits & 0xFFFF) * 0x00010001;
+}
+
 /// Each output pixel comes from a window of input pixels. Columns share out pixels, and rows share
-/// out output channels.
+/// out output channels. Channels count bytes, so an int16 value is two.
 struct WindowOp {
-  enum class Kind : uint8_t { kDense, kGrouped, kDepthwise, kMean, kAverage, kMax };
+  enum class Kind : uint8_t { kDense, kGrouped, kDepthwise, kMean, kAverage, kAverageTiesUp, kMax };
   struct Map {
     int64_t height = 1;
     int64_t width = 1;
@@ -29,9 +34,13 @@ struct WindowOp {
   int64_t groups = 1;
   int32_t padding_value = 0;
   kernels::OutputRange range{};
+  int64_t element_bytes = 1;
+  int32_t rounding = TG_ROUND_TWICE;
+  int32_t input_zero_point = 0;  ///< Where the bias has not taken it in.
+  int32_t weight_zero_point = 0;
 
   bool is_matmul() const { return kind == Kind::kDense || kind == Kind::kGrouped; }
-  bool has_constants() const { return kind != Kind::kAverage && kind != Kind::kMax; }
+  bool has_constants() const { return kind <= Kind::kMean; }
   /// Its cores multiply straight from the data ring, with no line buffer.
   bool is_direct() const { return kind == Kind::kDense && window.is_pointwise(); }
   int64_t depth() const { return is_matmul() ? input.channels / groups : 1; }
@@ -40,8 +49,9 @@ struct WindowOp {
   // The filter holds a block per eight output channels, whatever the tiling: weights by quad and
   // then by tap, and after them the constants.
   int64_t tap_bytes() const {
-    if (is_matmul()) return isa::kBlockChannels * isa::kQuadChannels;
-    return kind == Kind::kDepthwise ? isa::kBlockChannels : 0;
+    const int64_t lanes = isa::kBlockChannels / element_bytes;
+    if (is_matmul()) return lanes * isa::kQuadChannels / element_bytes;
+    return kind == Kind::kDepthwise ? lanes : 0;
   }
   int64_t weight_bytes() const { return quads() * window.taps() * tap_bytes(); }
   int64_t constant_bytes() const { return has_constants() ? isa::kConstantsBytes : 0; }
@@ -67,6 +77,51 @@ struct RowOp {
   }
 };
 
+/// What fits neither family, cut into tiles that each go from DRAM through one core and back.
+struct TiledOp {
+  struct Limits {
+    int64_t taken = 0;  ///< In one step.
+    int64_t given = 0;
+    int64_t tile_bytes = 0;  ///< Of a tile's loads, and of its stores.
+    uint32_t state = 0;      ///< The address of `kStateBytes` that a core keeps from tile to tile.
+  };
+
+  /// Whole words of an input, or of the output.
+  struct Patch {
+    size_t input = 0;
+    int64_t offset = 0;
+    int64_t run = 0;
+    Repeat inner;
+    Repeat outer;
+
+    int64_t bytes() const { return run * inner.count * outer.count; }
+  };
+
+  /// The work on the next bytes of the data and results rings. Any table lies in the parameter
+  /// ring.
+  struct Step {
+    int64_t taken = 0;
+    int64_t given = 0;
+    std::vector<isa::VectorOp> work;
+  };
+
+  struct Tile {
+    std::vector<Patch> loads;
+    std::vector<Step> steps;
+    std::vector<Patch> stores;
+  };
+
+  /// Tiles that one core takes in order. All of an operation's are equally long.
+  using Chain = std::vector<Tile>;
+
+  static constexpr int64_t kStateBytes = isa::Softmax::kStateBytes;
+
+  int64_t table_bytes = 0;
+  std::function<std::vector<Chain>(const Limits&)> cut;
+};
+
+using AnyOp = std::variant<WindowOp, RowOp, TiledOp>;
+
 using ValueId = size_t;
 
 struct Value {
@@ -76,10 +131,10 @@ struct Value {
 };
 
 struct Operation {
-  std::variant<WindowOp, RowOp> op;
+  AnyOp op;
   std::vector<ValueId> inputs;
   ValueId output = 0;
-  int64_t filter_offset = 0;
+  std::optional<ValueId> parameters;  ///< Its weights or table, which stream from DRAM.
   LayerId layer = 0;
 };
 

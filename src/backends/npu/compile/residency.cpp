@@ -19,6 +19,7 @@ Residency::Residency(JobWriter& writer, std::span<const Value> values,
   for (ValueId id = 0; id < values.size(); ++id) state_[id].dram = values[id].home;
   for (const Operation& operation : operations) {
     for (const ValueId id : operation.inputs) ++state_[id].reads_left;
+    if (operation.parameters) ++state_[*operation.parameters].reads_left;
     state_[operation.output].layer = operation.layer;
   }
 }
@@ -99,6 +100,10 @@ DramPlace Residency::dram_place(ValueId id) {
   return *place;
 }
 
+DramPlace Residency::parameters_place(const Operation& operation) {
+  return operation.parameters ? dram_place(*operation.parameters) : DramPlace();
+}
+
 Interval Residency::take_buffer(const Operation& operation, int64_t bytes) {
   const Interval memory = writer_.layout.tile_memory();
   const std::optional<Interval> input = state_[operation.inputs[0]].buffer;
@@ -128,6 +133,7 @@ Status Residency::retire(const Operation& operation) {
   for (const ValueId id : operation.inputs) {
     if (--state_[id].reads_left == 0) discard(id);
   }
+  if (const auto id = operation.parameters; id && --state_[*id].reads_left == 0) discard(*id);
   return {};
 }
 

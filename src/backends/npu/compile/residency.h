@@ -39,6 +39,7 @@ class Residency {
 
   /// Gives the value a place in DRAM if it has none.
   DramPlace dram_place(ValueId id);
+  DramPlace parameters_place(const Operation& operation);
 
   /// From the end of memory that the operation's inputs are not at, so that free space stays whole.
   Interval take_buffer(const Operation& operation, int64_t bytes);

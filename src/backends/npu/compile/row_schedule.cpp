@@ -48,7 +48,7 @@ Interval words_of(Interval units, int64_t unit_bytes) {
 
 isa::Copy stream_copy(const RowOp& op, int64_t units, int64_t bytes) {
   isa::Copy copy{stream_address(Stream::kData), stream_address(Stream::kResults)};
-  copy.axes[2] = {static_cast<uint32_t>(units), static_cast<uint32_t>(op.input_bytes[0]),
+  copy.axes[2] = {static_cast<uint32_t>(units), static_cast<int32_t>(op.input_bytes[0]),
                   static_cast<uint32_t>(op.output_bytes)};
   copy.axes[3].count = bytes;
   return copy;
@@ -57,27 +57,19 @@ isa::Copy stream_copy(const RowOp& op, int64_t units, int64_t bytes) {
 void write_units(Script& script, const RowOp& op, const Layout& layout, int64_t units) {
   const int64_t in = input_bytes_of(op);
   const int64_t copied = std::min(in, op.output_bytes);
-  const auto step = [](Script& body, int64_t taken, int64_t given,
-                       const std::vector<isa::VectorOp>& work) {
-    body.wait(Stream::kData, taken);
-    body.wait(Stream::kResults, given);
-    for (const isa::VectorOp& vector : work) body.run(vector);
-    body.drop(Stream::kResults, given);
-    body.drop(Stream::kData, taken);
-  };
   if (const int64_t piece = units_per_piece(op, layout); piece > 0) {
     return script.for_each(divide_up(units, piece), [&](Script& body, int64_t i) {
       const int64_t count = std::min(piece, units - i * piece);
-      step(body, count * in, count * op.output_bytes,
-           op.kernel ? op.kernel(count)
-                     : std::vector<isa::VectorOp>{stream_copy(op, count, copied)});
+      body.run(
+          op.kernel ? op.kernel(count) : std::vector<isa::VectorOp>{stream_copy(op, count, copied)},
+          count * in, count * op.output_bytes);
     });
   }
   const int64_t part = layout.half_piece(Stream::kResults);
   script.for_each(units, [&](Script& unit, int64_t /*index*/) {
     unit.for_each(divide_up(copied, part), [&](Script& body, int64_t i) {
       const int64_t bytes = std::min(part, copied - i * part);
-      step(body, bytes, bytes, {stream_copy(op, 1, bytes)});
+      body.run({stream_copy(op, 1, bytes)}, bytes, bytes);
     });
     unit.drop(Stream::kResults, op.output_bytes - copied);
     unit.drop(Stream::kData, in - copied);
@@ -254,10 +246,7 @@ class RowScheduler {
   Stage stage(std::span<const Interval> blocks, int64_t copy, Interval output, bool drains) {
     Stage stage;
     Job& job = stage.job;
-    if (op_.table_bytes > 0) {
-      job.parameters.push_back(
-          {{{.address = operation_.filter_offset, .length = op_.table_bytes / kWordBytes}}});
-    }
+    job.parameters = {table_parameters(residency_.parameters_place(operation_), op_.table_bytes)};
     for (int column = 0; column < layout_.columns; ++column) {
       const Interval block = column < std::ssize(blocks) ? blocks[column] : Interval{};
       for (int row = 0; row < layout_.rows; ++row) job.scripts.push_back(script(row, block.size()));
@@ -311,6 +300,10 @@ Status check(const RowOp& op, const Layout& layout) {
         "its smallest piece takes {} bytes in and {} out, and a core's rings hold {} and {}",
         input_bytes_of(op), op.output_bytes, layout.largest_piece(Stream::kData),
         layout.largest_piece(Stream::kResults));
+  }
+  if (op.table_bytes > layout.largest_piece(Stream::kParameters)) {
+    return fail("its table takes {} bytes, and a core's ring holds {}", op.table_bytes,
+                layout.largest_piece(Stream::kParameters));
   }
   if (units_fitting(op, layout, layout.tile_memory().size(), 1) == 0) {
     return fail("its smallest block takes {} bytes, and a memory tile has {}",

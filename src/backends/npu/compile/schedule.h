@@ -8,10 +8,13 @@ namespace tegula::npu {
 
 Status check(const WindowOp& op, const Layout& layout);
 Status check(const RowOp& op, const Layout& layout);
+Status check(const TiledOp& op, const Layout& layout);
 
 Result<double> schedule(const WindowOp& op, const Operation& operation, JobWriter& writer,
                         Residency& residency);
 Result<double> schedule(const RowOp& op, const Operation& operation, JobWriter& writer,
+                        Residency& residency);
+Result<double> schedule(const TiledOp& op, const Operation& operation, JobWriter& writer,
                         Residency& residency);
 
 }  // namespace tegula::npu

@@ -41,6 +41,14 @@ void Script::run(const isa::VectorOp& op) {
   ends_with_drop_.reset();
 }
 
+void Script::run(const std::vector<isa::VectorOp>& work, int64_t taken, int64_t given) {
+  wait(Stream::kData, taken);
+  wait(Stream::kResults, given);
+  for (const isa::VectorOp& op : work) run(op);
+  drop(Stream::kResults, given);
+  drop(Stream::kData, taken);
+}
+
 void Script::repeat(const Script& body, int64_t runs) {
   if (runs == 0 || body.words_.empty()) return;
   words_.insert(words_.end(), body.words_.begin(), body.words_.end());

@@ -26,6 +26,9 @@ class Script {
 
   void run(const isa::VectorOp& op);
 
+  /// Work that takes the next bytes of data, and gives that many results.
+  void run(const std::vector<isa::VectorOp>& work, int64_t taken, int64_t given);
+
   /// Calls `write(script, i)` for each i below `count`. Equal neighbours become one loop.
   template <typename Write>
   void for_each(int64_t count, const Write& write) {

@@ -23,7 +23,7 @@ double TilingCandidate::tile_cycles() const {
                        .columns = static_cast<uint32_t>(width_),
                        .tap_rows = static_cast<uint32_t>(t_.job_tap_rows),
                        .tap_columns = static_cast<uint32_t>(t_.job_tap_columns)};
-  const isa::Sums sums{0, static_cast<uint32_t>(t_.core_channels), t_.single_tile ? 1U : 0U};
+  const isa::Sums sums{0, static_cast<uint32_t>(t_.core_channels), t_.single_tile};
   const double work = isa::vector_cycles(
       tile_operation(op_, walk, sums, std::min(op_.depth(), t_.pass_quads * kQuad), 0), timing_);
   if (op_.is_direct()) return work + (passes() > 1 ? 5 : 3) * kStepCycles;

@@ -136,11 +136,17 @@ ParameterPieces parameter_pieces(const WindowOp& op, const WindowJob& job, const
           job.ends_sums ? op.constant_bytes() : 0, channels.begin};
 }
 
-isa::VectorOp tile_operation(const WindowOp& op, const isa::Walk& walk, const isa::Sums& sums,
+isa::VectorOp tile_operation(const WindowOp& op, const isa::Walk& walk, isa::Sums sums,
                              int64_t depth, int64_t first_channel) {
-  if (op.kind == Kind::kDepthwise) return isa::Depthwise{walk, sums};
+  sums.is_wide = op.element_bytes - 1;
+  if (op.kind == Kind::kDepthwise)
+    return isa::Depthwise{.walk = walk, .sums = sums, .weight_zero_point = op.weight_zero_point};
   if (!op.is_matmul()) return isa::Pool{walk, sums, op.kind == Kind::kMax ? 1U : 0U};
-  isa::Matmul matmul{.walk = walk, .sums = sums, .depth = static_cast<uint32_t>(depth)};
+  isa::Matmul matmul{.walk = walk,
+                     .sums = sums,
+                     .depth = static_cast<uint32_t>(depth),
+                     .input_zero_point = static_cast<int16_t>(op.input_zero_point),
+                     .weight_zero_point = static_cast<int16_t>(op.weight_zero_point)};
   if (op.kind == Kind::kGrouped) {
     matmul.group_channels = op.output.channels / op.groups;
     matmul.group_phase = first_channel % matmul.group_channels;

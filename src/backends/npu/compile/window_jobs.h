@@ -61,7 +61,7 @@ ParameterPieces parameter_pieces(const WindowOp& op, const WindowJob& job, const
                                  int source);
 
 /// The vector operation that adds one pass over one tile to the sums, less its weights' address.
-isa::VectorOp tile_operation(const WindowOp& op, const isa::Walk& walk, const isa::Sums& sums,
+isa::VectorOp tile_operation(const WindowOp& op, const isa::Walk& walk, isa::Sums sums,
                              int64_t depth, int64_t first_channel);
 
 }  // namespace tegula::npu

@@ -143,11 +143,12 @@ class WindowScheduler {
 
   Parameters parameters_of(const WindowJob& job, int source) const {
     const ParameterPieces pieces = parameter_pieces(op_, job, layout_, source);
+    const DramPlace place = residency_.parameters_place(operation_);
     const int64_t first_block =
-        operation_.filter_offset + pieces.first_channel / isa::kBlockChannels * op_.block_bytes();
+        place.offset + pieces.first_channel / isa::kBlockChannels * op_.block_bytes();
     const int64_t group_bytes =
         job.rows * job.core_channels / isa::kBlockChannels * op_.block_bytes();
-    Parameters parameters{.runs = job.groups};
+    Parameters parameters{.region = place.region, .runs = job.groups};
     const auto add = [&](int64_t offset, int64_t passes, int64_t run) {
       if (pieces.blocks == 0 || run == 0) return;
       parameters.chain.push_back(

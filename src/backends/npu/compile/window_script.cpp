@@ -163,7 +163,7 @@ class CoreScript {
   void fill(Script& script, Interval rows) const {
     if (rows.empty() || is_idle()) return;
     script.run(isa::Fill{line_address(rows.begin), word(rows.size() * line_row_),
-                         word(op_.padding_value)});
+                         fill_pattern(op_.padding_value, op_.element_bytes)});
   }
 
   void receive(Script& script, Interval rows) const {
@@ -178,11 +178,12 @@ class CoreScript {
           stream_address(Stream::kData,
                          (columns.begin - input_.columns.begin) * data_.pixel_bytes + channel),
           line_address(first, (columns.begin - left_) * line_pixel_)};
-      copy.axes[1] = {word(count), word(stream_row_), word(line_row_)};
+      copy.axes[1] = {word(count), static_cast<int32_t>(stream_row_), word(line_row_)};
       if (bytes == data_.pixel_bytes && bytes == line_pixel_) {
         copy.axes[3].count = columns.size() * bytes;
       } else {
-        copy.axes[2] = {word(columns.size()), word(data_.pixel_bytes), word(line_pixel_)};
+        copy.axes[2] = {word(columns.size()), static_cast<int32_t>(data_.pixel_bytes),
+                        word(line_pixel_)};
         copy.axes[3].count = bytes;
       }
       if (!is_idle()) {
@@ -201,7 +202,7 @@ class CoreScript {
                                 .scaled(isa::kQuadChannels)
                                 .within({0, op_.depth()});
     const isa::Sums sums{layout_.core_address(sums_), word(channels_.size()),
-                         job_.starts_sums && pass == 0 ? 0U : 1U};
+                         !job_.starts_sums || pass > 0};
     isa::VectorOp work = tile_operation(op_, walk, sums, inputs.size(), channels_.begin);
     std::visit(
         [&](auto& operands) {
@@ -224,14 +225,16 @@ class CoreScript {
                              op_.range.low, op_.range.high};
     script.wait(Stream::kResults, bytes);
     if (op_.has_constants()) {
-      script.run(isa::Requantize{sums, word(pixels), channels,
-                                 own_block(block_step_, constants_offset), word(block_step_),
-                                 op_.range.zero_point, output});
+      script.run(
+          isa::Requantize{sums, word(pixels), channels, own_block(block_step_, constants_offset),
+                          word(block_step_), static_cast<int16_t>(op_.range.zero_point),
+                          static_cast<uint8_t>(op_.rounding), op_.element_bytes == 2, output});
     } else if (op_.kind == Kind::kMax) {
       script.run(isa::Divide{sums, channels, {word(pixels), 0, 1, 0, 1}, {1, 0, 1, 0, 1}, output});
     } else {
       script.run(isa::Divide{sums, channels, divisor_axis(op_.window.y, tile, op_.input.height),
-                             divisor_axis(op_.window.x, block_.columns, op_.input.width), output});
+                             divisor_axis(op_.window.x, block_.columns, op_.input.width), output,
+                             op_.kind == Kind::kAverageTiesUp});
     }
     script.drop(Stream::kResults, bytes);
   }

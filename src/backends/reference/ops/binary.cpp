@@ -7,17 +7,21 @@ void run(const Binary& op, const Graph& graph, const Node& node, const Frame& fr
   const size_t rank = output.shape.size();
   const Shape strides[2] = {broadcast_strides(graph.input(node, 0).shape, rank),
                             broadcast_strides(graph.input(node, 1).shape, rank)};
-  int8_t* out = frame.output(node);
-  Shape index(rank);
-  do {
-    int32_t sum = 0;
-    for (size_t i = 0; i < 2; ++i) {
-      sum += tg_addend(frame.input(node, i)[offset_of(index, strides[i])],
-                       graph.input(node, i).zero_point, op.input_multipliers[i].fraction,
-                       op.input_multipliers[i].exponent);
-    }
-    *out++ = requantize(sum, op.output_multiplier, output, op.clamp);
-  } while (next_index(index, output.shape));
+  const tg_binary scaled = scaled_binary(graph, node);
+  with_element_type(graph.input(node).type, [&]<typename T>(T /*zero*/) {
+    int64_t at = 0;
+    Shape index(rank);
+    do {
+      const T a = frame.input<T>(node, 0)[offset_of(index, strides[0])];
+      const T b = frame.input<T>(node, 1)[offset_of(index, strides[1])];
+      if (op.scaling) {
+        put(frame, graph, node, at++, tg_binary_apply(&scaled, scaled.kind, a, b));
+      } else {
+        put(frame, graph, node, at++,
+            plain::clamped(plain::binary_result(op.kind, a, b), op.clamp));
+      }
+    } while (next_index(index, output.shape));
+  });
 }
 
 }  // namespace tegula::reference

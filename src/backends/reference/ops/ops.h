@@ -1,22 +1,22 @@
 #pragma once
 
 #include "backends/executable.h"
-#include "embedded/rounding.h"
+#include "backends/kernel_constants.h"
+#include "backends/plain/arithmetic.h"
 
 namespace tegula::reference {
 
 void run(const Binary& op, const Graph& graph, const Node& node, const Frame& frame);
-void run(const Convert& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Convolution& op, const Graph& graph, const Node& node, const Frame& frame);
-void run(const Lookup& op, const Graph& graph, const Node& node, const Frame& frame);
+void run(const MatMul& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Pool& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Reduce& op, const Graph& graph, const Node& node, const Frame& frame);
-void run(const Softmax& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const StridedCopy& op, const Graph& graph, const Node& node, const Frame& frame);
 
-inline int8_t requantize(int32_t sum, Multiplier multiplier, const Tensor& output, Clamp clamp) {
-  return static_cast<int8_t>(tg_requantize(sum, multiplier.fraction, multiplier.exponent,
-                                           output.zero_point, clamp.low, clamp.high));
+/// Stores one element of the node's output.
+template <typename T>
+void put(const Frame& frame, const Graph& graph, const Node& node, int64_t index, T value) {
+  store_element(frame.output<uint8_t>(node), graph.output(node).type, index, value);
 }
 
 /// Calls `visit(tap, pixel)` for each tap that falls inside the NHWC input, for the output at

@@ -1,46 +1,94 @@
+#include <algorithm>
+
 #include "backends/kernel_constants.h"
 #include "backends/npu/compile/ops/ops.h"
+#include "graph/copies.h"
 
 namespace tegula::npu {
 namespace {
 
-std::vector<uint8_t> broadcast(const Tensor& constant, const Tensor& output) {
-  std::vector<uint8_t> bytes(output.bytes());
-  kernels::strided_copy(broadcast_copy(constant.shape, output.shape), constant.data.data(),
-                        bytes.data());
-  return bytes;
+Result<tg_binary> arithmetic_of(const Binary& op, const Graph& graph, const Node& node) {
+  tg_binary rule = scaled_binary(graph, node);
+  if (op.is_comparison()) {
+    rule.zero_points[2] = rule.low = 0;
+    rule.high = 1;
+  }
+  if (op.scaling) return rule;
+  if (graph.input(node).type == DType::kUInt8)
+    return fail("it handles uint8, and the cores' values are signed");
+  const bool only_selects = op.is_comparison() || (op.kind >= Binary::Kind::kMaximum &&
+                                                   op.kind <= Binary::Kind::kMinimum);
+  if (!only_selects || std::isfinite(op.clamp.low) || std::isfinite(op.clamp.high)) {
+    return fail("its values are not quantized, and the cores only compare such values");
+  }
+  rule = {.kind = rule.kind, .low = -128, .high = 127};
+  std::ranges::fill(rule.fractions, kUnitMultiplier.fraction);
+  return rule;
+}
+
+// With one value for all, or one per channel, an input waits in the cores as a table.
+std::optional<Lowered> with_table(const tg_binary& rule, size_t table, const Node& node,
+                                  Lowering& lowering) {
+  const Tensor& output = lowering.graph.output(node);
+  const Tensor& small = lowering.graph.input(node, table);
+  if (lowering.graph.input(node, 1 - table).elements() != output.elements() ||
+      small.elements() == output.elements() || small.elements() != small.channels()) {
+    return std::nullopt;
+  }
+  const int64_t unit = pitch_of(small.elements());
+  const bool is_scalar = small.elements() == 1;
+  isa::Binary work{{stream_address(Stream::kData), stream_address(Stream::kData)},
+                   stream_address(Stream::kResults),
+                   0,
+                   {},
+                   rule};
+  work.inputs[table] = stream_address(Stream::kParameters);
+  work.periods[table] = is_scalar ? 1 : unit;
+  const RowOp rows{
+      output.elements() / small.elements(), {unit}, unit, unit, [work, unit](uint32_t units) {
+        isa::Binary sized = work;
+        sized.count = units * unit;
+        return std::vector<isa::VectorOp>{sized};
+      }};
+  if (unit > UINT16_MAX || !lowering.fits(rows)) return std::nullopt;
+  const int64_t pixel_bytes = is_scalar ? kAnyPixel : small.elements();
+  return Lowered{rows,
+                 {{lowering.data_of(node.inputs[1 - table]), pixel_bytes}},
+                 output.bytes(),
+                 pixel_bytes,
+                 lowering.data_of(node.inputs[table])};
+}
+
+DataId broadcast(TensorId id, const Shape& to, Lowering& lowering) {
+  Shaped input{lowering.data_of(id), lowering.graph.tensors[id].shape};
+  if (element_count(input.shape) == element_count(to)) return input.data;
+  input.shape.insert(input.shape.begin(), to.size() - input.shape.size(), 1);
+  return add_copy(lowering, broadcasting(input.shape, to), {input}).data;
 }
 
 }  // namespace
 
-Result<Lowered> lower(const Binary& /*op*/, const Graph& graph, const Node& node) {
-  const Tensor& output = graph.output(node);
-  Lowered lowered;
-  for (const TensorId id : node.inputs) {
-    const Tensor& input = graph.tensors[id];
-    lowered.inputs.push_back({id});
-    if (input.elements() == output.elements()) continue;
-    if (!input.is_constant()) {
-      return fail("it broadcasts a computed {} to {}, and only constants are broadcast",
-                  to_string(input.shape), to_string(output.shape));
-    }
-    lowered.inputs.back().constant = [&input, &output] { return broadcast(input, output); };
+Result<DataId> lower(const Binary& op, const Node& node, Lowering& lowering) {
+  TG_ASSIGN(const tg_binary rule, arithmetic_of(op, lowering.graph, node));
+  for (const size_t table : {0, 1}) {
+    if (std::optional<Lowered> lowered = with_table(rule, table, node, lowering))
+      return lowering.add(std::move(*lowered));
   }
-  const auto kernel = [a = addition_of(graph, node)](uint32_t words) {
+  const auto kernel = [rule](uint32_t words) {
     const uint32_t count = words * kWordBytes;
     return std::vector<isa::VectorOp>{
-        isa::Add{{stream_address(Stream::kData), stream_address(Stream::kData, count)},
-                 stream_address(Stream::kResults),
-                 count,
-                 {a.zero_points[0], a.zero_points[1], a.range.zero_point},
-                 {a.inputs[0].fraction, a.inputs[1].fraction, a.output.fraction},
-                 {a.inputs[0].exponent, a.inputs[1].exponent, a.output.exponent},
-                 a.range.low,
-                 a.range.high}};
+        isa::Binary{{stream_address(Stream::kData), stream_address(Stream::kData, count)},
+                    stream_address(Stream::kResults),
+                    count,
+                    {},
+                    rule}};
   };
-  lowered.op =
-      RowOp{.input_bytes = {kWordBytes, kWordBytes}, .output_bytes = kWordBytes, .kernel = kernel};
-  return lowered;
+  const Tensor& output = lowering.graph.output(node);
+  return lowering.add(
+      {RowOp{.input_bytes = {kWordBytes, kWordBytes}, .output_bytes = kWordBytes, .kernel = kernel},
+       {{broadcast(node.inputs[0], output.shape, lowering)},
+        {broadcast(node.inputs[1], output.shape, lowering)}},
+       output.bytes()});
 }
 
 }  // namespace tegula::npu

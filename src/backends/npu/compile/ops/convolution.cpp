@@ -1,29 +1,39 @@
 #include "backends/kernel_constants.h"
 #include "backends/npu/compile/ops/ops.h"
+#include "base/elements.h"
+#include "graph/copies.h"
 
 namespace tegula::npu {
 namespace {
 
-std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const Node& node) {
-  constexpr int64_t kBlock = isa::kBlockChannels;
-  constexpr int64_t kQuad = isa::kQuadChannels;
+constexpr int64_t kBlock = isa::kBlockChannels;
+
+// For the output channels from `first` on.
+std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const Node& node,
+                                 int64_t first) {
+  const bool is_wide = op.element_bytes == 2;
+  const int64_t lanes = kBlock / op.element_bytes;
+  const int64_t quad_shift = is_wide ? 1 : 2;
   const int64_t taps = op.window.taps();
-  const int64_t depth = op.depth();
+  const int64_t depth = graph.input(node, 1).channels();
   const int64_t blocks = divide_up(op.output.channels, kBlock);
   const ChannelConstants constants(graph, node);
   std::vector<kernels::Rescale> rescales(blocks);
-  std::vector<uint8_t> filter(blocks * op.block_bytes());
+  std::vector<uint8_t> filter(blocks * op.block_bytes(), op.weight_zero_point);
 
-  const uint8_t* from = graph.input(node, 1).data.data();
+  const uint8_t* from = graph.input(node, 1).data.data() + first * taps * depth;
   const int64_t quad_bytes = taps * op.tap_bytes();
-  for (int64_t channel = 0; channel < op.output.channels; ++channel) {
-    constants.place(channel, rescales.data(), channel);
-    const int64_t lane = channel % kBlock * (op.is_matmul() ? 2 : 1);
+  const int64_t pair_bytes = is_wide ? 0 : kBlock;
+  for (int64_t channel = 0; channel < op.output.channels / op.element_bytes; ++channel) {
+    constants.place(first + channel, rescales.data(), channel * op.element_bytes);
+    if (is_wide)
+      rescales[channel / lanes].bias[channel % lanes * 2 + 1] =
+          static_cast<int32_t>(constants.bias[first + channel] >> 32);
+    const int64_t lane = channel % lanes * (op.is_matmul() ? 2 : 1);
     for (int64_t tap = 0; tap < taps; ++tap, from += depth) {
-      uint8_t* to = &filter[channel / kBlock * op.block_bytes() + tap * op.tap_bytes() + lane];
-      for (int64_t i = 0; i < depth; ++i) {
-        to[i / kQuad * quad_bytes + (i & 2) * kBlock + (i & 1)] = from[i];
-      }
+      uint8_t* to = &filter[channel / lanes * op.block_bytes() + tap * op.tap_bytes() + lane];
+      for (int64_t i = 0; i < depth; ++i)
+        to[(i >> quad_shift) * quad_bytes + (i & 2) * pair_bytes + (i & 1)] = from[i];
     }
   }
   for (int64_t block = 0; block < blocks; ++block) {
@@ -33,24 +43,74 @@ std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const N
   return filter;
 }
 
+double largest_sum(const Graph& graph, const Node& node) {
+  const Tensor& weights = graph.input(node, 1);
+  const Tensor& bias = graph.input(node, 2);
+  const int32_t zero_point = graph.input(node).zero_point;
+  const int64_t largest_value = std::max(127 - zero_point, zero_point + 128);
+  const int64_t depth = element_count(weights.shape, 1);
+  double largest = 0;
+  for (int64_t channel = 0; channel < bias.elements(); ++channel) {
+    int64_t sum = 0;
+    for (const int8_t weight : weights.data.as<int8_t>().subspan(channel * depth, depth))
+      sum += std::abs(weight - weights.zero_point);
+    largest =
+        std::max(largest, static_cast<double>(sum * largest_value) +
+                              std::abs(load_element<double>(bias.data.data(), bias.type, channel)));
+  }
+  return largest;
+}
+
 }  // namespace
 
-Result<Lowered> lower(const Convolution& op, const Graph& graph, const Node& node) {
+Result<DataId> lower(const Convolution& op, const Node& node, Lowering& lowering) {
+  const Graph& graph = lowering.graph;
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
+  if (input.type != output.type) {
+    return fail("it turns {} into {}, and the cores keep the width", name_of(input.type),
+                name_of(output.type));
+  }
+  if (input.type == DType::kInt8 && op.rounding != Rounding::kTwice)
+    TG_TRY(check_sums(op.rounding, largest_sum(graph, node)));
   WindowOp window{.kind = WindowOp::Kind::kGrouped,
                   .window = op.window,
                   .groups = op.groups,
                   .padding_value = input.zero_point,
-                  .range = output_range(output, op.clamp)};
+                  .range = output_range(output, op.clamp),
+                  .element_bytes = size_of(input.type),
+                  .rounding = static_cast<int32_t>(op.rounding),
+                  .weight_zero_point = graph.input(node, 1).zero_point};
   if (op.groups == input.channels() && op.groups == output.channels())
     window.kind = WindowOp::Kind::kDepthwise;
   if (op.groups == 1) window.kind = WindowOp::Kind::kDense;
-  Lowered lowered = lower_window(window, graph, node);
-  lowered.filter = [&graph, &node, shaped = std::get<WindowOp>(lowered.op)] {
-    return pack_filter(shaped, graph, node);
+  const auto convolve = [&](const WindowOp& shaped, DataId data, int64_t first_channel) {
+    const int64_t bytes = divide_up(shaped.output.channels, kBlock) * shaped.block_bytes();
+    return add_window(lowering, shaped, data, lowering.constant(bytes, [&] {
+      return pack_filter(shaped, graph, node, first_channel);
+    }));
   };
-  return lowered;
+  const Shaped whole{lowering.data_of(node.inputs[0]), input.shape};
+  if (const WindowOp shaped = with_maps(window, input.shape, output.shape);
+      shaped.kind != WindowOp::Kind::kGrouped || lowering.fits(shaped)) {
+    return convolve(shaped, whole.data, 0);
+  }
+
+  // Only a dense convolution can take its depth in passes, so each group becomes one.
+  window.kind = WindowOp::Kind::kDense;
+  window.groups = 1;
+  const int64_t depth = input.channels() / op.groups;
+  Shape part_shape = output.shape;
+  part_shape[3] /= op.groups;
+  std::vector<Shaped> parts;
+  for (int64_t group = 0; group < op.groups; ++group) {
+    const Shaped own = add_copy(lowering, slice(input.shape, 3, group * depth, depth), {whole},
+                                window.element_bytes);
+    parts.push_back(
+        {convolve(with_maps(window, own.shape, part_shape), own.data, group * part_shape[3]),
+         part_shape});
+  }
+  return add_concatenation(lowering, parts, 3, window.element_bytes).data;
 }
 
 }  // namespace tegula::npu

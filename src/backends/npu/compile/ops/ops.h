@@ -1,38 +1,50 @@
 #pragma once
 
-#include "backends/npu/compile/operation.h"
+#include "backends/npu/compile/lowering.h"
 
-// Each primitive as an operation of the scheduler, or the reason why it cannot be one.
+// Each primitive as operations of the scheduler, or the reason why it cannot be. Each gives the
+// data of the node's output.
 namespace tegula::npu {
 
-/// For an operation on single values, which takes its tensors with whatever padding they have.
-inline constexpr int64_t kAnyChannels = 0;
+Result<DataId> lower(const Binary& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const Convolution& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const Lookup& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const MatMul& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const Pool& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const Reduce& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const Softmax& op, const Node& node, Lowering& lowering);
+Result<DataId> lower(const StridedCopy& op, const Node& node, Lowering& lowering);
 
-struct Operand {
-  TensorId tensor = 0;
-  int64_t channels = kAnyChannels;  ///< How many values it takes as one pixel.
-  /// If set, gives the dense bytes to use in the tensor's place.
-  std::function<std::vector<uint8_t>()> constant;
+inline Result<DataId> lower(const Reshape& /*op*/, const Node& node, Lowering& lowering) {
+  return lowering.data_of(node.inputs[0]);
+}
+
+// The parts that several primitives are made of.
+
+struct Shaped {
+  DataId data = 0;
+  Shape shape;
 };
 
-struct Lowered {
-  std::variant<WindowOp, RowOp> op;
-  std::vector<Operand> inputs;
-  int64_t output_channels = kAnyChannels;
-  /// Makes its part of the filter region; not called for a mere check.
-  std::function<std::vector<uint8_t>()> filter;
-};
+Shaped add_copy(Lowering& lowering, const StridedCopy& op, const std::vector<Shaped>& inputs,
+                int64_t element_bytes = 1);
 
-Result<Lowered> lower(const Binary& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const Convolution& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const Lookup& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const Pool& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const Reduce& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const Softmax& op, const Graph& graph, const Node& node);
-Result<Lowered> lower(const StridedCopy& op, const Graph& graph, const Node& node);
+/// Adds nothing where only axes of size 1 move.
+Shaped add_transposition(Lowering& lowering, const Shaped& input, const Shape& source_axes);
 
-/// A window over the node's NHWC input and output. Since columns of cores share out rows, a map
-/// that only one axis matters to is stood on end.
-Lowered lower_window(WindowOp op, const Graph& graph, const Node& node);
+Shaped add_concatenation(Lowering& lowering, const std::vector<Shaped>& inputs, int64_t axis,
+                         int64_t element_bytes = 1);
+
+DataId add_lookup(Lowering& lowering, DataId input, int64_t bytes, DataId table);
+
+/// Sets a window's maps from NHWC shapes. Since columns of cores share out rows, a map that only
+/// one axis matters to is stood on end.
+WindowOp with_maps(WindowOp op, const Shape& in, const Shape& out);
+
+DataId add_window(Lowering& lowering, const WindowOp& op, DataId input,
+                  std::optional<DataId> parameters = {});
+
+/// The cores' 8-bit sums wrap at 32 bits, which only the first rounding rule expects.
+Status check_sums(Rounding rounding, double largest_sum);
 
 }  // namespace tegula::npu

@@ -1,41 +1,66 @@
 #include <algorithm>
+#include <numeric>
 
 #include "backends/kernel_constants.h"
 #include "backends/npu/compile/ops/ops.h"
 
 namespace tegula::npu {
+namespace {
 
-Result<Lowered> lower(const Reduce& op, const Graph& graph, const Node& node) {
-  const Tensor& input = graph.input(node);
-  const Tensor& output = graph.output(node);
-  const int64_t count = input.elements() / output.elements();
+// Reverses the order of int8, and so turns a minimum into a maximum.
+DataId complement(Lowering& lowering, DataId data, int64_t bytes) {
+  return add_lookup(lowering, data, bytes, lowering.constant(256, [] {
+    std::vector<uint8_t> table(256);
+    std::iota(table.rbegin(), table.rend(), 0);
+    return table;
+  }));
+}
+
+}  // namespace
+
+Result<DataId> lower(const Reduce& op, const Node& node, Lowering& lowering) {
+  using enum Reduce::Kind;
+  const Tensor& input = lowering.graph.input(node);
+  const Tensor& output = lowering.graph.output(node);
+  if (input.type == DType::kUInt8)
+    return fail("it handles uint8, and the cores' values are signed");
+  if (op.kind != kScaledSum && op.kind != kMax && op.kind != kMin) {
+    return fail("the cores reduce only to a quantized sum, a maximum or a minimum");
+  }
+  // A window is one run of rows, so kept axes that lie between reduced ones move before them.
   std::vector<int64_t> axes = op.axes;
   std::erase_if(axes, [&](int64_t axis) { return input.shape[axis] == 1; });
-  const size_t first = axes.empty() ? 0 : axes.front();
   const size_t end = axes.empty() ? 0 : axes.back() + 1;
-  if (element_count(input.shape, first, end) != count) {
-    return fail(
-        "the axes that it reduces are not neighbours, and a core's window is one run of rows");
-  }
+  Shape order(input.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.begin() + static_cast<int64_t>(end),
+                        [&](int64_t axis) { return std::ranges::count(axes, axis) == 0; });
+  DataId data =
+      add_transposition(lowering, {lowering.data_of(node.inputs[0]), input.shape}, order).data;
+
+  const int64_t count = input.elements() / output.elements();
   const int64_t inner = element_count(input.shape, end);
   const int64_t channels = inner == 1 ? 1 : input.channels();
-  const WindowOp window{.kind = WindowOp::Kind::kMean,
-                        .images = element_count(input.shape, 0, first),
-                        .input = {count, inner / channels, channels},
-                        .output = {1, inner / channels, channels},
-                        .window = {{.size = count}, {}},
-                        .range = output_range(output, Clamp{})};
-  const auto filter = [&op, channels, bias = static_cast<int32_t>(-input.zero_point * count)] {
-    kernels::Rescale block{};
-    std::ranges::fill(block.bias, bias);
-    std::ranges::fill(block.fraction, op.multiplier.fraction);
-    std::ranges::fill(block.exponent, op.multiplier.exponent);
+  const WindowOp window{
+      .kind = op.kind == kScaledSum ? WindowOp::Kind::kMean : WindowOp::Kind::kMax,
+      .images = output.elements() / inner,
+      .input = {count, inner / channels, channels},
+      .output = {1, inner / channels, channels},
+      .window = {{.size = count}, {}},
+      .range = {output.zero_point, -128, 127}};
+  if (op.kind == kMax) return add_window(lowering, window, data);
+  if (op.kind == kMin) {
+    data = add_window(lowering, window, complement(lowering, data, input.bytes()));
+    return complement(lowering, data, output.bytes());
+  }
+  const int64_t blocks = divide_up(channels, isa::kBlockChannels);
+  return add_window(lowering, window, data, lowering.constant(blocks * isa::kConstantsBytes, [&] {
+    const kernels::Rescale block =
+        uniform_rescale(static_cast<int32_t>(-input.zero_point * count), op.multiplier);
     std::vector<uint8_t> bytes;
-    for (int64_t channel = 0; channel < channels; channel += isa::kBlockChannels)
-      append_bytes(bytes, block);
+    for (int64_t i = 0; i < blocks; ++i) append_bytes(bytes, block);
     return bytes;
-  };
-  return Lowered{window, {{node.inputs[0], channels}}, channels, filter};
+  }));
 }
 
 }  // namespace tegula::npu

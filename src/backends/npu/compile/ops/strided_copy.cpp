@@ -1,76 +1,105 @@
 #include <algorithm>
 
 #include "backends/kernel_constants.h"
+#include "backends/npu/compile/copy_tiles.h"
 #include "backends/npu/compile/ops/ops.h"
+#include "graph/copies.h"
 
 namespace tegula::npu {
 namespace {
 
-Shape with_pitch(Shape shape) {
-  if (!shape.empty()) shape.back() = pitch_of(shape.back());
-  return shape;
-}
-
 // How many leading axes the copy leaves as they are. Each index into them is a unit.
-size_t untouched_axes(const StridedCopy& op, const Graph& graph, const Node& node) {
+size_t untouched_axes(const StridedCopy& op, const std::vector<Shape>& inputs) {
   size_t axis = 0;
   for (; axis + 1 < op.shape.size() && op.source_axes[axis] == static_cast<int64_t>(axis); ++axis) {
+    const int64_t size = op.shape[axis];
     for (size_t i = 0; i < op.boxes.size(); ++i) {
-      if (op.boxes[i].size[axis] != op.shape[axis] ||
-          graph.input(node, i).shape[axis] != op.shape[axis]) {
+      const StridedCopy::Box& box = op.boxes[i];
+      if (box.size[axis] != size || inputs[i][axis] != size ||
+          (size > 1 && box.source_step[axis] != 1))
         return axis;
-      }
     }
   }
   return axis;
 }
 
-}  // namespace
+int64_t pixel_bytes(const Shape& shape, int64_t element_bytes) {
+  return (shape.empty() ? 1 : shape.back()) * element_bytes;
+}
 
-Result<Lowered> lower(const StridedCopy& op, const Graph& graph, const Node& node) {
-  const size_t outer = untouched_axes(op, graph, node);
+// Nothing where a box has more loops than one copy of a core.
+std::optional<RowOp> copy_by_rows(const StridedCopy& op, const std::vector<Shape>& inputs,
+                                  int64_t element_bytes) {
+  const size_t outer = untouched_axes(op, inputs);
   const auto unit_bytes = [&](const Shape& shape) {
-    return pitch_of(element_count(with_pitch(shape), outer));
+    return pitch_of(shape.empty() ? 1 : shape[outer] * padded_steps(shape, element_bytes)[outer]);
   };
   RowOp rows{.units = element_count(op.shape, 0, outer), .output_bytes = unit_bytes(op.shape)};
-  Lowered lowered{.output_channels = graph.output(node).channels()};
   std::vector<BoxCopy> copies;
-  constexpr size_t kInnerAxes = std::tuple_size_v<decltype(isa::Copy::axes)> - 1;
   for (size_t i = 0; i < op.boxes.size(); ++i) {
-    const Tensor& input = graph.input(node, i);
-    BoxCopy copy =
-        box_copy(op, i, strides_of(with_pitch(input.shape)), strides_of(with_pitch(op.shape)));
+    BoxCopy copy = box_copy(op, i, padded_steps(inputs[i], element_bytes),
+                            padded_steps(op.shape, element_bytes), element_bytes);
     copy.axes = kernels::merge_axes(std::span(copy.axes).subspan(outer));
-    if (copy.axes.size() > kInnerAxes) {
-      return fail("it moves {} axes, and a core's copy moves {}", copy.axes.size(), kInnerAxes);
-    }
+    if (copy.axes.size() >= std::tuple_size_v<decltype(isa::Copy::axes)>) return std::nullopt;
     copies.push_back(std::move(copy));
-    rows.input_bytes.push_back(unit_bytes(input.shape));
-    lowered.inputs.push_back({node.inputs[i], input.channels()});
+    rows.input_bytes.push_back(unit_bytes(inputs[i]));
   }
-
-  rows.kernel = [copies, fill = op.fill, in = rows.input_bytes,
+  rows.kernel = [copies, fill = op.fill, element_bytes, in = rows.input_bytes,
                  out = rows.output_bytes](uint32_t units) {
-    const auto word = [](int64_t value) { return static_cast<uint32_t>(value); };
     std::vector<isa::VectorOp> work;
-    if (fill)
-      work.emplace_back(isa::Fill{stream_address(Stream::kResults), word(units * out), *fill});
+    if (fill) {
+      work.emplace_back(isa::Fill{stream_address(Stream::kResults),
+                                  static_cast<uint32_t>(units * out),
+                                  fill_pattern(*fill, element_bytes)});
+    }
     int64_t source = 0;
     for (size_t i = 0; i < copies.size(); source += units * in[i++]) {
-      isa::Copy copy{stream_address(Stream::kData, source + copies[i].source_offset),
-                     stream_address(Stream::kResults, copies[i].target_offset)};
-      copy.axes[0] = {units, word(in[i]), word(out)};
-      std::ranges::transform(copies[i].axes, copy.axes.end() - copies[i].axes.size(),
-                             [&](kernels::CopyAxis axis) {
-                               return isa::Copy::Axis{word(axis.count), word(axis.source_step),
-                                                      word(axis.target_step)};
-                             });
-      work.emplace_back(copy);
+      std::vector<kernels::CopyAxis> axes = {{units, in[i], out}};
+      axes.insert(axes.end(), copies[i].axes.begin(), copies[i].axes.end());
+      append_copies(stream_address(Stream::kData, source + copies[i].source_offset),
+                    stream_address(Stream::kResults, copies[i].target_offset), axes, work);
     }
     return work;
   };
-  lowered.op = std::move(rows);
-  return lowered;
+  return rows;
+}
+
+}  // namespace
+
+Shaped add_copy(Lowering& lowering, const StridedCopy& op, const std::vector<Shaped>& inputs,
+                int64_t element_bytes) {
+  Lowered lowered{.output_bytes = element_count(op.shape) * element_bytes,
+                  .output_pixel_bytes = pixel_bytes(op.shape, element_bytes)};
+  std::vector<Shape> shapes;
+  for (const Shaped& input : inputs) {
+    lowered.inputs.push_back({input.data, pixel_bytes(input.shape, element_bytes)});
+    shapes.push_back(input.shape);
+  }
+  const std::optional<RowOp> rows = copy_by_rows(op, shapes, element_bytes);
+  lowered.op = rows && lowering.fits(*rows) ? AnyOp(*rows) : tiled_copy(op, shapes, element_bytes);
+  return {lowering.add(std::move(lowered)), op.shape};
+}
+
+Shaped add_transposition(Lowering& lowering, const Shaped& input, const Shape& source_axes) {
+  const StridedCopy copy = *transposition(input.shape, source_axes);
+  Shape moved = source_axes;
+  std::erase_if(moved, [&](int64_t axis) { return input.shape[axis] == 1; });
+  return std::ranges::is_sorted(moved) ? Shaped{input.data, copy.shape}
+                                       : add_copy(lowering, copy, {input});
+}
+
+Shaped add_concatenation(Lowering& lowering, const std::vector<Shaped>& inputs, int64_t axis,
+                         int64_t element_bytes) {
+  std::vector<Shape> shapes(inputs.size());
+  std::ranges::transform(inputs, shapes.begin(), &Shaped::shape);
+  return add_copy(lowering, *concatenation(shapes, axis), inputs, element_bytes);
+}
+
+Result<DataId> lower(const StridedCopy& op, const Node& node, Lowering& lowering) {
+  std::vector<Shaped> inputs;
+  for (const TensorId id : node.inputs)
+    inputs.push_back({lowering.data_of(id), lowering.graph.tensors[id].shape});
+  return add_copy(lowering, op, inputs, size_of(lowering.graph.output(node).type)).data;
 }
 
 }  // namespace tegula::npu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "backends/cpu/convolution/strips.h"
+#include "backends/weight_store.h"
+
+namespace tegula::cpu {
+
+/// A convolution's packed weights, and the kernel that applies them to one strip.
+struct Core {
+  int64_t channels = 0;  ///< That workers may share out: a group's, unless it is depthwise.
+  int64_t cycles_per_pixel = 0;
+  /// `out` is the strip's first output pixel. `channels` starts on a multiple of 16.
+  std::function<void(const Strip& strip, Interval channels, uint8_t* out)> run;
+};
+
+/// What a core is made from.
+struct Layer2d {
+  const Convolution& op;
+  const Graph& graph;
+  const Node& node;
+  const Strips& strips;
+  bool is_depthwise;
+
+  const Tensor& weights() const { return graph.input(node, 1); }
+  const Tensor& output() const { return graph.output(node); }
+
+  /// Taps that lie side by side in the strip form one run of values.
+  int64_t taps_per_run() const {
+    return op.groups == 1 && op.window.x.dilation == 1 ? op.window.x.size : 1;
+  }
+  /// Where each run starts in its window.
+  std::vector<int32_t> run_offsets() const {
+    std::vector<int32_t> offsets;
+    for (int64_t tap = 0; tap < op.window.taps(); tap += taps_per_run()) {
+      offsets.push_back(
+          static_cast<int32_t>(strips.offset(tap / op.window.x.size, tap % op.window.x.size)));
+    }
+    return offsets;
+  }
+};
+
+Core integer_core(const Layer2d& layer, WeightStore& store);
+Core float_core(const Layer2d& layer, WeightStore& store);
+
+}  // namespace tegula::cpu

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "backends/npu/compile/filter.h"
+#include "backends/npu/compile/schedule.h"
+#include "graph/graph.h"
+
+namespace tegula::npu {
+
+/// A partition as operations on values, which no layout has shaped yet.
+struct LoweredPartition {
+  std::vector<Value> values;
+  std::vector<Operation> operations;
+};
+
+/// Some dense bytes. Each way to pad their pixels is a value of its own, made when first needed.
+using DataId = size_t;
+
+/// For an operation on single bytes, which takes its data with whatever padding they have.
+inline constexpr int64_t kAnyPixel = 0;
+
+struct Operand {
+  DataId data = 0;
+  int64_t pixel_bytes = kAnyPixel;
+};
+
+/// An operation on data.
+struct Lowered {
+  AnyOp op;
+  std::vector<Operand> inputs;
+  int64_t output_bytes = 0;
+  /// With `kAnyPixel`, the operation is a `RowOp` whose units are words, and are counted for it.
+  int64_t output_pixel_bytes = kAnyPixel;
+  std::optional<DataId> parameters;
+};
+
+/// Collects operations, and adds the copies that change padding between them.
+class Lowering {
+ public:
+  /// With no filter, for a mere check, constants are never made.
+  Lowering(const Graph& source, const Layout& smallest, Filter* filter)
+      : graph(source), smallest_(smallest), filter_(filter) {}
+
+  void set_layer(LayerId layer) { layer_ = layer; }
+
+  /// A tensor that is neither constant nor defined is taken to be dense in DRAM, at `home`.
+  DataId data_of(TensorId id, DramPlace home = {});
+  void define(TensorId id, DataId data) { tensors_[id] = data; }
+
+  DataId constant(int64_t bytes, const std::function<std::vector<uint8_t>()>& make);
+  DataId add(Lowered lowered);
+
+  /// Leaves the data dense at the start of that region.
+  void send_out(DataId data, uint32_t region);
+
+  template <typename Op>
+  bool fits(const Op& op) const {
+    return check(op, smallest_).has_value();
+  }
+
+  LoweredPartition finish() && { return std::move(result_); }
+
+  const Graph& graph;
+
+ private:
+  struct Data {
+    int64_t bytes = 0;
+    bool is_constant = false;
+    std::map<int64_t, ValueId> views;
+  };
+
+  ValueId add_value(int64_t bytes, int64_t view, std::optional<DramPlace> home = {});
+  DataId add_dense(int64_t bytes, DramPlace home);
+  ValueId view(DataId id, int64_t wanted);
+  ValueId repack(ValueId source, int64_t bytes, int64_t pixel_bytes, bool adds_padding);
+
+  const Layout& smallest_;
+  Filter* filter_;
+  std::vector<Data> data_;
+  std::map<TensorId, DataId> tensors_;
+  LayerId layer_ = 0;
+  LoweredPartition result_;
+};
+
+}  // namespace tegula::npu

@@ -1,0 +1,3 @@
+tegula_library(plain
+  SOURCES detection.cpp elementwise.cpp indexing.cpp resize.cpp row_scaling.cpp softmax.cpp
+  USES backends)

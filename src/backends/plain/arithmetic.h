@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/elements.h"
+#include "graph/primitives.h"
+
+// The definitions of the operations on values that are not quantized. Integers wrap, and give 0
+// when divided by 0.
+namespace tegula::plain {
+
+template <typename T>
+T clamped(T value, Clamp clamp) {
+  if constexpr (std::is_integral_v<T>) {
+    if (std::isfinite(clamp.low)) value = std::max(value, cast_element<T>(clamp.low));
+    return std::isfinite(clamp.high) ? std::min(value, cast_element<T>(clamp.high)) : value;
+  } else {
+    const T raised = value < clamp.low ? clamp.low : value;
+    return raised > clamp.high ? clamp.high : raised;
+  }
+}
+
+inline int64_t integer_result(Binary::Kind kind, int64_t a, int64_t b) {
+  using enum Binary::Kind;
+  auto x = static_cast<uint64_t>(a);
+  const auto y = static_cast<uint64_t>(b);
+  if (kind == kAdd) return static_cast<int64_t>(x + y);
+  if (kind == kSubtract) return static_cast<int64_t>(x - y);
+  if (kind == kSquaredDifference) return static_cast<int64_t>((x - y) * (x - y));
+  if (kind == kMultiply || kind == kPrelu) {
+    return kind == kPrelu && a >= 0 ? a : static_cast<int64_t>(x * y);
+  }
+  if (kind == kPower) {
+    uint64_t power = b < 0 && a != 1 && a != -1 ? 0 : 1;
+    for (uint64_t rest = y; rest != 0; rest >>= 1, x *= x) power *= (rest & 1) != 0 ? x : 1;
+    return static_cast<int64_t>(power);
+  }
+  if (b == 0 || b == -1) return b == 0 || kind == kFloorModulo ? 0 : static_cast<int64_t>(-x);
+  const bool is_inexact_below_zero = a % b != 0 && (a < 0) != (b < 0);
+  if (kind == kFloorModulo) return a % b + (is_inexact_below_zero ? b : 0);
+  return a / b - (kind == kFloorDivide && is_inexact_below_zero ? 1 : 0);
+}
+
+inline float float_result(Binary::Kind kind, float a, float b) {
+  using enum Binary::Kind;
+  if (kind == kAdd) return a + b;
+  if (kind == kSubtract) return a - b;
+  if (kind == kMultiply) return a * b;
+  if (kind == kDivide) return a / b;
+  if (kind == kSquaredDifference) return (a - b) * (a - b);
+  if (kind == kPrelu) return std::max(a, 0.0F) + std::min(a, 0.0F) * b;
+  if (kind == kPower) return std::pow(a, b);
+  if (kind == kFloorDivide) return static_cast<float>(std::floor(static_cast<double>(a) / b));
+  const float rest = std::fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+/// A comparison gives 0 or 1.
+template <typename T>
+[[gnu::always_inline]] inline T binary_result(Binary::Kind kind, T a, T b) {
+  using enum Binary::Kind;
+  if (kind == kMaximum) return a > b ? a : b;
+  if (kind == kMinimum) return a < b ? a : b;
+  if (kind == kEqual) return a == b;
+  if (kind == kNotEqual) return a != b;
+  if (kind == kLess) return a < b;
+  if (kind == kLessEqual) return a <= b;
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(integer_result(kind, a, b));
+  } else {
+    return float_result(kind, a, b);
+  }
+}
+
+/// Importers fill the tables of quantized operators with this too, so each formula is TFLite's to
+/// the last bit.
+inline float unary_result(Unary::Kind kind, float x) {
+  using enum Unary::Kind;
+  switch (kind) {
+    case kIdentity:
+      break;
+    case kAbs:
+      return std::abs(x);
+    case kSign:
+      return static_cast<float>(static_cast<int>(x > 0) - static_cast<int>(x < 0));
+    case kFloor:
+      return std::floor(x);
+    case kCeil:
+      return std::ceil(x);
+    case kRound:
+      return std::nearbyint(x);
+    case kSqrt:
+      return std::sqrt(x);
+    case kRsqrt:
+      return 1 / std::sqrt(x);
+    case kExp:
+      return std::exp(x);
+    case kLog:
+      return std::log(x);
+    case kSin:
+      return std::sin(x);
+    case kCos:
+      return std::cos(x);
+    case kTanh:
+      return std::tanh(x);
+    case kLogistic:
+      return 1 / (1 + std::exp(-x));
+    case kElu:
+      return x < 0 ? std::expm1(x) : x;
+    case kGelu:
+      return 0.5F * x * std::erfc(x * static_cast<float>(-M_SQRT1_2));
+    case kGeluByTanh:
+      return 0.5F * x *
+             (1 +
+              std::tanh(static_cast<float>(M_2_SQRTPI * M_SQRT1_2) * (x + 0.044715F * x * x * x)));
+    case kHardSwish:
+      return x * std::min(6.0F, std::max(0.0F, x + 3)) / 6;
+  }
+  return x;
+}
+
+/// The operation that takes in one more value of a reduction.
+inline Binary::Kind step_of(Reduce::Kind kind) {
+  if (kind == Reduce::Kind::kProduct) return Binary::Kind::kMultiply;
+  if (kind == Reduce::Kind::kMax) return Binary::Kind::kMaximum;
+  return kind == Reduce::Kind::kMin ? Binary::Kind::kMinimum : Binary::Kind::kAdd;
+}
+
+/// Where a reduction starts.
+template <typename T>
+T identity_of(Reduce::Kind kind) {
+  using Limits = std::numeric_limits<T>;
+  if (kind == Reduce::Kind::kMax) return Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  if (kind == Reduce::Kind::kMin) return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  return kind == Reduce::Kind::kProduct ? 1 : 0;
+}
+
+/// Calls `visit` with `kind` as a constant, so that each loop is compiled for one kind.
+template <auto kLast, typename Visit>
+auto with_constant(decltype(kLast) kind, const Visit& visit) {
+  if constexpr (static_cast<int>(kLast) > 0) {
+    constexpr auto kBefore = static_cast<decltype(kLast)>(static_cast<int>(kLast) - 1);
+    if (kind != kLast) return with_constant<kBefore>(kind, visit);
+  }
+  return visit(std::integral_constant<decltype(kLast), kLast>());
+}
+
+}  // namespace tegula::plain

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "backends/host_executable.h"
+
+/// The primitives whose plain loops are also their fast form, so that `reference` and `cpu` share
+/// them. Like all of `cpu`, they allocate nothing when they run.
+namespace tegula::plain {
+
+HostKernel prepare(const Convert& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Detection& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Gather& op, const Graph& graph, const Node& node);
+HostKernel prepare(const L2Normalize& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Lookup& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Reshape& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Resize& op, const Graph& graph, const Node& node);
+HostKernel prepare(const RowQuantize& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Select& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Softmax& op, const Graph& graph, const Node& node);
+HostKernel prepare(const TopK& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Unary& op, const Graph& graph, const Node& node);
+
+template <typename Op>
+concept Shared = requires(const Op& op, const Graph& graph, const Node& node) {
+  plain::prepare(op, graph, node);
+};
+
+/// A kernel that calls `visit(in, out, count)` for shares of the node's first input and its output.
+template <typename In, typename Out, typename Visit>
+HostKernel elementwise(const Graph& graph, const Node& node, int64_t cycles_per_value,
+                       Visit visit) {
+  return {
+      [&node, count = graph.output(node).elements(), cycles_per_value, visit](const Frame& frame) {
+        share_out(frame, count, count * cycles_per_value, [&](int /*worker*/, Interval share) {
+          visit(frame.input<In>(node) + share.begin, frame.output<Out>(node) + share.begin,
+                share.size());
+        });
+      }};
+}
+
+/// The same for each row of the last axis. `count` is the input row's length.
+template <typename In, typename Out, typename Visit>
+HostKernel by_rows(const Graph& graph, const Node& node, int64_t cycles_per_value, Visit visit) {
+  const int64_t depth = graph.input(node).channels();
+  const int64_t rows = graph.input(node).elements() / depth;
+  return {[=, &node, out_depth = graph.output(node).channels()](const Frame& frame) {
+    share_out(frame, rows, rows * depth * cycles_per_value, [&](int /*worker*/, Interval share) {
+      for (int64_t row = share.begin; row < share.end; ++row) {
+        visit(frame.input<In>(node) + row * depth, frame.output<Out>(node) + row * out_depth,
+              depth);
+      }
+    });
+  }};
+}
+
+}  // namespace tegula::plain

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tegula {
+
+Status check_tensor(const Tensor& tensor);
+
+/// Every invariant of a graph, for one that was read from a file.
+Status validate(const Graph& graph);
+
+}  // namespace tegula

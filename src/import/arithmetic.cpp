@@ -1,0 +1,132 @@
+#include "import/arithmetic.h"
+
+#include <algorithm>
+
+#include "base/elements.h"
+#include "graph/quantization.h"
+#include "import/assembler.h"
+#include "import/movement.h"
+
+namespace tegula::importing {
+
+using enum DType;
+
+Value binary(Binary::Kind operation, const Value& a, const Value& b, Clamp clamp) {
+  const Binary op{.kind = operation, .clamp = clamp};
+  const Value like = op.is_comparison() ? kind(kBool) : a;
+  if (a.is_empty() || b.is_empty()) return empty(like, (a.is_empty() ? a : b).shape);
+  return apply(op, {a, b}, like);
+}
+
+Value unary(Unary::Kind kind, const Value& value, Clamp clamp) {
+  return apply(Unary{kind, clamp}, {value}, value);
+}
+
+Value clamp(const Value& value, Clamp range) {
+  if (std::isinf(range.low) && std::isinf(range.high)) return value;
+  if (value.is_float()) return unary(Unary::Kind::kIdentity, value, range);
+  return binary(Binary::Kind::kAdd, value, number(value, 0), range);
+}
+
+Value select(const Value& condition, const Value& if_true, const Value& if_false) {
+  const Shape shape =
+      must(broadcast_shape(condition.shape, must(broadcast_shape(if_true.shape, if_false.shape))));
+  return apply(Select{},
+               {broadcast(condition, shape), broadcast(if_true, shape), broadcast(if_false, shape)},
+               if_true);
+}
+
+Value cast(const Value& value, const Value& like) {
+  if (value.is_empty()) return empty(like, value.shape);
+  if (value.type == like.type && value.is_unsigned == like.is_unsigned) {
+    return apply(Reshape{value.shape}, {value}, like);
+  }
+  if (size_of(value.type) == 1 && value.assembler != nullptr) {
+    return look_up(value, cast(all_values(value), like));
+  }
+  const Value target = like.is_unsigned ? kind(kUInt8, like.scale, like.zero_point + 128) : like;
+  const Value result = apply(Convert{}, {to_unsigned(value)}, target);
+  return like.is_unsigned ? to_signed(result) : result;
+}
+
+Shape sorted_axes(const Value& value, Shape axes) {
+  if (value.shape.empty()) return {};
+  for (int64_t& axis : axes) axis = axis_in(value, axis);
+  std::ranges::sort(axes);
+  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
+  return axes;
+}
+
+Value reduce(Reduce::Kind kind, const Value& value, const Shape& axes) {
+  return apply(Reduce{.axes = sorted_axes(value, axes), .kind = kind}, {value}, value);
+}
+
+Value standardize(const Value& value, const Shape& axes, float epsilon) {
+  const Value centred = value - reduce(Reduce::Kind::kMean, value, axes);
+  const Value variance = reduce(Reduce::Kind::kMean, centred * centred, axes);
+  return centred * unary(Unary::Kind::kRsqrt, variance + number(value, epsilon));
+}
+
+Value all_values(const Value& like) {
+  if (size_of(like.type) > 2) refuse("it cannot compute in {}", name_of(like.type));
+  return constant(like, {int64_t{1} << 8 * size_of(like.type)},
+                  [](int64_t bits) { return static_cast<double>(bits); });
+}
+
+Value look_up(const Value& value, const Value& table) {
+  if (value.is_empty()) return empty(table, value.shape);
+  if (value.assembler != nullptr) {
+    if (const auto before = value.assembler->lookup_behind(value)) {
+      return look_up(before->first, apply(Lookup{}, {before->second, table}, table));
+    }
+  }
+  if (table.type == value.type &&
+      std::ranges::equal(table.data.span(), all_values(value).data.span())) {
+    return apply(Reshape{value.shape}, {value}, table);
+  }
+  return apply(Lookup{}, {value, table}, table);
+}
+
+Value tabulate(const Value& from, const Value& like, const std::function<int64_t(int32_t)>& entry) {
+  const Value inputs = all_values(from);
+  const IntegerRange range = range_of(like.type);
+  return constant(like, inputs.shape, [&](int64_t i) {
+    const int64_t result = entry(load_element<int32_t>(inputs.data.data(), inputs.type, i));
+    return static_cast<double>(std::clamp<int64_t>(result, range.low, range.high));
+  });
+}
+
+Value to_signed(const Value& value) {
+  if (value.type != kUInt8) return value;
+  Value like = kind(kInt8, value.scale, value.zero_point - 128);
+  like.is_unsigned = true;
+  return look_up(value, tabulate(value, like, [](int32_t stored) { return stored - 128; }));
+}
+
+Value to_unsigned(const Value& value) {
+  if (!value.is_unsigned) return value;
+  const Value like = kind(kUInt8, value.scale, value.zero_point + 128);
+  return look_up(value, tabulate(value, like, [](int32_t stored) { return stored + 128; }));
+}
+
+// Only sums of products are rescaled, so each sum is rebuilt as one from int16 digits.
+Value requantize_sums(const Value& sums, Multiplier multiplier, const Value& like, Clamp range) {
+  using enum Binary::Kind;
+  const Value column = reshape(sums, {1, -1, 1});
+  const Value high = binary(kFloorDivide, column, number(sums, 1 << 16));
+  const Value rest = binary(kFloorModulo, column, number(sums, 1 << 16));
+  const Value digits =
+      concatenate({high, high, high, high, binary(kFloorDivide, rest, number(sums, 256)),
+                   binary(kFloorModulo, rest, number(sums, 256))},
+                  2);
+  const Value places =
+      reshape(integer_list({1 << 14, 1 << 14, 1 << 14, 1 << 14, 256, 1}, kInt16), {1, 1, -1});
+  const Value scaled = apply(MatMul{multiplier}, {cast(digits, kind(kInt16)), places},
+                             kind(kInt32, 0, like.zero_point));
+  const IntegerRange limits = range_of(like.type, range);
+  const Value clamped =
+      clamp(scaled, {static_cast<float>(limits.low), static_cast<float>(limits.high)});
+  return reshape(apply(Convert{}, {clamped}, like), sums.shape);
+}
+
+}  // namespace tegula::importing

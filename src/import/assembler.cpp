@@ -1,0 +1,119 @@
+#include "import/assembler.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "graph/copies.h"
+
+namespace tegula::importing {
+namespace {
+
+// Loops and recurrent layers are unrolled, so a small file can ask for any number.
+constexpr size_t kMostNodes = 500'000;
+
+void remove_unneeded_nodes(Graph& graph) {
+  std::vector<bool> is_needed(graph.tensors.size());
+  for (const TensorId id : graph.outputs) is_needed[id] = true;
+  for (const State& state : graph.states) is_needed[state.next] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!is_needed[node->outputs[0]]) continue;
+    for (const TensorId id : node->inputs) is_needed[id] = true;
+  }
+  std::erase_if(graph.nodes, [&](const Node& node) { return !is_needed[node.outputs[0]]; });
+}
+
+}  // namespace
+
+Value Assembler::value_of(TensorId id, const Value& like) {
+  return {tensor(id), this, id, like.is_unsigned};
+}
+
+TensorId Assembler::id_of(const Value& value) {
+  if (value.assembler != nullptr) return value.id;
+  const ConstantKey key{value.data.data(), value.type, value.shape, value.scale, value.zero_point};
+  if (const auto known = constants_.find(key); known != constants_.end()) return known->second;
+  return constants_[key] = must(add_constant(value));
+}
+
+const Node* Assembler::maker_in_layer(const Value& value) const {
+  const auto found = value.assembler != nullptr ? unnamed_.find(value.id) : unnamed_.end();
+  if (found == unnamed_.end()) return nullptr;
+  const Node& node = graph_.nodes[found->second];
+  return node.layer + 1 == graph_.layers.size() ? &node : nullptr;
+}
+
+Value Assembler::input(const Value& declared) {
+  return value_of(must(add_input(declared)), declared);
+}
+
+Value Assembler::add(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+  if (graph_.nodes.size() == kMostNodes) {
+    refuse("the model unrolls past the limit of {} operations", with_commas(kMostNodes));
+  }
+  std::vector<TensorId> ids;
+  ids.reserve(inputs.size());
+  for (const Value& input : inputs) ids.push_back(id_of(input));
+  Tensor output = empty(like, {});
+  output.name = graph_.layers.back().name;
+  const TensorId id = must(add_node(std::move(op), std::move(ids), std::move(output)));
+  unnamed_[id] = graph_.nodes.size() - 1;
+  return value_of(id, like);
+}
+
+std::optional<std::pair<Value, Value>> Assembler::lookup_behind(const Value& value) {
+  const Node* node = maker_in_layer(value);
+  if (node == nullptr || !std::holds_alternative<Lookup>(node->op)) return std::nullopt;
+  return std::pair{value_of(node->inputs[0], {}), Value{graph_.input(*node, 1)}};
+}
+
+Value Assembler::named(const Value& value, const Value& declared) {
+  if (value.type != declared.type) {
+    refuse("it gives {}, but tensor '{}' is {}", name_of(value.type), printable(declared.name),
+           name_of(declared.type));
+  }
+  if (value.assembler == nullptr) {
+    Value result = declared;
+    result.shape = value.shape;
+    result.data = value.data;
+    return result;
+  }
+  const bool is_ready = maker_in_layer(value) != nullptr && value.scale == declared.scale &&
+                        value.zero_point == declared.zero_point;
+  const TensorId id = is_ready ? value.id : add(Reshape{value.shape}, {value}, declared).id;
+  unnamed_.erase(id);
+  graph_.tensors[id].name = declared.name;
+  graph_.tensors[id].alias = declared.alias;
+  return value_of(id, declared);
+}
+
+Value Assembler::computed(const Value& value, const Value& declared) {
+  if (value.is_empty()) refuse("tensor '{}' is empty", printable(declared.name));
+  const bool is_ready = maker_in_layer(value) != nullptr;
+  return named(is_ready ? value : add(whole_copy(value.shape), {value}, value), declared);
+}
+
+std::pair<size_t, Value> Assembler::add_state(const Value& initial) {
+  Tensor current = initial;
+  current.data = {};
+  const TensorId id = must(add_tensor(std::move(current)));
+  graph_.states.push_back({id, id, initial.data});
+  return {graph_.states.size() - 1, value_of(id, initial)};
+}
+
+void Assembler::set_state(size_t number, const Value& next) {
+  // A copy of its own, since a state's two buffers trade places after each run.
+  graph_.states[number].next = add(whole_copy(next.shape), {next}, next).id;
+}
+
+Graph Assembler::finish(const std::vector<Value>& outputs) && {
+  for (size_t number = 0; number < graph_.states.size(); ++number) {
+    const State state = graph_.states[number];
+    if (state.next == state.current) set_state(number, value_of(state.current, {}));
+  }
+  for (const Value& output : outputs) graph_.outputs.push_back(id_of(output));
+  remove_unneeded_nodes(graph_);
+  std::vector<TensorId> ids = graph_.outputs;
+  return must(std::move(*this).GraphBuilder::finish(std::move(ids)));
+}
+
+}  // namespace tegula::importing

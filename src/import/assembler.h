@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+
+#include "graph/builder.h"
+#include "import/value.h"
+
+namespace tegula::importing {
+
+/// Collects the nodes behind an importer's values.
+class Assembler : private GraphBuilder {
+ public:
+  using GraphBuilder::begin_layer;
+
+  Value input(const Value& declared);
+  Value add(Primitive op, const std::vector<Value>& inputs, const Value& like);
+
+  /// The input and table of the lookup that made `value` in the current layer, if one did.
+  std::optional<std::pair<Value, Value>> lookup_behind(const Value& value);
+
+  /// The same elements under the name and quantization of `declared`.
+  Value named(const Value& value, const Value& declared);
+
+  /// The same, and computed by a node even if `value` is a constant, an input or a state.
+  Value computed(const Value& value, const Value& declared);
+
+  /// Gives the state's number, and its value at the start of a run.
+  std::pair<size_t, Value> add_state(const Value& initial);
+  void set_state(size_t number, const Value& next);
+
+  /// Leaves out the nodes that neither an output nor a state needs.
+  Graph finish(const std::vector<Value>& outputs) &&;
+
+ private:
+  Value value_of(TensorId id, const Value& like);
+  TensorId id_of(const Value& value);
+  const Node* maker_in_layer(const Value& value) const;
+
+  using ConstantKey = std::tuple<const uint8_t*, DType, Shape, float, int32_t>;
+  std::map<ConstantKey, TensorId> constants_;
+  std::map<TensorId, size_t> unnamed_;  // The node behind each result that has no name yet.
+};
+
+}  // namespace tegula::importing

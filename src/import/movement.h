@@ -1,0 +1,39 @@
+#pragma once
+
+#include "import/value.h"
+
+// Rearrangements of values. They keep the quantization, take axes that count from the end, and add
+// no node where nothing would move.
+namespace tegula::importing {
+
+int64_t axis_in(const Value& value, int64_t axis);
+
+/// One size may be -1.
+Value reshape(const Value& value, Shape shape);
+Value with_axis(const Value& value, int64_t axis);
+Value without_axis(const Value& value, int64_t axis);
+
+Value transpose(const Value& value, const Shape& axes);
+Value swap_last_axes(const Value& value);
+
+/// `count` elements along an axis, `step` apart.
+struct Run {
+  int64_t first = 0;
+  int64_t count = 0;
+  int64_t step = 1;
+};
+Value take(const Value& value, const std::vector<Run>& runs);
+Value take(const Value& value, int64_t axis, Run run);
+
+Value concatenate(const std::vector<Value>& values, int64_t axis);
+Value stack(std::vector<Value> values, int64_t axis);
+Value broadcast(const Value& value, const Shape& shape);
+
+/// `fill` is a constant of one element; without it, the padding is the zero point.
+Value pad(const Value& value, const Shape& before, const Shape& after,
+          const std::optional<Value>& fill = {});
+
+/// Constant indices that are evenly spaced, or that repeat each element alike, become a copy.
+Value gather(const Value& value, const Value& indices, int64_t axis, int64_t batch_axes = 0);
+
+}  // namespace tegula::importing

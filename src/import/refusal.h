@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/result.h"
+
+// Inside an importer nearly every call can fail, so errors travel as exceptions. None leaves it.
+namespace tegula::importing {
+
+struct Refusal {
+  Error error;
+};
+
+template <typename... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
+  throw Refusal{fail(format, std::forward<Args>(args)...).value()};
+}
+
+template <typename T>
+T must(Result<T> result) {
+  if (!result) throw Refusal{std::move(result.error())};
+  if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+
+/// Puts "`subject`: " before the message of whatever `work` refuses.
+template <typename Work>
+auto concerning(std::string_view subject, const Work& work) {
+  try {
+    return work();
+  } catch (Refusal& refusal) {
+    refusal.error.message = fmt::format("{}: {}", subject, refusal.error.message);
+    throw;
+  }
+}
+
+}  // namespace tegula::importing

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/flatbuffer.h"
+#include "import/value.h"
+#include "tflite_generated.h"
+
+namespace tegula::tflite {
+
+using namespace importing;  // NOLINT(google-build-using-namespace)
+
+/// The file's code for int32, as tensors and options spell it.
+inline constexpr int kInt32Code = 2;
+
+/// A verified TFLite or Circle file.
+class ModelFile {
+ public:
+  explicit ModelFile(const Bytes& bytes);
+
+  bool is_circle() const { return is_circle_; }
+  const file::Subgraph& subgraph(int64_t index) const;
+
+  /// Such as "CONV_2D", or a custom operator's own name.
+  std::string name_of(const file::Operator& op) const;
+  const file::OperatorCode& code_of(const file::Operator& op) const;
+
+  static const file::Tensor& tensor(const file::Subgraph& graph, int32_t index);
+  static std::string tensor_name(const file::Subgraph& graph, int32_t index);
+
+  /// Refuses float16 and int4, which only constants may have.
+  static void expect_native_type(const file::Tensor& tensor);
+
+  /// What a signature calls a tensor of the first subgraph, if anything.
+  std::string alias_of(int32_t index) const;
+
+  /// A tensor as the file declares it, with no data. float16 is float32, and int4 is int8.
+  Value declared(const file::Subgraph& graph, int32_t index) const;
+
+  /// The same with its data, dense, if it has any.
+  Value stored(const file::Subgraph& graph, int32_t index) const;
+
+ private:
+  Bytes data_of(const file::Tensor& tensor, size_t alignment) const;
+
+  Bytes bytes_;
+  bool is_circle_;
+  const file::Model* model_;
+};
+
+}  // namespace tegula::tflite

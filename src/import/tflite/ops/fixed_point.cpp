@@ -1,0 +1,104 @@
+#include "import/tflite/ops/fixed_point.h"
+
+#include <algorithm>
+
+#include "embedded/rounding.h"
+
+namespace tegula::tflite {
+namespace {
+
+// Signed fixed-point words of one width. Constants are given in 32 bits and rounded to it.
+class Words {
+ public:
+  explicit Words(int bits) : bits_(bits), most_((int64_t{1} << (bits - 1)) - 1) {}
+
+  int64_t one() const { return most_; }
+  int64_t wrap(int64_t x) const {
+    return bits_ == 16 ? static_cast<int16_t>(x) : static_cast<int32_t>(x);
+  }
+  int64_t saturate(int64_t x) const { return std::clamp(x, -most_ - 1, most_); }
+
+  // exp(x) for x <= 0.
+  int64_t exp(int64_t x, int integer_bits) const {
+    const int fraction_bits = bits_ - 1 - integer_bits;
+    if (x == 0) return one();
+    if (integer_bits > 5 && x < -(int64_t{32} << fraction_bits)) return 0;
+    const int64_t quarter = int64_t{1} << (fraction_bits - 2);
+    const int64_t within = (x & (quarter - 1)) - quarter;
+    const int64_t d = saturate(within * (1 << integer_bits)) + (int64_t{1} << (bits_ - 4));
+    const int64_t d2 = times(d, d);
+    const int64_t tail =
+        halved(times(halved(times(d2, d2), 2) + times(d2, d), narrow(715827883)) + d2, 1);
+    const int64_t centre = narrow(1895147668);  // exp(-1/8)
+    int64_t result = saturate(centre + times(centre, d + tail));
+    for (int power = -2; power < std::min(integer_bits, 5); ++power) {
+      const auto factor =
+          static_cast<int32_t>(std::llround(std::ldexp(std::exp(-std::ldexp(1, power)), 31)));
+      if (((within - x) >> (fraction_bits + power) & 1) != 0)
+        result = times(result, narrow(factor));
+    }
+    return result;
+  }
+
+  // 2 / (1 + x) with two integer bits, for x from 0 to 1.
+  int64_t twice_inverse(int64_t x) const {
+    const int64_t half = (x + one() + 1) / 2;
+    int64_t y = narrow(1515870810) + times(half, narrow(-1010580540));  // 48/17 - 32/17 * half
+    for (int step = 0; step < 3; ++step) y += saturate(4 * times(y, unit() - times(half, y)));
+    return y;
+  }
+  int64_t unit() const { return int64_t{1} << (bits_ - 3); }
+
+ private:
+  int64_t times(int64_t a, int64_t b) const {
+    return saturate((a * b + (int64_t{1} << (bits_ - 2))) >> (bits_ - 1));
+  }
+  int64_t narrow(int32_t constant) const { return tg_divide_by_power_of_two(constant, 32 - bits_); }
+  static int64_t halved(int64_t x, int times) {
+    return tg_divide_by_power_of_two(static_cast<int32_t>(x), times);
+  }
+
+  int bits_;
+  int64_t most_;
+};
+
+// The logistic function at i/24 in Q0.16, moved so as to halve the error between it and the next.
+int64_t table_point(int64_t i) {
+  const auto at = [&](double offset) {
+    return 65536 / (1 + std::exp(-(static_cast<double>(i) + offset) / 24));
+  };
+  return i == 255 ? 65535 : std::llround(at(0) + (at(0.5) - (at(0) + at(1)) / 2) / 2);
+}
+
+}  // namespace
+
+int32_t sigmoid_by_series(Sigmoid function, int32_t input, int integer_bits, int word_bits) {
+  const Words words(word_bits);
+  const int64_t below = -std::abs(int64_t{input});
+  if (function == Sigmoid::kTanh) {
+    const int64_t size = words.saturate(
+        4 * (words.twice_inverse(words.exp(below, integer_bits + 1)) - words.unit()));
+    return static_cast<int32_t>(input == 0 ? 0 : words.wrap(input < 0 ? -size : size));
+  }
+  const int64_t upper = words.saturate(2 * words.twice_inverse(words.exp(below, integer_bits)));
+  return static_cast<int32_t>(input == 0  ? 2 * words.unit()
+                              : input > 0 ? upper
+                                          : words.one() - upper);
+}
+
+int32_t sigmoid_by_table(Sigmoid function, int32_t input, int32_t factor, int shift) {
+  const int64_t x = (int64_t{input} * factor + (int64_t{1} << shift >> 1)) >> shift;
+  const bool is_tanh = function == Sigmoid::kTanh;
+  const int bits = is_tanh ? 8 : 9;  // tanh(x) is 2 * logistic(2 * x) - 1.
+  const int64_t index = std::abs(x) >> bits;
+  int64_t y = is_tanh ? 0xFFFF << 8 : 0x7FFF << 10;
+  if (index < 255) {
+    const int64_t base = table_point(index);
+    y = (base << bits) + (std::abs(x) & ((1 << bits) - 1)) * (table_point(index + 1) - base);
+  }
+  if (is_tanh)
+    return static_cast<int32_t>((x >= 0 ? y - (1 << 23) + 128 : (1 << 23) - y + 127) >> 8);
+  return static_cast<int32_t>((x >= 0 ? y + 512 : (1 << 25) - y + 511) >> 10);
+}
+
+}  // namespace tegula::tflite

@@ -1,0 +1,140 @@
+#include "base/elements.h"
+#include "import/tflite/ops/table.h"
+
+// Operators that make or take indices and shapes.
+namespace tegula::tflite {
+namespace {
+
+using enum DType;
+
+Value counting(DType type, const Shape& shape) {
+  return constant(kind(type), shape, [](int64_t i) { return static_cast<double>(i); });
+}
+
+void lower_gather(const Operator& op) {
+  const auto& options = op.options<file::GatherOptions>();
+  const Value indices = op.input(1);
+  const int64_t batch_axes = options.batch_axes() + (options.batch_axes() < 0 ? indices.rank() : 0);
+  op.produce(gather(op.input(0), indices, options.axis(), batch_axes));
+}
+
+void lower_gather_nd(const Operator& op) {
+  const Value data = op.input(0);
+  const Value indices = cast(op.input(1), kind(kInt64));
+  const int64_t depth = indices.size(-1);
+  if (depth > data.rank())
+    refuse("its indices have {} parts, and its data {} axes", depth, data.rank());
+  const Shape leading(data.shape.begin(), data.shape.begin() + depth);
+  Shape flat(data.shape.begin() + depth, data.shape.end());
+  flat.insert(flat.begin(), element_count(leading));
+  const Value offsets =
+      reduce(Reduce::Kind::kSum, indices * integer_list(strides_of(leading), kInt64), {-1});
+  op.produce(gather(reshape(data, flat), without_axis(offsets, -1), 0));
+}
+
+// Quantized rows are turned into floats only once they are chosen.
+void lower_embedding_lookup(const Operator& op) {
+  const Value indices = op.input(0);
+  const Value table = op.input(1);
+  const Value rows = gather(table, indices, 0);
+  if (rows.is_float() || !op.output().is_float()) return op.produce(rows);
+  const Value real = op.output();
+  Shape shape(table.rank(), 1);
+  shape[0] = table.shape[0];
+  if (!table.scales.empty() && std::ssize(table.scales) != shape[0])
+    refuse("it needs one scale, or one per row");
+  const Value scales = constant(
+      real, shape, [&](int64_t i) { return table.scales.empty() ? table.scale : table.scales[i]; });
+  op.produce(cast(table.is_unsigned ? cast(rows, kind(kInt8)) : rows, real) *
+             gather(scales, indices, 0));
+}
+
+void lower_hashtable_lookup(const Operator& op) {
+  const Value table = op.input(2);
+  const Value matches = binary(Binary::Kind::kEqual, with_axis(op.input(0), -1), op.input(1));
+  const Value index = without_axis(apply(TopK{.axis = 1}, {matches}, kind(kInt32)), 1);
+  const Value hits = without_axis(reduce(Reduce::Kind::kMax, matches, {1}), 1);
+  const Value rows = gather(table, index, 0);
+  Shape shape(rows.rank(), 1);
+  shape[0] = hits.elements();
+  op.produce_all({select(reshape(hits, shape), rows, number(table, table.is_unsigned ? -128 : 0)),
+                  cast(hits, op.output(1))});
+}
+
+void lower_one_hot(const Operator& op) {
+  const Value indices = with_axis(op.input(0), op.options<file::OneHotOptions>().axis());
+  Shape shape(indices.rank(), 1);
+  shape[axis_in(indices, op.options<file::OneHotOptions>().axis())] = op.integer(1, "depth");
+  op.produce(select(binary(Binary::Kind::kEqual, indices, counting(indices.type, shape)),
+                    reshape(op.input(2), {}), reshape(op.input(3), {})));
+}
+
+void lower_arg(const Operator& op, bool takes_smallest) {
+  const Value input = op.input();
+  const int64_t axis = axis_in(input, op.integer(1, "axis"));
+  op.produce(without_axis(apply(TopK{axis, 1, takes_smallest}, {input}, op.output()), axis));
+}
+
+void lower_top_k(const Operator& op) {
+  const Value input = op.input();
+  const int64_t axis = axis_in(input, -1);
+  const Value indices = apply(TopK{axis, op.integer(1, "count")}, {input}, op.output(1));
+  op.produce_all({apply(Gather{axis, axis}, {input, indices}, input), indices});
+}
+
+void lower_range(const Operator& op) {
+  std::array<double, 3> limits{};
+  for (size_t i = 0; i < limits.size(); ++i) {
+    const Value value = reshape(op.constant(i, "limit"), {});
+    limits[i] = load_element<double>(value.data.data(), value.type, 0);
+  }
+  const double first = limits[0];
+  const double step = limits[2];
+  // A quotient in float32 is what decides whether a last float is included.
+  const double steps = op.output().is_float()
+                           ? static_cast<float>(limits[1] - first) / static_cast<float>(step)
+                           : (limits[1] - first) / step;
+  if (!(steps >= 0 && steps <= kMaxElements))
+    refuse("it cannot go from {} to {} by {}", first, limits[1], step);
+  op.produce(constant(op.output(), {static_cast<int64_t>(std::ceil(steps))},
+                      [&](int64_t i) { return first + static_cast<double>(i) * step; }));
+}
+
+void lower_zeros_like(const Operator& op) {
+  op.produce(filled(op.output(), op.input().shape, op.output().is_unsigned ? -128 : 0));
+}
+
+void lower_broadcast_args(const Operator& op) {
+  op.produce(integer_list(must(broadcast_shape(op.integers(0, "shape"), op.integers(1, "shape"))),
+                          op.output().type));
+}
+
+}  // namespace
+
+Lowerings indexing_lowerings() {
+  return {
+      {"ARG_MAX", [](const Operator& op) { lower_arg(op, false); }},
+      {"ARG_MIN", [](const Operator& op) { lower_arg(op, true); }},
+      {"BROADCAST_ARGS", lower_broadcast_args},
+      {"EMBEDDING_LOOKUP", lower_embedding_lookup},
+      {"FILL",
+       [](const Operator& op) {
+         op.produce(broadcast(reshape(op.input(1), {}), op.integers(0, "shape")));
+       }},
+      {"GATHER", lower_gather},
+      {"GATHER_ND", lower_gather_nd},
+      {"HASHTABLE_LOOKUP", lower_hashtable_lookup},
+      {"ONE_HOT", lower_one_hot},
+      {"RANGE", lower_range},
+      {"RANK",
+       [](const Operator& op) {
+         op.produce(number(op.output(), static_cast<double>(op.input().rank())));
+       }},
+      {"SHAPE",
+       [](const Operator& op) { op.produce(integer_list(op.input().shape, op.output().type)); }},
+      {"TOPK_V2", lower_top_k},
+      {"ZEROS_LIKE", lower_zeros_like},
+  };
+}
+
+}  // namespace tegula::tflite

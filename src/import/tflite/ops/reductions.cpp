@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "import/tflite/ops/table.h"
+
+namespace tegula::tflite {
+namespace {
+
+using enum Reduce::Kind;
+
+// TFLite divides the quantized multiplier, not the real one, and the two round differently.
+Multiplier divided(Multiplier multiplier, int64_t count) {
+  const int bits = std::min(std::ilogb(static_cast<double>(count)), 31 + multiplier.exponent);
+  return {static_cast<int32_t>((int64_t{multiplier.fraction} << bits) / count),
+          multiplier.exponent - bits};
+}
+
+Value scaled_sum(const Operator& op, const Shape& axes, bool is_mean) {
+  const Value input = op.input();
+  const Value output = quantized(op.output());
+  int64_t count = 1;
+  for (const int64_t axis : axes) count *= input.shape[axis];
+  const Multiplier multiplier = multiplier_for(static_cast<double>(input.scale) / output.scale);
+  return apply(Reduce{axes, is_mean && count > 0 ? divided(multiplier, count) : multiplier},
+               {input}, output);
+}
+
+void lower_reduction(const Operator& op, Reduce::Kind kind) {
+  const Value input = op.input();
+  const Shape axes = sorted_axes(input, op.integers(1, "axes"));
+  if (input.is_quantized() && kind == kProduct) refuse("its quantized form is not supported");
+  // TFLite adds the stored values of int16, and scales only their mean.
+  const bool scales =
+      input.is_quantized() && (kind == kMean || (kind == kSum && (input.type == DType::kInt8 ||
+                                                                  op.follows(Numerics::kTflm))));
+  const Value result = scales ? scaled_sum(op, axes, kind == kMean) : reduce(kind, input, axes);
+  if (op.options<file::ReducerOptions>().keep_dimensions()) return op.produce(result);
+  Shape shape;
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    if (std::ranges::count(axes, axis) == 0) shape.push_back(input.shape[axis]);
+  }
+  op.produce(reshape(result, shape));
+}
+
+// Each round doubles the number of neighbours in every sum.
+void lower_cumsum(const Operator& op) {
+  const auto& options = op.options<file::CumsumOptions>();
+  Value sums = op.input();
+  if (sums.is_quantized()) refuse("its quantized form is not supported");
+  const int64_t axis = axis_in(sums, op.integer(1, "axis"));
+  const int64_t size = sums.shape[axis];
+  const auto shifted = [&](int64_t by) {
+    const Shape none(sums.rank(), 0);
+    Shape margin = none;
+    margin[axis] = by;
+    return options.is_reversed() ? pad(take(sums, axis, {by, size - by}), none, margin)
+                                 : pad(take(sums, axis, {0, size - by}), margin, none);
+  };
+  for (int64_t by = 1; by < size; by *= 2) sums = sums + shifted(by);
+  op.produce(options.is_exclusive() ? shifted(1) : sums);
+}
+
+}  // namespace
+
+Lowerings reduction_lowerings() {
+  const auto reduction = [](Reduce::Kind kind) {
+    return [=](const Operator& op) { lower_reduction(op, kind); };
+  };
+  return {
+      {"CUMSUM", lower_cumsum},
+      {"MEAN", reduction(kMean)},
+      {"REDUCE_ALL", reduction(kMin)},
+      {"REDUCE_ANY", reduction(kMax)},
+      {"REDUCE_MAX", reduction(kMax)},
+      {"REDUCE_MIN", reduction(kMin)},
+      {"REDUCE_PROD", reduction(kProduct)},
+      {"SUM", reduction(kSum)},
+  };
+}
+
+}  // namespace tegula::tflite

@@ -1,0 +1,220 @@
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "import/tflite/ops/products.h"
+
+namespace tegula::tflite {
+namespace {
+
+using enum DType;
+
+// 16x8 sums have 64 bits and round once, unless the bias or the options ask for 32.
+Finish finish_for(const Operator& op, const Value& input, const Weights& weights,
+                  file::Activation activation, bool asks_for_32_bits) {
+  Finish finish{op.output(), clamp_for(activation, op.output())};
+  if (input.type == kInt16 && !(weights.bias ? weights.bias->type == kInt32 : asks_for_32_bits)) {
+    finish.rounding = Rounding::kOnce;
+  }
+  if (input.is_unsigned) finish.multiplier = single_scale_rule(op);
+  finish.is_asymmetric = true;
+  return finish;
+}
+
+template <typename Options>
+Window window_of(const Options& options, const Weights& weights, const Value& input) {
+  return padded({{weights.values.shape[1], options.stride_y(), options.dilation_y()},
+                 {weights.values.shape[2], options.stride_x(), options.dilation_x()}},
+                options.padding(), input);
+}
+
+void lower_conv(const Operator& op) {
+  const auto& options = op.options<file::ConvOptions>();
+  const Value input = op.input();
+  const Value source = op.constant(1, "weights");
+  const Weights weights(source, source, op.optional_input(2));
+  Finish finish = finish_for(op, input, weights, options.activation(),
+                             options.sum_type() == kInt32Code || op.follows(Numerics::kTflm));
+  finish.is_asymmetric =
+      std::ranges::adjacent_find(weights.scales, std::not_equal_to<>()) != weights.scales.end() ||
+      input.channels() != source.channels();
+  op.produce(convolve(input, weights, window_of(options, weights, input), finish));
+}
+
+void lower_depthwise_conv(const Operator& op) {
+  const auto& options = op.options<file::DepthwiseOptions>();
+  const Value input = op.input();
+  const Value source = op.constant(1, "weights");
+  if (source.rank() != 4 || source.shape[0] != 1)
+    refuse("its weights have shape {}", to_string(source.shape));
+  const Weights weights(source, transpose(source, {3, 1, 2, 0}), op.optional_input(2));
+  op.produce(convolve(input, weights, window_of(options, weights, input),
+                      finish_for(op, input, weights, options.activation(), false)));
+}
+
+// Along one axis of a transposed convolution, output `stride * i + phase` is an ordinary
+// convolution at i with every `stride`th tap, backward.
+struct Phases {
+  static constexpr int64_t kMostStride = 1024;
+  int64_t stride, taps, output, skipped;
+
+  Phases(int64_t kernel, int64_t its_stride, int64_t size, file::Padding padding)
+      : stride(its_stride), output(size) {
+    if (stride < 1 || size < 1 || stride > kMostStride)
+      refuse("it has a stride of {} for {} outputs", stride, size);
+    taps = divide_up(kernel, stride);
+    const int64_t inputs = padding == file::Padding::Same ? divide_up(size, stride)
+                                                          : (size - kernel + stride) / stride;
+    skipped = std::max<int64_t>((inputs - 1) * stride + kernel - size, 0) / 2;
+  }
+
+  int64_t first() const { return skipped / stride; }
+  int64_t end() const { return divide_up(skipped + output, stride); }
+  WindowAxis window(int64_t inputs) const {
+    return {
+        .size = taps, .before = taps - 1 - first(), .after = std::max<int64_t>(end() - inputs, 0)};
+  }
+  Run wanted() const { return {skipped % stride, output}; }
+};
+
+// The phases become output channels, so no tap falls on an inserted zero.
+void lower_transpose_conv(const Operator& op) {
+  const auto& options = op.options<file::TransposeConvOptions>();
+  const Shape shape = op.integers(0, "output shape", 4);
+  const Value input = op.input(2);
+  Value source = op.constant(1, "weights");
+  input.expect_rank(4);
+  source.expect_rank(4);
+  const Shape kernel = source.shape;
+  const Phases y(kernel[1], options.stride_y(), shape[1], options.padding());
+  const Phases x(kernel[2], options.stride_x(), shape[2], options.padding());
+
+  Value taps = pad(source, Shape(4, 0),
+                   {0, y.taps * y.stride - kernel[1], x.taps * x.stride - kernel[2], 0});
+  taps = transpose(reshape(taps, {kernel[0], y.taps, y.stride, x.taps, x.stride, kernel[3]}),
+                   {2, 4, 0, 1, 3, 5});
+  taps = reshape(taps, {-1, y.taps, x.taps, kernel[3]});
+  taps = take(take(taps, 1, {y.taps - 1, y.taps, -1}), 2, {x.taps - 1, x.taps, -1});
+  const int64_t phases = y.stride * x.stride;
+  const std::vector<float> scales = source.scales;
+  for (int64_t phase = 1; phase < phases; ++phase)
+    source.scales.insert(source.scales.end(), scales.begin(), scales.end());
+  std::optional<Value> bias = op.optional_input(3);
+  if (bias) bias = reshape(broadcast(reshape(*bias, {-1}), {phases, kernel[0]}), {-1});
+
+  const Weights weights(source, taps, bias);
+  Value map = convolve(
+      input, weights, {y.window(input.shape[1]), x.window(input.shape[2])},
+      finish_for(op, input, weights, options.activation(), options.sum_type() == kInt32Code));
+  const Shape size = map.shape;
+  map = transpose(reshape(map, {size[0] * size[1], size[2], y.stride, x.stride, kernel[0]}),
+                  {0, 2, 1, 3, 4});
+  map = reshape(map, {size[0], size[1] * y.stride, size[2] * x.stride, kernel[0]});
+  op.produce(take(map, {{0, size[0]}, y.wanted(), x.wanted(), {0, kernel[0]}}));
+}
+
+// [batch, m, k] by [batch, n, k], either of which may be computed.
+Value matrix_product(const Value& a, const Value& b, const Finish& finish,
+                     const std::optional<Value>& bias) {
+  if (a.is_float()) {
+    Value result;
+    if (b.is_float()) {
+      result = apply(MatMul{}, {a, b}, a);
+    } else {
+      const auto [steps, scales] = quantize_rows(a, finish.is_asymmetric);
+      const Value sums =
+          apply(MatMul{kRawSum, Rounding::kOnce}, {steps, cast(b, kind(kInt16))}, kind(kInt32));
+      result = cast(sums, a) * (scales * number(a, quantized(b).scale));
+    }
+    return bias ? binary(Binary::Kind::kAdd, result, *bias, finish.clamp)
+                : clamp(result, finish.clamp);
+  }
+  const MatMul raw{kRawSum, Rounding::kOnce};
+  if (finish.output.type == kInt32 && !bias) return apply(raw, {a, b}, kind(kInt32));
+  const double real =
+      finish.multiplier(quantized(a).scale, quantized(b).scale, quantized(finish.output).scale);
+  const Multiplier multiplier = multiplier_for(real);
+  if (bias && !(bias->is_constant() && std::ranges::count(bias->data.span(), 0) == bias->bytes())) {
+    if (finish.rounding != Rounding::kTwice)
+      refuse("its weights are computed, so with this rounding it can have no bias");
+    return requantize_sums(apply(raw, {a, b}, kind(kInt32)) + *bias, multiplier, finish.output,
+                           finish.clamp);
+  }
+  const MatMul scaled{finish.rounding == Rounding::kFloat64 ? float64_multiplier(real) : multiplier,
+                      finish.rounding};
+  return clamp(apply(scaled, {a, b}, finish.output), finish.clamp);
+}
+
+void lower_fully_connected(const Operator& op) {
+  const auto& options = op.options<file::FullyConnectedOptions>();
+  if (options.weights_format() != 0) refuse("shuffled weights are not supported");
+  const Value input = op.input();
+  const Value matrix = op.input(1);
+  const std::optional<Value> bias = op.optional_input(2);
+  matrix.expect_rank(2);
+  const bool is_tanh = options.activation() == file::Activation::Tanh && input.is_float();
+  Finish finish{op.output(), is_tanh ? Clamp() : clamp_for(options.activation(), op.output())};
+  finish.is_asymmetric = options.is_asymmetric();
+  if (op.follows(Numerics::kLitert)) {
+    finish.rounding = Rounding::kFloat64;
+  } else {
+    const bool has_32_bits = bias ? bias->type == kInt32 : options.sum_type() == kInt32Code;
+    if (input.type == kInt16 && !has_32_bits) finish.rounding = Rounding::kOnce;
+    if (matrix.scales.empty()) finish.multiplier = single_scale_rule(op);
+  }
+  Value result = matrix.is_constant() && (!bias || bias->is_constant())
+                     ? multiply(input, Weights(matrix, bias), finish)
+                     : matrix_product(reshape(input, {1, -1, matrix.shape[1]}),
+                                      with_axis(matrix, 0), finish, bias);
+  if (is_tanh) result = activate(result, options.activation());
+  Shape shape = options.keep_dimensions() && input.rank() > 0 ? input.shape : Shape{-1, 0};
+  shape.back() = matrix.shape[0];
+  op.produce(reshape(result, shape));
+}
+
+void lower_batch_matmul(const Operator& op) {
+  const auto& options = op.options<file::BatchMatMulOptions>();
+  const Value source = op.input(1);
+  const Value a = options.transposes_left() ? swap_last_axes(op.input(0)) : op.input(0);
+  const Value b = options.transposes_right() ? source : swap_last_axes(source);
+  const int64_t m = a.size(-2);
+  const int64_t n = b.size(-2);
+  const int64_t depth = a.size(-1);
+  if (b.size(-1) != depth)
+    refuse("shapes {} and {} cannot be multiplied", to_string(op.input(0).shape),
+           to_string(source.shape));
+  const Shape batch = must(
+      broadcast_shape({a.shape.begin(), a.shape.end() - 2}, {b.shape.begin(), b.shape.end() - 2}));
+  const auto with_batch = [&](int64_t rows, int64_t columns) {
+    Shape shape = batch;
+    shape.insert(shape.end(), {rows, columns});
+    return shape;
+  };
+  const Finish finish{op.output(),
+                      {},
+                      a.type == kInt16 ? Rounding::kOnce : Rounding::kTwice,
+                      single_scale_rule(op),
+                      options.is_asymmetric()};
+  Value result;
+  if (b.elements() != n * depth) {
+    result =
+        matrix_product(reshape(broadcast(a, with_batch(m, depth)), {-1, m, depth}),
+                       reshape(broadcast(b, with_batch(n, depth)), {-1, n, depth}), finish, {});
+  } else if (b.is_constant() && b.type != kInt16 && finish.output.type != kInt32) {
+    result = multiply(a, Weights(source, reshape(b, {n, 1, 1, depth}), {}), finish);
+  } else {
+    result = matrix_product(reshape(a, {1, -1, depth}), reshape(b, {1, n, depth}), finish, {});
+  }
+  op.produce(reshape(result, with_batch(m, n)));
+}
+
+}  // namespace
+
+Lowerings weighted_lowerings() {
+  return {
+      {"BATCH_MATMUL", lower_batch_matmul},        {"CONV_2D", lower_conv},
+      {"DEPTHWISE_CONV_2D", lower_depthwise_conv}, {"FULLY_CONNECTED", lower_fully_connected},
+      {"TRANSPOSE_CONV", lower_transpose_conv},
+  };
+}
+
+}  // namespace tegula::tflite

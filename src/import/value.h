@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+
+#include "graph/graph.h"
+#include "import/refusal.h"
+
+namespace tegula::importing {
+
+class Assembler;
+
+/// A tensor as an importer handles it: computed by the graph, constant, or empty.
+struct Value : Tensor {
+  Assembler* assembler = nullptr;  ///< Set for a computed value, with its id.
+  TensorId id = 0;
+  /// An int8 that stands for uint8: 128 is off each element and off the zero point.
+  bool is_unsigned = false;
+  /// Of a constant that is quantized along an axis. Otherwise they are empty.
+  std::vector<float> scales;
+  std::vector<int32_t> zero_points;
+  int64_t scale_axis = 0;
+
+  int64_t rank() const { return std::ssize(shape); }
+  bool is_empty() const { return elements() == 0; }
+  bool is_float() const { return type == DType::kFloat32; }
+  bool is_quantized() const {
+    return scale != 0 && (type == DType::kInt8 || type == DType::kInt16);
+  }
+
+  /// The size of an axis, which may count from the end.
+  int64_t size(int64_t axis) const;
+  void expect_rank(int64_t wanted) const;
+};
+
+/// Only a type, to say what a result should be like.
+Value kind(DType type, float scale = 0, int32_t zero_point = 0);
+
+/// With the type and quantization of `like`. Element i has the stored value `element(i)`.
+Value constant(const Value& like, const Shape& shape,
+               const std::function<double(int64_t)>& element);
+Value filled(const Value& like, const Shape& shape, double stored);
+Value integer_list(const Shape& values, DType type = DType::kInt32);
+Value empty(const Value& like, const Shape& shape);
+
+/// The stored values of a constant or empty tensor of integers.
+Shape integers_of(const Value& value);
+
+/// The result of the primitive, with the type and quantization of `like`. It is computed at once
+/// if every input is constant.
+Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like);
+
+}  // namespace tegula::importing

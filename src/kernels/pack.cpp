@@ -1,0 +1,67 @@
+#include "kernels/pack.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/kernels.h"
+
+namespace tegula::kernels {
+namespace {
+
+using Pairs = int16_t __attribute__((vector_size(16)));
+
+// Eight pairs of each of eight rows. Three rounds of perfect shuffles transpose them.
+void transpose_pairs(const int8_t* from, int64_t row_step, int8_t* to) {
+  Pairs rows[kBlock];
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < kBlock; ++i) std::memcpy(&rows[i], from + i * row_step, sizeof(Pairs));
+#pragma GCC unroll 3
+  for (int round = 0; round < 3; ++round) {
+    Pairs mixed[kBlock];
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kBlock / 2; ++i) {
+      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+    }
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kBlock; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < kBlock; ++i) std::memcpy(to + i * sizeof(Pairs), &rows[i], sizeof(Pairs));
+}
+
+}  // namespace
+
+void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
+                int8_t* to) {
+  const int64_t even_run = run + run % 2;
+  const int64_t depth = runs * run;
+  for (int64_t first = 0; first < channels; first += kBlock) {
+    const int64_t lanes = std::min(kBlock, channels - first);
+    for (int64_t r = 0; r < runs; ++r, to += even_run * kBlock) {
+      const int8_t* from = rows + first * depth + r * run;
+      int64_t i = 0;
+      for (; lanes == kBlock && i + 16 <= run; i += 16)
+        transpose_pairs(from + i, depth, to + i * kBlock);
+      for (; i < even_run; i += 2) {
+        for (int64_t lane = 0; lane < lanes; ++lane) {
+          to[i * kBlock + 2 * lane] = from[lane * depth + i];
+          to[i * kBlock + 2 * lane + 1] = i + 1 < run ? from[lane * depth + i + 1] : padding;
+        }
+      }
+    }
+  }
+}
+
+void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to) {
+  for (int64_t first = 0; first < channels; first += kFloatBlock) {
+    const int64_t lanes = std::min(kFloatBlock, channels - first);
+    for (int64_t i = 0; i < depth; ++i, to += kFloatBlock) {
+      for (int64_t lane = 0; lane < kFloatBlock; ++lane) {
+        to[lane] = lane < lanes ? rows[(first + lane) * depth + i] : 0;
+      }
+    }
+  }
+}
+
+}  // namespace tegula::kernels

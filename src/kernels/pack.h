@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+// Weights, from one row per output channel to the blocks that the kernels read.
+namespace tegula::kernels {
+
+/// For `Gemm`. Each row is `runs` runs of `run` values; an odd run ends in `padding`.
+void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
+                int8_t* to);
+
+/// For `FloatConvolution`. Lanes past the last channel become 0.
+void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to);
+
+}  // namespace tegula::kernels

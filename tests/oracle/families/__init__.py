@@ -1,0 +1,5 @@
+"""Generators that each add one case with random parameters to a model."""
+
+from . import activations, arithmetic, control, movement, recurrent, reductions, windows
+
+__all__ = ["activations", "arithmetic", "control", "movement", "recurrent", "reductions", "windows"]
