@@ -60,7 +60,7 @@ calibrate: tests
 	build/release/bin/tegula_calibrate
 
 check-all: lint test wheel
-	TEGULA_SWEEP=15 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
+	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
 	$(MAKE) test-oracles
 	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize

@@ -25,9 +25,8 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  if(SKBUILD)  # pip builds each checkout in a new folder.
-    set(CCACHE env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
-  endif()
+  # With relative paths, the wheel and any other checkout share the release build's objects.
+  set(CCACHE env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()

@@ -10,6 +10,9 @@ add_subdirectory(kernels)
 add_subdirectory(emulator)
 add_subdirectory(backends)
 add_subdirectory(runtime)
+
+# Under the sanitizers, the rest takes far longer to optimise than to run.
+add_compile_options($<$<CONFIG:None>:-O0>)
 add_subdirectory(import)
 add_subdirectory(compiler)
 add_subdirectory(report)

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # The time goes into the product's code, so the tests' own need not be optimised hard.
-add_compile_options(-O1 -Wno-sign-compare)
+add_compile_options($<IF:$<CONFIG:None>,-O0,-O1> -Wno-sign-compare)
 
 add_library(tegula_test_support STATIC support/graph_maker.cpp support/harness.cpp
                                        support/random_graphs.cpp)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -34,10 +36,8 @@ template <typename To, typename From>
 To cast_element(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     constexpr From kLimit = 0x1p62;
-    return static_cast<To>(value == value ? static_cast<int64_t>(value < -kLimit  ? -kLimit
-                                                                 : value > kLimit ? kLimit
-                                                                                  : value)
-                                          : 0);
+    if (std::isnan(value)) return 0;
+    return static_cast<To>(static_cast<int64_t>(std::clamp(value, -kLimit, kLimit)));
   } else {
     return static_cast<To>(value);
   }

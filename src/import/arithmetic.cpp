@@ -11,9 +11,9 @@ namespace tegula::importing {
 
 using enum DType;
 
-Value binary(Binary::Kind operation, const Value& a, const Value& b, Clamp clamp) {
-  const Binary op{.kind = operation, .clamp = clamp};
-  const Value like = op.is_comparison() ? kind(kBool) : a;
+Value binary(Binary::Kind kind, const Value& a, const Value& b, Clamp clamp) {
+  const Binary op{.kind = kind, .clamp = clamp};
+  const Value like = op.is_comparison() ? importing::kind(kBool) : a;
   if (a.is_empty() || b.is_empty()) return empty(like, (a.is_empty() ? a : b).shape);
   return apply(op, {a, b}, like);
 }

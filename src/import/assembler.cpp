@@ -101,7 +101,7 @@ std::pair<size_t, Value> Assembler::add_state(const Value& initial) {
 }
 
 void Assembler::set_state(size_t number, const Value& next) {
-  // A copy of its own, since a state's two buffers trade places after each run.
+  // A copy, since the value may be a constant, an input or another state, or only rename one.
   graph_.states[number].next = add(whole_copy(next.shape), {next}, next).id;
 }
 

@@ -68,6 +68,15 @@ TEST_F(Cli, ThePageOfOperatorsIsWhatTheChecksSay) {
   }
 }
 
+TEST_F(Cli, ReadsAndWritesBoolArrays) {
+  must(write_file(folder_ + "mask.npy", to_npy(DType::kBool, {2}, Buffer{1, 0})));
+  output_of(fmt::format("run '{}' -i mask.npy -o results",
+                        source_path("tests/data/awkward/choosing.tflite")));
+  const std::string negated = content("results/output_1.npy");
+  EXPECT_THAT(negated, HasSubstr("'descr': '|b1'"));
+  EXPECT_TRUE(negated.ends_with(std::string("\0\1", 2)));
+}
+
 TEST_F(Cli, TakesNumericsACutAndInt8Io) {
   const std::string folder = source_path("tests/data/awkward/");
   const json stripped =

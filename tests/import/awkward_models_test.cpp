@@ -119,6 +119,10 @@ TEST(Branches, MustFollowFromConstants) {
               HasSubstr("condition depends on the model's inputs"));
 }
 
+TEST(Composites, RunTheirDecomposition) {
+  EXPECT_THAT(result_of(must(open("composite.tflite")), {2, -3}), ElementsAre(4, 9));
+}
+
 TEST(Circle, HasNormalizationsOfItsOwn) {
   // Each channel has variance 1, and the row a mean square of 13; epsilon is 3.
   EXPECT_THAT(result_of(must(open("instance_norm.circle")), {1, 7, 3, 5}),

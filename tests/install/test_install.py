@@ -66,9 +66,9 @@ def test_python_runs_and_profiles_the_demo(tmp_path, source):
         next((ROOT / "dist").glob("tegula-*.whl")) if source == "wheel" else f"git+file://{ROOT}"
     )
     shell(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    # The same folder as the wheel's, so that ccache has every object.
-    folder = "--config-settings=build-dir=build/wheel/cmake"
-    shell("venv/bin/pip", "install", "--quiet", folder, wanted, cwd=tmp_path)
+    # The same folder and compilers as the wheel's, so that ccache has every object.
+    folder = "--config-settings=build-dir=build/wheel-objects"
+    shell("venv/bin/pip", "install", "--quiet", folder, wanted, cwd=tmp_path, CC="cc", CXX="c++")
     shutil.copy(ROOT / "examples" / "run_and_profile.py", tmp_path)
     printed = shell("venv/bin/python", "run_and_profile.py", MODEL, GOLDEN, cwd=tmp_path)
     assert printed.startswith(ANSWER) and "emulated cycles" in printed

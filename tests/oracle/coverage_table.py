@@ -5,6 +5,8 @@ from case import GENERATORS
 
 # The reference resolvers leave these out, and each has only one kernel.
 WITHOUT_REFERENCE_KERNEL = {"CEIL", "CUMSUM", "ELU", "ROUND"}
+# Its reference kernel leaves out the last channel of each window, unlike the one that people run.
+WITHOUT_REFERENCE_KERNEL.add("LOCAL_RESPONSE_NORMALIZATION")
 # TensorFlow Lite 2.19 refuses these.
 NOT_IN_TFLITE = {("DIV", "int8"), ("GELU", "int16"), ("SQRT", "int8"), ("SQRT", "int16")}
 # Its reference kernel reads int8 as uint8. LiteRT's is the same kernel with that mended.

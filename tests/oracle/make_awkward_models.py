@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from model_builder import ModelBuilder, empty_graph, record
+from model_builder import ModelBuilder, empty_graph, record, schema
 
 FOLDER = Path(__file__).parents[1] / "data" / "awkward"
 INSTANCE_NORM, RMS_NORM = (-2, 254), (-6, 250)
@@ -106,6 +106,26 @@ def branching(is_fixed):
     return b.serialize()
 
 
+def composite():
+    b = ModelBuilder()
+    main, b.graph = b.graph, empty_graph()
+    b.model.subgraphs.append(b.graph)
+    b.operator("SQUARE", [b.input(floats(2))], [b.output(np.float32)])
+    b.graph = main
+    operator = b.operator("STABLEHLO_COMPOSITE", [b.input(floats(2))], [b.output(np.float32)])
+    operator.builtinOptions2Type = schema.BuiltinOptions2.StableHLOCompositeOptions
+    operator.builtinOptions2 = record("StableHLOCompositeOptions", decompositionSubgraphIndex=1)
+    return b.serialize()
+
+
+def choosing():
+    b = ModelBuilder()
+    inputs = [b.input(np.zeros(2, bool)), *(b.constant(np.float32([each] * 2)) for each in (1, 2))]
+    b.operator("SELECT_V2", inputs, [b.output(np.float32)])
+    b.operator("LOGICAL_NOT", inputs[:1], [b.output(bool)])
+    return b.serialize()
+
+
 def circle(kind, shape, *constants):
     """Epsilon is the first field of both options, as beta is of SOFTMAX's."""
     b = ModelBuilder()
@@ -131,6 +151,8 @@ def main():
         "running_sum": running_sum(),
         "fixed_branch": branching(True),
         "computed_branch": branching(False),
+        "composite": composite(),
+        "choosing": choosing(),
         "instance_norm": circle(INSTANCE_NORM, [1, 1, 2, 2], [2, 4], [1, -1]),
         "rms_norm": circle(RMS_NORM, [1, 2], [2, 4]),
     }

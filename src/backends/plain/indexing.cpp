@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include "backends/plain/ops.h"
@@ -9,7 +10,7 @@ namespace {
 // A strict order even with NaNs, which come last.
 template <typename T>
 bool ranks_before(const TopK& op, T a, T b) {
-  return (op.takes_smallest ? a < b : a > b) || (a == a && b != b);
+  return (op.takes_smallest ? a < b : a > b) || (!std::isnan(a) && std::isnan(b));
 }
 
 template <typename T>

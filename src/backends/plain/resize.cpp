@@ -15,7 +15,8 @@ void blend_floats(Corners<T> corners, float y, float x, int64_t channels, T* __r
     const float sum = (a[i] + kOffset) * (1 - y) * (1 - x) + (b[i] + kOffset) * y * (1 - x) +
                       (c[i] + kOffset) * (1 - y) * x + (d[i] + kOffset) * y * x;
     if constexpr (std::is_integral_v<T>) {
-      out[i] = static_cast<T>(static_cast<int32_t>(sum + 0.5F) - 128);
+      const float raised = sum + 0.5F;  // In float32, as TFLite rounds it.
+      out[i] = static_cast<T>(static_cast<int32_t>(raised) - 128);
     } else {
       out[i] = sum;
     }

@@ -152,3 +152,14 @@ def cast(c):
         data = np.clip(data, 0 if dtype == np.uint8 else -127.5, 127.5)
     fields = {"inDataType": type_code(c.dtype), "outDataType": type_code(dtype)}
     c.emit([c.model.input(data.astype(c.dtype))], c.model.output(dtype), "CastOptions", **fields)
+
+
+@covers("LOCAL_RESPONSE_NORMALIZATION", "float32")
+def response_normalization(c):
+    fields = {
+        "radius": c.between(0, 5),
+        "bias": c.pick(1.0, 2.0),
+        "alpha": 0.3,
+        "beta": c.pick(0.5, 0.75),
+    }
+    c.emit([c.input(c.shape(4, 4))], c.output(), "LocalResponseNormalizationOptions", **fields)

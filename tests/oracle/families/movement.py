@@ -311,3 +311,34 @@ def densify(c):
     made = c.model.tensor(shape, c.dtype, *own)
     c.emit([sparse], made)
     add_to_input(c, made, shape, own)
+
+
+@covers("RANK", "float32")
+def rank_of(c):
+    c.emit([c.input(c.shape())], c.model.output(np.int32))
+
+
+@covers("BROADCAST_ARGS", "int32 int64")
+def broadcast_args(c):
+    shapes = [c.ints(c.broadcast_from(shape), c.dtype) for shape in [c.shape(1, 4)] * 2]
+    shape = c.model.tensor([], c.dtype)
+    c.emit(shapes, shape)
+    c.model.operator("BROADCAST_TO", [c.input([]), shape], [c.output()])
+
+
+@covers("DYNAMIC_UPDATE_SLICE", "float32 int8 int32")
+def dynamic_update_slice(c):
+    shape, own = c.shape(1, 4), c.quantization()
+    part = [c.between(1, size) for size in shape]
+    starts = c.ints([c.between(-1, size) for size in shape])
+    c.emit([c.input(shape, own), c.input(part, own), starts], c.output(own))
+
+
+@covers("HASHTABLE_LOOKUP", "float32 int32")
+def hashtable_lookup(c):
+    keys = np.unique(c.integers(-9, 9, [c.length()], np.int32))
+    wanted = c.model.input(c.integers(-9, 9, [c.length() + 4], np.int32))
+    table = c.input([len(keys), *c.shape(1, 2)])
+    c.model.operator(
+        "HASHTABLE_LOOKUP", [wanted, c.ints(keys), table], [c.output(), c.model.output(np.uint8)]
+    )
