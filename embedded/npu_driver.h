@@ -38,7 +38,10 @@ typedef enum {
   TG_NPU_WRONG_ARCHITECTURE,
   TG_NPU_BUS_ERROR,
   TG_NPU_FAULTED,
-  TG_NPU_RUNNING
+  TG_NPU_RUNNING,
+  TG_NPU_WRONG_BUILD,
+  TG_NPU_TOO_LITTLE_MEMORY,
+  TG_NPU_TIMED_OUT
 } tg_npu_result;
 
 /* Both refuse more bytes than the region holds. */

@@ -6,6 +6,8 @@
 
 enum {
   TG_NPU_REG_ARCHITECTURE = 0x000, /* Read: the target's 64-bit hash, low word first. */
+  TG_NPU_REG_BUILD = 0x010,        /* Read: the build version, padded with zeros. */
+  TG_NPU_REG_MEMORY_END = 0x030,   /* Read: the address at which DRAM ends. */
   TG_NPU_REG_START = 0x100,        /* Write 1 to run the control program in region 0. */
   TG_NPU_REG_STATUS = 0x104,       /* Read: TG_NPU_STATUS_* bits of the last job. */
   TG_NPU_REG_PROGRAM_BYTES = 0x108,
@@ -19,7 +21,15 @@ enum {
 
 enum { TG_NPU_STATUS_FAULT = 1, TG_NPU_STATUS_DONE = 2 };
 
+enum { TG_NPU_HASH_BYTES = 16, TG_NPU_BUILD_BYTES = 32 };
+
 enum { TG_NPU_FAULT_TEXT_BYTES = 4096, TG_NPU_MAX_REGIONS = 65536 };
+
+/* DRAM below this address is the device's own. */
+enum { TG_NPU_FIRST_ADDRESS = 512 };
+
+/* In a mapped window the registers come first, and DRAM's address 0 lies at this offset. */
+enum { TG_NPU_WINDOW_MEMORY = 0x100000 };
 
 /* Shim descriptors address DRAM as a region and an offset, so that the host may place each. */
 enum {

@@ -20,6 +20,7 @@ Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
         return cpu::check(group.graph, node);
       case Backend::kNpu:
         return npu->check(group.graph, node);
+      case Backend::kMcu:
       case Backend::kReference:
         break;
     }

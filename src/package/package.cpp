@@ -8,7 +8,7 @@
 namespace tegula {
 namespace {
 
-constexpr std::array<std::string_view, 3> kBackendNames = {"reference", "cpu", "npu"};
+constexpr std::array<std::string_view, 4> kBackendNames = {"reference", "cpu", "npu", "mcu"};
 
 }  // namespace
 

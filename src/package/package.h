@@ -5,7 +5,7 @@
 
 namespace tegula {
 
-enum class Backend : uint8_t { kReference, kCpu, kNpu };
+enum class Backend : uint8_t { kReference, kCpu, kNpu, kMcu };
 
 std::string_view name_of(Backend backend);
 Result<Backend> backend_named(std::string_view name);
