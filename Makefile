@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure test-oracles tests install wheel bench-library operators-page
+.PHONY: configure test-oracles tests install wheel bench-library bench-mcu operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -33,6 +33,7 @@ demo: all
 	@demo/run.sh $(TEGULA) build/demo
 
 test: tests
+	@scripts/setup.sh boards browser
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 lint: tests
@@ -55,6 +56,10 @@ bench-library: tests
 bench-npu: all
 	@scripts/setup.sh oracle npu-peers
 	build/venv/oracle/bin/python bench/npu_tools.py $(MODEL)
+
+bench-mcu: all
+	@scripts/setup.sh boards tflm
+	build/venv/tflm/bin/python bench/mcu.py $(MODELS)
 
 calibrate: tests
 	build/release/bin/tegula_calibrate

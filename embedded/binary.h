@@ -29,7 +29,9 @@ enum {
 /* Each array has the two inputs' values, then the output's. */
 typedef struct {
   int32_t kind;
-  int32_t headroom_bits;
+  int16_t headroom_bits;
+  int16_t
+      rounding; /* TG_ROUND_TWICE, or TG_ROUND_FLOAT32 with each tensor's scale as a fraction. */
   int32_t zero_points[3], fractions[3], exponents[3];
   int32_t low, high;
 } tg_binary;
@@ -58,8 +60,26 @@ static inline int32_t tg_floor_divide(int32_t a, int32_t b) {
   return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
+/* Dequantizes, computes in float32 and quantizes. For the kinds up to minimum. */
+static inline int32_t tg_binary_in_float32(const tg_binary* op, int32_t kind, int32_t a,
+                                           int32_t b) {
+  const float x = tg_dequantize(a, tg_float_of(op->fractions[0]), op->zero_points[0]);
+  const float y = tg_dequantize(b, tg_float_of(op->fractions[1]), op->zero_points[1]);
+  float real = x * y;
+  if (kind == TG_BINARY_ADD) real = x + y;
+  if (kind == TG_BINARY_SUBTRACT) real = x - y;
+  if (kind == TG_BINARY_DIVIDE) real = x / y;
+  if (kind == TG_BINARY_SQUARED_DIFFERENCE) real = (x - y) * (x - y);
+  if (kind == TG_BINARY_PRELU && x >= 0) real = x;
+  if (kind == TG_BINARY_MAXIMUM) real = x > y ? x : y;
+  if (kind == TG_BINARY_MINIMUM) real = x < y ? x : y;
+  return tg_quantize_to_even(real, tg_float_of(op->fractions[2]), op->zero_points[2], op->low,
+                             op->high);
+}
+
 /* The kinds from maximum to floor modulo take the stored values as they are. */
 static inline int32_t tg_binary_apply(const tg_binary* op, int32_t kind, int32_t a, int32_t b) {
+  if (op->rounding == TG_ROUND_FLOAT32) return tg_binary_in_float32(op, kind, a, b);
   const int32_t x = a - op->zero_points[0];
   const int32_t y = b - op->zero_points[1];
   const uint32_t first = (uint32_t)tg_binary_aligned(op, 0, a);

@@ -53,8 +53,28 @@ enum {
   TG_ROUND_TWICE,   /* tg_rescale, on the sum's low 32 bits. */
   TG_ROUND_ONCE,    /* By the fraction's top 16 bits, ties up. The exponent is below 15. */
   TG_ROUND_FLOAT64, /* Fraction and exponent are the low and high words of a double; ties away. */
+  TG_ROUND_FLOAT32, /* The fraction is a float's bits; ties to even, as ONNX has it. */
   TG_ROUND_RULES
 };
+
+static inline float tg_float_of(int32_t bits) {
+  union {
+    int32_t bits;
+    float value;
+  } number;
+  number.bits = bits;
+  return number.value;
+}
+
+/* It saturates at 2^30 either way, and NaN gives the lower limit. */
+static inline int32_t tg_round_to_even(float real) {
+  if (!(real > -1073741824.0F)) return -(1 << 30);
+  if (real > 1073741824.0F) return 1 << 30;
+  const int32_t whole = (int32_t)real;
+  const float rest = real - (float)whole;
+  if (whole & 1) return whole + (rest >= 0.5F) - (rest <= -0.5F);
+  return whole + (rest > 0.5F) - (rest < -0.5F);
+}
 
 static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, int32_t exponent) {
   if (rule == TG_ROUND_ONCE) {
@@ -62,6 +82,7 @@ static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, 
     const uint64_t product = (uint64_t)sum * (uint64_t)top + ((uint64_t)1 << (14 - exponent));
     return (int32_t)((int64_t)product >> (15 - exponent));
   }
+  if (rule == TG_ROUND_FLOAT32) return tg_round_to_even((float)sum * tg_float_of(fraction));
 #if !defined(__OPENCL_VERSION__) || defined(cl_khr_fp64)
   if (rule == TG_ROUND_FLOAT64) {
     union {
@@ -179,6 +200,12 @@ static inline int32_t tg_quantize(float value, float scale, int32_t zero_point, 
   const int32_t whole = (int32_t)steps;
   const float rest = steps - (float)whole;
   return tg_clamp(whole + (rest >= 0.5F) - (rest <= -0.5F) + zero_point, low, high);
+}
+
+/* The same with ties to even. */
+static inline int32_t tg_quantize_to_even(float value, float scale, int32_t zero_point, int32_t low,
+                                          int32_t high) {
+  return tg_clamp(tg_round_to_even(value / scale) + zero_point, low, high);
 }
 
 static inline float tg_dequantize(int32_t value, float scale, int32_t zero_point) {

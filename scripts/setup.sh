@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for each named job: build, dataset, python-headers, or a file of requirements/.
+# Installs what is missing for each named job: one of those at the end, or a file of requirements/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -47,6 +47,8 @@ install_python() {
 for job in "$@"; do
   case $job in
     build) install_packages "${build_packages[@]}" ;;
+    boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
+    browser) install_packages chromium ;;
     dataset) install_packages dataset-fashion-mnist ;;
     python-headers) install_packages python3-dev ;;
     python) install_packages python3-dev && install_python python ;;

@@ -37,6 +37,9 @@ foreach(program tegula_tests tegula_api_tests tegula_allocation_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
+add_subdirectory(report)
+add_subdirectory(split)
+
 add_executable(tegula_aie_header_test target/aie_header_test.c)
 target_link_libraries(tegula_aie_header_test PRIVATE tegula_aie)
 add_test(NAME AieLibrary.WorksFromC COMMAND tegula_aie_header_test)

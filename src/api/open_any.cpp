@@ -22,6 +22,7 @@ Result<std::vector<std::string>> texts_of(const char* const* list, size_t count,
 Result<Package> open_package(const Bytes& file, const tg_source& source, const Target* npu) {
   CompileRequest request;
   request.prefer(npu);
+  if (source.path != nullptr) request.path = source.path;
   if (source.backends != nullptr) {
     TG_ASSIGN(request.backends, backends_named(source.backends));
   }

@@ -33,7 +33,8 @@ tg_binary scaled_binary(const Graph& graph, const Node& binary) {
   const Binary::Scaling scaling = op.scaling.value_or(Binary::Scaling());
   const IntegerRange range = range_of(graph.output(binary).type, op.clamp);
   tg_binary result{.kind = static_cast<int32_t>(op.kind),
-                   .headroom_bits = scaling.headroom_bits,
+                   .headroom_bits = static_cast<int16_t>(scaling.headroom_bits),
+                   .rounding = static_cast<int16_t>(scaling.rounding),
                    .low = range.low,
                    .high = range.high};
   for (size_t i = 0; i < 3; ++i) {

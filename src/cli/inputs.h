@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "runtime/context.h"
 
 namespace tegula::cli {

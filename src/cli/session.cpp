@@ -16,7 +16,8 @@ Result<Package> package_of(const Bytes& file, const Options& options) {
                          .shapes = options.shapes,
                          .numerics = options.numerics,
                          .outputs = options.outputs,
-                         .wants_int8_io = options.wants_int8_io};
+                         .wants_int8_io = options.wants_int8_io,
+                         .path = options.model};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
   if (options.target) {
     TG_ASSIGN(request.target, find_target(*options.target));

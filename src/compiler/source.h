@@ -17,6 +17,7 @@ struct CompileRequest {
   std::vector<std::string> outputs;  ///< Tensors of a source model to stop at.
   bool wants_int8_io = false;
   const Target* default_target = nullptr;
+  std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.
   void prefer(const Target* npu) {

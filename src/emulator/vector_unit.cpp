@@ -22,7 +22,7 @@ bool is_multiplier(int32_t fraction, int32_t exponent, int32_t highest_exponent)
 }
 
 bool is_multiplier(const kernels::Rescale& block, int64_t lane, int32_t rounding) {
-  return rounding == TG_ROUND_FLOAT64 || is_multiplier(block.fraction[lane], block.exponent[lane],
+  return rounding >= TG_ROUND_FLOAT64 || is_multiplier(block.fraction[lane], block.exponent[lane],
                                                        rounding == TG_ROUND_ONCE ? 14 : 31);
 }
 
@@ -156,8 +156,11 @@ void VectorUnit::run(const isa::Binary& op) {
          "its kind does not exist");
   expect(rule.headroom_bits >= 0 && rule.headroom_bits <= TG_MAX_HEADROOM_BITS,
          "its headroom is out of range");
+  const bool is_float = rule.rounding == TG_ROUND_FLOAT32 && rule.kind <= TG_BINARY_MINIMUM;
+  expect(is_float || rule.rounding == TG_ROUND_TWICE, "its rounding rule does not exist");
   for (size_t i = 0; i < 3; ++i) {
-    expect(is_multiplier(rule.fractions[i], rule.exponents[i], 31), "a multiplier is out of range");
+    expect(is_float || is_multiplier(rule.fractions[i], rule.exponents[i], 31),
+           "a multiplier is out of range");
     range_of(rule.zero_points[i], rule.low, rule.high);
   }
   const Extent extent = extent_of({{op.count, 1}}, 1);

@@ -1,8 +1,18 @@
 #include "graph/copies.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace tegula {
+
+bool is_order_of(const Shape& axes, size_t rank) {
+  Shape sorted = axes;
+  std::ranges::sort(sorted);
+  for (int64_t axis = 0; axis < std::ssize(sorted); ++axis) {
+    if (sorted[axis] != axis) return false;
+  }
+  return axes.size() == rank;
+}
 
 StridedCopy whole_copy(const Shape& shape) {
   const Shape origin(shape.size(), 0);

@@ -8,6 +8,9 @@ namespace tegula {
 
 Result<int64_t> resolve_axis(int64_t axis, size_t rank);
 
+/// Whether it has each of 0 to `rank - 1` once.
+bool is_order_of(const Shape& axes, size_t rank);
+
 StridedCopy whole_copy(const Shape& shape);
 /// Both shapes have the same rank.
 StridedCopy broadcasting(const Shape& input, const Shape& output);

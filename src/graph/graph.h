@@ -20,6 +20,10 @@ struct Tensor {
   int32_t zero_point = 0;
   Bytes data;         ///< Only constants have data.
   std::string alias;  ///< A second name of an input or output, from the model's signature.
+  /// An int8 that stands for uint8: 128 is off each element and off the zero point.
+  bool is_unsigned = false;
+  /// For each axis of the source's tensor, the axis here. Empty where the order is the same.
+  Shape source_axes;
 
   bool is_constant() const { return !data.empty(); }
   int64_t elements() const { return element_count(shape); }

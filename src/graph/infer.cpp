@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "embedded/binary.h"
 #include "embedded/row_functions.h"
+#include "graph/copies.h"
 #include "graph/quantization.h"
 
 namespace tegula {
@@ -16,7 +17,7 @@ using enum DType;
 constexpr int64_t kMaxWindowParameter = int64_t{1} << 24;
 
 static_assert(static_cast<int>(Binary::Kind::kLessEqual) == TG_BINARY_LESS_EQUAL &&
-              static_cast<int>(Rounding::kFloat64) == TG_ROUND_FLOAT64);
+              static_cast<int>(Rounding::kFloat32) == TG_ROUND_FLOAT32);
 
 Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highest_exponent = 31) {
   if (multiplier.fraction >= 0 && multiplier.exponent >= lowest_exponent &&
@@ -34,8 +35,8 @@ Status check_kind(Enum kind, Enum last) {
 }
 
 Status check(std::span<const Multiplier> multipliers, Rounding rounding) {
-  TG_TRY(check_kind(rounding, Rounding::kFloat64));
-  if (rounding == Rounding::kFloat64) return {};
+  TG_TRY(check_kind(rounding, Rounding::kFloat32));
+  if (rounding >= Rounding::kFloat64) return {};
   for (const Multiplier multiplier : multipliers) {
     TG_TRY(check(multiplier, -31, rounding == Rounding::kOnce ? 14 : 31));
   }
@@ -145,7 +146,7 @@ class Inference {
   Result<Shape> operator()(const Reduce& op) const {
     TG_TRY(check_kind(op.kind, Reduce::Kind::kMin));
     TG_TRY(op.kind == Reduce::Kind::kScaledSum ? same_types(1, {kInt8, kInt16}) : same_types(1));
-    TG_TRY(check(op.multiplier));
+    TG_TRY(check({&op.multiplier, 1}, op.rounding));
     Shape shape = input(0).shape;
     int64_t previous = -1;
     for (const int64_t axis : op.axes) {
@@ -169,7 +170,12 @@ class Inference {
       if (op.scaling->headroom_bits < 0 || op.scaling->headroom_bits > TG_MAX_HEADROOM_BITS) {
         return fail("its headroom is out of range");
       }
-      TG_TRY(check(op.scaling->multipliers, Rounding::kTwice));
+      const Rounding rounding = op.scaling->rounding;
+      if (rounding != Rounding::kTwice &&
+          (rounding != Rounding::kFloat32 || op.kind > Binary::Kind::kMinimum)) {
+        return fail("its rounding rule does not exist for its kind");
+      }
+      TG_TRY(check(op.scaling->multipliers, rounding));
     }
     if (op.is_comparison() ? output_type_ != kBool
         : op.scaling       ? !expect_among(output_type_, {kInt8, kInt16, kInt32})
@@ -188,8 +194,8 @@ class Inference {
 
   Result<Shape> operator()(const Convert& op) const {
     TG_TRY(expect_inputs(1));
-    TG_TRY(check_kind(op.kind, Convert::Kind::kCast));
-    const bool quantizes = op.kind == Convert::Kind::kQuantize;
+    TG_TRY(check_kind(op.kind, Convert::Kind::kQuantizeToEven));
+    const bool quantizes = op.quantizes();
     if (op.kind != Convert::Kind::kCast &&
         ((quantizes ? input(0).type : output_type_) != kFloat32 ||
          !expect_among(quantizes ? output_type_ : input(0).type, {kInt8, kUInt8, kInt16}))) {
@@ -225,10 +231,8 @@ class Inference {
   Result<Shape> operator()(const StridedCopy& op) const {
     TG_TRY(same_types(std::max<size_t>(op.boxes.size(), 1)));
     TG_TRY(check_shape(op.shape));
-    Shape sorted = op.source_axes;
-    std::ranges::sort(sorted);
-    for (int64_t axis = 0; axis < std::ssize(sorted); ++axis) {
-      if (sorted[axis] != axis) return fail("{} is no order of axes", to_string(op.source_axes));
+    if (!is_order_of(op.source_axes, op.source_axes.size())) {
+      return fail("{} is no order of axes", to_string(op.source_axes));
     }
     if (op.boxes.empty()) return fail("it copies nothing");
     int64_t covered = 0;
@@ -261,7 +265,7 @@ class Inference {
 
   Result<Shape> operator()(const Unary& op) const {
     TG_TRY(same_types(1, {kFloat32}));
-    TG_TRY(check_kind(op.kind, Unary::Kind::kHardSwish));
+    TG_TRY(check_kind(op.kind, Unary::Kind::kAtan));
     TG_TRY(check(op.clamp));
     return input(0).shape;
   }

@@ -20,7 +20,7 @@ struct Multiplier {
 };
 
 /// How a sum of products is scaled, as `tg_scale_sum` defines it.
-enum class Rounding : uint8_t { kTwice, kOnce, kFloat64 };
+enum class Rounding : uint8_t { kTwice, kOnce, kFloat64, kFloat32 };
 
 /// A fused activation, in the output's stored values. Integers also stay within their type.
 struct Clamp {
@@ -86,6 +86,7 @@ struct Reduce {
   std::vector<int64_t> axes;  ///< Ascending.
   Multiplier multiplier;
   Kind kind = Kind::kScaledSum;
+  Rounding rounding = Rounding::kTwice;
 };
 
 /// Two inputs of one type, which broadcast as in NumPy. Comparisons give bool.
@@ -113,6 +114,8 @@ struct Binary {
   struct Scaling {
     int32_t headroom_bits = 0;
     std::array<Multiplier, 3> multipliers;  ///< Of each input, then of the output.
+    /// Or kFloat32, for the kinds up to kMinimum: each multiplier is then its tensor's scale.
+    Rounding rounding = Rounding::kTwice;
   };
 
   Kind kind = Kind::kAdd;
@@ -127,11 +130,14 @@ struct Lookup {};
 
 struct Convert {
   enum class Kind : uint8_t {
-    kQuantize,    ///< From float32 to 8 or 16 bits.
-    kDequantize,  ///< Back.
-    kCast,        ///< Between the stored values of any two types.
+    kQuantize,        ///< From float32 to 8 or 16 bits.
+    kDequantize,      ///< Back.
+    kCast,            ///< Between the stored values of any two types.
+    kQuantizeToEven,  ///< As kQuantize, whose ties go away from zero.
   };
   Kind kind = Kind::kCast;
+
+  bool quantizes() const { return kind == Kind::kQuantize || kind == Kind::kQuantizeToEven; }
 };
 
 /// Along the last axis. int8 gives int8 or int16. int16 takes two more inputs: constant curves of
@@ -191,6 +197,8 @@ struct Unary {
     kGelu,
     kGeluByTanh,
     kHardSwish,
+    kErf,
+    kAtan,
   };
   Kind kind = Kind::kIdentity;
   Clamp clamp;

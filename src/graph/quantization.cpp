@@ -21,6 +21,8 @@ Multiplier to_multiplier(double real) {
 
 Multiplier float64_multiplier(double real) { return std::bit_cast<Multiplier>(real); }
 
+Multiplier float32_multiplier(float real) { return {std::bit_cast<int32_t>(real)}; }
+
 IntegerRange range_of(DType type, Clamp clamp) {
   const double half = std::ldexp(1, std::min<int>(8 * size_of(type), 32) - 1);
   const bool is_unsigned = type == DType::kUInt8 || type == DType::kBool;

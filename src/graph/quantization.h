@@ -16,8 +16,9 @@ IntegerRange range_of(DType type, Clamp clamp = {});
 /// Takes any sum of 30 bits or fewer to itself, and by its exponent shifts it right, ties away.
 inline constexpr Multiplier kUnitMultiplier{INT32_MAX, 0};
 
-/// For `Rounding::kFloat64`.
+/// For the rules of those names.
 Multiplier float64_multiplier(double real);
+Multiplier float32_multiplier(float real);
 
 /// A multiplier too small to matter becomes 0. `real` must be finite.
 Multiplier to_multiplier(double real);

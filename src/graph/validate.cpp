@@ -1,6 +1,7 @@
 #include "graph/validate.h"
 
 #include "base/text.h"
+#include "graph/copies.h"
 #include "graph/infer.h"
 #include "graph/quantization.h"
 
@@ -34,6 +35,9 @@ Status check_tensor(const Tensor& tensor) {
     }
     if (!std::isfinite(tensor.scale) || tensor.scale < 0)
       return fail("its scale is {}", tensor.scale);
+    if (!tensor.source_axes.empty() && !is_order_of(tensor.source_axes, tensor.shape.size())) {
+      return fail("{} is no order of its axes", to_string(tensor.source_axes));
+    }
     const IntegerRange range = range_of(is_8_bit(tensor.type) ? tensor.type : DType::kInt16);
     if (tensor.zero_point < range.low || tensor.zero_point > range.high) {
       return fail("its zero point {} is outside {}", tensor.zero_point, name_of(tensor.type));

@@ -25,7 +25,9 @@ void remove_unneeded_nodes(Graph& graph) {
 }  // namespace
 
 Value Assembler::value_of(TensorId id, const Value& like) {
-  return {tensor(id), this, id, like.is_unsigned};
+  Value value{tensor(id), this, id};
+  value.is_unsigned = like.is_unsigned;
+  return value;
 }
 
 TensorId Assembler::id_of(const Value& value) {
@@ -83,6 +85,8 @@ Value Assembler::named(const Value& value, const Value& declared) {
   unnamed_.erase(id);
   graph_.tensors[id].name = declared.name;
   graph_.tensors[id].alias = declared.alias;
+  graph_.tensors[id].is_unsigned = declared.is_unsigned;
+  graph_.tensors[id].source_axes = declared.source_axes;
   return value_of(id, declared);
 }
 

@@ -13,8 +13,6 @@ class Assembler;
 struct Value : Tensor {
   Assembler* assembler = nullptr;  ///< Set for a computed value, with its id.
   TensorId id = 0;
-  /// An int8 that stands for uint8: 128 is off each element and off the zero point.
-  bool is_unsigned = false;
   /// Of a constant that is quantized along an axis. Otherwise they are empty.
   std::vector<float> scales;
   std::vector<int32_t> zero_points;

@@ -12,14 +12,14 @@ auto fields(Window& p) { return std::tie(p.y, p.x); }
 auto fields(StridedCopy::Box& p) {
   return std::tie(p.source_start, p.target_start, p.size, p.source_step);
 }
-auto fields(Binary::Scaling& p) { return std::tie(p.headroom_bits, p.multipliers); }
+auto fields(Binary::Scaling& p) { return std::tie(p.headroom_bits, p.multipliers, p.rounding); }
 auto fields(Resize::Sample& p) { return std::tie(p.first, p.second, p.weight); }
 
 auto fields(Convolution& p) {
   return std::tie(p.window, p.groups, p.multipliers, p.clamp, p.rounding);
 }
 auto fields(Pool& p) { return std::tie(p.kind, p.window, p.clamp); }
-auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier, p.kind); }
+auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier, p.kind, p.rounding); }
 auto fields(Binary& p) { return std::tie(p.kind, p.scaling, p.clamp); }
 auto fields(Convert& p) { return std::tie(p.kind); }
 auto fields(Softmax& p) { return std::tie(p.multiplier, p.beta, p.logarithm); }

@@ -22,9 +22,11 @@ Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from) {
   for (const stored::Tensor* tensor : *from.tensors()) {
     if (tensor->type() >= kDTypeCount)
       return fail("element type {} does not exist", tensor->type());
-    graph.tensors.push_back({tensor->name()->str(), static_cast<DType>(tensor->type()),
-                             values_of(tensor->shape()), tensor->scale(), tensor->zero_point(),
-                             read(file, tensor->data()), flatbuffers::GetString(tensor->alias())});
+    graph.tensors.push_back(
+        {tensor->name()->str(), static_cast<DType>(tensor->type()), values_of(tensor->shape()),
+         tensor->scale(), tensor->zero_point(), read(file, tensor->data()),
+         flatbuffers::GetString(tensor->alias()), tensor->is_unsigned(),
+         tensor->source_axes() != nullptr ? values_of(tensor->source_axes()) : Shape()});
   }
   graph.nodes.reserve(from.nodes()->size());
   for (const stored::Node* node : *from.nodes()) {

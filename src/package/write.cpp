@@ -48,8 +48,10 @@ class Writer {
     const auto name = out_.CreateSharedString(tensor.name);
     const auto alias = out_.CreateSharedString(tensor.alias);
     const auto shape = out_.CreateVector(tensor.shape);
+    const auto source_axes = tensor.source_axes.empty() ? 0 : out_.CreateVector(tensor.source_axes);
     return stored::CreateTensor(out_, name, static_cast<uint8_t>(tensor.type), shape, tensor.scale,
-                                tensor.zero_point, write(tensor.data), alias);
+                                tensor.zero_point, write(tensor.data), alias, tensor.is_unsigned,
+                                source_axes);
   }
 
   Offset<stored::Layer> write(const Layer& layer, const std::string& reason) {

@@ -28,12 +28,13 @@ Tensor GraphMaker::activation() {
 
 Multiplier GraphMaker::around(double real, Rounding rounding) {
   real *= static_cast<double>(between(600, 1400)) / 1000;
+  if (rounding == Rounding::kFloat32) return float32_multiplier(static_cast<float>(real));
   return rounding == Rounding::kFloat64 ? float64_multiplier(real) : to_multiplier(real);
 }
 
 // The NPU refuses the other rules where a sum could pass 32 bits.
 Rounding GraphMaker::random_rounding(int64_t depth) {
-  return depth > 30'000 ? Rounding::kTwice : static_cast<Rounding>(one_of({0, 0, 1, 2}));
+  return depth > 30'000 ? Rounding::kTwice : static_cast<Rounding>(one_of({0, 0, 1, 2, 3}));
 }
 
 Clamp GraphMaker::clamp(int32_t zero_point) {
@@ -106,8 +107,10 @@ TensorId GraphMaker::mean(TensorId x, std::vector<int64_t> axes) {
   if (is_float()) return reduce(Reduce::Kind::kMean, x, std::move(axes));
   double count = 1;
   for (const int64_t axis : axes) count *= static_cast<double>(shape(x)[axis]);
-  const Multiplier multiplier = around(1 / count);
-  return layer("MEAN", Reduce{std::move(axes), multiplier}, {x}, activation());
+  const Rounding rounding = between(0, 2) == 0 ? Rounding::kFloat32 : Rounding::kTwice;
+  const Multiplier multiplier = around(1 / count, rounding);
+  return layer("MEAN", Reduce{std::move(axes), multiplier, Reduce::Kind::kScaledSum, rounding}, {x},
+               activation());
 }
 
 TensorId GraphMaker::reduce(Reduce::Kind kind, TensorId x, std::vector<int64_t> axes) {
@@ -131,6 +134,11 @@ TensorId GraphMaker::binary(Binary::Kind kind, TensorId a, TensorId b) {
       gain = is_int8 ? 0x1p-19 : 0x1p-13;
     }
     op.scaling = {headroom, {around(0.3), around(kind == kPrelu ? gain : 0.3), around(gain)}};
+    if (kind <= kMinimum && between(0, 3) == 0) {
+      const Rounding rule = Rounding::kFloat32;
+      const double steps = kind == kMultiply ? (is_int8 ? 100 : 3e4) : 2;
+      op.scaling = {0, {around(1, rule), around(1, rule), around(steps, rule)}, rule};
+    }
   }
   return layer(kind == kAdd ? "ADD" : "BINARY", op, {a, b}, output);
 }

@@ -116,6 +116,10 @@ inline float unary_result(Unary::Kind kind, float x) {
               std::tanh(static_cast<float>(M_2_SQRTPI * M_SQRT1_2) * (x + 0.044715F * x * x * x)));
     case kHardSwish:
       return x * std::min(6.0F, std::max(0.0F, x + 3)) / 6;
+    case kErf:
+      return std::erf(x);
+    case kAtan:
+      return std::atan(x);
   }
   return x;
 }

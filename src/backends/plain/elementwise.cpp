@@ -19,7 +19,7 @@ HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Functio
 }  // namespace
 
 HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
-  return with_constant<Unary::Kind::kHardSwish>(op.kind, [&](auto kind) {
+  return with_constant<Unary::Kind::kAtan>(op.kind, [&](auto kind) {
     const int64_t cycles = op.kind <= Unary::Kind::kSign ? 1 : 10;
     return mapping<float, float>(graph, node, cycles, [clamp = op.clamp](float x) {
       return clamped(unary_result(decltype(kind)::value, x), clamp);
@@ -30,12 +30,15 @@ HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
 HostKernel prepare(const Convert& op, const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
-  if (op.kind == Convert::Kind::kQuantize) {
+  if (op.quantizes()) {
     return with_element_type(output.type, [&](auto to) {
       return mapping<float, decltype(to)>(
           graph, node, 4,
-          [scale = output.scale, zero_point = output.zero_point, range = range_of(output.type)](
-              float x) { return tg_quantize(x, scale, zero_point, range.low, range.high); });
+          [to_even = op.kind == Convert::Kind::kQuantizeToEven, scale = output.scale,
+           zero_point = output.zero_point, range = range_of(output.type)](float x) {
+            return to_even ? tg_quantize_to_even(x, scale, zero_point, range.low, range.high)
+                           : tg_quantize(x, scale, zero_point, range.low, range.high);
+          });
     });
   }
   return with_element_type(input.type, [&](auto from) {

@@ -69,6 +69,7 @@ void requantize(const int32_t* sums, int64_t pixels, int64_t channels,
 }
 
 void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
+  if (op.rounding != TG_ROUND_TWICE) return portable_kernels().binary(op, a, b, out, count);
   int64_t done = 0;
   if (op.kind == TG_BINARY_ADD) done = whole_vectors<TG_BINARY_ADD>(op, a, b, out, count);
   if (op.kind == TG_BINARY_SUBTRACT) done = whole_vectors<TG_BINARY_SUBTRACT>(op, a, b, out, count);

@@ -53,7 +53,7 @@ HostKernel prepare(const Reduce& op, const Graph& graph, const Node& node) {
   if (op.kind == Reduce::Kind::kScaledSum) {
     const auto finish = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
                          range = range_of(output.type)](int32_t sum) {
-      return requantize(Rounding::kTwice, start + sum, op.multiplier, zero_point, range);
+      return requantize(op.rounding, start + sum, op.multiplier, zero_point, range);
     };
     return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, finish)
                                       : reduction<int16_t, int32_t>(op, graph, node, finish);

@@ -22,8 +22,7 @@ void reduce(const Reduce& op, const Graph& graph, const Node& node, const Frame&
     if (op.kind == Reduce::Kind::kScaledSum) {
       const int64_t sum = cast_element<int64_t>(totals[at]) - count * input.zero_point;
       put(frame, graph, node, at,
-          requantize(Rounding::kTwice, sum, op.multiplier, output.zero_point,
-                     range_of(output.type)));
+          requantize(op.rounding, sum, op.multiplier, output.zero_point, range_of(output.type)));
     } else {
       put(frame, graph, node, at, totals[at] / Total(op.kind == Reduce::Kind::kMean ? count : 1));
     }

@@ -41,13 +41,14 @@ Result<DataId> lower(const Reduce& op, const Node& node, Lowering& lowering) {
   const int64_t count = input.elements() / output.elements();
   const int64_t inner = element_count(input.shape, end);
   const int64_t channels = inner == 1 ? 1 : input.channels();
-  const WindowOp window{
-      .kind = op.kind == kScaledSum ? WindowOp::Kind::kMean : WindowOp::Kind::kMax,
-      .images = output.elements() / inner,
-      .input = {count, inner / channels, channels},
-      .output = {1, inner / channels, channels},
-      .window = {{.size = count}, {}},
-      .range = {output.zero_point, -128, 127}};
+  TG_TRY(check_sums(op.rounding, 255.0 * static_cast<double>(count)));
+  WindowOp window{.kind = op.kind == kScaledSum ? WindowOp::Kind::kMean : WindowOp::Kind::kMax,
+                  .images = output.elements() / inner,
+                  .input = {count, inner / channels, channels},
+                  .output = {1, inner / channels, channels},
+                  .window = {{.size = count}, {}},
+                  .range = {output.zero_point, -128, 127}};
+  window.rounding = static_cast<int32_t>(op.rounding);
   if (op.kind == kMax) return add_window(lowering, window, data);
   if (op.kind == kMin) {
     data = add_window(lowering, window, complement(lowering, data, input.bytes()));

@@ -1,0 +1,141 @@
+#include "cli/parser.h"
+
+#include <cmath>
+#include <cstdio>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/text.h"
+#include "runtime/context.h"
+
+namespace tegula::cli {
+namespace {
+
+Result<std::vector<double>> parse_numbers(const std::string& list, bool allows_zero) {
+  std::vector<double> numbers;
+  for (const std::string& text : split(list, ',')) {
+    char* end = nullptr;
+    const double number = numbers.emplace_back(std::strtod(text.c_str(), &end));
+    if (text.empty() || *end != '\0' || !std::isfinite(number)) {
+      return fail("'{}' is not a number, or a list such as 123.7,116.3,103.5", printable(list));
+    }
+    if (number == 0 && !allows_zero) return fail("pixels cannot be divided by 0");
+  }
+  return numbers;
+}
+
+void add_numbers(CLI::App& app, const char* name, std::vector<double>& numbers, bool allows_zero,
+                 const char* help) {
+  app.add_option_function<std::string>(
+         name,
+         [=, &numbers](const std::string& list) {
+           numbers = usable(name, parse_numbers(list, allows_zero));
+         },
+         help)
+      ->type_name("V[,V,V]");
+}
+
+void add_input_options(CLI::App& app, InputOptions& options) {
+  add_numbers(app, "--mean", options.mean, true, "Subtracted from pixels of 0 to 255");
+  add_numbers(app, "--std", options.deviation, false, "Divides pixels, after --mean");
+  app.add_flag("--bgr", options.bgr, "The model takes its channels as B, G, R");
+  add_choice<Resizing>(app, "--resize", options.resize,
+                       {{"stretch", Resizing::kStretch},
+                        {"pad", Resizing::kPad},
+                        {"crop", Resizing::kCrop},
+                        {"none", Resizing::kNone}},
+                       "How a picture gets the input's size. Default: stretch");
+  add_choice<Layout>(app, "--layout", options.layout,
+                     {{"nhwc", Layout::kNhwc}, {"nchw", Layout::kNchw}},
+                     "The layout of the arrays, where it is not the model's");
+  add_choice<Meaning>(app, "--input-as", options.meaning,
+                      {{"pixels", Meaning::kPixels}, {"raw", Meaning::kRaw}},
+                      "Arrays hold pixels of 0 to 255, or the input's stored values");
+}
+
+}  // namespace
+
+Parser::Parser() : app_("Compiles, runs and profiles models for edge devices.", "tegula") {
+  app_.set_version_flag("--version", "tegula " TEGULA_VERSION);
+  app_.require_subcommand(0, 1);
+}
+
+int Parser::run(int argc, char** argv) {
+  try {
+    app_.parse(argc, argv);
+    if (!command_) throw CLI::RequiredError("a command");
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app_.exit(error);
+    fmt::print(stderr, "error: {}\nRun with --help for usage.\n", error.what());
+    return kWrongUsage;
+  }
+  const Result<std::string> output = command_(options_);
+  if (output && std::fwrite(output->data(), 1, output->size(), stdout) == output->size() &&
+      std::fflush(stdout) == 0) {
+    return 0;
+  }
+  fmt::print(stderr, "error: {}\n",
+             output ? "cannot write to standard output" : output.error().message);
+  return kFailed;
+}
+
+CLI::App* Parser::add(const char* name, const char* help, Command command) {
+  CLI::App* app = app_.add_subcommand(name, help);
+  app->callback([this, command = std::move(command)] { command_ = command; });
+  app->add_flag("--json", options_.json, "Print one JSON document");
+  return app;
+}
+
+CLI::App* Parser::add_for_model(const char* name, const char* help, Command command) {
+  CLI::App* app = add(name, help, std::move(command));
+  app->add_option("MODEL", options_.model, "A TFLite or Circle model, or a .tgl package")
+      ->required();
+  app->add_option_function<std::string>(
+         "--backends",
+         [this](const std::string& list) {
+           options_.backends = usable("--backends", backends_named(list));
+         },
+         "From cpu, npu and reference, in order of preference. Default: cpu; for profile, "
+         "npu,cpu")
+      ->type_name("LIST");
+  app->add_option("--target", options_.target, "The NPU to compile for. Default: npu1")
+      ->type_name("NAME|FILE.json");
+  app->add_option_function<std::vector<std::string>>(
+         "--shape",
+         [this](const std::vector<std::string>& sets) {
+           for (const std::string& set : sets) {
+             options_.shapes.push_back(usable("--shape", parse_shapes(set)));
+           }
+         },
+         "Input shapes; each repeat adds a shape group")
+      ->allow_extra_args(false)
+      ->type_name("[NAME=]1x96x96x3[,...]");
+  app->add_option_function<std::string>(
+         "--numerics",
+         [this](const std::string& word) {
+           options_.numerics = usable("--numerics", numerics_named(word));
+         },
+         "Whose rounding a TFLite model gets. Default: tflite")
+      ->type_name("tflite|tflm|litert");
+  app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
+  add_choice<bool>(*app, "--io", options_.wants_int8_io, {{"model", false}, {"int8", true}},
+                   "int8 removes the layers that convert inputs and outputs");
+  app->add_option("--device", options_.device, "An index from `tegula devices`");
+  app->add_option("--threads", options_.threads, "CPU threads. Default: 1")
+      ->check(CLI::Range(1, kMaxThreads));
+  return app;
+}
+
+CLI::App* Parser::add_with_inputs(const char* name, const char* help, Command command) {
+  CLI::App* app = add_for_model(name, help, std::move(command));
+  app->add_option("-i,--input", options_.inputs,
+                  "A .npy array, a picture or raw bytes for each input")
+      ->type_name("[NAME=]FILE");
+  add_input_options(*app, options_.input_options);
+  app->add_option("--save-input", options_.save_input, "Write the tensors that the model gets")
+      ->type_name("DIR|FILE.npy");
+  return app;
+}
+
+}  // namespace tegula::cli
