@@ -45,6 +45,8 @@ class Card {
   explicit Card(Target target) : device_(std::move(target)), bus_(device_.bus()) {}
 
   const Target& target() const { return device_.target(); }
+  /// For watching its jobs. Only the request whose turn it is may use it.
+  emulator::Device& emulated() { return device_; }
 
   /// What a block of that many bytes takes of the card's memory.
   static int64_t footprint(int64_t bytes);
