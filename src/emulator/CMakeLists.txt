@@ -1,4 +1,5 @@
 tegula_library(emulator
   SOURCES array.cpp channel.cpp circuit.cpp core.cpp core_memory.cpp deadlock.cpp device.cpp
-          dram.cpp memory.cpp sequencer.cpp vector_sums.cpp vector_unit.cpp
+          dram.cpp liveness.cpp memory.cpp sequencer.cpp trace.cpp tracer.cpp vector_sums.cpp
+          vector_unit.cpp
   USES isa plan kernels embedded)

@@ -7,13 +7,16 @@ constexpr Time kMaxCyclesWithoutProgress = 1 << 26;
 
 }  // namespace
 
-Array::Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions)
+Array::Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions,
+             const Recording* recording)
     : target(device),
       regions(std::move(dram_regions)),
       dram_reads{device.timing.dram_bytes_per_cycle},
       dram_writes{device.timing.dram_bytes_per_cycle},
       ledger(instructions),
-      tiles_(device.columns * device.rows()) {}
+      tiles_(device.columns * device.rows()) {
+  if (recording != nullptr) tracer.emplace(device, instructions, recording->most_slices);
+}
 
 TileState& Array::tile(Tile position) {
   std::unique_ptr<TileState>& state = tiles_[position.column * target.rows() + position.row];

@@ -10,6 +10,7 @@
 #include "emulator/dram.h"
 #include "emulator/ledger.h"
 #include "emulator/lock.h"
+#include "emulator/tracer.h"
 
 namespace tegula::emulator {
 
@@ -31,7 +32,9 @@ struct TileState {
 /// The whole array during one job. Tiles come into being, poisoned, as they are first used.
 class Array {
  public:
-  Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions);
+  /// It has a tracer only for a recording.
+  Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions,
+        const Recording* recording = nullptr);
 
   TileState& tile(Tile position);
   Channel& channel(isa::ChannelId id);
@@ -53,6 +56,7 @@ class Array {
   Bandwidth dram_reads, dram_writes;
   EventQueue events;
   Ledger ledger;
+  std::optional<Tracer> tracer;
   std::vector<const Channel*> unfinished_tasks;  ///< One entry per task that has an end.
 
  private:

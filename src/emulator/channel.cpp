@@ -146,7 +146,7 @@ void Channel::begin_segment(int64_t bytes) {
   memory_->begin(access_);
 }
 
-void Channel::end_segment(std::span<uint8_t> stream, Owner owner) {
+void Channel::end_segment(std::span<uint8_t> stream, Owner owner, Time started) {
   uint8_t* data = stream.data();
   for (const Interval run : access_.runs) {
     if (writes_memory()) {
@@ -164,6 +164,11 @@ void Channel::end_segment(std::span<uint8_t> stream, Owner owner) {
     (writes_memory() ? counters.dram_write_bytes : counters.dram_read_bytes) += stream.size();
   } else {
     (writes_memory() ? counters.sram_write_bytes : counters.sram_read_bytes) += stream.size();
+  }
+  if (array_.tracer) {
+    const Time now = array_.events.now();
+    array_.tracer->moved(id_, {owner, started, now, now - started, stream.size()}, *memory_,
+                         access_, descriptor_.region);
   }
   if (!is_endless()) array_.note_progress();
   done_ += std::ssize(stream);

@@ -42,7 +42,7 @@ class Channel final : public Process {
   void begin_segment(int64_t bytes);
 
   /// Moves the segment's bytes between memory and `stream`, and charges them to `owner`.
-  void end_segment(std::span<uint8_t> stream, Owner owner);
+  void end_segment(std::span<uint8_t> stream, Owner owner, Time started);
 
   // For a deadlock report.
 

@@ -114,7 +114,9 @@ void Circuit::finish_segment() {
   const auto finite = std::ranges::find_if_not(moving_, &Channel::is_endless);
   const Owner payer = (finite != moving_.end() ? *finite : moving_.front())->owner();
   array_.ledger.add_stream_time(payer, *last_moved_ - started_);
-  for (Channel* end : moving_) end->end_segment(segment_, end->is_endless() ? payer : end->owner());
+  for (Channel* end : moving_) {
+    end->end_segment(segment_, end->is_endless() ? payer : end->owner(), started_);
+  }
   try_start();
 }
 

@@ -167,6 +167,9 @@ void Core::execute_vector(int number, int operands_register) {
   }
   const tg_npu_counters work = vector_unit_.execute(op);
   operands_open_ = true;
+  if (array_.tracer) {
+    array_.tracer->computed(tile_, number, {owner_, time_, time_ + cycles, cycles, work.macs});
+  }
   spend(static_cast<int64_t>(cycles));
   array_.check_progress(time_);
 

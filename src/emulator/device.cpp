@@ -14,9 +14,10 @@ constexpr int64_t kEventsPerPoll = 256;
 }  // namespace
 
 struct Device::Job {
-  Job(const Target& target, std::vector<DramRange> regions, isa::DecodedProgram decoded)
+  Job(const Target& target, std::vector<DramRange> regions, isa::DecodedProgram decoded,
+      const Recording* recording)
       : program(std::move(decoded)),
-        array(target, std::move(regions), program.instructions.size()) {}
+        array(target, std::move(regions), program.instructions.size(), recording) {}
   ~Job() {
     for (const DramRange& region : array.regions) region.memory->abandon_accesses();
   }
@@ -107,12 +108,15 @@ void Device::start_job() {
   if (const Status legal = isa::verify(program->instructions, target_); !legal) {
     throw Fault("illegal program: {}", legal.error().message);
   }
-  job_ = std::make_unique<Job>(target_, std::move(regions), std::move(*program));
+  job_ = std::make_unique<Job>(target_, std::move(regions), std::move(*program), recording_);
 }
 
 void Device::advance_job() {
   if (!job_->sequencer.advance(kEventsPerPoll)) return;
   const std::vector<tg_npu_counters> counters = std::move(job_->array.ledger).close();
+  if (Array& array = job_->array; array.tracer) {
+    recording_->jobs.push_back(std::move(*array.tracer).finish(array.events.now()));
+  }
   job_.reset();
   status_ = TG_NPU_STATUS_DONE;
   const size_t profile_bytes = std::min<size_t>(read_register(TG_NPU_REG_PROFILE_BYTES),

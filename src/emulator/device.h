@@ -9,6 +9,8 @@
 
 namespace tegula::emulator {
 
+struct Recording;
+
 /// An emulated NPU card. It knows only its target and what the host writes to its registers and
 /// DRAM. Each job starts from a reset array, and moves on whenever the host reads its status.
 /// One thread at a time may use the registers.
@@ -25,6 +27,9 @@ class Device {
   /// Valid while the device lives.
   tg_npu_bus bus();
 
+  /// Each job that succeeds adds its trace there, until this is called with null. Not during a job.
+  void record_into(Recording* recording) { recording_ = recording; }
+
  private:
   struct Job;
 
@@ -39,6 +44,7 @@ class Device {
   std::map<uint32_t, uint32_t> registers_;
   uint64_t architecture_;
   std::unique_ptr<Job> job_;
+  Recording* recording_ = nullptr;
   uint32_t status_ = 0;
   std::string fault_;
 };

@@ -40,7 +40,10 @@ void Sequencer::begin_next() {
   tg_npu_counters& counters = array_.ledger.of(next_);
   counters.control_cycles += cycles;
   counters.dram_read_bytes += program_.bytes[next_];
-  array_.events.schedule(*this, array_.events.now() + static_cast<Time>(cycles));
+  const Time now = array_.events.now();
+  const auto busy = static_cast<Time>(cycles);
+  if (array_.tracer) array_.tracer->issued({next_, now, now + busy, busy, program_.bytes[next_]});
+  array_.events.schedule(*this, now + busy);
 }
 
 void Sequencer::wake() {

@@ -178,11 +178,14 @@ Status Context::finish() {
   Device& device = model_->device();
   Status status = ticket_ ? device.arbiter().wait_for_turn(*ticket_, signal_) : Status();
   const Clock::time_point started = ticket_ ? Clock::now() : submitted_;
+  npu::Card* const recorded = status && request_.recording != nullptr ? device.card() : nullptr;
+  if (recorded != nullptr) recorded->emulated().record_into(request_.recording);
   try {
     if (status) status = execute();
   } catch (const std::bad_alloc&) {
     status = fail(Cause::kOutOfMemory, "out of memory");
   }
+  if (recorded != nullptr) recorded->emulated().record_into(nullptr);
   if (!status) measurements_.clear();
   device.count_end(status, started - submitted_, Clock::now() - started);
   if (ticket_) device.arbiter().leave(*ticket_);

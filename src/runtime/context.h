@@ -21,6 +21,7 @@ struct Request {
   std::optional<std::chrono::milliseconds> timeout;  ///< Waiting for the device included.
   bool is_profiled = false;
   bool warms_up = false;  ///< Runs each host partition once before it is measured.
+  emulator::Recording* recording = nullptr;  ///< Gets a trace of each NPU job.
 };
 
 /// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
@@ -58,6 +59,8 @@ class Context {
 
   /// Of the last request, which must have been profiled. A batch is summed.
   Result<Profile> profile(ProfileRows rows) const;
+  /// What that profile is made from: by sample, then by partition.
+  std::span<const std::vector<Measurement>> measurements() const { return measurements_; }
 
  private:
   // What depends on the shape group.
@@ -90,7 +93,7 @@ class Context {
   StopSignal signal_;
   StopSignal::Clock::time_point submitted_;
   std::optional<Arbiter::Ticket> ticket_;
-  std::vector<std::vector<Measurement>> measurements_;  // By sample, then by partition.
+  std::vector<std::vector<Measurement>> measurements_;
   RequestThread thread_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "isa/disassemble.h"
 #include "package/layer_map.h"
+#include "runtime/explanation.h"
 #include "runtime/roofline.h"
 
 namespace tegula {
@@ -30,8 +31,8 @@ struct Entries {
 };
 
 ProfileRow row_for(const Graph& graph, LayerId layer, Backend backend) {
-  if (layer == kSetUpLayer) return {"(array set-up)", "SET_UP", backend};
-  return {graph.layers[layer].name, graph.layers[layer].op, backend};
+  const Layer own = layer == kSetUpLayer ? Layer{"(array set-up)", "SET_UP"} : graph.layers[layer];
+  return {.name = own.name, .op = own.op, .backend = backend, .layer = layer};
 }
 
 void add_host_layers(const Subject& subject, const Partition& partition,
@@ -115,30 +116,24 @@ class Load {
  public:
   void add(const Entry& entry) {
     control_ += entry.raw.control_cycles;
+    ++instructions_;
     if (!entry.channel) return;
     by_channel_[*entry.channel].first += entry.raw.compute_cycles;
     by_channel_[*entry.channel].second += entry.raw.stream_cycles;
   }
 
-  std::string limit(const Counters& counters, const Timing& timing) const {
-    if (control_ == 0) return "";
-    uint64_t compute = 0;
-    uint64_t streams = 0;
-    for (const auto& [channel, busy] : by_channel_) {
-      compute = std::max(compute, busy.first);
-      streams = std::max(streams, busy.second);
+  Busy busy() const {
+    Busy busy{.control = control_, .instructions = instructions_};
+    for (const auto& [channel, own] : by_channel_) {
+      busy.compute = std::max(busy.compute, own.first);
+      busy.streams = std::max(busy.streams, own.second);
     }
-    if (control_ >= std::max(compute, streams)) return "control";
-    if (compute >= streams) return "compute";
-    // A stream that DRAM holds back is busy for about as long as DRAM is.
-    const auto traffic =
-        static_cast<double>(std::max(counters.dram_read_bytes, counters.dram_write_bytes));
-    return traffic / timing.dram_bytes_per_cycle >= 0.8 * static_cast<double>(streams) ? "dram"
-                                                                                       : "streams";
+    return busy;
   }
 
  private:
   uint64_t control_ = 0;
+  uint64_t instructions_ = 0;
   std::map<isa::ChannelId, std::pair<uint64_t, uint64_t>> by_channel_;
 };
 
@@ -199,9 +194,15 @@ Result<Profile> profile_by_layer(const Subject& subject,
     load.add(entry);
   }
   add_layers_before(graph.layers.size());
+  std::map<LayerId, std::span<const Node>> nodes;
+  for (const Node& node : graph.nodes) {
+    std::span<const Node>& own = nodes[node.layer];
+    own = {own.empty() ? &node : own.data(), &node + 1};
+  }
   for (const auto& [layer, place] : seen) {
-    rows[place.first].limited_by =
-        place.second.limit(rows[place.first].counters, subject.target.timing);
+    ProfileRow& row = rows[place.first];
+    if (layer != kSetUpLayer) row.reason = subject.group.reasons[layer];
+    explain(row, place.second.busy(), graph, nodes[layer], subject.target.timing);
   }
   return with_total(subject, std::move(rows));
 }

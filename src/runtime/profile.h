@@ -25,9 +25,12 @@ struct ProfileRow {
   std::string op;
   Backend backend = Backend::kCpu;
   Counters counters;
-  std::string limited_by;   ///< For a layer on the NPU: compute, dram, streams or control.
-  std::string fused_into;   ///< For a layer that another does the work of.
-  std::string instruction;  ///< For an instruction: its text.
+  std::string limited_by;        ///< For a layer on the NPU: compute, dram, streams or control.
+  std::string fused_into;        ///< For a layer that another does the work of.
+  std::string instruction;       ///< For an instruction: its text.
+  std::string reason;            ///< For a layer: why a preferred backend does not run it.
+  std::string explanation;       ///< For a layer with work: why it costs that much, in sentences.
+  std::optional<LayerId> layer;  ///< `kSetUpLayer` for the set-up; none for an unnamed instruction.
 };
 
 enum class ProfileRows : uint8_t {

@@ -1,0 +1,58 @@
+#include "emulator/tracer.h"
+
+#include <algorithm>
+
+#include "embedded/npu_registers.h"
+
+namespace tegula::emulator {
+namespace {
+
+constexpr size_t kSlicesPerMemoryStep = 16;
+
+}  // namespace
+
+Tracer::Tracer(const Target& target, size_t instructions, size_t most_slices)
+    : target_(target),
+      most_slices_(most_slices),
+      trace_{.vector_cycles = std::vector<VectorCycles>(instructions)},
+      memory_tiles_(most_slices / kSlicesPerMemoryStep + 1),
+      dram_(most_slices / kSlicesPerMemoryStep + 1) {}
+
+void Tracer::add(const Track& track, const Slice& slice) {
+  if (!append(trace_.tracks[track], slice, coarseness_.pause)) return;
+  if (++coarseness_.slices <= most_slices_) return;
+  coarseness_ = coarsen(trace_.tracks, coarseness_.pause, most_slices_ / 2);
+  // Slices of different owners never join, so the limit has to give way to them.
+  most_slices_ = std::max(most_slices_, 2 * coarseness_.slices);
+}
+
+void Tracer::computed(Tile core, int operation, const Slice& slice) {
+  trace_.vector_cycles[slice.owner][operation] += slice.busy;
+  add({Track::Kind::kCore, {core}}, slice);
+}
+
+void Tracer::moved(isa::ChannelId channel, const Slice& slice, const Memory& memory,
+                   const Access& access, uint32_t region) {
+  if (target_.kind(channel.tile) == TileKind::kCore) {
+    return add({Track::Kind::kCoreDma, channel}, slice);
+  }
+  if (!target_.is_shim(channel.tile)) {
+    memory_tiles_.note(memory, access, Liveness::Kind::kPrivate, slice.end);
+    return add({Track::Kind::kMemoryTileDma, channel}, slice);
+  }
+  if (region >= TG_NPU_REGION_SCRATCH) {
+    dram_.note(memory, access,
+               region == TG_NPU_REGION_SCRATCH ? Liveness::Kind::kPrivate : Liveness::Kind::kShared,
+               slice.end);
+  }
+  add({Track::Kind::kShimDma, channel}, slice);
+}
+
+Trace Tracer::finish(Time end) && {
+  coarsen(trace_.tracks, coarseness_.pause, most_slices_);
+  trace_.memory_tiles = std::move(memory_tiles_).finish(end);
+  trace_.dram = std::move(dram_).finish(end);
+  return std::move(trace_);
+}
+
+}  // namespace tegula::emulator

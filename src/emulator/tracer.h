@@ -1,0 +1,31 @@
+#pragma once
+
+#include "emulator/liveness.h"
+
+namespace tegula::emulator {
+
+/// Watches one job, and changes nothing in it. Its memory does not grow with the job's length.
+class Tracer {
+ public:
+  Tracer(const Target& target, size_t instructions, size_t most_slices);
+
+  void issued(const Slice& slice) { add({}, slice); }
+  void computed(Tile core, int operation, const Slice& slice);
+
+  /// `region` is that of a shim's descriptor.
+  void moved(isa::ChannelId channel, const Slice& slice, const Memory& memory, const Access& access,
+             uint32_t region);
+
+  Trace finish(Time end) &&;
+
+ private:
+  void add(const Track& track, const Slice& slice);
+
+  const Target& target_;
+  size_t most_slices_;
+  Coarseness coarseness_;
+  Trace trace_;
+  Liveness memory_tiles_, dram_;
+};
+
+}  // namespace tegula::emulator
