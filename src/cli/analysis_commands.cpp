@@ -1,94 +1,96 @@
-#include <algorithm>
+#include <cmath>
 
-#include "base/file.h"
+#include "base/text.h"
+#include "cli/analysis.h"
 #include "cli/parser.h"
-#include "cli/session.h"
-#include "io/labels.h"
-#include "io/npy.h"
 
 namespace tegula::cli {
 namespace {
 
-constexpr int64_t kMaxLabelFileBytes = 64 << 20;
-
-struct RunOptions {
-  std::optional<std::string> output;
-  std::optional<std::string> labels;
-};
-
-Result<std::vector<std::string>> read_labels(const std::string& path, const Graph& graph) {
-  TG_ASSIGN(const Bytes file, read_file(path, kMaxLabelFileBytes));
-  std::vector<std::string> labels = parse_labels(file.span());
-  const auto has_output_of = [&](int64_t count) {
-    return std::ranges::any_of(graph.outputs,
-                               [&](TensorId id) { return graph.tensors[id].elements() == count; });
+template <typename Own>
+Command with(std::shared_ptr<Own> own,
+             Result<Answer> (*command)(const Options&, const Own&, report::Format)) {
+  return [own, command](const Options& options) -> Result<std::string> {
+    TG_ASSIGN(Answer answer, command(options, *own, format_of(options)));
+    if (answer.failure.empty()) return std::move(answer.text);
+    fmt::print("{}", answer.text);
+    std::fflush(stdout);
+    return fail("{}", answer.failure);
   };
-  if (has_output_of(std::ssize(labels))) return labels;
-  if (has_output_of(std::ssize(labels) - 1) && labels[0].ends_with("background")) {
-    note(path + ": the model has one class fewer, so the background label is left out");
-    labels.erase(labels.begin());
-    return labels;
-  }
-  return fail("{}: it has {} labels, but output 0 has {} values; give one label per line and class",
-              path, labels.size(), graph.tensors[graph.outputs[0]].elements());
 }
 
-Status write_outputs(std::span<const Tensor> results, const std::string& folder) {
-  TG_TRY(make_folder(folder));
-  for (size_t i = 0; i < results.size(); ++i) {
-    TG_TRY(write_file(fmt::format("{}/output_{}.npy", folder, i),
-                      to_npy(results[i].type, results[i].shape, results[i].data.span())));
+Result<double> parse_amount(const std::string& text, std::string_view unit) {
+  char* end = nullptr;
+  const double amount = std::strtod(text.c_str(), &end);
+  if (end != text.c_str() && (*end == '\0' || end == unit) && std::isfinite(amount) &&
+      amount >= 0) {
+    return amount;
   }
-  return {};
+  return fail("'{}' is not a number from 0 up", printable(text));
 }
 
-Result<std::string> run_command(const Options& options, const RunOptions& own) {
-  TG_ASSIGN(const Session session, open_session(options));
-  std::vector<std::string> labels;
-  if (own.labels) {
-    TG_ASSIGN(labels, read_labels(*own.labels, session.graph()));
-  }
-  TG_TRY(about(options.model, session.run()));
-  TG_ASSIGN(const std::vector<Tensor> results, session.results());
-  if (own.output) TG_TRY(write_outputs(results, *own.output));
-  return report::outputs(results, labels, format_of(options));
+template <typename Field>
+CLI::Option* add_amount(CLI::App& app, const char* name, Field& field, std::string_view unit,
+                        const char* help) {
+  return app.add_option_function<std::string>(
+      name,
+      [=, &field](const std::string& text) { field = usable(name, parse_amount(text, unit)); },
+      help);
 }
 
-Result<std::string> profile_command(const Options& options, const std::string& by) {
-  Options own = options;
-  own.prefers_npu = options.device != 0;
-  TG_ASSIGN(Session session, open_session(own));
-  Context& context = *session.context;
-  if (!options.backends && own.prefers_npu && !context.model().package().lists(Backend::kNpu)) {
-    note("the package was not compiled for the NPU; add --backends npu,cpu for its cycles");
-  }
-  session.request.is_profiled = true;
-  session.request.warms_up = true;
-  TG_TRY(about(options.model, session.run()));
-  TG_ASSIGN(const Profile profile,
-            about(options.model, context.profile(by == "layer" ? ProfileRows::kLayers
-                                                               : ProfileRows::kInstructions)));
-  for (const std::string& text : profile.notes) note(text);
-  return report::profile(profile, format_of(options));
+void add_run(Parser& parser) {
+  const auto own = std::make_shared<RunOptions>();
+  CLI::App* app = parser.add_with_inputs("run", "Run a model", with(own, run_command));
+  app->get_option("--input")->required();
+  app->add_option("-o,--output", own->output, "Write output_<i>.npy files there")->type_name("DIR");
+  app->add_option("--labels", own->labels, "Print the top classes; one label per line")
+      ->type_name("FILE");
+  app->add_option("--dump", own->dump, "Write every layer's output there")->type_name("DIR");
+}
+
+void add_profile(Parser& parser) {
+  const auto own = std::make_shared<ProfileOptions>();
+  CLI::App* app =
+      parser.add_with_inputs("profile", "Show what each layer costs", with(own, profile_command));
+  app->add_option("--by", own->by, "What a row is")->check(CLI::IsMember({"layer", "instruction"}));
+  app->add_option("--html", own->html, "Write a page that explains the costs")->type_name("FILE");
+  app->add_option("--trace", own->trace, "Write a timeline for Perfetto")->type_name("FILE");
+  app->add_option("--csv", own->csv, "Write the rows for a spreadsheet")->type_name("FILE");
+}
+
+void add_compare(Parser& parser) {
+  const auto own = std::make_shared<CompareOptions>();
+  CLI::App* app = parser.add("compare", "Show what changed between two saved profiles",
+                             with(own, compare_command));
+  app->add_option("OLD", own->older, "What `tegula profile --json` printed before")->required();
+  app->add_option("NEW", own->newer, "The same, after a change")->required();
+  app->add_option("--metric", own->rules.metric,
+                  "Default: running_cycles, or milliseconds unless both have some")
+      ->check(CLI::IsMember(report::comparable_metrics()));
+  add_amount(*app, "--threshold", own->rules.threshold_percent, "%",
+             "Fail if the total grew by more than this")
+      ->type_name("PERCENT");
+}
+
+void add_verify(Parser& parser) {
+  const auto own = std::make_shared<VerifyOptions>();
+  CLI::App* app = parser.add_with_inputs(
+      "verify", "Name the first layer that differs from reference", with(own, verify_command));
+  app->add_option("--against", own->against, "Compare the dumps there, in place of backends")
+      ->type_name("DIR")
+      ->excludes("--backends");
+  add_amount(*app, "--tolerance", own->tolerance, "",
+             "For floats, as a share of a tensor's largest magnitude. Default: 1e-4")
+      ->type_name("SHARE");
 }
 
 }  // namespace
 
 void add_analysis_commands(Parser& parser) {
-  const auto own = std::make_shared<RunOptions>();
-  CLI::App* run = parser.add_with_inputs(
-      "run", "Run a model", [own](const Options& options) { return run_command(options, *own); });
-  run->get_option("--input")->required();
-  run->add_option("-o,--output", own->output, "Write output_<i>.npy files there")->type_name("DIR");
-  run->add_option("--labels", own->labels, "Print the top classes; one label per line")
-      ->type_name("FILE");
-
-  const auto by = std::make_shared<std::string>("layer");
-  parser
-      .add_with_inputs("profile", "Show what each layer costs",
-                       [by](const Options& options) { return profile_command(options, *by); })
-      ->add_option("--by", *by, "What a row is")
-      ->check(CLI::IsMember({"layer", "instruction"}));
+  add_run(parser);
+  add_profile(parser);
+  add_compare(parser);
+  add_verify(parser);
 }
 
 }  // namespace tegula::cli

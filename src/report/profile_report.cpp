@@ -2,13 +2,15 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "report/json.h"
+#include "report/profile_json.h"
 #include "report/report.h"
 #include "report/table.h"
 #include "runtime/roofline.h"
 
 namespace tegula::report {
 namespace {
+
+constexpr size_t kLayersExplained = 3;
 
 double utilisation(uint64_t npu_macs, uint64_t cycles, const Target& target) {
   return cycles == 0 ? 0
@@ -41,29 +43,6 @@ Json to_json(const Counters& c) {
           {"milliseconds", c.milliseconds}};
 }
 
-Json to_json(const Profile& profile) {
-  const Target& target = profile.target;
-  Json rows = Json::array();
-  for (const ProfileRow& row : profile.rows) {
-    Json json = {{"name", row.name}, {"op", row.op}, {"backend", name_of(row.backend)}};
-    json.update(to_json(row.counters));
-    json["emulated"] = row.backend == Backend::kNpu;
-    if (const auto share = utilisation(row, target)) json["utilisation"] = *share;
-    if (!row.limited_by.empty()) json["limited_by"] = row.limited_by;
-    if (!row.fused_into.empty()) json["fused_into"] = row.fused_into;
-    if (!row.instruction.empty()) json["instruction"] = row.instruction;
-    rows.push_back(std::move(json));
-  }
-  Json total = to_json(profile.total);
-  total["utilisation"] = total_utilisation(profile, target);
-  return {{"target", target.name},
-          {"clock_mhz", target.timing.clock_mhz},
-          {"cores", target.cores()},
-          {"cores_used", profile.cores_used},
-          {"total", total},
-          {profile.kind == ProfileRows::kLayers ? "layers" : "instructions", std::move(rows)}};
-}
-
 std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> share) {
   const Counters& c = row.counters;
   std::vector<std::string> cells = {shortened(row.name), row.op, std::string(name_of(row.backend)),
@@ -79,11 +58,54 @@ std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> s
   return cells;
 }
 
+std::string costliest_explained(const Profile& profile) {
+  std::vector<const ProfileRow*> rows;
+  for (const ProfileRow& row : profile.rows) {
+    if (!row.explanation.empty() && row.counters.milliseconds > 0) rows.push_back(&row);
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const ProfileRow* row) { return row->counters.milliseconds; });
+  rows.resize(std::min(rows.size(), kLayersExplained));
+  std::string text;
+  for (const ProfileRow* row : rows) {
+    text += printable(fmt::format("{:.0f}% of the time is in '{}'. {}",
+                                  100 * row->counters.milliseconds / profile.total.milliseconds,
+                                  shortened(row->name), row->explanation)) +
+            '\n';
+  }
+  return text.empty() ? text : text + '\n';
+}
+
 }  // namespace
+
+Json profile_json(const Profile& profile) {
+  const Target& target = profile.target;
+  Json rows = Json::array();
+  for (const ProfileRow& row : profile.rows) {
+    Json json = {{"name", row.name}, {"op", row.op}, {"backend", name_of(row.backend)}};
+    json.update(to_json(row.counters));
+    json["emulated"] = row.backend == Backend::kNpu;
+    if (const auto share = utilisation(row, target)) json["utilisation"] = *share;
+    if (!row.limited_by.empty()) json["limited_by"] = row.limited_by;
+    if (!row.fused_into.empty()) json["fused_into"] = row.fused_into;
+    if (!row.instruction.empty()) json["instruction"] = row.instruction;
+    if (!row.reason.empty()) json["reason"] = row.reason;
+    if (!row.explanation.empty()) json["explanation"] = row.explanation;
+    rows.push_back(std::move(json));
+  }
+  Json total = to_json(profile.total);
+  total["utilisation"] = total_utilisation(profile, target);
+  return {{"target", target.name},
+          {"clock_mhz", target.timing.clock_mhz},
+          {"cores", target.cores()},
+          {"cores_used", profile.cores_used},
+          {"total", total},
+          {profile.kind == ProfileRows::kLayers ? "layers" : "instructions", std::move(rows)}};
+}
 
 std::string profile(const Profile& profile, Format format) {
   const Target& target = profile.target;
-  if (format == Format::kJson) return to_text(to_json(profile));
+  if (format == Format::kJson) return to_text(profile_json(profile));
   Table table({"layer", "op", "backend", ">MACs", ">cycles", ">bound", ">DRAM read", ">DRAM write",
                ">SRAM read", ">SRAM write", ">util", ">ms",
                profile.kind == ProfileRows::kLayers ? "limited by" : "instruction"});
@@ -95,7 +117,7 @@ std::string profile(const Profile& profile, Format format) {
 
   const auto on_npu =
       static_cast<size_t>(std::ranges::count(profile.rows, Backend::kNpu, &ProfileRow::backend));
-  std::string text = table.render() + '\n';
+  std::string text = table.render() + '\n' + costliest_explained(profile);
   if (on_npu > 0) {
     text += fmt::format(
         "Rows on npu are emulated: {} at {} MHz, on {} of its {} cores. Traffic is in bytes.\n",

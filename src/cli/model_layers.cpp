@@ -1,0 +1,127 @@
+#include "cli/model_layers.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/file.h"
+#include "cli/inputs.h"
+#include "compiler/compiler.h"
+#include "package/format.h"
+
+namespace tegula::cli {
+
+Result<ModelLayers> ModelLayers::of(const Options& options, const Session& session) {
+  ModelLayers layers;
+  layers.options_ = options;
+  layers.graph_ = session.graph();
+  TG_ASSIGN(layers.target_, session.context->model().target());
+  layers.feed_ = {.batch = session.request.batch, .threads = options.threads};
+  TG_ASSIGN(const std::span<TensorPort> ports, session.context->ports(PortKind::kInput));
+  for (size_t i = 0; i < ports.size(); ++i) {
+    std::vector<uint8_t> bytes(layers.graph_.tensors[layers.graph_.inputs[i]].bytes() *
+                               session.request.batch);
+    TG_TRY(ports[i].read(bytes));
+    layers.feed_.inputs.emplace_back(std::move(bytes));
+  }
+  // A pipe cannot be read again.
+  if (std::error_code ignored; std::filesystem::is_regular_file(options.model, ignored)) {
+    TG_ASSIGN(const Bytes file, map_file(options.model));
+    layers.has_source_ = !is_package(file.span());
+  }
+  return layers;
+}
+
+std::vector<Tensor> ModelLayers::inputs() const {
+  std::vector<Tensor> tensors;
+  for (size_t i = 0; i < graph_.inputs.size(); ++i) {
+    Tensor& tensor = tensors.emplace_back(graph_.tensors[graph_.inputs[i]]);
+    tensor.shape = with_batch(tensor.shape, feed_.batch);
+    tensor.data = feed_.inputs[i];
+  }
+  return tensors;
+}
+
+verify::Compile ModelLayers::compiler(std::vector<Backend> backends) const {
+  return [backends = std::move(backends), target = target_](Graph graph) {
+    return compile({std::move(graph)}, backends, target);
+  };
+}
+
+Result<verify::Capture> ModelLayers::capture(std::vector<Backend> backends) const {
+  return about(options_.model, verify::capture(graph_, compiler(std::move(backends)), feed_));
+}
+
+// In this model's shapes, which the input files may have chosen. Where a cut drops an input that
+// nothing reads, those no longer line up, and the source's own are tried.
+Result<Package> ModelLayers::reopen(Options options, std::vector<Backend> backends) const {
+  options.backends = std::move(backends);
+  options.target.reset();
+  options.device.reset();
+  options.shapes.assign(1, {});
+  for (const TensorId id : graph_.inputs) {
+    options.shapes[0].push_back({"", graph_.tensors[id].shape});
+  }
+  Result<Package> package = open_package(options);
+  if (package || !options_.shapes.empty()) return package;
+  options.shapes.clear();
+  return open_package(options);
+}
+
+Result<ModelLayers> ModelLayers::with_numerics(Numerics numerics) const {
+  ModelLayers other = *this;
+  other.options_.numerics = numerics;
+  TG_ASSIGN(Package package, reopen(other.options_, {Backend::kReference}));
+  other.graph_ = std::move(package.groups[0].graph);
+  return other;
+}
+
+Result<std::vector<Tensor>> ModelLayers::run_to(std::span<const LayerId> layers,
+                                                std::vector<Backend> backends) const {
+  Options cut = options_;
+  // With the model's own outputs, so that it keeps all its inputs.
+  cut.outputs.clear();
+  for (const LayerId layer : layers) cut.outputs.push_back(graph_.layers[layer].name);
+  for (const TensorId id : graph_.outputs) cut.outputs.push_back(graph_.tensors[id].name);
+  TG_ASSIGN(Package package, reopen(std::move(cut), std::move(backends)));
+  const Graph& graph = package.groups[0].graph;
+  verify::Feed feed{.batch = feed_.batch, .threads = feed_.threads};
+  for (const TensorId id : graph.inputs) {
+    const std::optional<size_t> own = find_named(graph_, graph_.inputs, graph.tensors[id].name);
+    if (!own) return fail("those layers need another input");
+    feed.inputs.push_back(feed_.inputs[*own]);
+  }
+  return verify::run_package(std::move(package), feed);
+}
+
+// A layer with no tensor to show, such as a variable's handle, fails all that are asked with it.
+void ModelLayers::add_from_source(verify::Capture& capture, std::span<const LayerId> layers,
+                                  const std::vector<Backend>& backends) const {
+  if (layers.empty()) return;
+  const Result<std::vector<Tensor>> tensors = run_to(layers, backends);
+  if (!tensors) {
+    if (layers.size() == 1) return;
+    add_from_source(capture, layers.first(layers.size() / 2), backends);
+    add_from_source(capture, layers.subspan(layers.size() / 2), backends);
+    return;
+  }
+  for (const LayerId layer : layers) {
+    const auto found = std::ranges::find(*tensors, graph_.layers[layer].name, &Tensor::name);
+    if (found != tensors->end()) capture.push_back({layer, graph_.layers[layer].op, *found});
+  }
+}
+
+void ModelLayers::add_vanished(verify::Capture& capture,
+                               const std::vector<Backend>& backends) const {
+  // Both options work from the model's outputs inward, so more outputs would make another model.
+  if (!has_source_ || options_.wants_int8_io || options_.calibration) return;
+  std::vector<bool> is_held(graph_.layers.size());
+  for (const verify::LayerValue& value : capture) is_held[value.layer] = true;
+  std::vector<LayerId> vanished;
+  for (LayerId layer = 0; layer < is_held.size(); ++layer) {
+    if (!is_held[layer]) vanished.push_back(layer);
+  }
+  add_from_source(capture, vanished, backends);
+  std::ranges::stable_sort(capture, {}, &verify::LayerValue::layer);
+}
+
+}  // namespace tegula::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cli/session.h"
+#include "verify/capture.h"
+
+namespace tegula::cli {
+
+/// The command line's model and inputs, to be run again with every layer's output in view.
+class ModelLayers {
+ public:
+  static Result<ModelLayers> of(const Options& options, const Session& session);
+
+  const Graph& graph() const { return graph_; }
+  const verify::Feed& feed() const { return feed_; }
+  bool has_source() const { return has_source_; }
+
+  /// With the batch in their shapes, and their values as data.
+  std::vector<Tensor> inputs() const;
+
+  verify::Compile compiler(std::vector<Backend> backends) const;
+
+  /// The same model under other rounding rules. It needs the source.
+  Result<ModelLayers> with_numerics(Numerics numerics) const;
+
+  /// Of the layers whose outputs the graph holds.
+  Result<verify::Capture> capture(std::vector<Backend> backends) const;
+
+  /// Adds the layers that were fused or folded away, as far as the source model gives them.
+  void add_vanished(verify::Capture& capture, const std::vector<Backend>& backends) const;
+
+ private:
+  ModelLayers() = default;
+
+  Result<Package> reopen(Options options, std::vector<Backend> backends) const;
+  Result<std::vector<Tensor>> run_to(std::span<const LayerId> layers,
+                                     std::vector<Backend> backends) const;
+  void add_from_source(verify::Capture& capture, std::span<const LayerId> layers,
+                       const std::vector<Backend>& backends) const;
+
+  Options options_;
+  Graph graph_;
+  Target target_;
+  verify::Feed feed_;
+  bool has_source_ = false;
+};
+
+}  // namespace tegula::cli

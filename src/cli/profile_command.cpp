@@ -1,0 +1,80 @@
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "cli/session.h"
+#include "report/profile_files.h"
+
+namespace tegula::cli {
+namespace {
+
+constexpr int64_t kMaxProfileBytes = 1 << 30;
+
+Status check_files(const Options& options, const ProfileOptions& own) {
+  for (const std::optional<std::string>& path : {own.html, own.trace, own.csv}) {
+    if (std::error_code ignored;
+        path && std::filesystem::equivalent(*path, options.model, ignored)) {
+      return fail("{}: the report would overwrite the model; give it another name", *path);
+    }
+  }
+  return {};
+}
+
+Status write_timelines(const Options& options, const ProfileOptions& own, const Session& session) {
+  const Context& context = *session.context;
+  const ShapeGroup& group = context.model().package().groups[session.request.group];
+  TG_ASSIGN(const Profile profile, about(options.model, context.profile(ProfileRows::kLayers)));
+  TG_ASSIGN(report::Timeline timeline, report::make_timeline(group, profile, context.measurements(),
+                                                             *session.request.recording));
+  if (own.trace) TG_TRY(write_file(*own.trace, as_bytes(report::profile_trace(profile, timeline))));
+  if (!own.html) return {};
+  // The page may be passed on, so it does not say where the model lay.
+  const std::string model = std::filesystem::path(options.model).filename();
+  return write_file(*own.html, as_bytes(report::profile_page(model, profile, std::move(timeline))));
+}
+
+Result<report::SavedProfile> read_profile(const std::string& path) {
+  TG_ASSIGN(const Bytes file, read_file(path, kMaxProfileBytes));
+  return report::SavedProfile{path, decode_text(file.span())};
+}
+
+}  // namespace
+
+Result<Answer> profile_command(const Options& options, const ProfileOptions& own,
+                               report::Format format) {
+  TG_TRY(check_files(options, own));
+  Options preferring = options;
+  preferring.prefers_npu = options.device != 0;
+  TG_ASSIGN(Session session, open_session(preferring));
+  const Package& package = session.context->model().package();
+  if (!options.backends && preferring.prefers_npu && !package.lists(Backend::kNpu)) {
+    note("the package was not compiled for the NPU; add --backends npu,cpu for its cycles");
+  }
+  Request& request = session.request;
+  emulator::Recording recording =
+      report::recording_for(package.groups[request.group], request.batch);
+  request.is_profiled = true;
+  request.warms_up = true;
+  if (own.html || own.trace) request.recording = &recording;
+  TG_TRY(about(options.model, session.run()));
+
+  const ProfileRows rows = own.by == "layer" ? ProfileRows::kLayers : ProfileRows::kInstructions;
+  TG_ASSIGN(const Profile profile, about(options.model, session.context->profile(rows)));
+  for (const std::string& text : profile.notes) note(text);
+  if (request.recording != nullptr) TG_TRY(write_timelines(options, own, session));
+  if (own.csv) TG_TRY(write_file(*own.csv, as_bytes(report::profile_csv(profile))));
+  return Answer{report::profile(profile, format)};
+}
+
+Result<Answer> compare_command(const Options& /*options*/, const CompareOptions& own,
+                               report::Format format) {
+  TG_ASSIGN(const report::SavedProfile older, read_profile(own.older));
+  TG_ASSIGN(const report::SavedProfile newer, read_profile(own.newer));
+  TG_ASSIGN(report::Comparison comparison,
+            report::compare_profiles(older, newer, own.rules, format));
+  if (comparison.regression.empty()) return Answer{std::move(comparison.report)};
+  return Answer{std::move(comparison.report), own.newer + ": " + comparison.regression};
+}
+
+}  // namespace tegula::cli

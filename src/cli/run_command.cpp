@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <set>
+
+#include "base/file.h"
+#include "cli/analysis.h"
+#include "cli/model_layers.h"
+#include "io/labels.h"
+#include "io/npy.h"
+#include "verify/dump_files.h"
+
+namespace tegula::cli {
+namespace {
+
+constexpr int64_t kMaxLabelFileBytes = 64 << 20;
+
+Result<std::vector<std::string>> read_labels(const std::string& path, const Graph& graph) {
+  TG_ASSIGN(const Bytes file, read_file(path, kMaxLabelFileBytes));
+  std::vector<std::string> labels = parse_labels(file.span());
+  const auto has_output_of = [&](int64_t count) {
+    return std::ranges::any_of(graph.outputs,
+                               [&](TensorId id) { return graph.tensors[id].elements() == count; });
+  };
+  if (has_output_of(std::ssize(labels))) return labels;
+  if (has_output_of(std::ssize(labels) - 1) && labels[0].ends_with("background")) {
+    note(path + ": the model has one class fewer, so the background label is left out");
+    labels.erase(labels.begin());
+    return labels;
+  }
+  return fail("{}: it has {} labels, but output 0 has {} values; give one label per line and class",
+              path, labels.size(), graph.tensors[graph.outputs[0]].elements());
+}
+
+Status write_outputs(std::span<const Tensor> results, const std::string& folder) {
+  TG_TRY(make_folder(folder));
+  for (size_t i = 0; i < results.size(); ++i) {
+    TG_TRY(write_file(fmt::format("{}/output_{}.npy", folder, i),
+                      to_npy(results[i].type, results[i].shape, results[i].data.span())));
+  }
+  return {};
+}
+
+void note_layers_left_out(const ModelLayers& layers, const verify::Capture& capture) {
+  std::set<LayerId> saved;
+  for (const verify::LayerValue& value : capture) saved.insert(value.layer);
+  const std::vector<Layer>& all = layers.graph().layers;
+  LayerId first = 0;
+  while (saved.contains(first)) ++first;
+  if (first == all.size()) return;
+  note(fmt::format("layers that leave no tensor to dump: {}, such as {}{}",
+                   all.size() - saved.size(), describe(all[first]),
+                   layers.has_source() ? "" : "; the source model has those that were fused"));
+}
+
+Status dump_layers(const Options& options, const Session& session, const std::string& folder) {
+  TG_ASSIGN(const ModelLayers layers, ModelLayers::of(options, session));
+  TG_ASSIGN(verify::Capture capture, layers.capture(session.context->model().package().backends));
+  layers.add_vanished(capture, {Backend::kCpu, Backend::kReference});
+  note_layers_left_out(layers, capture);
+  return verify::write_dump(folder, capture, layers.inputs());
+}
+
+}  // namespace
+
+Result<Answer> run_command(const Options& options, const RunOptions& own, report::Format format) {
+  TG_ASSIGN(const Session session, open_session(options));
+  std::vector<std::string> labels;
+  if (own.labels) {
+    TG_ASSIGN(labels, read_labels(*own.labels, session.graph()));
+  }
+  TG_TRY(about(options.model, session.run()));
+  TG_ASSIGN(const std::vector<Tensor> results, session.results());
+  if (own.output) TG_TRY(write_outputs(results, *own.output));
+  if (own.dump) TG_TRY(dump_layers(options, session, *own.dump));
+  return Answer{report::outputs(results, labels, format)};
+}
+
+}  // namespace tegula::cli

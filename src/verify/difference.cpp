@@ -1,0 +1,64 @@
+#include "verify/difference.h"
+
+#include "base/elements.h"
+
+namespace tegula::verify {
+namespace {
+
+template <typename T>
+double distance(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == std::isnan(b) ? 0 : INFINITY;
+    return a == b ? 0 : std::abs(static_cast<double>(a) - b);
+  } else {
+    return static_cast<double>(static_cast<uint64_t>(std::max(a, b)) -
+                               static_cast<uint64_t>(std::min(a, b)));
+  }
+}
+
+template <typename T>
+Difference compare(const Tensor& expected, const Tensor& actual, double tolerance) {
+  const auto at = [](const Tensor& tensor, int64_t i) {
+    return load_unaligned<T>(tensor.data.data() + i * sizeof(T));
+  };
+  const int64_t elements = expected.elements();
+  double allowed = 0;
+  if constexpr (std::is_floating_point_v<T>) {
+    for (int64_t i = 0; i < elements; ++i) {
+      const double magnitude = std::abs(at(expected, i));
+      if (std::isfinite(magnitude)) allowed = std::max(allowed, tolerance * magnitude);
+    }
+  }
+  Difference difference;
+  int64_t worst = 0;
+  for (int64_t i = 0; i < elements; ++i) {
+    const double apart = distance(at(expected, i), at(actual, i));
+    if (apart > allowed) ++difference.count;
+    if (apart <= difference.largest) continue;
+    difference.largest = apart;
+    worst = i;
+  }
+  difference.index = index_of(worst, expected.shape);
+  difference.expected = static_cast<double>(at(expected, worst));
+  difference.actual = static_cast<double>(at(actual, worst));
+  return difference;
+}
+
+}  // namespace
+
+Shape index_of(int64_t offset, const Shape& shape) {
+  Shape index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+    index[axis] = offset % shape[axis];
+  }
+  return index;
+}
+
+Difference difference_between(const Tensor& expected, const Tensor& actual, double tolerance) {
+  if (std::memcmp(expected.data.data(), actual.data.data(), expected.data.size()) == 0) return {};
+  return with_element_type(expected.type, [&](auto zero) {
+    return compare<decltype(zero)>(expected, actual, tolerance);
+  });
+}
+
+}  // namespace tegula::verify
