@@ -1,0 +1,1 @@
+"""The `tegula-sweep` command: models times target settings, on Dask."""

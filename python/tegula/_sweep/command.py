@@ -1,0 +1,152 @@
+"""The command line."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from .._errors import ArgumentError, Error
+from . import pareto, tables
+from .journal import Journal
+from .points import make_points, package, parse_axes, targets_of
+from .program import Refusal, WrongUsage, call
+
+_FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
+_PLOT_KINDS = ("svg", "png", "pdf")
+# These mean what they do to `tegula compile`.
+_MODEL_OPTIONS = ("shape", "numerics", "outputs", "io", "quantize", "calibration")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ArgumentError(message)
+
+
+def _parse() -> argparse.Namespace:
+    parser = _Parser(prog="tegula-sweep", description="Profiles models on many NPU targets.")
+    add = parser.add_argument
+    add("models", metavar="MODEL", nargs="+", help="source models or packages")
+    add(
+        "--vary",
+        metavar="KEY=V1,V2",
+        action="append",
+        required=True,
+        help="a key of a target file, or base, and its values; each repeat multiplies the points",
+    )
+    add("--target", metavar="NAME|FILE.json", help="gives the other keys (default: npu1)")
+    add("--backends", metavar="LIST", default="npu,cpu", help="default: %(default)s")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on that Dask cluster")
+    where.add_argument("--jobs", metavar="N", type=int, help="points at once (default: all cores)")
+    add(
+        "--results",
+        metavar="FILE",
+        type=Path,
+        default=Path("tegula-sweep.jsonl"),
+        help="keeps each finished point, so that a sweep resumes (default: %(default)s)",
+    )
+    add("--json", action="store_true", help="print one JSON document")
+    add("--csv", metavar="FILE", type=Path, help="write the points for a spreadsheet")
+    add("--plot", metavar="FILE", type=Path, help="write the Pareto plot: .svg, .png or .pdf")
+    add("--version", action="version", version=f"tegula-sweep {__version__}")
+    group = parser.add_argument_group("as for `tegula compile`")
+    for name in _MODEL_OPTIONS:
+        group.add_argument(f"--{name}", action="append", default=[])
+    return parser.parse_intermixed_args()
+
+
+def _kind_of(plot: Path) -> str:
+    return plot.suffix[1:].lower()
+
+
+def _check(options: argparse.Namespace) -> None:
+    """Whatever would otherwise fail only after the work."""
+    if options.jobs is not None and options.jobs < 1:
+        raise ArgumentError(f"--jobs must be at least 1, not {options.jobs}")
+    if options.plot and _kind_of(options.plot) not in _PLOT_KINDS:
+        raise ArgumentError(f"--plot {options.plot}: its name must end in .svg, .png or .pdf")
+    if "npu" not in (name.strip() for name in options.backends.split(",")):
+        raise ArgumentError("--backends must list npu, since only the NPU has a target")
+    try:
+        call("inspect", f"--backends={options.backends}", os.devnull)
+    except WrongUsage:
+        raise
+    except Refusal:
+        pass  # It took the backends, and stopped at the empty model.
+    inputs = {Path(name).resolve() for name in (*options.models, options.results)}
+    for path in filter(None, (options.csv, options.plot)):
+        if not path.parent.is_dir():
+            raise Error(f"cannot write {path}: there is no folder {path.parent}")
+        if path.resolve() in inputs:
+            raise Error(f"{path}: that would overwrite a model or the results; give another name")
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # Renaming over a device or a pipe would replace it.
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _report(rows: list[tables.Row], options: argparse.Namespace) -> None:
+    pareto.mark(rows)
+    if options.csv:
+        _write_whole(options.csv, tables.as_csv(rows).encode())
+    if options.plot:
+        from . import plot  # Slow to import.
+
+        _write_whole(options.plot, plot.render(rows, _kind_of(options.plot)))
+    print(
+        json.dumps({"points": rows}, indent=2) if options.json else tables.as_table(rows).rstrip()
+    )
+
+
+def _sweep(options: argparse.Namespace) -> None:
+    targets = targets_of(options.target, parse_axes(options.vary))
+    passed_on = [f"--{name}={value}" for name in _MODEL_OPTIONS for value in vars(options)[name]]
+    models = [package(name, passed_on) for name in dict.fromkeys(options.models)]
+    if all(model.error for model in models):
+        raise Error(models[0].error)
+    points = make_points(models, targets, options.backends)
+    journal = Journal(options.results)
+
+    from . import cluster  # Slow to import.
+
+    runnable = [point for point in points if not point.model.error]
+    lost = cluster.run(runnable, options.backends, journal, options.scheduler, options.jobs)
+    outcomes = journal.outcomes | lost
+    rows = [
+        {"model": point.model.name, "settings": point.settings}
+        | ({"error": point.model.error} if point.model.error else outcomes[point.key])
+        for point in points
+    ]
+    _report(rows, options)
+    if lost:
+        raise Error(f"{len(lost)} points did not finish; the same command tries them again")
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    try:
+        options = _parse()
+        _check(options)
+        _sweep(options)
+    except (ArgumentError, WrongUsage) as error:
+        _fail(f"{error}\nRun with --help for usage.", _WRONG_USAGE)
+    except (Error, OSError) as error:
+        _fail(str(error), _FAILED)
+    except KeyboardInterrupt:
+        _fail("interrupted; the same command resumes the sweep", _INTERRUPTED)

@@ -1,0 +1,132 @@
+#include <numeric>
+
+#include "compiler/compiler.h"
+#include "support/graph_maker.h"
+#include "support/harness.h"
+#include "verify/source_form.h"
+#include "verify/verdict.h"
+
+namespace tegula::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using namespace verify;
+
+Compile compiler_for(const std::vector<Backend>& backends) {
+  return [=](Graph graph) { return compile({std::move(graph)}, backends, target_from("npu1")); };
+}
+
+Feed feed_for(const Graph& graph) {
+  Feed feed;
+  for (const Buffer& input : random_inputs(graph, 1)) feed.inputs.emplace_back(input);
+  return feed;
+}
+
+Verdict verdict_on(const Graph& graph, const Compile& backend) {
+  const Feed feed = feed_for(graph);
+  const Capture expected = must(capture(graph, compiler_for({Backend::kReference}), feed));
+  return must(judge("", expected, must(capture(graph, backend, feed)), 0, [&] {
+    return std::pair{expected, must(capture_alone(graph, backend, feed, expected))};
+  }));
+}
+
+Graph four_convolutions() {
+  GraphMaker maker(3);
+  TensorId x = maker.input({1, 5, 4, 8});
+  for (int i = 0; i < 4; ++i) x = maker.convolution(x, {}, 8);
+  return std::move(maker).finish({x});
+}
+
+// As a backend would be that takes one layer's scale for twice what it is.
+Compile with_fault_in(LayerId layer, Backend backend) {
+  return [=](Graph graph) {
+    for (Multiplier& multiplier : std::get<Convolution>(graph.nodes[layer].op).multipliers) {
+      ++multiplier.exponent;
+    }
+    return compiler_for({backend})(std::move(graph));
+  };
+}
+
+TEST(Verify, FindsNothingInRandomGraphs) {
+  for (uint32_t seed = 0; seed < 30; ++seed) {
+    const Verdict verdict = verdict_on(GraphMaker(seed).random_graph(5'000),
+                                       compiler_for({Backend::kNpu, Backend::kCpu}));
+    EXPECT_GT(verdict.layers, 0);
+    for (const Finding& finding : verdict.findings) ADD_FAILURE() << seed << describe(finding);
+  }
+}
+
+TEST(Verify, BlamesTheFaultyLayerAndNotThoseAfterIt) {
+  for (const Backend backend : {Backend::kCpu, Backend::kNpu}) {
+    const Verdict verdict = verdict_on(four_convolutions(), with_fault_in(1, backend));
+    ASSERT_EQ(verdict.findings.size(), 3);
+    const Finding& first = verdict.findings[0];
+    EXPECT_EQ(first.value.layer, 1);
+    EXPECT_EQ(first.value.backend, backend);
+    EXPECT_EQ(first.count_alone, first.difference.count);
+    EXPECT_EQ(verdict.findings[1].count_alone, 0);
+    EXPECT_EQ(verdict.findings[2].count_alone, 0);
+  }
+}
+
+TEST(Verify, GivesATensorToTheFusedLayerThatItIsNamedAfter) {
+  Graph graph = four_convolutions();
+  graph.layers.push_back({"activated", "Relu", 1});
+  graph.tensors[graph.nodes[1].outputs[0]].name = "activated";
+  const Capture values = must(capture(graph, compiler_for({Backend::kCpu}), feed_for(graph)));
+  ASSERT_EQ(values.size(), 4);
+  ASSERT_NE(find_value(values, 4, "activated"), nullptr);
+  EXPECT_EQ(find_value(values, 4, "activated")->op, "Relu");
+}
+
+TEST(Verify, SeesAFaultThatOnlyTheProgramAsCompiledHas) {
+  const Graph graph = four_convolutions();
+  const Feed feed = feed_for(graph);
+  const Capture captured = must(capture(graph, compiler_for({Backend::kNpu}), feed));
+  Verdict verdict;
+  check_outputs(verdict, captured, must(run_package(compile_for(graph, {Backend::kNpu}), feed)), 0);
+  EXPECT_TRUE(verdict.findings.empty());
+  check_outputs(verdict, captured,
+                must(run_package(must(with_fault_in(1, Backend::kNpu)(graph)), feed)), 0);
+  ASSERT_EQ(verdict.findings.size(), 1);
+  EXPECT_THAT(describe(verdict.findings[0]), HasSubstr("the program as compiled"));
+}
+
+TEST(Verify, ForgivesAStepOnlyWhereRoundedFloatsExplainIt) {
+  const auto values = [](float real, int8_t step) {
+    return Capture{{0, "ADD", {"real", DType::kFloat32, {1}, 0, 0, Bytes(std::vector{real})}},
+                   {1, "QUANTIZE", {"step", DType::kInt8, {1}, 1, 0, Bytes(std::vector{step})}}};
+  };
+  const Capture expected = values(2.5F, 3);
+  const auto findings = [&](const Capture& actual, const Capture& alone) {
+    return must(judge("", expected, actual, 1e-4,
+                      [&] {
+                        return std::pair{expected, alone};
+                      }))
+        .findings.size();
+  };
+  EXPECT_EQ(findings(values(2.49999F, 2), expected), 0);
+  EXPECT_EQ(findings(values(2.49999F, 2), values(2.5F, 2)), 1);
+  EXPECT_EQ(findings(values(2.5F, 2), expected), 1);
+  EXPECT_EQ(findings(values(2.4F, 2), expected), 2);
+}
+
+TEST(SourceForm, HasTheSourcesAxesAndType) {
+  std::vector<int8_t> values(12);
+  std::iota(values.begin(), values.end(), -128);
+  const Tensor stored{.shape = {1, 2, 3, 2},
+                      .zero_point = -100,
+                      .data = Bytes(values),
+                      .is_unsigned = true,
+                      .source_axes = {0, 3, 1, 2}};
+  const Tensor source = in_source_form(stored);
+  EXPECT_EQ(source.type, DType::kUInt8);
+  EXPECT_EQ(source.zero_point, 28);
+  EXPECT_THAT(source.shape, ElementsAre(1, 2, 2, 3));
+  EXPECT_EQ(Buffer(source.data.data(), source.data.data() + 12),
+            Buffer({0, 2, 4, 6, 8, 10, 1, 3, 5, 7, 9, 11}));
+  EXPECT_TRUE(std::ranges::equal(in_stored_form(stored, source.data).as<int8_t>(), values));
+}
+
+}  // namespace
+}  // namespace tegula::testing
