@@ -1,15 +1,16 @@
+set(programs tegula dla_aot_splitter tegula-emulator)
 set(libraries tegula_full tegula_run tegula_aie)
-add_custom_target(tegula_products DEPENDS tegula ${libraries})
+add_custom_target(tegula_products DEPENDS ${programs} ${libraries} tegula_emulator_library)
 
 if(SKBUILD)
-  install(TARGETS tegula tegula_full tegula_python DESTINATION tegula)
+  install(TARGETS ${programs} tegula_full tegula_emulator_library tegula_python DESTINATION tegula)
   return()
 endif()
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS tegula)
+install(TARGETS ${programs} tegula_emulator_library)
 install(TARGETS ${libraries} EXPORT tegula INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 

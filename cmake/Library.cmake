@@ -19,3 +19,17 @@ function(tegula_schema name schema)
   target_sources(tegula_${name} PRIVATE ${folder}/${stem}_generated.h)
   target_include_directories(tegula_${name} SYSTEM PRIVATE ${folder})
 endfunction()
+
+# tegula_shared(TARGET EXPORTED_NAME EXPORTS.map SOURCE...): only the C functions are public.
+function(tegula_shared target name exports)
+  add_library(${target} SHARED ${ARGN})
+  add_library(tegula::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}
+                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  if(NOT SKBUILD)  # A wheel cannot hold links.
+    set_target_properties(${target} PROPERTIES SOVERSION 0)
+  endif()
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}
+                                        LINKER:--gc-sections,--as-needed)
+endfunction()

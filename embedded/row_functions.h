@@ -1,4 +1,4 @@
-/* The fixed-point functions that normalise a row, beyond the int8 softmax in rounding.h.
+/* The functions that normalise a row, beyond the int8 softmax in rounding.h.
  * Valid as C99, C++ and OpenCL C. */
 #ifndef TEGULA_EMBEDDED_ROW_FUNCTIONS_H
 #define TEGULA_EMBEDDED_ROW_FUNCTIONS_H
@@ -69,5 +69,113 @@ static inline int32_t tg_interpolate(const int16_t* curve, int32_t x) {
   const int32_t base = curve[at >> 7];
   return (int16_t)(base + (((int16_t)(curve[(at >> 7) + 1] - base) * (at & 127) + 64) >> 7));
 }
+
+/* What the log-softmax of each int8 value in a row depends on. */
+typedef struct {
+  int32_t log_sum;
+  int32_t too_low; /* From this far below the top, the difference would leave Q5.26. */
+} tg_log_row;
+
+static inline tg_log_row tg_log_row_of(int32_t denominator, tg_multiplier to_real,
+                                       tg_multiplier to_steps) {
+  tg_log_row row;
+  row.log_sum = tg_logarithm(denominator);
+  row.too_low = tg_clamp(tg_rescale(tg_wrapping_add(row.log_sum, -TG_INT32_MAX - 1),
+                                    to_steps.fraction, to_steps.exponent),
+                         -((31 << 26) >> to_real.exponent) - 1, TG_INT32_MAX);
+  return row;
+}
+
+/* `below` is the value less the row's top. */
+static inline int32_t tg_log_softmax_output(int32_t below, tg_log_row row, tg_multiplier to_real) {
+  const int32_t real = tg_rescale(below, to_real.fraction, to_real.exponent);
+  const int32_t steps = tg_divide_by_power_of_two(tg_wrapping_add(real, -row.log_sum), 22);
+  return below > row.too_low ? tg_clamp(steps + 127, -128, 127) : -128;
+}
+
+#ifndef __OPENCL_VERSION__
+
+static inline void tg_softmax_row_int16(tg_multiplier to_curve, const int16_t* exp_curve,
+                                        const int16_t* inverse_curve, const int16_t* in,
+                                        int16_t* out, int32_t count) {
+  int32_t top = in[0];
+  for (int32_t i = 1; i < count; ++i) top = in[i] > top ? in[i] : top;
+  uint32_t sum = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t below = tg_rescale(in[i] - top, to_curve.fraction, to_curve.exponent);
+    out[i] = (int16_t)tg_interpolate(exp_curve, tg_wrapping_add(below, 32767));
+    sum += (uint32_t)out[i];
+  }
+  /* The sum is scaled into [1, 2), whose inverse the second curve has. */
+  const int32_t zeros = tg_clamp(tg_leading_zeros(sum), 1, 30);
+  const int32_t scaled = (int32_t)((((int64_t)sum << (zeros - 1)) + (1 << 13)) >> 14);
+  const int64_t inverse = tg_interpolate(inverse_curve, scaled - 3 * (1 << 15));
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t steps = (int32_t)((out[i] * inverse + (1 << (30 - zeros))) >> (31 - zeros));
+    out[i] = (int16_t)tg_clamp(steps, 0, 32767);
+  }
+}
+
+/* To length 1, in steps of 1/128. That factor goes into the values first, or else into the scale.
+ */
+static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first, const int8_t* in,
+                                    int8_t* out, int32_t count) {
+  const int32_t early_bits = shifts_first ? 7 : 0;
+  int32_t squares = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    squares = tg_wrapping_add(squares, (in[i] - zero_point) * (in[i] - zero_point));
+  }
+  const tg_multiplier scale = tg_inverse_square_root(squares);
+  for (int32_t i = 0; i < count; ++i) {
+    out[i] = (int8_t)tg_requantize((in[i] - zero_point) * (1 << early_bits), scale.fraction,
+                                   scale.exponent + 7 - early_bits, 0, -128, 127);
+  }
+}
+
+/* How a hybrid layer quantizes one row of its input. */
+typedef struct {
+  float scale, inverse;
+  int32_t zero_point, low;
+} tg_row_scale;
+
+static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, const float* row, int32_t count) {
+  tg_row_scale result = {1, 1, 0, -127};
+  float low = 0, high = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    low = row[i] < low ? row[i] : low;
+    high = row[i] > high ? row[i] : high;
+  }
+  if (low == high) return result;
+  if (!is_asymmetric) {
+    const float largest = -low < high ? high : -low;
+    result.scale = largest / 127;
+    result.inverse = 127 / largest;
+    return result;
+  }
+  const double scale = ((double)high - low) / 255;
+  /* From whichever end of the range gives the smaller error. */
+  const double zero =
+      128 - low / scale < 127 + high / scale ? -128 - low / scale : 127 - high / scale;
+  result.scale = (float)scale;
+  result.inverse = 1 / result.scale;
+  result.zero_point = result.low = -128;
+  if (zero > -128) {
+    const int32_t whole = zero < 127 ? (int32_t)zero : 127;
+    result.zero_point = tg_clamp(whole + (zero - whole >= 0.5) - (zero - whole <= -0.5), -128, 127);
+  }
+  return result;
+}
+
+/* Gives the steps less the zero point. */
+static inline void tg_quantize_row(int32_t is_asymmetric, const float* in, int16_t* out,
+                                   int32_t count) {
+  const tg_row_scale row = tg_row_scale_of(is_asymmetric, in, count);
+  for (int32_t i = 0; i < count; ++i) {
+    const float steps = (float)row.zero_point + in[i] * row.inverse;
+    out[i] = (int16_t)(tg_quantize(steps, 1, 0, row.low, 127) - row.zero_point);
+  }
+}
+
+#endif
 
 #endif

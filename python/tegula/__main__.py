@@ -1,12 +1,24 @@
-"""Hands over to the command line that lies in this package."""
+"""Hands over to the programs that lie in this package."""
 
 import os
 import sys
 from pathlib import Path
 
 
+def _hand_over(program: str) -> None:
+    os.execv(Path(__file__).with_name(program), [program, *sys.argv[1:]])
+
+
 def main() -> None:
-    os.execv(Path(__file__).with_name("tegula"), ["tegula", *sys.argv[1:]])
+    _hand_over("tegula")
+
+
+def dla_aot_splitter() -> None:
+    _hand_over("dla_aot_splitter")
+
+
+def emulator() -> None:
+    _hand_over("tegula-emulator")
 
 
 if __name__ == "__main__":

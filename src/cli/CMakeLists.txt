@@ -3,4 +3,12 @@ tegula_library(cli SOURCES calibration.cpp inputs.cpp session.cpp USES compiler 
 include(analysis.cmake)
 add_executable(tegula main.cpp model_commands.cpp parser.cpp split_command.cpp ${analysis_sources})
 target_compile_definitions(tegula PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tegula PRIVATE tegula_cli ${analysis_libraries} CLI11::CLI11)
+target_link_libraries(tegula PRIVATE tegula_cli tegula_split ${analysis_libraries} CLI11::CLI11)
+
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(split_command.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TEGULA_BIN_TO_LIB="${bin_to_lib}")
+
+add_executable(dla_aot_splitter dla_aot_splitter.cpp)
+target_link_libraries(dla_aot_splitter PRIVATE tegula_base)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/cpu.h"
+#include "backends/mcu/mcu.h"
 #include "backends/npu/compile/compile.h"
 #include "compiler/partition.h"
 #include "compiler/passes.h"
@@ -21,6 +22,7 @@ Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
       case Backend::kNpu:
         return npu->check(group.graph, node);
       case Backend::kMcu:
+        return mcu::check(group.graph, node);
       case Backend::kReference:
         break;
     }

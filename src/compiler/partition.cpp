@@ -89,8 +89,8 @@ Status partition(ShapeGroup& group, std::span<const Backend> backends, const Sup
     homeless.push_back(fmt::format("and {} more layers", count - kMostLayersListed));
   }
   const bool has_cpu = std::ranges::count(backends, Backend::kCpu) > 0;
-  return fail("{}; add {} to --backends to fall back on it", join(homeless, "\n  "),
-              has_cpu ? "reference" : "cpu");
+  return fail("{}; add {} to --backends to fall back on it{}", join(homeless, "\n  "),
+              has_cpu ? "reference" : "cpu", has_cpu ? "" : " (for `split`, add mcu)");
 }
 
 }  // namespace tegula

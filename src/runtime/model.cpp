@@ -1,6 +1,7 @@
 #include "runtime/model.h"
 
 #include "backends/cpu/cpu.h"
+#include "backends/mcu/mcu.h"
 #include "backends/npu/run/npu.h"
 #include "backends/reference/reference.h"
 #include "base/text.h"
@@ -54,14 +55,17 @@ Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Par
     if (device_ == nullptr) return nullptr;
     return npu::load(graph, std::move(border), program, *device_->card(), filter_);
   }
-  const bool is_cpu = partition.backend == Backend::kCpu;
-  for (int64_t i = partition.nodes.begin; is_cpu && i < partition.nodes.end; ++i) {
-    if (const Status runs = cpu::check(graph, graph.nodes[i]); !runs) {
-      return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
+  PrepareKernel prepare_kernel = reference::prepare;
+  if (partition.backend != Backend::kReference) {
+    const bool is_cpu = partition.backend == Backend::kCpu;
+    prepare_kernel = is_cpu ? cpu::prepare : mcu::prepare;
+    for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
+      if (const Status runs = (is_cpu ? cpu::check : mcu::check)(graph, graph.nodes[i]); !runs) {
+        return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
+      }
     }
   }
-  HostProgram program =
-      load_on_host(graph, partition.nodes, is_cpu ? cpu::prepare : reference::prepare, store_);
+  HostProgram program = load_on_host(graph, partition.nodes, prepare_kernel, store_);
   needs_.scratch_bytes_per_worker = std::max(
       needs_.scratch_bytes_per_worker, round_up(program.scratch_bytes, ZeroedBytes::kAlignment));
   return std::move(program.executable);

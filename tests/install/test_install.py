@@ -50,6 +50,19 @@ def test_pkg_config_finds_the_library(prefix, tmp_path, library):
     assert (from_source.returncode == 0) == (library == "tegula")
 
 
+def split_and_run(splitter, folder):
+    (folder / "picture.bin").write_bytes(GOLDEN.read_bytes()[:784])
+    shell(splitter, "-cm", MODEL, "-i", "picture.bin", "-bin_data", cwd=folder)
+    assert (folder / "expected_output.bin").read_bytes()[:10] == GOLDEN.read_bytes()[784:794]
+    for way in ("emulator", "mapped"):
+        assert "as expected" in shell("make", "-s", "run", f"NPU={way}", cwd=folder)
+
+
+def test_a_split_builds_against_the_installation(prefix, tmp_path):
+    split_and_run(prefix / "bin" / "dla_aot_splitter", tmp_path)
+    assert str(ROOT) not in (tmp_path / "example" / "settings.mk").read_text()
+
+
 def test_the_run_only_library_is_small(prefix, tmp_path):
     (library,) = prefix.glob("**/libtegula_run.so")
     names = shell("nm", "-C", library, cwd=tmp_path) + shell("ldd", library, cwd=tmp_path)
@@ -74,3 +87,4 @@ def test_python_runs_and_profiles_the_demo(tmp_path, source):
     assert printed.startswith(ANSWER) and "emulated cycles" in printed
     assert "stem" in shell("venv/bin/tegula", "profile", MODEL, cwd=tmp_path)
     assert list(tmp_path.glob("venv/lib/*/site-packages/tegula/_native.pyi"))
+    split_and_run(tmp_path / "venv" / "bin" / "dla_aot_splitter", tmp_path)

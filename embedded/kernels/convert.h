@@ -1,0 +1,49 @@
+/* Quantizing, dequantizing and casts. */
+#ifndef TEGULA_EMBEDDED_KERNELS_CONVERT_H
+#define TEGULA_EMBEDDED_KERNELS_CONVERT_H
+
+#include "embedded/kernels/elements.h"
+
+/* The scale, zero point and range are those of the integer side. */
+typedef struct {
+  int32_t count, input_type, output_type;
+  float scale;
+  int32_t zero_point, low, high;
+  int32_t ties_to_even;
+} tg_conversion;
+
+TG_KERNEL void tg_quantize_floats(const tg_conversion* op, const float* in, void* out) {
+  for (int32_t i = 0; i < op->count; ++i) {
+    tg_store(out, op->output_type, i,
+             (op->ties_to_even ? tg_quantize_to_even : tg_quantize)(
+                 in[i], op->scale, op->zero_point, op->low, op->high));
+  }
+}
+
+/* With a scale of 1 and no zero point, this is also the cast of any integer. */
+TG_KERNEL void tg_dequantize_integers(const tg_conversion* op, const void* in, float* out) {
+  for (int32_t i = 0; i < op->count; ++i) {
+    const int64_t value = tg_load(in, op->input_type, i);
+    out[i] = op->input_type == TG_MCU_INT64
+                 ? (float)value
+                 : tg_dequantize((int32_t)value, op->scale, op->zero_point);
+  }
+}
+
+TG_KERNEL void tg_cast_integers(const tg_conversion* op, const void* in, void* out) {
+  for (int32_t i = 0; i < op->count; ++i) {
+    tg_store(out, op->output_type, i, tg_load(in, op->input_type, i));
+  }
+}
+
+/* A float saturates at 2^62 and then wraps. NaN becomes 0, or true. */
+TG_KERNEL void tg_cast_floats(const tg_conversion* op, const float* in, void* out) {
+  const tg_float_range range = {-0x1p62F, 0x1p62F};
+  for (int32_t i = 0; i < op->count; ++i) {
+    const float x = tg_clamp_float(in[i], range);
+    const int64_t whole = x >= range.low ? (int64_t)x : 0;
+    tg_store(out, op->output_type, i, op->output_type == TG_MCU_BOOL ? x != 0 : whole);
+  }
+}
+
+#endif

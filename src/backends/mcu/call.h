@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.h"
+
+// A node as calls of the C kernels in embedded/kernels. `split` writes the calls as C, and the
+// runtime makes them in its own process.
+namespace tegula::mcu {
+
+inline constexpr size_t kMostOperands = 6;
+
+struct Kernel {
+  std::string_view name;
+  std::string_view header;  ///< In embedded/kernels.
+  bool can_fail = false;    ///< It gives nonzero at an index that is out of range.
+  int (*invoke)(void* const* operands) = nullptr;
+};
+
+/// Every argument of a kernel is a pointer, its parameters among them.
+struct Operand {
+  enum class Place : uint8_t { kConstant, kTensor, kScratch };
+  Place place = Place::kScratch;
+  Bytes constant;
+  TensorId tensor = 0;
+  int64_t offset = 0;
+};
+
+struct Call {
+  Kernel kernel;
+  std::vector<Operand> operands;
+};
+
+struct Lowered {
+  std::vector<Call> calls;
+  /// By input, as far as it goes: how far below the input an output that overlaps it must start.
+  std::vector<std::optional<int64_t>> leads;
+  int64_t scratch_bytes = 0;
+};
+
+/// The lean kernels need no scratch, and are several times slower.
+enum class Kernels : uint8_t { kFast, kLean };
+
+/// For a node that passes `check`.
+Lowered lower(const Graph& graph, const Node& node, Kernels kernels = Kernels::kFast);
+
+Operand constant(Bytes bytes);
+Operand variable(TensorId id);
+Operand operand_of(const Graph& graph, TensorId id);
+
+Call copy_call(Operand from, Operand to, int64_t bytes);
+
+}  // namespace tegula::mcu

@@ -1,0 +1,65 @@
+#include "backends/kernel_constants.h"
+#include "backends/mcu/lowering.h"
+#include "backends/plain/arithmetic.h"
+#include "embedded/kernels/broadcast.h"
+
+namespace tegula::mcu {
+namespace {
+
+tg_loops broadcast_loops(const Site& site) {
+  const Shape& shape = site.output().shape;
+  const Shape left = broadcast_strides(site.input(0).shape, shape.size());
+  const Shape right = broadcast_strides(site.input(1).shape, shape.size());
+  std::vector<kernels::CopyAxis> axes;
+  for (size_t i = 0; i < shape.size(); ++i) axes.push_back({shape[i], left[i], right[i]});
+  return loops_of(axes);
+}
+
+bool is_plain_int8_addition(const Binary& op, const Site& site) {
+  const int64_t count = site.output().elements();
+  return op.kind == Binary::Kind::kAdd && op.scaling->rounding == Rounding::kTwice &&
+         site.input().type == DType::kInt8 && site.output().type == DType::kInt8 &&
+         site.input(0).elements() == count && site.input(1).elements() == count;
+}
+
+tg_integer_pairs integer_pairs(const Binary& op, const Site& site) {
+  tg_integer_pairs pairs{0, 0, broadcast_loops(site), static_cast<int32_t>(op.kind),
+                         type_of(site.input())};
+  with_element_type(site.input().type, [&]<typename T>(T /*zero*/) {
+    if constexpr (std::is_integral_v<T>) {
+      pairs.low = plain::clamped(std::numeric_limits<T>::min(), op.clamp);
+      pairs.high = plain::clamped(std::numeric_limits<T>::max(), op.clamp);
+    }
+  });
+  return pairs;
+}
+
+}  // namespace
+
+Lowered lower(const Binary& op, const Site& site) {
+  using enum Binary::Kind;
+  constexpr std::string_view kHeader = "broadcast.h";
+  const auto with = [&](Kernel kernel, const auto& shape) {
+    return site.elementwise({kernel, {parameters(shape), site.in(0), site.in(1), site.out()}});
+  };
+  if (op.scaling) {
+    const tg_binary arithmetic = scaled_binary(site.graph, site.node);
+    if (is_plain_int8_addition(op, site)) {
+      return with(TG_KERNEL_IN(kHeader, tg_add_int8),
+                  tg_addition{arithmetic, narrow(site.output().elements())});
+    }
+    return with(TG_KERNEL_IN(kHeader, tg_combine_quantized),
+                tg_quantized_pairs{broadcast_loops(site), arithmetic, type_of(site.input()),
+                                   type_of(site.output())});
+  }
+  if (!site.is_float()) {
+    return with(TG_KERNEL_IN(kHeader, tg_combine_integers), integer_pairs(op, site));
+  }
+  const bool is_wide = op.kind == kPower || op.kind == kFloorDivide || op.kind == kFloorModulo;
+  return with(
+      is_wide ? TG_KERNEL_IN(kHeader, tg_combine_floats_wide)
+              : TG_KERNEL_IN(kHeader, tg_combine_floats),
+      tg_float_pairs{broadcast_loops(site), static_cast<int32_t>(op.kind), float_range(op.clamp)});
+}
+
+}  // namespace tegula::mcu

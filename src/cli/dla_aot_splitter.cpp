@@ -1,0 +1,157 @@
+// Takes the flags of CoreDLA's splitter, and hands over to `tegula split` beside it.
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <unistd.h>
+
+#include "base/result.h"
+#include "base/text.h"
+
+namespace tegula::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kUsage = R"(Usage: dla_aot_splitter -cm MODEL [-i FILE] [OPTIONS]
+
+Writes to the current folder what `tegula split` does. The blobs are for tegula's NPU, and do not
+run on CoreDLA hardware.
+
+  -cm MODEL          A .tgl package or a source model
+  -i FILE            A picture, an array or raw bytes; of a folder, its first file. With several
+                     inputs, FILE,FILE. Default: seeded random values
+  -bgr               The model takes its channels as B, G, R
+  -resize_type WORD  resize (the default) stretches a picture; pad_resize keeps its proportions
+  -bin_data          The files hold the inputs' stored values
+
+Accepted and not needed: -plugins FILE, -folding_option N, -fold_preprocessing,
+-enable_early_access.
+)";
+
+// Whether each takes a value.
+const std::map<std::string, bool, std::less<>>& known_flags() {
+  static const std::map<std::string, bool, std::less<>> flags = {{"cm", true},
+                                                                 {"i", true},
+                                                                 {"resize_type", true},
+                                                                 {"plugins", true},
+                                                                 {"folding_option", true},
+                                                                 {"bgr", false},
+                                                                 {"bin_data", false},
+                                                                 {"fold_preprocessing", false},
+                                                                 {"enable_early_access", false},
+                                                                 {"h", false},
+                                                                 {"help", false}};
+  return flags;
+}
+
+using Flags = std::map<std::string, std::string>;
+
+// As gflags reads them: one dash or two, and a value after a space or `=`. A switch that is off is
+// left out.
+Result<Flags> parse(std::span<char*> words) {
+  Flags flags;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string word = words[i];
+    const size_t dashes = word.starts_with("--") ? 2 : word.starts_with('-') ? 1 : 0;
+    const size_t sign = word.find('=');
+    const std::string name = word.substr(0, sign).substr(dashes);
+    const auto flag = known_flags().find(name);
+    if (dashes == 0 || flag == known_flags().end())
+      return fail("'{}' is not a flag", printable(word));
+    std::string value = sign == std::string::npos ? "true" : word.substr(sign + 1);
+    if (flag->second && sign == std::string::npos) {
+      if (++i == words.size()) return fail("-{} needs a value", name);
+      value = words[i];
+    }
+    if (!flag->second && (value == "false" || value == "0")) {
+      flags.erase(name);
+    } else if (flag->second || value == "true" || value == "1") {
+      flags[name] = value;
+    } else {
+      return fail("-{} is true or false, not '{}'", name, printable(value));
+    }
+  }
+  return flags;
+}
+
+// A comma separates paths unless the whole is one.
+std::vector<std::string> paths_in(const std::string& list) {
+  std::error_code ignored;
+  return fs::exists(list, ignored) ? std::vector{list} : split(list, ',');
+}
+
+Result<std::string> input_file(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) return path;
+  std::vector<std::string> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
+    if (entry.is_regular_file(ignored) && !entry.path().filename().string().starts_with('.')) {
+      files.push_back(entry.path());
+    }
+  }
+  if (files.empty()) return fail("the folder {} has no file for -i", path);
+  return std::ranges::min(files);
+}
+
+Result<std::vector<std::string>> split_arguments(Flags flags) {
+  if (flags["cm"].empty()) return fail("-cm is required");
+  if (paths_in(flags["cm"]).size() > 1) {
+    return fail(
+        "-cm lists several models, whose files would have the same names; split each in its own "
+        "folder");
+  }
+  const std::string resizing = flags.contains("resize_type") ? flags["resize_type"] : "resize";
+  if (resizing != "resize" && resizing != "pad_resize") {
+    return fail("-resize_type is resize or pad_resize, not '{}'", printable(resizing));
+  }
+  std::vector<std::string> arguments = {"tegula", "split", "--resize",
+                                        resizing == "resize" ? "stretch" : "pad"};
+  if (!flags["i"].empty()) {
+    for (const std::string& path : paths_in(flags["i"])) {
+      TG_ASSIGN(const std::string file, input_file(path));
+      arguments.push_back("--input=" + file);
+    }
+    if (flags.contains("bin_data")) {
+      arguments.emplace_back("--input-as=raw");
+    } else if (flags.contains("bgr")) {
+      arguments.emplace_back("--bgr");
+    }
+  }
+  // The last option takes one value, so the model is not mistaken for another.
+  arguments.emplace_back("--output=.");
+  arguments.push_back(flags["cm"].starts_with('-') ? "./" + flags["cm"] : flags["cm"]);
+  return arguments;
+}
+
+int run(std::span<char*> words) {
+  const Result<Flags> flags = parse(words);
+  if (flags && (flags->contains("h") || flags->contains("help"))) {
+    fmt::print("{}", kUsage);
+    return 0;
+  }
+  Result<std::vector<std::string>> arguments = flags.and_then(split_arguments);
+  if (!arguments) {
+    fmt::print(stderr, "error: {}\nRun with -h for usage.\n", arguments.error().message);
+    return 2;
+  }
+  std::vector<char*> pointers;
+  for (std::string& argument : *arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("tegula");
+  execv(program.c_str(), pointers.data());
+  throw std::system_error(errno, std::generic_category(), "cannot run " + program.string());
+}
+
+}  // namespace
+}  // namespace tegula::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tegula::cli::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+  }
+  return 1;
+}

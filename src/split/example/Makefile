@@ -1,0 +1,117 @@
+# Builds the example, runs it, and fails unless it gives the expected output.
+#
+#   make run                       on this computer
+#   make run BOARD=mps2-an386      on a Cortex-M4 under QEMU
+#   make run BOARD=mps3-an547      on a Cortex-M55 under QEMU
+#   make run NPU=mapped            with the NPU behind mapped registers, served by tegula-emulator
+#   make run NPU_DEVICE=FILE       with the NPU that is already behind that file
+#   make run AOT_SPLITTER_EXAMPLE_MODEL=FILE AOT_SPLITTER_EXAMPLE_INPUT=FILE
+#                                  splits that model first, into build/split
+include example/settings.mk
+
+BOARD ?= host
+NPU ?= $(if $(NPU_DEVICE),mapped,emulator)
+NPU_TARGET ?= target.json
+NPU_TIMEOUT_MS ?= 120000
+CFLAGS ?= -O2
+CROSS ?= arm-none-eabi-
+QEMU ?= qemu-system-arm
+
+# Paths reach the shell as variables, so any character may be in them.
+export TEGULA_BIN TEGULA_LIB NPU_TARGET NPU_DEVICE
+
+.PHONY: all run clean FORCE
+.DELETE_ON_ERROR:
+all:
+
+clean:
+	rm -rf build actual_output.mem
+
+ifneq ($(AOT_SPLITTER_EXAMPLE_MODEL),)
+
+export AOT_SPLITTER_EXAMPLE_MODEL AOT_SPLITTER_EXAMPLE_INPUT
+in_split := $(MAKE) --no-print-directory -C build/split AOT_SPLITTER_EXAMPLE_MODEL=
+
+build/split: FORCE
+	"$$TEGULA_BIN/tegula" split "$$AOT_SPLITTER_EXAMPLE_MODEL" -o $@ --name $(NAME) $(SPLIT_OPTIONS) \
+	  $(if $(AOT_SPLITTER_EXAMPLE_INPUT),-i "$$AOT_SPLITTER_EXAMPLE_INPUT")
+
+all: build/split
+	@$(in_split) all
+
+run: build/split
+	@rm -f actual_output.mem
+	@$(in_split) run $(if $(NPU_DEVICE),NPU_DEVICE="$$(realpath "$$NPU_DEVICE")"); status=$$?; \
+	  if [ -f build/split/actual_output.mem ]; then cp build/split/actual_output.mem .; fi; \
+	  exit $$status
+
+else
+
+folder := build/$(BOARD)
+program := $(folder)/example
+sources := $(NAME).c example/main.c
+flags := -std=c99 -Wall -Wextra -Werror -ffp-contract=off -iquote .
+
+ifeq ($(BOARD),host)
+  compiler := $(CC)
+  sources += example/boards/host.c
+  bus := $(NPU)
+  command := $(program)
+  ifeq ($(filter $(NPU),emulator mapped),)
+    $(error NPU is '$(NPU)'; choose emulator or mapped)
+  endif
+else
+  processor_mps2-an386 := cortex-m4
+  processor_mps3-an547 := cortex-m55
+  ifeq ($(processor_$(BOARD)),)
+    $(error BOARD is '$(BOARD)'; choose host, mps2-an386 or mps3-an547)
+  endif
+  compiler := $(CROSS)gcc
+  flags += -mcpu=$(processor_$(BOARD)) -mthumb -mfloat-abi=hard -ffreestanding
+  flags += -ffunction-sections -fdata-sections
+  sources += example/boards/cortex_m.c
+  libraries := -nostdlib -L example/boards -T $(BOARD).ld -Wl,--gc-sections -lgcc
+  bus := semihosted
+  # With -icount, each instruction takes one nanosecond, so the board's timer counts them.
+  command := $(QEMU) -machine $(BOARD) -display none -monitor none -serial none -icount shift=0 \
+    -semihosting-config enable=on,target=native -kernel $(program)
+endif
+
+ifeq ($(USES_NPU),1)
+  flags += -DNPU_TIMEOUT_MS=$(NPU_TIMEOUT_MS)
+  sources += embedded/npu_driver.c embedded/npu_card.c example/npu_$(bus).c
+  ifeq ($(bus),emulator)
+    libraries := -L "$$TEGULA_LIB" -Xlinker -rpath -Xlinker "$$TEGULA_LIB" -ltegula_emulator
+    libraries += -Wl,--allow-shlib-undefined
+  else
+    sources += $(if $(filter mapped,$(bus)),embedded/npu_mapped.c)
+    window := $(folder)/npu
+    flags += -DNPU_WINDOW=\"$(window)\"
+    ifeq ($(NPU_DEVICE),)
+      command := "$$TEGULA_BIN/tegula-emulator" $(window) --target "$$NPU_TARGET" \
+        --memory $(NPU_MEMORY) -- $(command)
+    else
+      command := ln -s "$$(realpath "$$NPU_DEVICE")" $(window) && $(command)
+    endif
+  endif
+endif
+
+all: $(program)
+
+run: $(program)
+	@rm -f actual_output.mem $(window)
+	@$(command)
+
+embedded := $(filter-out actual_output.mem,$(wildcard *.mem))
+others := $(wildcard *.h embedded/*.h embedded/*/*.h embedded/*/*/*.h example/*.h example/boards/*)
+
+$(program): $(sources) $(embedded) $(others) $(folder)/command
+	$(compiler) $(flags) $(CFLAGS) $(sources) $(libraries) $(LDFLAGS) -o $@
+
+# Changes when the way of building does.
+$(folder)/command: export text = $(compiler) $(flags) $(CFLAGS) $(sources) $(LDFLAGS) $(TEGULA_LIB)
+$(folder)/command: FORCE
+	@mkdir -p $(folder)
+	@printf '%s\n' "$$text" | cmp -s - $@ || printf '%s\n' "$$text" > $@
+
+endif

@@ -1,0 +1,61 @@
+#include "split/files.h"
+
+#include <filesystem>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace tegula::aot {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As the folder's manifest lists them.
+std::set<std::string> written_earlier(const fs::path& folder) {
+  const Bytes file = read_file(folder / kManifestName).value_or(Bytes());
+  const auto manifest = nlohmann::json::parse(as_text(file.span()), nullptr, false);
+  std::set<std::string> names;
+  if (!manifest.contains("build_version") || !manifest.contains("files")) return names;
+  for (const nlohmann::json& name : manifest["files"]) {
+    if (name.is_string()) names.insert(name.get<std::string>());
+  }
+  return names;
+}
+
+bool has_content(const fs::path& path, std::string_view content) {
+  const Result<Bytes> file = read_file(path, std::ssize(content));
+  return file && as_text(file->span()) == content;
+}
+
+}  // namespace
+
+Status write_files(const Files& files, const std::string& folder) {
+  const std::set<std::string> own = written_earlier(folder);
+  std::error_code ignored;
+  for (const auto& [name, content] : files) {
+    const fs::path path = fs::path(folder) / name;
+    if (name.ends_with(".mem") || name.ends_with(".bin") || own.contains(name) ||
+        !fs::exists(path, ignored) || has_content(path, content)) {
+      continue;
+    }
+    return fail("{} exists, and no earlier split wrote it; move it, or split into another folder",
+                path.string());
+  }
+  const auto write = [&](const Files::value_type& file) -> Status {
+    const fs::path path = fs::path(folder) / file.first;
+    TG_TRY(make_folder(path.parent_path()));
+    return write_file(path, as_bytes(file.second));
+  };
+  // The manifest goes first, so that a split that was cut short can be repeated.
+  TG_TRY(write(*files.find(kManifestName)));
+  fs::remove(fs::path(folder) / "actual_output.mem", ignored);
+  for (const Files::value_type& file : files) {
+    if (file.first != kManifestName) TG_TRY(write(file));
+  }
+  return {};
+}
+
+}  // namespace tegula::aot

@@ -1,0 +1,87 @@
+#include "split/manifest.h"
+
+#include <nlohmann/json.hpp>
+
+#include "embedded/npu_registers.h"
+#include "split/card/identity.h"
+#include "target/target_file.h"
+
+namespace tegula::aot {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json tensors_of(const SplitModel& model, std::span<const TensorId> ids,
+                std::span<const TensorId> places) {
+  const std::vector<int64_t> offsets = word_offsets(model.graph(), ids);
+  Json list = Json::array();
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const Tensor& tensor = model.graph().tensors[ids[i]];
+    list.push_back({{"name", tensor.name},
+                    {"shape", tensor.shape},
+                    {"dtype", name_of(tensor.type)},
+                    {"scale", tensor.scale},
+                    {"zero_point", tensor.zero_point},
+                    {"bytes", tensor.bytes()},
+                    {"offset", offsets[i]},
+                    {"arena_offset", *model.program.offsets[places[i]]}});
+  }
+  return list;
+}
+
+Json area(Interval range) {
+  return {{"address", TG_NPU_FIRST_ADDRESS + range.begin}, {"bytes", range.size()}};
+}
+
+Json npu_of(const SplitModel& model) {
+  const DeviceImage& image = model.image;
+  Json jobs = Json::array();
+  for (const DeviceImage::Job& job : image.jobs) {
+    Json regions = Json::array();
+    for (const Interval range : job.regions) regions.push_back(area(range));
+    jobs.push_back({{"program_bytes", job.program_bytes}, {"regions", std::move(regions)}});
+  }
+  return {{"target", model.target.name},
+          {"architecture_hash", fmt::format("{:016x}", architecture_hash(model.target))},
+          {"alignment", kAreaAlignment},
+          {"memory_end", TG_NPU_FIRST_ADDRESS + image.bytes()},
+          {"config", area(image.config)},
+          {"filter", area(image.filter)},
+          {"input", area(image.input)},
+          {"output", area(image.output)},
+          {"inter", area(image.inter)},
+          {"jobs", std::move(jobs)}};
+}
+
+}  // namespace
+
+std::string manifest_of(const SplitModel& model, int64_t constant_bytes, const Files& files) {
+  const Graph& graph = model.graph();
+  Json json = {{"name", model.name},
+               {"build_version", build_version()},
+               {"numerics", name_of(graph.numerics)},
+               {"inputs", tensors_of(model, graph.inputs, graph.inputs)},
+               {"outputs", tensors_of(model, graph.outputs, model.program.outputs)},
+               {"alignment", sizeof(uint32_t)},
+               {"arena_bytes", model.program.arena_bytes},
+               {"arena_alignment", mcu::kAlignment},
+               {"state_bytes", model.program.state_bytes},
+               {"constant_bytes", constant_bytes},
+               {"npu", model.uses_npu() ? npu_of(model) : Json()},
+               {"layers", Json::array()},
+               {"files", Json::array({kManifestName})}};
+  const std::vector<Backend> backends = backends_by_layer(model.group, model.backends[0]);
+  const std::vector<uint64_t> macs = macs_by_layer(graph);
+  for (size_t i = 0; i < graph.layers.size(); ++i) {
+    Json row = {{"name", graph.layers[i].name},
+                {"op", graph.layers[i].op},
+                {"backend", name_of(backends[i])},
+                {"macs", macs[i]}};
+    if (!model.group.reasons[i].empty()) row["reason"] = model.group.reasons[i];
+    json["layers"].push_back(std::move(row));
+  }
+  for (const auto& file : files) json["files"].push_back(file.first);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tegula::aot
