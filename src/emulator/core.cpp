@@ -21,13 +21,17 @@ Core::Core(Array& array, Tile tile, std::span<const uint32_t> program, Owner loa
       owner_(loader),
       memory_(array, tile, *this),
       vector_unit_(memory_, *this),
-      time_(array.events.now()) {
+      time_(array.events.now()),
+      unbooked_since_(time_) {
   for (const uint32_t word : program) program_.push_back(isa::decode_core(word));
   array.events.schedule(*this, time_);
 }
 
 void Core::wake() {
-  time_ = std::max(time_, array_.events.now());
+  if (const Time now = array_.events.now(); now > time_) {
+    book_work();
+    time_ = unbooked_since_ = now;
+  }
   awaited_ = nullptr;
   for (int turn = 0; turn < kInstructionsPerTurn; ++turn) {
     if (operands_open_) {
@@ -52,9 +56,18 @@ void Core::spend(int64_t cycles) {
   busy_ += cycles;
 }
 
+void Core::book_work(uint64_t macs) {
+  uint64_t& busiest = array_.ledger.of(owner_).compute_cycles;
+  busiest = std::max(busiest, busy_);
+  if (!array_.tracer || (time_ == unbooked_since_ && macs == 0)) return;
+  const Time begin = std::exchange(unbooked_since_, time_);
+  array_.tracer->computed(tile_, {owner_, begin, time_, time_ - begin, macs});
+}
+
 const uint8_t* Core::read_parameters(uint32_t address, int64_t bytes) {
   const uint8_t* parameters = memory_.read(address, bytes);
   if (const Owner supplier = memory_.supplier(); supplier != kNoOwner && supplier != owner_) {
+    book_work();
     owner_ = supplier;
     busy_ = 0;
   }
@@ -167,17 +180,15 @@ void Core::execute_vector(int number, int operands_register) {
   }
   const tg_npu_counters work = vector_unit_.execute(op);
   operands_open_ = true;
-  if (array_.tracer) {
-    array_.tracer->computed(tile_, number, {owner_, time_, time_ + cycles, cycles, work.macs});
-  }
   spend(static_cast<int64_t>(cycles));
+  book_work(work.macs);
+  if (array_.tracer) array_.tracer->count_vector_cycles(owner_, number, cycles);
   array_.check_progress(time_);
 
   tg_npu_counters& counters = array_.ledger.of(owner_);
   counters.macs += work.macs;
   counters.sram_read_bytes += work.sram_read_bytes;
   counters.sram_write_bytes += work.sram_write_bytes;
-  counters.compute_cycles = std::max(counters.compute_cycles, busy_);
 }
 
 Lock& Core::lock_at(uint32_t number) {

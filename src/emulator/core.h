@@ -30,6 +30,7 @@ class Core final : public Process {
   Lock& lock_at(uint32_t number);
   const uint8_t* read_parameters(uint32_t address, int64_t bytes);
   void spend(int64_t cycles);
+  void book_work(uint64_t macs = 0);
 
   Array& array_;
   const Timing& timing_;
@@ -42,6 +43,7 @@ class Core final : public Process {
   std::array<uint32_t, isa::kRegisters> registers_{};
   uint32_t next_ = 0;
   Time time_;
+  Time unbooked_since_;
   bool halted_ = false;
   bool operands_open_ = false;
   const Lock* awaited_ = nullptr;

@@ -26,11 +26,6 @@ void Tracer::add(const Track& track, const Slice& slice) {
   most_slices_ = std::max(most_slices_, 2 * coarseness_.slices);
 }
 
-void Tracer::computed(Tile core, int operation, const Slice& slice) {
-  trace_.vector_cycles[slice.owner][operation] += slice.busy;
-  add({Track::Kind::kCore, {core}}, slice);
-}
-
 void Tracer::moved(isa::ChannelId channel, const Slice& slice, const Memory& memory,
                    const Access& access, uint32_t region) {
   if (target_.kind(channel.tile) == TileKind::kCore) {

@@ -10,7 +10,10 @@ class Tracer {
   Tracer(const Target& target, size_t instructions, size_t most_slices);
 
   void issued(const Slice& slice) { add({}, slice); }
-  void computed(Tile core, int operation, const Slice& slice);
+  void computed(Tile core, const Slice& slice) { add({Track::Kind::kCore, {core}}, slice); }
+  void count_vector_cycles(Owner owner, int operation, Time cycles) {
+    trace_.vector_cycles[owner][operation] += cycles;
+  }
 
   /// `region` is that of a shim's descriptor.
   void moved(isa::ChannelId channel, const Slice& slice, const Memory& memory, const Access& access,

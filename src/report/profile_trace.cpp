@@ -32,7 +32,13 @@ class Writer {
   }
 
   static std::string quoted(std::string_view text) {
-    return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string json = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+    // Perfetto takes a quote after any backslash for an escaped one, even after an escaped
+    // backslash.
+    for (size_t at = 0; (at = json.find('\\', at)) != std::string::npos; at += 2) {
+      if (json[at + 1] == '\\') json.replace(at + 1, 1, "u005c");
+    }
+    return json;
   }
 
   void name_process(int process, std::string_view name) {

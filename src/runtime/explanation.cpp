@@ -37,10 +37,11 @@ void add_limit(ProfileRow& row, const Busy& busy, const Timing& timing, Sentence
         fmt::format("Its busiest core computes {} of the time.", percent(busy.compute)));
   } else if (dram >= kDramShareOfStream * static_cast<double>(busy.streams)) {
     row.limited_by = "dram";
-    sentences.push_back(
-        fmt::format("It waits for DRAM {} of the time, to {} {} bytes.",
-                    percent(std::min(dram, cycles - static_cast<double>(busy.compute))),
-                    traffic == c.dram_read_bytes ? "read" : "write", with_commas(traffic)));
+    sentences.push_back(fmt::format(
+        "It waits for DRAM {} of the time: {} {} bytes takes {}, and the busiest core computes {}.",
+        percent(std::min(dram, cycles - static_cast<double>(busy.compute))),
+        traffic == c.dram_read_bytes ? "reading" : "writing", with_commas(traffic), percent(dram),
+        percent(busy.compute)));
   } else {
     row.limited_by = "streams";
     sentences.push_back(
@@ -91,7 +92,7 @@ void add_host_work(const ProfileRow& row, const Graph& graph, std::span<const No
       row.counters.macs > 0
           ? fmt::format("It does {} MACs on {}.", with_commas(row.counters.macs),
                         name_of(row.backend))
-          : fmt::format("It makes {} bytes on {}.", with_commas(bytes), name_of(row.backend)));
+          : fmt::format("It writes {} bytes on {}.", with_commas(bytes), name_of(row.backend)));
   if (!row.reason.empty()) sentences.push_back(fmt::format("It is refused by {}.", row.reason));
 }
 

@@ -1,5 +1,6 @@
 """`tegula profile --html`, in headless Chromium."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -126,12 +127,19 @@ def test_choosing_a_layer_shows_its_figures_and_its_tiles(show):
         assert row.get("explanation", "") in page.text_content("#chosen-explanation")
         shown = page.eval_on_selector_all("#chosen-figures [data-key]", TEXTS_BY_KEY)
         check_figures(shown, row, COUNTERS if row["emulated"] else ["macs"])
+        assert page.is_visible("#array") == row["emulated"]
+        if not row["emulated"]:
+            continue
         cores = page.eval_on_selector_all(
             "[data-kind=core]", "all => all.map(c => ({...c.dataset}))"
         )
         used = [core for core in cores if "share" in core]
         assert (len(cores), len(used)) == (profile["cores"], profile["cores_used"])
         assert sum(int(core["amount"]) for core in used) == row["macs"]
+        said = re.search(r"busiest core computes (\d+)%", row.get("explanation", ""))
+        if said and row["macs"]:
+            busiest = max(float(core["share"]) for core in used)
+            assert 100 * busiest == pytest.approx(int(said[1]), abs=2)
         for core in used:
             assert 0 <= float(core["share"]) <= 1
             assert (float(core["share"]) > 0) >= (int(core["amount"]) > 0)
@@ -140,9 +148,9 @@ def test_choosing_a_layer_shows_its_figures_and_its_tiles(show):
 def test_the_keyboard_the_roofline_and_the_timeline_choose_too(show):
     page, profile = show(DEMO)
     layers, order = profile["layers"], order_of(page)
-    assert chosen_row(page) == order[0]
+    assert layers[order[0]]["op"] == "SET_UP" and chosen_row(page) == order[1]
     page.press("tr[aria-selected=true]", "ArrowDown")
-    assert chosen_row(page) == order[1]
+    assert chosen_row(page) == order[2]
 
     dot = page.locator("#roofline circle").first
     number = int(dot.get_attribute("data-row"))

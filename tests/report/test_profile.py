@@ -33,7 +33,7 @@ def test_the_wait_for_a_slow_dram_follows_from_the_counters(tmp_path):
     (tmp_path / "slow.json").write_text('{"dram_bytes_per_cycle": 0.5}')
     model = chain.Chain((1, 1, 1, 256)).convolve("dense", 256).save("m.tflite")
     row = layers_of(model, "--target", "slow.json")["dense"]
-    found = re.search(r"waits for DRAM (\d+)% of the time, to read ([\d,]+)", row["explanation"])
+    found = re.search(r"waits for DRAM (\d+)% of the time: reading ([\d,]+)", row["explanation"])
     assert row["limited_by"] == "dram"
     assert found[2] == f"{row['dram_read_bytes']:,}"
     least = 256 * 256 / 0.5 / row["running_cycles"]

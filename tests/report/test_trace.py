@@ -95,6 +95,12 @@ def test_the_trace_is_well_formed_and_agrees_with_the_profile(case):
     check_agreement(profile, events)
 
 
+def test_no_name_ends_in_the_backslash_that_stops_perfetto():
+    _, events = traced(chain.named(["a\\"]).save("m.tflite"))
+    assert "a\\" in {event["name"] for event in events}
+    assert '\\\\"' not in Path("trace.json").read_text()
+
+
 def test_tracing_changes_no_figure():
     assert traced(DEMO)[0] == json_of("profile", DEMO)
 

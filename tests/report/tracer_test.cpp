@@ -14,7 +14,7 @@ TEST(Tracer, KeepsEverySumWithinItsAllowanceOfSlices) {
   Tracer tracer(target, kOwners, 500);
   Time now = 0;
   for (int i = 0; i < kOwners * kSlicesEach; ++i) {
-    tracer.computed({0, 2}, 0, {i / kSlicesEach, now, now + 3, 3, 7});
+    tracer.computed({0, 2}, {i / kSlicesEach, now, now + 3, 3, 7});
     now += i % 1000 == 0 ? 5000 : 4 + i % 9;
   }
   const std::vector<Slice> slices = std::move(tracer).finish(now).tracks.begin()->second;

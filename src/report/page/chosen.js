@@ -9,15 +9,17 @@
   const COUNTERS = [
     ["running_cycles", "Cycles", count],
     ["bound_cycles", "Roofline's bound", count],
-    ["dram_read_bytes", "DRAM bytes read", count],
-    ["sram_read_bytes", "SRAM bytes read", count],
     ["utilisation", "Utilisation", percent],
+    ["dram_read_bytes", "DRAM bytes read", count],
     ["dram_write_bytes", "DRAM bytes written", count],
+    ["sram_read_bytes", "SRAM bytes read", count],
     ["sram_write_bytes", "SRAM bytes written", count],
   ];
   const WIDTH = 380;
   const LABEL_WIDTH = 52;
   const rowCount = 1 + array.memory_tile_rows + array.core_rows;
+
+  const slicesOf = (track) => track.slices.filter((slice) => slice.layer === chosen);
 
   function showFigures() {
     const figures = [...FIGURES, ...(chosen.emulated ? COUNTERS : [])]
@@ -34,7 +36,7 @@
     const tiles = new Map();
     for (const track of tracks) {
       if (track.kind === SEQUENCER || track.kind === CORE_DMA) continue;
-      const own = track.slices.filter((slice) => slice.layer === chosen);
+      const own = slicesOf(track);
       const place = `${track.column},${track.row}`;
       const { busy, amount } = tiles.get(place) ?? { busy: 0, amount: 0 };
       tiles.set(place, {
@@ -95,16 +97,24 @@
     }
   }
 
+  function showOperations() {
+    const cycles = timeline.vector_cycles[chosen.order];
+    const cores = tracks.filter((track) => track.kind === CORE);
+    const busy = sum(cores, (core) => sum(slicesOf(core), (slice) => slice.busy));
+    const parts = timeline.operations.map((name, i) => [name, cycles[i], "compute"]);
+    parts.push(["scalar code", Math.max(busy - sum(cycles, Number), 0), "compute"]);
+    showShares($("#operations"), parts);
+    $("#operations-title").hidden = busy === 0;
+  }
+
   choiceListeners.push(() => {
     $("#chosen-name").textContent = shortName(chosen.name, 120);
     $("#chosen-name").title = chosen.name;
     $("#chosen-explanation").textContent = explanationOf(chosen);
     showFigures();
-    $("#chosen-on-npu").hidden = !usesNpu;
-    if (!usesNpu) return;
+    $("#chosen-on-npu").hidden = !usesNpu || !chosen.emulated;
+    if ($("#chosen-on-npu").hidden) return;
     drawArray();
-    const cycles = timeline.vector_cycles[chosen.order];
-    showShares($("#operations"), timeline.operations.map((name, i) => [name, cycles[i], "compute"]));
-    $("#operations-title").hidden = !$("#operations").hasChildNodes();
+    showOperations();
   });
 }

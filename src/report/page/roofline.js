@@ -88,7 +88,4 @@
     }
     picture.append(...picture.querySelectorAll(".is-chosen"));
   });
-
-  const timeOf = (tint) => sum(layers, (layer) => (layer.tint === tint ? layer.milliseconds : 0));
-  showShares($("#limits"), Object.entries(LIMITS).map(([tint, name]) => [name, timeOf(tint), tint]));
 }

@@ -6,9 +6,10 @@
   const scale = largest(layers, (layer) => layer.share) || 1;
 
   function nameCell(layer) {
-    const name = html("span", { class: "name", title: layer.name }, shortName(layer.name));
-    const title = html("div", { class: "title" }, name, html("span", { class: "op" }, layer.op));
-    return [title, explained.has(layer) ? html("div", { class: "why" }, explanationOf(layer)) : null];
+    const text = html("bdi", {}, shortName(layer.name, layer.name.split(";")[0].length));
+    const op = html("span", { class: "op" }, layer.op);
+    const why = html("div", { class: "why" }, op, explained.has(layer) ? explanationOf(layer) : null);
+    return [html("div", { class: "name", title: layer.name }, text), why];
   }
 
   function limitOf(layer) {

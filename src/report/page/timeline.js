@@ -21,15 +21,16 @@
   // A group is a label and some lanes. A lane has slices, or a series and the top of its scale.
   function trackGroup(label, kind, tallest, unit) {
     const own = tracks.filter((track) => track.kind === kind);
-    const height = clamp(Math.floor(130 / own.length), 2, tallest);
+    const height = clamp(Math.floor(145 / own.length), 2, tallest);
     const note = own.length > 1 ? counted(own.length, kind === CORE ? "core" : "channel") : "";
     return { label, note, lanes: own.map((track) => ({ ...track, height, unit })) };
   }
 
-  function seriesGroup(label, series, tint, format, least = 0) {
+  function seriesGroup(label, series, tint, format, limit) {
     const peak = largest(series, (step) => step[1]);
-    const lane = { name: label, series, tint, format, top: Math.max(peak, least), height: 34 };
-    return { label, note: `peak ${format(peak)}`, lanes: peak > 0 ? [lane] : [] };
+    const lane = { name: label, series, tint, format, top: limit ?? peak, height: 40 };
+    const note = limit ? `of ${format(limit)}` : `peak ${format(peak)}`;
+    return { label, note, lanes: peak > 0 ? [lane] : [] };
   }
 
   function layerGroup(label, emulated) {
@@ -45,10 +46,10 @@
       layerGroup("NPU, emulated", true),
       layerGroup("Host, measured", false),
       trackGroup("Sequencer", SEQUENCER, 12, "byte"),
-      trackGroup("Cores", CORE, 9, "MAC"),
+      trackGroup("Cores", CORE, 16, "MAC"),
       ...($("#core-dma").checked ? [trackGroup("Core DMA", CORE_DMA, 5, "byte")] : []),
-      trackGroup("Memory tile DMA", MEMORY_TILE_DMA, 5, "byte"),
-      trackGroup("Shim DMA", SHIM_DMA, 6, "byte"),
+      trackGroup("Memory tile DMA", MEMORY_TILE_DMA, 9, "byte"),
+      trackGroup("Shim DMA", SHIM_DMA, 9, "byte"),
       seriesGroup("DRAM reads", timeline.dram_reads, "dram", rate, bandwidth),
       seriesGroup("DRAM writes", timeline.dram_writes, "dram", rate, bandwidth),
       seriesGroup("Live in memory tiles", timeline.memory_tile_bytes, "streams", byteSize),
@@ -112,7 +113,7 @@
     for (const [time, value] of lane.series) {
       const x = xOf(clamp(time, view.begin, view.end));
       pen.lineTo(x, y);
-      y = floor - (lane.height * value) / lane.top;
+      y = floor - lane.height * Math.min(value / lane.top, 1);
       pen.lineTo(x, y);
     }
     pen.fill();

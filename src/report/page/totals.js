@@ -40,4 +40,14 @@
     add("utilisation", "Utilisation", percent(total.utilisation), peak);
     add("dram_read_bytes", "DRAM bytes read", count(total.dram_read_bytes), written);
   }
+
+  const OPERATORS_SHOWN = 5;
+  const timeOf = (key, value) => sum(layers, (l) => (l[key] === value ? l.milliseconds : 0));
+  const limits = Object.entries(LIMITS).map(([tint, name]) => [name, timeOf("tint", tint), tint]);
+  const operators = [...new Set(layers.map((layer) => layer.op))]
+    .map((op) => [op, timeOf("op", op)])
+    .sort((a, b) => b[1] - a[1]);
+  const others = sum(operators.splice(OPERATORS_SHOWN), (operator) => operator[1]);
+  showShares($("#limits"), limits);
+  showShares($("#operators"), [...operators, ["others", others]]);
 }
