@@ -96,7 +96,7 @@ Result<bool> matches_under(Numerics numerics, const ModelLayers& layers, const C
 
 Result<std::vector<Verdict>> verify_dump(const ModelLayers& layers, const VerifyOptions& own) {
   TG_ASSIGN(const Capture expected, all_on_reference(layers));
-  TG_ASSIGN(const verify::Dump dump, verify::read_dump(*own.against, expected));
+  TG_ASSIGN(const verify::Dump dump, verify::read_dump(*own.against, expected, layers.inputs()));
   for (const std::string& text : dump.notes) note(*own.against + ": " + text);
   TG_ASSIGN(Verdict verdict, judge_dump(layers, expected, dump.values, own));
   const Numerics used = layers.graph().numerics;

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "io/npy.h"
+#include "verify/difference.h"
 #include "verify/dump_files.h"
 #include "verify/source_form.h"
 
@@ -44,6 +45,8 @@ class Names {
     int rank;
   };
 
+  static constexpr int kRankOfCutName = 5;
+
   explicit Names(const Capture& values) {
     const std::vector<std::string> stems = file_stems(values);
     for (size_t i = 0; i < values.size(); ++i) {
@@ -62,11 +65,12 @@ class Names {
     int rank = 0;
     for (const std::optional<size_t> value :
          {only(stems_, stem), only(names_, stem), only(plain_names_, plain),
-          only(plain_names_, unnumbered), only(outputs_, stem), only_starting_with(unnumbered)}) {
+          only(plain_names_, unnumbered), only(outputs_, stem)}) {
       if (value) return Match{*value, rank};
       ++rank;
     }
-    return std::nullopt;
+    const std::optional<size_t> value = only_starting_with(unnumbered);
+    return value ? std::optional(Match{*value, kRankOfCutName}) : std::nullopt;
   }
 
  private:
@@ -87,6 +91,12 @@ class Names {
 
   std::map<std::string, size_t> stems_, outputs_;
   std::multimap<std::string, size_t> names_, plain_names_;
+};
+
+// The files whose names match one value best.
+struct Candidates {
+  int rank;
+  std::vector<fs::path> files;
 };
 
 Shape without_ones(Shape shape) {
@@ -172,6 +182,21 @@ Result<LayerValue> read_value(const fs::path& path, LayerValue value,
   return value;
 }
 
+void note_other_inputs(const std::string& folder, std::span<const Tensor> inputs,
+                       std::set<std::string>& notes) {
+  const std::vector<std::string> paths = dumped_inputs(folder);
+  for (size_t i = 0; i < std::min(paths.size(), inputs.size()); ++i) {
+    std::set<std::string> conversions;
+    const Result<LayerValue> saved = read_value(paths[i], {.tensor = inputs[i]}, conversions);
+    if (!saved || !saved->problem.empty()) continue;
+    if (const int64_t count = difference_between(inputs[i], saved->tensor, 0).count; count > 0) {
+      notes.insert(fmt::format(
+          "its input {} differs from that of -i in {} values, so compare the preprocessing first",
+          i, with_commas(count)));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> dumped_inputs(const std::string& folder) {
@@ -189,38 +214,48 @@ std::vector<std::string> dumped_inputs(const std::string& folder) {
   return paths;
 }
 
-Result<Dump> read_dump(const std::string& folder, const Capture& expected) {
+Result<Dump> read_dump(const std::string& folder, const Capture& expected,
+                       std::span<const Tensor> inputs) {
   TG_ASSIGN(std::set<fs::path> files, files_in(folder));
   for (const std::string& input : dumped_inputs(folder)) {
     files.erase(fs::path(input).lexically_relative(folder));
   }
   const Names names(expected);
-  std::map<size_t, std::pair<int, fs::path>> best;
+  std::map<size_t, Candidates> candidates;
   for (const fs::path& file : files) {
     const auto match = names.match(fs::path(file).replace_extension().string());
     if (!match) continue;
-    auto& chosen = best.try_emplace(match->value, match->rank, file).first->second;
-    if (match->rank < chosen.first) chosen = {match->rank, file};
+    Candidates& own = candidates.try_emplace(match->value, Candidates{match->rank}).first->second;
+    if (match->rank < own.rank) own = {match->rank};
+    if (match->rank == own.rank) own.files.push_back(file);
   }
-  if (best.empty()) {
+
+  Dump dump;
+  std::set<std::string> notes;
+  for (const auto& [index, own] : candidates) {
+    const LayerValue& like = expected[index];
+    // Converters name a bias much as the layer's output, so the one that fits is meant.
+    const auto fits = std::ranges::find_if(own.files, [&](const fs::path& file) {
+      const Result<LayerValue> value = read_value(folder / file, like, notes);
+      return value && value->problem.empty();
+    });
+    if (fits == own.files.end() && own.rank == Names::kRankOfCutName) continue;
+    const fs::path& file = fits != own.files.end() ? *fits : own.files[0];
+    TG_ASSIGN(dump.values.emplace_back(), read_value(folder / file, like, notes));
+    files.erase(file);
+  }
+  if (dump.values.empty()) {
     return fail(
         "{}: no .npy, .bin or .raw file there is named after a layer's output or output_<i>; "
         "`tegula inspect` lists the names",
         folder);
   }
-
-  Dump dump;
-  std::set<std::string> notes;
-  for (const auto& [value, chosen] : best) {
-    TG_ASSIGN(dump.values.emplace_back(),
-              read_value(folder / chosen.second, expected[value], notes));
-    files.erase(chosen.second);
-  }
+  note_other_inputs(folder, inputs, notes);
   dump.notes.assign(notes.begin(), notes.end());
-  if (best.size() < expected.size()) {
+  if (dump.values.size() < expected.size()) {
     dump.notes.push_back(fmt::format(
         "it has {} of the {} layer outputs, so a difference may start in one that it lacks",
-        best.size(), expected.size()));
+        dump.values.size(), expected.size()));
   }
   if (!files.empty()) {
     dump.notes.push_back(printable(fmt::format("files that are not compared: {}, such as {}",

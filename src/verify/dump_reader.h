@@ -14,6 +14,8 @@ struct Dump {
 };
 
 /// Reads the files whose names say which of `expected` they hold. It is an error if none does.
-Result<Dump> read_dump(const std::string& folder, const Capture& expected);
+/// A note says if the folder has other inputs than `inputs`, which `expected` was made with.
+Result<Dump> read_dump(const std::string& folder, const Capture& expected,
+                       std::span<const Tensor> inputs);
 
 }  // namespace tegula::verify

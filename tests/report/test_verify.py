@@ -140,6 +140,19 @@ def test_dumps_are_read_as_people_save_them(form):
     assert (found["name"], found["index"]) == (name, [0, 4, 3, 2])
 
 
+def test_a_bias_with_a_like_name_is_not_taken_for_the_layer():
+    start = "model/" + "block;" * 30
+    made = chain.named([f"a/{start}Relu", f"b/{start}Relu", "last"])
+    model = made.save("m.tflite")
+    Path("dump").mkdir()
+    for number, (name, value) in enumerate(made.expected):
+        np.save(f"dump/{number}_{plain(name)[:120]}.npy", np.zeros(8, np.int32))
+        if number > 0:
+            np.save(f"dump/{number + 5}_{plain(name)[:120]}.npy", value)
+    report = json_of("verify", model, "--against", "dump", "-i", "m.npy")
+    assert report["comparisons"][0]["layers_compared"] == 2
+
+
 @pytest.mark.parametrize(
     ("spoil", "problem"),
     [
@@ -153,6 +166,18 @@ def test_another_kind_of_array_is_a_difference(spoil, problem):
     np.save(files[1][1], spoil(np.load(files[1][1])))
     found = first_difference("m.tflite")
     assert found["name"] == "b" and problem in found["problem"]
+
+
+def test_it_says_when_the_inputs_already_differ():
+    made = chain.named(["a"])
+    dumped(made.save("m.tflite"), "-i", "m.npy")
+    arguments = ["verify", "m.tflite", "--against", "dump", "-i"]
+    assert tegula(*arguments, "m.npy").stderr == ""
+    made.input[0, 0, 0, :2] += 1
+    np.save("other.npy", made.input)
+    assert (
+        "input 0 differs from that of -i in 2" in tegula(*arguments, "other.npy", status=1).stderr
+    )
 
 
 def test_a_dump_that_cannot_be_compared_is_an_error():
