@@ -1,4 +1,4 @@
-"""`tegula-sweep`. With TEGULA_FULL_SWEEP=1 the sweep that a cluster repeats has 200 points."""
+"""`tegula-sweep`."""
 
 import csv
 import json
@@ -19,20 +19,20 @@ import pytest
 from distributed import Client
 from programs import BUILD, DEMO, command, json_of, run
 
-AXES = {"columns": [1, 2, 4], "memory_tile_bytes": [4096, 65536], "dram_bytes_per_cycle": [0.5, 15]}
-AXES["core_rows"] = [2, 4]
-if os.environ.get("TEGULA_FULL_SWEEP"):
-    AXES = {
-        "columns": [1, 2, 3, 4, 8],
-        "memory_tile_bytes": [4096, 32768, 65536, 131072, 524288],
-        "dram_bytes_per_cycle": [0.5, 15],
-        "core_rows": [2, 4],
-    }
+# With two models, 200 points.
+AXES = {
+    "columns": [1, 2, 3, 4, 8],
+    "memory_tile_bytes": [4096, 32768, 65536, 131072, 524288],
+    "dram_bytes_per_cycle": [0.5, 15],
+    "core_rows": [2, 4],
+}
 VARY = [f"--vary={key}={','.join(map(str, values))}" for key, values in AXES.items()]
 
 
 def sweep(*arguments, status=0):
-    return run("tegula-sweep", *arguments, status=status)
+    done = run("tegula-sweep", *arguments, status=status)
+    assert "Warning" not in done.stderr and "Traceback" not in done.stderr
+    return done
 
 
 def points_of(*arguments):
@@ -70,6 +70,12 @@ def local(tmp_path_factory):
     return models, points_of(*models, *VARY, "--results", folder / "results")
 
 
+@pytest.fixture
+def demo_only(local):
+    models, points = local
+    return models[:1], points[: len(points) // 2]
+
+
 def start_cluster(start, workers, has_tegula=True):
     """Each process has a folder of its own, so no path of the client's leads anywhere."""
 
@@ -84,7 +90,7 @@ def start_cluster(start, workers, has_tegula=True):
             stderr=subprocess.DEVNULL,
         )
 
-    dask("scheduler", "scheduler", "--port", "0", "--scheduler-file", "address")
+    scheduler = dask("scheduler", "scheduler", "--port", "0", "--scheduler-file", "address")
     file = Path("scheduler/address")
     wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
     address = json.loads(file.read_text())["address"]
@@ -92,7 +98,7 @@ def start_cluster(start, workers, has_tegula=True):
     processes = [dask(f"worker{i}", *options) for i in range(workers)]
     with Client(address) as client:
         client.wait_for_workers(workers, timeout=120)
-    return address, processes
+    return address, [*processes, scheduler]
 
 
 def test_each_point_is_what_profile_gives(local):
@@ -129,25 +135,28 @@ def test_the_front_has_just_the_points_that_none_beats(local):
 
 def test_a_cluster_gives_the_same_even_when_it_loses_a_worker(local, start):
     models, expected = local
-    address, workers = start_cluster(start, 2)
+    address, (worker, *_) = start_cluster(start, 2)
     names = [Path(shutil.copy(model, ".")).name for model in models]
     expected = [point | {"model": Path(point["model"]).name} for point in expected]
     arguments = [*names, *VARY, "--scheduler", address]
     assert points_of(*arguments, "--results", "first") == expected
+    with Client(address) as observer:
+        shares = observer.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(shares) == 2 and min(shares.values()) > 1
 
     client = start(
         command("tegula-sweep", *arguments, "--json", "--results", "second"), stdout=subprocess.PIPE
     )
     wait_until(lambda: kept("second") >= len(expected) // 4)
-    workers[0].kill()
+    worker.kill()
     assert kept("second") < len(expected)
     assert json.loads(client.communicate(timeout=300)[0])["points"] == expected
     assert client.returncode == 0
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_sweep_resumes(local, start, ending):
-    models, expected = local
+def test_an_interrupted_sweep_resumes(demo_only, start, ending):
+    models, expected = demo_only
     arguments = [*models, *VARY, "--jobs", "1"]
     first = start(
         command("tegula-sweep", *arguments), stderr=subprocess.PIPE, start_new_session=True
@@ -162,7 +171,7 @@ def test_an_interrupted_sweep_resumes(local, start, ending):
     count = kept("tegula-sweep.jsonl")
     with open("tegula-sweep.jsonl", "a") as file:
         file.write('\n["cut short", {"tot')
-    second = sweep(*arguments, "--json")
+    second = sweep(*models, *VARY, "--json")
     assert 5 <= count < len(expected) == kept("tegula-sweep.jsonl") - 1
     assert f"{count} of {len(expected)} points come from" in second.stderr
     assert json.loads(second.stdout)["points"] == expected
@@ -195,6 +204,18 @@ def test_failures_fallbacks_and_awkward_names_reach_every_output():
     texts = set(ElementTree.parse("s.svg").getroot().itertext())
     assert texts >= {str(model), "cores", "on-chip memory, KiB", "emulated cycles"}
     assert Path("s.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_lost_scheduler_is_an_error_and_spoils_no_result(demo_only, start):
+    models, expected = demo_only
+    address, (_, scheduler) = start_cluster(start, 1)
+    arguments = command("tegula-sweep", *models, *VARY, "--scheduler", address)
+    client = start(arguments, stderr=subprocess.PIPE)
+    wait_until(lambda: kept("tegula-sweep.jsonl") >= 5)
+    scheduler.kill()
+    assert "error: the scheduler has gone" in client.communicate(timeout=120)[1]
+    assert client.returncode == 1
+    assert points_of(*models, *VARY) == expected
 
 
 def test_a_cluster_without_tegula_is_named(start):

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -33,7 +34,6 @@ def _local_cluster(jobs: int | None) -> LocalCluster:
         dashboard_address=f"{_LOOPBACK}:0",
         worker_dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
-        dashboard=False,
         memory_limit=None,
         silence_logs=logging.CRITICAL,
     )
@@ -72,7 +72,9 @@ def _submit(client: Client, points: Sequence[Point], backends: str) -> dict[Any,
     packages = {point.model.name: point.model.package for point in points}
     sent = {name: delayed(package, traverse=False) for name, package in packages.items()}
     tasks = [delayed(worker.profile)(sent[p.model.name], p.target, backends) for p in points]
-    futures = client.compute(tasks, retries=_RETRIES, optimize_graph=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        futures = client.compute(tasks, retries=_RETRIES, optimize_graph=False)
     return dict(zip(futures, points, strict=True))
 
 
