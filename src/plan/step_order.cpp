@@ -106,7 +106,9 @@ class Search {
     int64_t saving = 0;
     for (const Step::Read& read : step.reads) {
       const auto waits = [&](size_t reader) { return reader != index && !prefix.done[reader]; };
-      if (is_kept_[read.buffer] || std::ranges::any_of(readers_[read.buffer], waits)) continue;
+      // The last readers are the likeliest to be waiting.
+      const std::vector<size_t>& readers = readers_[read.buffer];
+      if (is_kept_[read.buffer] || std::any_of(readers.rbegin(), readers.rend(), waits)) continue;
       after -= steps_.buffer_bytes[read.buffer];
       saving = std::max(saving, steps_.saving(step, read));
     }

@@ -18,6 +18,17 @@ struct Neighbour {
   int64_t above;  // or else how far above.
 };
 
+int64_t pairs_alive_together(std::span<const Allocation> allocations) {
+  std::vector<int64_t> ends;
+  for (const Allocation& allocation : allocations) ends.push_back(allocation.lifetime.end);
+  std::ranges::sort(ends);
+  int64_t pairs = std::ssize(ends) * (std::ssize(ends) - 1) / 2;
+  for (const Allocation& allocation : allocations) {
+    pairs -= std::ranges::upper_bound(ends, allocation.lifetime.begin) - ends.begin();
+  }
+  return pairs;
+}
+
 using Order = std::vector<size_t>;
 
 class Packer {
@@ -122,6 +133,8 @@ class Packer {
 ArenaPlan plan_tight_arena(std::span<const Allocation> allocations,
                            std::span<const Overlap> overlaps, int64_t alignment,
                            int64_t least_bytes) {
+  // Listing so many pairs, as of a long unrolled loop, would take too much memory.
+  if (pairs_alive_together(allocations) > kMostWork) return plan_arena(allocations, alignment);
   return Packer(allocations, overlaps, alignment).search(least_bytes);
 }
 

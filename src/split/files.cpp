@@ -25,6 +25,12 @@ std::set<std::string> written_earlier(const fs::path& folder) {
   return names;
 }
 
+// The manifest is only a file, so what it lists is removed only if a split could have written it.
+bool is_source_name(const std::string& name) {
+  return (name.ends_with(".c") || name.ends_with(".h")) && !name.starts_with('/') &&
+         name.find("..") == std::string::npos;
+}
+
 bool has_content(const fs::path& path, std::string_view content) {
   const Result<Bytes> file = read_file(path, std::ssize(content));
   return file && as_text(file->span()) == content;
@@ -49,6 +55,10 @@ Status write_files(const Files& files, const std::string& folder) {
     TG_TRY(make_folder(path.parent_path()));
     return write_file(path, as_bytes(file.second));
   };
+  // An earlier model's source would otherwise build with this model's blobs.
+  for (const std::string& name : own) {
+    if (!files.contains(name) && is_source_name(name)) fs::remove(fs::path(folder) / name, ignored);
+  }
   // The manifest goes first, so that a split that was cut short can be repeated.
   TG_TRY(write(*files.find(kManifestName)));
   fs::remove(fs::path(folder) / "actual_output.mem", ignored);

@@ -74,6 +74,20 @@ TEST(StepPlan, AChainThatWorksInPlaceNeedsOneBuffer) {
   EXPECT_EQ(plan_steps(steps, 8).bytes, 1024);
 }
 
+TEST(StepPlan, PlansALongUnrolledLoop) {
+  // Each turn reads the one input and the turn before, and leaves a result.
+  constexpr size_t kSteps = 10'000;
+  Steps steps{.buffer_bytes = std::vector<int64_t>(kSteps + 2, 8)};
+  steps.steps.push_back({{{0}}, {1}});
+  for (size_t i = 2; i <= kSteps + 1; ++i) {
+    steps.steps.push_back({{{0}, {i - 1, 0}}, {i}});
+    if (i % 8 == 0) steps.kept.push_back(i);
+  }
+  const StepPlan plan = plan_steps(steps, 8);
+  EXPECT_LE(plan.bytes, kSteps + 3 * 8);
+  expect_nothing_is_lost(steps, plan);
+}
+
 TEST(StepPlan, AnOutputThatIsKeptIsNotOverwritten) {
   const Steps steps{{64, 64, 64}, {{{{0, 0}}, {1}}, {{{1, 0}}, {2}}}, {1, 2}};
   const StepPlan plan = plan_steps(steps, 8);

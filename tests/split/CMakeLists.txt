@@ -1,5 +1,5 @@
-add_executable(tegula_split_tests boards_test.cpp program_test.cpp real_functions_test.cpp
-                                  ../plan/step_plan_test.cpp)
+add_executable(tegula_split_tests boards_test.cpp driver_test.cpp program_test.cpp
+                                  real_functions_test.cpp ../plan/step_plan_test.cpp)
 target_link_libraries(tegula_split_tests PRIVATE tegula_test_support tegula_split)
 target_compile_definitions(tegula_split_tests
                            PRIVATE TEGULA_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

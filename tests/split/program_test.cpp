@@ -112,8 +112,8 @@ TEST(McuProgram, GivesUpScratchToMeetALimitAndOtherwiseNamesThePeak) {
   GraphMaker maker(1);
   const TensorId narrow = maker.convolution(maker.input({1, 8, 8, 4}), {}, 4);
   const TensorId wide = maker.convolution(narrow, {}, 64);
-  const Graph graph =
-      std::move(maker).finish({maker.convolution(wide, {centred(3), centred(3)}, 64)});
+  const TensorId last = maker.convolution(wide, {centred(3), centred(3)}, 64);
+  const Graph graph = std::move(maker).finish({last});
   const Buffers inputs = random_inputs(graph, 0);
   const int64_t fast_bytes = Processor(graph).program().arena_bytes;
 

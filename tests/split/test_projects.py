@@ -243,6 +243,17 @@ def test_the_input_or_a_shape_chooses_the_shape_group(tmp_path: Path) -> None:
         make_run(tmp_path / "out")
 
 
+def test_a_split_replaces_the_one_before_and_nothing_else(tmp_path: Path) -> None:
+    folder = tmp_path / "out"
+    manifest = split(DEMO, folder, "--name", "old")
+    manifest["files"] += ["../outside.c", str(tmp_path / "outside.c")]
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / "outside.c").write_text("mine")
+    (folder / "mine.c").write_text("mine")
+    listed = split(DEMO, folder, "--backends", "mcu")["files"]
+    assert set(contents(folder)) == {*listed, "mine.c"} and (tmp_path / "outside.c").exists()
+
+
 def test_split_refuses_what_it_cannot_do(tmp_path: Path) -> None:
     command = [TEGULA, "split", DEMO, "-o", tmp_path]
     assert "only npu and mcu" in refusal(*command, "--backends", "npu,cpu")

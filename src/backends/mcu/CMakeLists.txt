@@ -1,4 +1,4 @@
 tegula_library(mcu
   SOURCES lowering.cpp mcu.cpp program.cpp ops/binary.cpp ops/convolution.cpp ops/elementwise.cpp
           ops/indexing.cpp ops/matmul.cpp ops/movement.cpp ops/pool.cpp ops/reduce.cpp ops/rows.cpp
-  USES backends package plan)
+  USES plain package plan)

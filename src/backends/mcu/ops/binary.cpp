@@ -27,8 +27,8 @@ tg_integer_pairs integer_pairs(const Binary& op, const Site& site) {
                          type_of(site.input())};
   with_element_type(site.input().type, [&]<typename T>(T /*zero*/) {
     if constexpr (std::is_integral_v<T>) {
-      pairs.low = plain::clamped(std::numeric_limits<T>::min(), op.clamp);
-      pairs.high = plain::clamped(std::numeric_limits<T>::max(), op.clamp);
+      pairs.low = cast_element<int64_t>(plain::clamped(std::numeric_limits<T>::min(), op.clamp));
+      pairs.high = cast_element<int64_t>(plain::clamped(std::numeric_limits<T>::max(), op.clamp));
     }
   });
   return pairs;
