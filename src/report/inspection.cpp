@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "backends/mcu/program.h"
 #include "base/text.h"
 #include "isa/disassemble.h"
 #include "package/layer_map.h"
@@ -11,6 +14,13 @@ namespace tegula::report {
 namespace {
 
 int64_t host_activation_bytes(const ShapeGroup& group) {
+  // Where a microcontroller does all the host's work, this is the arena that `split` gives it.
+  const auto count = [&](Backend backend) {
+    return std::ranges::count(group.partitions, backend, &Partition::backend);
+  };
+  if (count(Backend::kMcu) > 0 && count(Backend::kCpu) + count(Backend::kReference) == 0) {
+    if (const Result<mcu::Program> program = mcu::plan_program(group)) return program->arena_bytes;
+  }
   const Graph& graph = group.graph;
   int64_t bytes = plan_memory(group).arena_bytes;
   for (const auto* ids : {&graph.inputs, &graph.outputs}) {
