@@ -197,6 +197,9 @@ def test_an_installation_may_have_any_path(tmp_path: Path) -> None:
     make_run(tmp_path / "out")
     assert str(prefix) in succeed("ldd", tmp_path / "out" / "build" / "host" / "example")
     make_run(tmp_path / "out", "NPU=mapped")
+    moved = prefix.rename(tmp_path / "moved")
+    assert "set TEGULA_LIB" in make_refusal(tmp_path / "out")
+    make_run(tmp_path / "out", f"TEGULA_LIB={moved}/lib")
 
 
 def test_the_example_builds_straight_from_another_model(tmp_path: Path) -> None:

@@ -20,6 +20,9 @@ QEMU ?= qemu-system-arm
 # Paths reach the shell as variables, so any character may be in them.
 export TEGULA_BIN TEGULA_LIB NPU_TARGET NPU_DEVICE
 
+require = test -e "$$$(1)/$(2)" || \
+  { echo "error: $(2) is not in '$$$(1)'; set $(1) to its folder" >&2; exit 1; }
+
 .PHONY: all run clean FORCE
 .DELETE_ON_ERROR:
 all:
@@ -33,6 +36,7 @@ export AOT_SPLITTER_EXAMPLE_MODEL AOT_SPLITTER_EXAMPLE_INPUT
 in_split := $(MAKE) --no-print-directory -C build/split AOT_SPLITTER_EXAMPLE_MODEL=
 
 build/split: FORCE
+	@$(call require,TEGULA_BIN,tegula)
 	"$$TEGULA_BIN/tegula" split "$$AOT_SPLITTER_EXAMPLE_MODEL" -o $@ --name $(NAME) $(SPLIT_OPTIONS) \
 	  $(if $(AOT_SPLITTER_EXAMPLE_INPUT),-i "$$AOT_SPLITTER_EXAMPLE_INPUT")
 
@@ -83,11 +87,13 @@ ifeq ($(USES_NPU),1)
   ifeq ($(bus),emulator)
     libraries := -L "$$TEGULA_LIB" -Xlinker -rpath -Xlinker "$$TEGULA_LIB" -ltegula_emulator
     libraries += -Wl,--allow-shlib-undefined
+    check := $(call require,TEGULA_LIB,libtegula_emulator.so)
   else
     sources += $(if $(filter mapped,$(bus)),embedded/npu_mapped.c)
     window := $(folder)/npu
     flags += -DNPU_WINDOW=\"$(window)\"
     ifeq ($(NPU_DEVICE),)
+      check := $(call require,TEGULA_BIN,tegula-emulator)
       command := "$$TEGULA_BIN/tegula-emulator" $(window) --target "$$NPU_TARGET" \
         --memory $(NPU_MEMORY) -- $(command)
     else
@@ -111,6 +117,7 @@ $(program): $(sources) $(embedded) $(others) $(folder)/command
 # Changes when the way of building does.
 $(folder)/command: export text = $(compiler) $(flags) $(CFLAGS) $(sources) $(LDFLAGS) $(TEGULA_LIB)
 $(folder)/command: FORCE
+	@$(check)
 	@mkdir -p $(folder)
 	@printf '%s\n' "$$text" | cmp -s - $@ || printf '%s\n' "$$text" > $@
 
