@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure test-oracles tests install wheel bench-library bench-mcu operators-page
+.PHONY: configure test-onnx test-oracles tests install wheel bench-library bench-mcu operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -66,7 +66,7 @@ calibrate: tests
 
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
-	$(MAKE) test-oracles
+	$(MAKE) test-oracles test-onnx
 	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize
 	cmake --preset threads --log-level=WARNING > /dev/null
@@ -78,8 +78,13 @@ test-oracles: tests
 	@scripts/setup.sh oracle bench tflm
 	PYTHONPATH=build/release/python build/venv/oracle/bin/python -m pytest -q tests/oracle -k '$(ONLY)'
 
+test-onnx: tests
+	@scripts/setup.sh dataset onnx
+	PYTHONPATH=build/release/python build/venv/onnx/bin/python -m pytest -q tests/onnx_oracle -k '$(ONLY)'
+
 goldens:
-	@scripts/setup.sh oracle bench tflm
+	@scripts/setup.sh oracle bench tflm onnx
+	build/venv/onnx/bin/python tests/onnx_oracle/make_goldens.py
 	build/venv/oracle/bin/python tests/oracle/make_goldens.py
 	build/venv/oracle/bin/python tests/oracle/make_awkward_models.py
 

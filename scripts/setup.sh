@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 build_packages=(
   g++ cmake ninja-build pkg-config ccache flatbuffers-compiler libflatbuffers-dev libcli11-dev
   libexpected-dev libfmt-dev nlohmann-json3-dev libpthreadpool-dev libstb-dev libxxhash-dev
-  libgtest-dev libgmock-dev
+  libprotozero-dev libpugixml-dev libgtest-dev libgmock-dev
 )
 
 install_packages() {

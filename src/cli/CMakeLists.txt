@@ -1,4 +1,5 @@
-tegula_library(cli SOURCES calibration.cpp inputs.cpp session.cpp USES compiler io report)
+tegula_library(cli SOURCES calibration.cpp inputs.cpp quantizing.cpp session.cpp
+               USES quantize io report PRIVATE nlohmann_json::nlohmann_json)
 
 include(analysis.cmake)
 add_executable(tegula main.cpp model_commands.cpp parser.cpp split_command.cpp ${analysis_sources})

@@ -62,12 +62,6 @@ int64_t repeats(const Shape& array, const Shape& own, std::optional<Layout> layo
   return repeats(in_other_layout(full, *layout), own);
 }
 
-InputSpec spec_of(const Tensor& tensor, int64_t batch) {
-  const bool is_wide_integer = tensor.type == DType::kInt32 || tensor.type == DType::kInt64;
-  return {tensor.type, with_batch(tensor.shape, batch), tensor.scale, tensor.zero_point,
-          is_wide_integer && tensor.scale == 0};
-}
-
 Result<Input> read_and_report(const InputFile& file, const std::string& name, const InputSpec& spec,
                               const InputOptions& options) {
   TG_ASSIGN(Input input, about(fmt::format("{}, for input '{}'", file.path, printable(name)),
@@ -112,6 +106,12 @@ Shape with_batch(Shape shape, int64_t batch) {
   return shape;
 }
 
+InputSpec spec_of(const Tensor& tensor, int64_t batch) {
+  const bool is_wide_integer = tensor.type == DType::kInt32 || tensor.type == DType::kInt64;
+  return {tensor.type, with_batch(tensor.shape, batch), tensor.scale, tensor.zero_point,
+          is_wide_integer && tensor.scale == 0};
+}
+
 Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout) {
   std::optional<Fit> best;
   for (int64_t group = 0; group < std::ssize(package.groups); ++group) {
@@ -144,7 +144,8 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
     }
     TG_TRY(ports[i].write(inputs[i].bytes));
   }
-  if ((how.normalizes() || how.bgr) && std::ranges::none_of(inputs, &Input::is_from_pixels)) {
+  if ((how.normalizes() || how.bgr) && !options.calibration &&
+      std::ranges::none_of(inputs, &Input::is_from_pixels)) {
     return fail(
         "--mean, --std and --bgr apply to pixels, but no input has any; pass a picture, or an "
         "array with --input-as pixels");

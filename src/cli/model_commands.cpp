@@ -33,12 +33,18 @@ Result<std::string> compile_command(const Options& options, const OwnOptions& ow
     return fail("{}: the package would overwrite its source model; give -o another name",
                 own.output);
   }
-  TG_ASSIGN(const Package package, open_package(options));
+  LayerErrors errors;
+  TG_ASSIGN(const Package package, open_package(options, &errors));
   note_fallbacks(package);
   TG_ASSIGN(const std::vector<uint8_t> file, about(options.model, write_package(package)));
   TG_TRY(write_file(own.output, file));
-  if (options.json) return report::inspection(package, false, report::Format::kJson);
-  return fmt::format("wrote {}: {} layers, {} bytes\n", own.output,
+  if (options.json) {
+    TG_ASSIGN(const std::string document,
+              report::inspection(package, false, report::Format::kJson));
+    return options.calibration ? with_errors(document, errors) : document;
+  }
+  return fmt::format("{}wrote {}: {} layers, {} bytes\n",
+                     options.calibration ? error_table(errors) : "", own.output,
                      package.groups[0].graph.layers.size(), with_commas(file.size()));
 }
 

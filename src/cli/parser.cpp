@@ -88,15 +88,24 @@ CLI::App* Parser::add(const char* name, const char* help, Command command) {
 }
 
 CLI::App* Parser::add_for_model(const char* name, const char* help, Command command) {
+  CLI::App* app = add_with_model_options(name, help, std::move(command));
+  for (const char* option : {"--mean", "--std", "--bgr", "--resize", "--layout", "--input-as"}) {
+    app->get_option(option)->needs("--calibration");
+  }
+  return app;
+}
+
+CLI::App* Parser::add_with_model_options(const char* name, const char* help, Command command) {
   CLI::App* app = add(name, help, std::move(command));
-  app->add_option("MODEL", options_.model, "A TFLite or Circle model, or a .tgl package")
+  app->add_option("MODEL", options_.model,
+                  "A TFLite, Circle, ONNX or OpenVINO IR (.xml) model, or a .tgl package")
       ->required();
   app->add_option_function<std::string>(
          "--backends",
          [this](const std::string& list) {
            options_.backends = usable("--backends", backends_named(list));
          },
-         "From cpu, npu and reference, in order of preference. Default: cpu; for profile, "
+         "From cpu, npu, mcu and reference, in order of preference. Default: cpu; for profile, "
          "npu,cpu")
       ->type_name("LIST");
   app->add_option("--target", options_.target, "The NPU to compile for. Default: npu1")
@@ -121,6 +130,16 @@ CLI::App* Parser::add_for_model(const char* name, const char* help, Command comm
   app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
   add_choice<bool>(*app, "--io", options_.wants_int8_io, {{"model", false}, {"int8", true}},
                    "int8 removes the layers that convert inputs and outputs");
+  CLI::Option* quantize =
+      app->add_option("--quantize", "Quantize a float model, by the samples of --calibration")
+          ->expected(1)
+          ->type_name("TYPE")
+          ->check(CLI::IsMember({"int8"}));
+  quantize->needs(
+      app->add_option("--calibration", options_.calibration, "A folder of pictures or .npy arrays")
+          ->type_name("DIR")
+          ->needs(quantize));
+  add_input_options(*app, options_.input_options);
   app->add_option("--device", options_.device, "An index from `tegula devices`");
   app->add_option("--threads", options_.threads, "CPU threads. Default: 1")
       ->check(CLI::Range(1, kMaxThreads));
@@ -128,11 +147,10 @@ CLI::App* Parser::add_for_model(const char* name, const char* help, Command comm
 }
 
 CLI::App* Parser::add_with_inputs(const char* name, const char* help, Command command) {
-  CLI::App* app = add_for_model(name, help, std::move(command));
+  CLI::App* app = add_with_model_options(name, help, std::move(command));
   app->add_option("-i,--input", options_.inputs,
                   "A .npy array, a picture or raw bytes for each input")
       ->type_name("[NAME=]FILE");
-  add_input_options(*app, options_.input_options);
   app->add_option("--save-input", options_.save_input, "Write the tensors that the model gets")
       ->type_name("DIR|FILE.npy");
   return app;

@@ -29,6 +29,8 @@ class Parser {
   int run(int argc, char** argv);
 
  private:
+  CLI::App* add_with_model_options(const char* name, const char* help, Command command);
+
   CLI::App app_;
   Options options_;
   Command command_;

@@ -11,7 +11,8 @@
 namespace tegula::cli {
 namespace {
 
-Result<Package> package_of(const Bytes& file, const Options& options) {
+Result<Package> package_of(const Bytes& file, const Options& options,
+                           LayerErrors* errors = nullptr) {
   CompileRequest request{.backends = options.backends,
                          .shapes = options.shapes,
                          .numerics = options.numerics,
@@ -19,6 +20,14 @@ Result<Package> package_of(const Bytes& file, const Options& options) {
                          .wants_int8_io = options.wants_int8_io,
                          .path = options.model};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
+  if (options.calibration) {
+    request.quantize = [&](Graph& graph) {
+      return quantize_graph(graph, options).map([&](const LayerErrors& own) {
+        if (errors == nullptr) return fmt::print(stderr, "{}", error_table(own));
+        errors->insert(errors->end(), own.begin(), own.end());
+      });
+    };
+  }
   if (options.target) {
     TG_ASSIGN(request.target, find_target(*options.target));
   }
@@ -53,7 +62,8 @@ void note_effects_of_options(const Package& package, const Options& options) {
 // has a batch of 1 written into some layer, and the program is then repeated instead.
 void compile_for_batch(const Bytes& file, Options options, Package& package, Fit& fit) {
   const Graph& graph = package.groups[fit.group].graph;
-  if (fit.batch == 1 || !graph.has_free_batch || is_package(file.span())) return;
+  if (fit.batch == 1 || !graph.has_free_batch || options.calibration || is_package(file.span()))
+    return;
   options.shapes.assign(1, {});
   for (const TensorId id : graph.inputs) {
     options.shapes[0].push_back({"", with_batch(graph.tensors[id].shape, fit.batch)});
@@ -83,9 +93,9 @@ void note_fallbacks(const Package& package) {
     note(fmt::format("{} more layers fall back; `tegula inspect` lists them", count - kMostNotes));
 }
 
-Result<Package> open_package(const Options& options) {
+Result<Package> open_package(const Options& options, LayerErrors* errors) {
   TG_ASSIGN(const Bytes file, map_file(options.model));
-  TG_ASSIGN(Package package, package_of(file, options));
+  TG_ASSIGN(Package package, package_of(file, options, errors));
   note_effects_of_options(package, options);
   return package;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/options.h"
+#include "cli/quantizing.h"
 #include "runtime/context.h"
 
 namespace tegula::cli {
@@ -10,7 +10,8 @@ void note(std::string_view text);
 
 void note_fallbacks(const Package& package);
 
-Result<Package> open_package(const Options& options);
+/// The errors of quantizing go to `errors`, or else to standard error.
+Result<Package> open_package(const Options& options, LayerErrors* errors = nullptr);
 
 /// A context that holds the command line's inputs, and the request that runs them.
 struct Session {

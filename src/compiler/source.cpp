@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "compiler/compiler.h"
 #include "compiler/passes.h"
+#include "import/onnx/import.h"
+#include "import/openvino/import.h"
 #include "import/recognize.h"
 #include "import/tflite/import.h"
 #include "package/format.h"
@@ -12,9 +14,10 @@
 namespace tegula {
 namespace {
 
-Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
-  if (tflite::is_tflite(file.span())) return tflite::import(file, options);
-  return fail("{}", explain_unreadable_model(file.span()));
+Status rewrite(Graph& graph, const CompileRequest& request) {
+  if (request.quantize) TG_TRY(request.quantize(graph));
+  if (request.wants_int8_io) strip_wrappers(graph);
+  return {};
 }
 
 Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
@@ -40,14 +43,28 @@ Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
 
 }  // namespace
 
+Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
+  if (tflite::is_tflite(file.span())) return tflite::import(file, options);
+  const bool is_onnx = onnx::is_onnx(file.span());
+  if (!is_onnx && !openvino::is_ir(file.span()))
+    return fail("{}", explain_unreadable_model(file.span()));
+  if (options.numerics != Numerics::kTflite) {
+    return fail(Cause::kBadArgument, "--numerics is for TFLite and Circle models; leave it out");
+  }
+  TG_ASSIGN(Graph graph, (is_onnx ? onnx::import : openvino::import)(file, options));
+  fold_into_producers(graph);
+  return graph;
+}
+
 Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
   std::vector<Graph> graphs;
   if (!is_package(file.span())) {
     for (size_t i = 0; i < std::max<size_t>(request.shapes.size(), 1); ++i) {
       const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i],
-                                  request.numerics.value_or(Numerics::kTflite), request.outputs};
+                                  request.numerics.value_or(Numerics::kTflite), request.outputs,
+                                  request.path};
       TG_ASSIGN(graphs.emplace_back(), import_model(file, options));
-      if (request.wants_int8_io) strip_wrappers(graphs.back());
+      TG_TRY(rewrite(graphs.back(), request));
     }
     return compile(std::move(graphs), request.backends.value_or(request.default_backends),
                    request.target.value_or(request.default_target != nullptr
@@ -72,13 +89,13 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     package.groups = std::move(chosen);
   }
   const std::vector<Backend> backends = request.backends.value_or(package.backends);
-  if (backends == package.backends && !request.wants_int8_io &&
+  if (backends == package.backends && !request.wants_int8_io && !request.quantize &&
       (!request.target || to_json(*request.target, Sources::kOmit) == package.target)) {
     return package;
   }
   TG_ASSIGN(const Target own, about("the package's target", parse_target(package.target)));
   for (ShapeGroup& group : package.groups) {
-    if (request.wants_int8_io) strip_wrappers(group.graph);
+    TG_TRY(rewrite(group.graph, request));
     graphs.push_back(std::move(group.graph));
   }
   return compile(std::move(graphs), backends, request.target.value_or(own));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "import/options.h"
 #include "package/package.h"
 #include "target/target.h"
@@ -18,6 +20,7 @@ struct CompileRequest {
   bool wants_int8_io = false;
   const Target* default_target = nullptr;
   std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
+  std::function<Status(Graph&)> quantize;  ///< If set, it gets each shape group's graph.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.
   void prefer(const Target* npu) {
@@ -26,6 +29,9 @@ struct CompileRequest {
     default_target = npu;
   }
 };
+
+/// By the importer that the content calls for.
+Result<Graph> import_model(const Bytes& file, const ImportOptions& options);
 
 /// A source model compiled, or a package as it is unless the request differs from it.
 /// The file's content decides which it is.

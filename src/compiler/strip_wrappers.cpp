@@ -7,7 +7,8 @@ namespace {
 
 bool converts(const Graph& graph, const Node& node) {
   const std::string& op = graph.layers[node.layer].op;
-  return op == "QUANTIZE" || op == "DEQUANTIZE";
+  return op == "QUANTIZE" || op == "DEQUANTIZE" ||
+         (op.ends_with("uantizeLinear") && std::holds_alternative<Convert>(node.op));
 }
 
 bool reads(const Node& node, TensorId id) { return std::ranges::count(node.inputs, id) > 0; }

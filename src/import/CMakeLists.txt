@@ -1,6 +1,8 @@
-tegula_library(import SOURCES arithmetic.cpp assembler.cpp movement.cpp options.cpp recognize.cpp
-                              value.cpp
+tegula_library(import SOURCES arithmetic.cpp assembler.cpp indexing.cpp movement.cpp options.cpp
+                              recognize.cpp transposed.cpp value.cpp
                USES graph reference)
+add_subdirectory(onnx)
+add_subdirectory(openvino)
 
 set(sources
   import.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp

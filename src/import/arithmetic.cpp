@@ -67,6 +67,38 @@ Value standardize(const Value& value, const Shape& axes, float epsilon) {
   return centred * unary(Unary::Kind::kRsqrt, variance + number(value, epsilon));
 }
 
+// Each round doubles the number of neighbours in every result.
+Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive,
+                 bool is_reversed) {
+  axis = axis_in(value, axis);
+  const int64_t size = value.shape[axis];
+  const Value neutral = number(value, kind == Binary::Kind::kMultiply ? 1 : 0);
+  const auto shifted = [&](int64_t by) {
+    const Shape none(value.rank(), 0);
+    Shape margin = none;
+    margin[axis] = by;
+    return is_reversed ? pad(take(value, axis, {by, size - by}), none, margin, neutral)
+                       : pad(take(value, axis, {0, size - by}), margin, none, neutral);
+  };
+  for (int64_t by = 1; by < size; by *= 2) value = binary(kind, value, shifted(by));
+  return is_exclusive ? shifted(1) : value;
+}
+
+Value log_softmax(const Value& value) {
+  const Value below = value - reduce(Reduce::Kind::kMax, value, {-1});
+  return below - unary(Unary::Kind::kLog,
+                       reduce(Reduce::Kind::kSum, unary(Unary::Kind::kExp, below), {-1}));
+}
+
+// The sums over neighbouring channels are a convolution along them.
+Value normalize_response(const Value& x, WindowAxis window, float alpha, float bias, float beta) {
+  const Value sums = apply(Convolution{.window = {.x = window}},
+                           {reshape(x * x, {1, -1, x.channels(), 1}),
+                            filled(x, {1, 1, window.size, 1}, alpha), filled(x, {1}, bias)},
+                           x);
+  return x * binary(Binary::Kind::kPower, reshape(sums, x.shape), number(x, -beta));
+}
+
 Value all_values(const Value& like) {
   if (size_of(like.type) > 2) refuse("it cannot compute in {}", name_of(like.type));
   return constant(like, {int64_t{1} << 8 * size_of(like.type)},

@@ -33,6 +33,15 @@ inline Value operator/(const Value& a, const Value& b) {
 /// (x - mean) / sqrt(variance + epsilon), over those axes.
 Value standardize(const Value& value, const Shape& axes, float epsilon);
 
+/// Running sums or products along an axis.
+Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive, bool is_reversed);
+
+/// Along the last axis.
+Value log_softmax(const Value& value);
+
+/// x / (bias + alpha * the sum of squares in a window of channels) ^ beta.
+Value normalize_response(const Value& x, WindowAxis window, float alpha, float bias, float beta);
+
 /// Every stored value of the type of `like`, in the order of their bit patterns.
 Value all_values(const Value& like);
 

@@ -4,23 +4,13 @@
 
 #include "base/text.h"
 #include "graph/copies.h"
+#include "graph/needed.h"
 
 namespace tegula::importing {
 namespace {
 
 // Loops and recurrent layers are unrolled, so a small file can ask for any number.
 constexpr size_t kMostNodes = 500'000;
-
-void remove_unneeded_nodes(Graph& graph) {
-  std::vector<bool> is_needed(graph.tensors.size());
-  for (const TensorId id : graph.outputs) is_needed[id] = true;
-  for (const State& state : graph.states) is_needed[state.next] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!is_needed[node->outputs[0]]) continue;
-    for (const TensorId id : node->inputs) is_needed[id] = true;
-  }
-  std::erase_if(graph.nodes, [&](const Node& node) { return !is_needed[node.outputs[0]]; });
-}
 
 }  // namespace
 
@@ -88,6 +78,12 @@ Value Assembler::named(const Value& value, const Value& declared) {
   graph_.tensors[id].is_unsigned = declared.is_unsigned;
   graph_.tensors[id].source_axes = declared.source_axes;
   return value_of(id, declared);
+}
+
+void Assembler::forget_idle_layer() {
+  if (graph_.nodes.empty() || graph_.nodes.back().layer + 1 < graph_.layers.size()) {
+    graph_.layers.pop_back();
+  }
 }
 
 Value Assembler::computed(const Value& value, const Value& declared) {

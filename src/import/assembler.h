@@ -21,7 +21,13 @@ class Assembler : private GraphBuilder {
   /// The same elements under the name and quantization of `declared`.
   Value named(const Value& value, const Value& declared);
 
-  /// The same, and computed by a node even if `value` is a constant, an input or a state.
+  /// Whether the current layer made the value, and has given it no name.
+  bool is_new(const Value& value) const { return maker_in_layer(value) != nullptr; }
+
+  /// Takes back `begin_layer`, unless the layer has nodes.
+  void forget_idle_layer();
+
+  /// As `named`, and computed by a node even if `value` is a constant, an input or a state.
   Value computed(const Value& value, const Value& declared);
 
   /// Gives the state's number, and its value at the start of a run.

@@ -37,18 +37,31 @@ std::optional<Value> gather_by_copy(const Value& value, const Shape& indices, in
   return broadcast(single, shape);
 }
 
+// The index whose element lies at `position`, which may be beyond either end.
+int64_t inside(int64_t position, int64_t size, Edge edge) {
+  if (edge == Edge::kRepeat || size == 1) return std::clamp<int64_t>(position, 0, size - 1);
+  const int64_t period = edge == Edge::kWrap ? size : 2 * size - (edge == Edge::kMirror ? 2 : 0);
+  const int64_t phase = (position % period + period) % period;
+  return phase < size ? phase : period - phase - (edge == Edge::kMirror ? 0 : 1);
+}
+
 }  // namespace
 
 int64_t axis_in(const Value& value, int64_t axis) {
   return must(resolve_axis(axis, value.shape.size()));
 }
 
-Value reshape(const Value& value, Shape shape) {
+Shape resolved_shape(Shape shape, int64_t elements) {
   if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
     *free = 1;
     must(check_shape(shape));
-    *free = value.is_empty() ? 0 : std::max<int64_t>(value.elements() / element_count(shape), 1);
+    *free = elements == 0 ? 0 : std::max<int64_t>(elements / element_count(shape), 1);
   }
+  return shape;
+}
+
+Value reshape(const Value& value, Shape shape) {
+  shape = resolved_shape(std::move(shape), value.elements());
   if (shape == value.shape) return value;
   if (value.is_empty() && std::ranges::count(shape, 0) > 0) return empty(value, shape);
   return apply(Reshape{std::move(shape)}, {value}, value);
@@ -147,6 +160,44 @@ Value pad(const Value& value, const Shape& before, const Shape& after,
   StridedCopy copy = padding(value.shape, before, after, bits);
   if (value.is_empty()) return broadcast(reshape(element, {}), copy.shape);
   return copy.shape == value.shape ? value : apply(std::move(copy), {value}, value);
+}
+
+Value extend(Value value, const Shape& before, const Shape& after, Edge edge) {
+  for (int64_t axis = 0; axis < value.rank(); ++axis) {
+    if (before[axis] == 0 && after[axis] == 0) continue;
+    Shape shape = value.shape;
+    const int64_t size = shape[axis];
+    shape[axis] += before[axis] + after[axis];
+    must(check_shape(value.shape));
+    must(check_shape(shape));
+    const auto margin = [&](int64_t first, int64_t count) {
+      const auto source = [&](int64_t i) {
+        return static_cast<double>(inside(first + i, size, edge));
+      };
+      return gather(value, constant(kind(DType::kInt32), {count}, source), axis);
+    };
+    value =
+        concatenate({margin(-before[axis], before[axis]), value, margin(size, after[axis])}, axis);
+  }
+  return value;
+}
+
+Value tile(Value value, const Shape& counts) {
+  for (int64_t axis = 0; axis < value.rank(); ++axis) {
+    if (counts[axis] == 1) continue;
+    Shape shape = value.shape;
+    const int64_t outer = element_count(shape, 0, axis);
+    const int64_t inner = element_count(shape, axis);
+    value = broadcast(reshape(value, {outer, 1, inner}), {outer, counts[axis], inner});
+    shape[axis] *= counts[axis];
+    value = reshape(value, shape);
+  }
+  return value;
+}
+
+int64_t divided(int64_t size, int64_t block) {
+  if (block < 1 || size % block != 0) refuse("{} does not divide into blocks of {}", size, block);
+  return size / block;
 }
 
 Value gather(const Value& value, const Value& indices, int64_t axis, int64_t batch_axes) {

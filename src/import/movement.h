@@ -10,6 +10,7 @@ int64_t axis_in(const Value& value, int64_t axis);
 
 /// One size may be -1.
 Value reshape(const Value& value, Shape shape);
+Shape resolved_shape(Shape shape, int64_t elements);
 Value with_axis(const Value& value, int64_t axis);
 Value without_axis(const Value& value, int64_t axis);
 
@@ -32,6 +33,15 @@ Value broadcast(const Value& value, const Shape& shape);
 /// `fill` is a constant of one element; without it, the padding is the zero point.
 Value pad(const Value& value, const Shape& before, const Shape& after,
           const std::optional<Value>& fill = {});
+
+/// What lies beyond the ends of an axis.
+enum class Edge : uint8_t { kRepeat, kMirror, kMirrorWithEdge, kWrap };
+Value extend(Value value, const Shape& before, const Shape& after, Edge edge);
+
+Value tile(Value value, const Shape& counts);
+
+/// `size / block`, which must be whole.
+int64_t divided(int64_t size, int64_t block);
 
 /// Constant indices that are evenly spaced, or that repeat each element alike, become a copy.
 Value gather(const Value& value, const Value& indices, int64_t axis, int64_t batch_axes = 0);

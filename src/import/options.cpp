@@ -46,7 +46,7 @@ Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor
                   printable(name), name.empty() ? "" : "=", to_string(shape),
                   quoted_names(ports, ports.inputs));
     }
-    if (shape.size() != inputs[index].shape.size()) {
+    if (shape.size() != inputs[index].shape.size() && inputs[index].shape != kAnyShape) {
       return fail(Cause::kBadArgument, "shape {} has rank {}, but input '{}' has rank {}",
                   to_string(shape), shape.size(), printable(inputs[index].name),
                   inputs[index].shape.size());
@@ -54,6 +54,32 @@ Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor
     result[index] = shape;
   }
   return result;
+}
+
+Error ask_for_shape(std::string_view input, const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(size < 0 ? "?" : std::to_string(size));
+  return fail(Cause::kBadArgument,
+              "input '{0}' has free dimensions; give their sizes, as in --shape {0}={1}",
+              printable(input), shape == kAnyShape ? "1x3x224x224" : join(sizes, "x"))
+      .value();
+}
+
+Error no_such_output(std::string_view name) {
+  return fail(Cause::kBadArgument,
+              "it has no tensor '{}' to output; a layer's name is that of its result",
+              printable(name))
+      .value();
+}
+
+Error unsupported_operators(const std::vector<std::string>& operators,
+                            const std::vector<std::string>& tensors_before) {
+  std::string cut;
+  for (const std::string& name : tensors_before) cut += fmt::format(" '{}'", printable(name));
+  return fail("these operators are not supported: {}; export the model without them{}",
+              printable(join(operators, ", ")),
+              cut.empty() ? "" : ", or stop before them with --outputs" + cut)
+      .value();
 }
 
 }  // namespace tegula

@@ -17,13 +17,22 @@ struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
   std::vector<std::string> outputs;  ///< The tensors to stop at, if not the model's own outputs.
+  std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".
 Result<ShapeSet> parse_shapes(std::string_view text);
 
-/// Nothing for an input that the set leaves out. A shape must keep its input's rank.
+/// Nothing for an input that the set leaves out. A shape must keep its input's rank,
+/// unless that input's shape is `kAnyShape`.
 Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor> inputs,
                                                           const ShapeSet& shapes);
+inline const Shape kAnyShape = {-2};
+
+/// The messages that every importer needs. A negative size is a free one.
+Error ask_for_shape(std::string_view input, const Shape& shape);
+Error no_such_output(std::string_view name);
+Error unsupported_operators(const std::vector<std::string>& operators,
+                            const std::vector<std::string>& tensors_before);
 
 }  // namespace tegula

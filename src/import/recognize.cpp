@@ -22,13 +22,16 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-std::string to_export(std::string_view kind, std::string_view tool) {
-  return fmt::format("this is {}, which tegula does not read; export the model as TFLite, with {}",
-                     kind, tool);
+std::string to_export(std::string_view kind, std::string_view how) {
+  return fmt::format("this is {}, which tegula does not read; export the model as {}", kind, how);
 }
 
-std::string pytorch(std::string_view kind) { return to_export(kind, "ai-edge-torch"); }
-std::string keras(std::string_view kind) { return to_export(kind, "tf.lite.TFLiteConverter"); }
+std::string pytorch(std::string_view kind) {
+  return to_export(kind, "ONNX, with torch.onnx.export");
+}
+std::string keras(std::string_view kind) {
+  return to_export(kind, "TFLite, with tf.lite.TFLiteConverter");
+}
 
 std::string compiled_for(std::string_view device) {
   return fmt::format("it is already compiled for {}; pass the original model", device);
@@ -99,16 +102,6 @@ Explanation by_signature(std::string_view file) {
   return std::nullopt;
 }
 
-// ONNX has no signature. It starts with field 1, a small version number, and then one of 2 to 8.
-Explanation as_onnx(std::string_view file) {
-  if (file.size() < 3 || file[0] != '\x08' || static_cast<uint8_t>(file[1]) > 32 ||
-      !contains("\x12\x1A\x22\x28\x32\x3A\x42", file.substr(2, 1))) {
-    return std::nullopt;
-  }
-  if (contains(file, "neu mode")) return compiled_for("an AXERA NPU (.axmodel)");
-  return to_export("an ONNX model", "its framework or onnx2tf");
-}
-
 bool is_c_array(std::string_view text) {
   constexpr int kFewestBytes = 8;
   int run = 0;
@@ -128,9 +121,6 @@ Explanation as_text_file(ByteSpan file) {
   if (text.starts_with('<') && (contains(text, "<!doctype html") || contains(text, "<html"))) {
     return "this is an HTML page, not a model; download the file from its raw or download link";
   }
-  if (text.starts_with('<') && contains(text, "<net ")) {
-    return to_export("an OpenVINO IR model", "the framework that it came from");
-  }
   if (!is_c_array(text)) return std::nullopt;
   return "this is a C array; pass the file that it was made from, or get that back with: "
          "grep -o '0x[0-9a-fA-F][0-9a-fA-F]' FILE | cut -c3- | xxd -r -p > model.tflite";
@@ -141,10 +131,10 @@ Explanation as_text_file(ByteSpan file) {
 std::string explain_unreadable_model(ByteSpan file) {
   if (file.empty()) return "the file is empty; download or export the model again";
   Explanation found = by_signature(as_text(file));
-  if (!found) found = as_onnx(as_text(file));
   if (!found) found = as_text_file(file);
   return found.value_or(
-      "it is not a TFLite model, a Circle model or a tegula package; export the model as TFLite");
+      "it is not a TFLite, Circle, ONNX or OpenVINO IR (.xml) model, or a tegula package; export "
+      "the model as one of them");
 }
 
 }  // namespace tegula

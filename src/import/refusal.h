@@ -31,4 +31,14 @@ auto concerning(std::string_view subject, const Work& work) {
   }
 }
 
+/// Where refusals become errors again.
+template <typename Work>
+auto catching(const Work& work) -> Result<decltype(work())> {
+  try {
+    return work();
+  } catch (Refusal& refusal) {
+    return tl::unexpected<Error>(std::move(refusal.error));
+  }
+}
+
 }  // namespace tegula::importing

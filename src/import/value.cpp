@@ -7,6 +7,7 @@
 #include "graph/infer.h"
 #include "graph/validate.h"
 #include "import/assembler.h"
+#include "import/movement.h"
 
 namespace tegula::importing {
 namespace {
@@ -93,6 +94,16 @@ Shape integers_of(const Value& value) {
   }
   return values;
 }
+
+std::vector<double> numbers_of(const Value& value) {
+  std::vector<double> numbers(value.elements());
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    numbers[i] = load_element<double>(value.data.data(), value.type, i);
+  }
+  return numbers;
+}
+
+double number_of(const Value& value) { return numbers_of(reshape(value, {}))[0]; }
 
 Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like) {
   Assembler* assembler = nullptr;

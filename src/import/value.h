@@ -43,6 +43,10 @@ Value empty(const Value& like, const Shape& shape);
 /// The stored values of a constant or empty tensor of integers.
 Shape integers_of(const Value& value);
 
+/// The stored values of a constant, and the only one of a constant that must have just one.
+std::vector<double> numbers_of(const Value& value);
+double number_of(const Value& value);
+
 /// The result of the primitive, with the type and quantization of `like`. It is computed at once
 /// if every input is constant.
 Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like);

@@ -48,9 +48,9 @@ std::vector<WrongFile> wrong_files() {
       {"Bmp", "BM6\1\0\0\0\0\0\0"s, "a picture, not a model"},
       {"Npy", "\x93NUMPY\1", "a NumPy array, not a model"},
       {"Npz", zip("arr_0.npy"), "a NumPy .npz archive"},
-      {"Onnx", onnx, "an ONNX model, which tegula does not read; export the model as TFLite"},
-      {"OpenVino", "<?xml version=\"1.0\"?>\n<net name=\"m\" version=\"11\">", "an OpenVINO IR"},
-      {"Unknown", "BMW, Audi", "not a TFLite model, a Circle model or a tegula package"},
+      {"Onnx", onnx, "truncated"},
+      {"OpenVino", "<?xml version=\"1.0\"?>\n<net name=\"m\" version=\"11\">", "truncated"},
+      {"Unknown", "BMW, Audi", "not a TFLite, Circle, ONNX or OpenVINO IR"},
   };
 }
 

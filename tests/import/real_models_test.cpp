@@ -5,25 +5,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "import/tflite/import.h"
-#include "io/npy.h"
 #include "package/format.h"
 #include "support/tolerance.h"
 
 namespace tegula::testing {
 namespace {
-
-Buffers read_arrays(const std::string& prefix, const Graph& graph, std::span<const TensorId> ids) {
-  Buffers buffers;
-  for (const TensorId id : ids) {
-    const Tensor& tensor = graph.tensors[id];
-    const NpyArray array =
-        must(NpyArray::parse(must(read_file(fmt::format("{}_{}.npy", prefix, buffers.size())))));
-    EXPECT_EQ(array.shape(), tensor.shape);
-    const ByteSpan bytes = array.bytes_if(tensor.type).value();
-    buffers.emplace_back(bytes.begin(), bytes.end());
-  }
-  return buffers;
-}
 
 class Real : public ::testing::TestWithParam<const char*> {
  protected:
@@ -49,8 +35,21 @@ class Real : public ::testing::TestWithParam<const char*> {
     const bool is_exact = entry_["kind"].get<std::string>().find("int") != std::string::npos;
     for (const auto& [inputs, outputs] : cases_) {
       const Buffers results = run(read_back, inputs, threads);
+      if (entry_["kind"] == "mixed") {
+        expect_within_steps(inputs, results, outputs);
+        continue;
+      }
       EXPECT_TRUE(is_exact ? same_bytes(results, outputs) : same_results(graph_, results, outputs));
     }
+  }
+
+  // These goldens were computed in float between the quantizers. ONNX Runtime's integer kernels are
+  // up to 2 steps of the probabilities from them.
+  void expect_within_steps(const Buffers& inputs, const Buffers& results,
+                           const Buffers& outputs) const {
+    EXPECT_THAT(floats_in(results[0]),
+                ::testing::Pointwise(::testing::FloatNear(2.01F / 255), floats_in(outputs[0])));
+    EXPECT_TRUE(same_bytes(results, run(compile_for(graph_, {Backend::kReference}), inputs)));
   }
 
   // As the emulator counts them.
@@ -102,8 +101,9 @@ INSTANTIATE_TEST_SUITE_P(Models, Any,
                                            "mlperf_ic_float", "mlperf_kws", "mlperf_sww",
                                            "mlperf_vww", "mnist_lstm", "mobilenet_v1_uint8",
                                            "mobilenet_v2_int8", "mobilenet_v2_torch_int8",
-                                           "person_detect", "rnnoise", "ssd_mobilenet_v3",
-                                           "yolo_fastest_face"),
+                                           "onnx_kws_qdq", "onnx_mnist", "onnx_silero_vad",
+                                           "onnx_yunet", "person_detect", "rnnoise",
+                                           "ssd_mobilenet_v3", "yolo_fastest_face"),
                          kName);
 INSTANTIATE_TEST_SUITE_P(Models, WhollyOnNpu,
                          ::testing::Values("mlperf_ad", "mlperf_ic", "mlperf_kws", "mlperf_sww",
@@ -112,7 +112,8 @@ INSTANTIATE_TEST_SUITE_P(Models, WhollyOnNpu,
                          kName);
 INSTANTIATE_TEST_SUITE_P(Models, MostlyOnNpu,
                          ::testing::Values("deeplab_v3", "ds_cnn_int16", "mobilenet_v1_uint8",
-                                           "rnnoise", "ssd_mobilenet_v3", "yolo_fastest_face"),
+                                           "onnx_kws_qdq", "rnnoise", "ssd_mobilenet_v3",
+                                           "yolo_fastest_face"),
                          kName);
 
 TEST(RealModels, OneCompiledForAnEdgeTpuIsRefused) {

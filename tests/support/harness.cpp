@@ -4,8 +4,9 @@
 
 #include "base/file.h"
 #include "compiler/compiler.h"
-#include "import/tflite/import.h"
+#include "compiler/source.h"
 #include "io/input.h"
+#include "io/npy.h"
 #include "target/target_file.h"
 
 namespace tegula::testing {
@@ -19,7 +20,22 @@ std::optional<std::string> shared_path(std::string_view relative) {
   return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
 }
 
-Graph import_file(const std::string& path) { return must(tflite::import(must(read_file(path)))); }
+Graph import_file(const std::string& path) {
+  return must(import_model(must(read_file(path)), {.path = path}));
+}
+
+Buffers read_arrays(const std::string& prefix, const Graph& graph, std::span<const TensorId> ids) {
+  Buffers buffers;
+  for (const TensorId id : ids) {
+    const Tensor& tensor = graph.tensors[id];
+    const NpyArray array =
+        must(NpyArray::parse(must(read_file(fmt::format("{}_{}.npy", prefix, buffers.size())))));
+    EXPECT_EQ(array.shape(), tensor.shape);
+    const ByteSpan bytes = array.bytes_if(tensor.type).value();
+    buffers.emplace_back(bytes.begin(), bytes.end());
+  }
+  return buffers;
+}
 
 Target target_from(std::string_view name_or_json) {
   return must(name_or_json.starts_with('{') ? parse_target(name_or_json)

@@ -33,6 +33,9 @@ std::optional<std::string> shared_path(std::string_view relative);
 
 Graph import_file(const std::string& path);
 
+/// From `prefix_<i>.npy`, which must have the shapes and types of those tensors.
+Buffers read_arrays(const std::string& prefix, const Graph& graph, std::span<const TensorId> ids);
+
 /// A built-in target's name, or the text of a target file.
 Target target_from(std::string_view name_or_json);
 

@@ -1,6 +1,7 @@
 #include "import/tflite/import.h"
 
-#include "base/text.h"
+#include <algorithm>
+
 #include "import/tflite/ops/table.h"
 #include "import/tflite/selection.h"
 
@@ -9,19 +10,12 @@ namespace {
 
 // A free dimension keeps its stored size, unless that is only the converter's placeholder of 1.
 void settle_shape(Value& input, const std::vector<int32_t>& signature) {
-  std::vector<std::string> sizes;
-  bool is_open = false;
-  for (size_t axis = 0; axis < std::min(signature.size(), input.shape.size()); ++axis) {
-    const bool is_free = signature[axis] < 0 && input.shape[axis] <= 1;
-    if (is_free && axis == 0) input.shape[0] = 1;
-    is_open = is_open || (is_free && axis > 0);
-    sizes.push_back(is_free && axis > 0 ? "?" : std::to_string(input.shape[axis]));
+  Shape open = input.shape;
+  for (size_t axis = 0; axis < std::min(signature.size(), open.size()); ++axis) {
+    if (signature[axis] < 0 && open[axis] <= 1) open[axis] = axis == 0 ? 1 : -1;
   }
-  if (!is_open) return;
-  throw Refusal{fail(Cause::kBadArgument,
-                     "input '{0}' has free dimensions; give their sizes, as in --shape {0}={1}",
-                     printable(input.name), join(sizes, "x"))
-                    .value()};
+  if (std::ranges::count(open, -1) > 0) throw Refusal{ask_for_shape(input.name, open)};
+  input.shape = open;
 }
 
 // Gives whether any has a free batch.
@@ -96,11 +90,7 @@ bool is_tflite(ByteSpan file) {
 
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   if (!is_tflite(file.span())) return fail("it is not a TFLite or Circle model");
-  try {
-    return translate(ModelFile(file), options);
-  } catch (Refusal& refusal) {
-    return tl::unexpected<Error>(std::move(refusal.error));
-  }
+  return catching([&] { return translate(ModelFile(file), options); });
 }
 
 }  // namespace tegula::tflite

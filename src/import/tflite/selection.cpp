@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
+#include "import/options.h"
 #include "import/tflite/ops/table.h"
 
 namespace tegula::tflite {
@@ -25,10 +25,7 @@ int32_t tensor_named(const ModelFile& model, const std::string& name) {
   for (const int32_t index : values_of(graph.outputs())) {
     if (model.alias_of(index) == name) return index;
   }
-  throw Refusal{fail(Cause::kBadArgument,
-                     "it has no tensor '{}' to output; a layer's name is that of its result",
-                     printable(name))
-                    .value()};
+  throw Refusal{no_such_output(name)};
 }
 
 void keep_needed(const ModelFile& model, Selection& selection) {
@@ -95,16 +92,13 @@ void check_support(const ModelFile& model, const Operators& operators) {
     find_unsupported(model, *op, seen, unsupported);
     for (const int32_t index : values_of(op->inputs())) {
       if (all_were_supported && !unsupported.empty() && computed.contains(index)) {
-        cut.push_back(
-            fmt::format("'{}'", printable(ModelFile::tensor_name(model.subgraph(0), index))));
+        cut.push_back(ModelFile::tensor_name(model.subgraph(0), index));
       }
     }
     for (const int32_t index : values_of(op->outputs())) computed.insert(index);
   }
   if (unsupported.empty()) return;
-  refuse("these operators are not supported: {}; export the model without them{}",
-         join({unsupported.begin(), unsupported.end()}, ", "),
-         cut.empty() ? "" : ", or stop before them with --outputs " + join(cut, " "));
+  throw Refusal{unsupported_operators({unsupported.begin(), unsupported.end()}, cut)};
 }
 
 }  // namespace

@@ -8,6 +8,12 @@ namespace tegula::npu {
 namespace {
 
 Status check_types(const Graph& graph, const Node& node) {
+  if (const std::string& op = graph.layers[node.layer].op;
+      op == "ConvInteger" || op == "MatMulInteger" || op == "DynamicQuantizeLinear") {
+    return fail(
+        "it is dynamic quantization, whose scales are known only at run time, and the cores "
+        "need fixed ones; quantize the float model with --quantize int8, or to QDQ");
+  }
   const bool takes_int16 = std::holds_alternative<Convolution>(node.op) ||
                            std::holds_alternative<Reshape>(node.op) ||
                            std::holds_alternative<StridedCopy>(node.op);

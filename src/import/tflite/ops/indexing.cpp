@@ -1,4 +1,5 @@
-#include "base/elements.h"
+#include "import/indexing.h"
+
 #include "import/tflite/ops/table.h"
 
 // Operators that make or take indices and shapes.
@@ -7,29 +8,11 @@ namespace {
 
 using enum DType;
 
-Value counting(DType type, const Shape& shape) {
-  return constant(kind(type), shape, [](int64_t i) { return static_cast<double>(i); });
-}
-
 void lower_gather(const Operator& op) {
   const auto& options = op.options<file::GatherOptions>();
   const Value indices = op.input(1);
   const int64_t batch_axes = options.batch_axes() + (options.batch_axes() < 0 ? indices.rank() : 0);
   op.produce(gather(op.input(0), indices, options.axis(), batch_axes));
-}
-
-void lower_gather_nd(const Operator& op) {
-  const Value data = op.input(0);
-  const Value indices = cast(op.input(1), kind(kInt64));
-  const int64_t depth = indices.size(-1);
-  if (depth > data.rank())
-    refuse("its indices have {} parts, and its data {} axes", depth, data.rank());
-  const Shape leading(data.shape.begin(), data.shape.begin() + depth);
-  Shape flat(data.shape.begin() + depth, data.shape.end());
-  flat.insert(flat.begin(), element_count(leading));
-  const Value offsets =
-      reduce(Reduce::Kind::kSum, indices * integer_list(strides_of(leading), kInt64), {-1});
-  op.produce(gather(reshape(data, flat), without_axis(offsets, -1), 0));
 }
 
 // Quantized rows are turned into floats only once they are chosen.
@@ -62,11 +45,8 @@ void lower_hashtable_lookup(const Operator& op) {
 }
 
 void lower_one_hot(const Operator& op) {
-  const Value indices = with_axis(op.input(0), op.options<file::OneHotOptions>().axis());
-  Shape shape(indices.rank(), 1);
-  shape[axis_in(indices, op.options<file::OneHotOptions>().axis())] = op.integer(1, "depth");
-  op.produce(select(binary(Binary::Kind::kEqual, indices, counting(indices.type, shape)),
-                    reshape(op.input(2), {}), reshape(op.input(3), {})));
+  op.produce(one_hot(op.input(0), op.integer(1, "depth"), op.options<file::OneHotOptions>().axis(),
+                     op.input(2), op.input(3)));
 }
 
 void lower_arg(const Operator& op, bool takes_smallest) {
@@ -83,21 +63,8 @@ void lower_top_k(const Operator& op) {
 }
 
 void lower_range(const Operator& op) {
-  std::array<double, 3> limits{};
-  for (size_t i = 0; i < limits.size(); ++i) {
-    const Value value = reshape(op.constant(i, "limit"), {});
-    limits[i] = load_element<double>(value.data.data(), value.type, 0);
-  }
-  const double first = limits[0];
-  const double step = limits[2];
-  // A quotient in float32 is what decides whether a last float is included.
-  const double steps = op.output().is_float()
-                           ? static_cast<float>(limits[1] - first) / static_cast<float>(step)
-                           : (limits[1] - first) / step;
-  if (!(steps >= 0 && steps <= kMaxElements))
-    refuse("it cannot go from {} to {} by {}", first, limits[1], step);
-  op.produce(constant(op.output(), {static_cast<int64_t>(std::ceil(steps))},
-                      [&](int64_t i) { return first + static_cast<double>(i) * step; }));
+  op.produce(range(op.constant(0, "limit"), op.constant(1, "limit"), op.constant(2, "limit"),
+                   op.output()));
 }
 
 void lower_zeros_like(const Operator& op) {
@@ -122,7 +89,8 @@ Lowerings indexing_lowerings() {
          op.produce(broadcast(reshape(op.input(1), {}), op.integers(0, "shape")));
        }},
       {"GATHER", lower_gather},
-      {"GATHER_ND", lower_gather_nd},
+      {"GATHER_ND",
+       [](const Operator& op) { op.produce(gather_points(op.input(0), op.input(1))); }},
       {"HASHTABLE_LOOKUP", lower_hashtable_lookup},
       {"ONE_HOT", lower_one_hot},
       {"RANGE", lower_range},

@@ -32,16 +32,11 @@ void lower_pad(const Operator& op) {
 }
 
 void lower_mirror_pad(const Operator& op) {
-  Value value = op.input();
+  const Value value = op.input();
   const Margins margins = margins_of(op, 1, value.rank());
-  const int64_t skipped = op.options<file::MirrorPadOptions>().repeats_edge() ? 0 : 1;
-  for (int64_t axis = 0; axis < value.rank(); ++axis) {
-    value = concatenate(
-        {take(value, axis, {margins.before[axis] - 1 + skipped, margins.before[axis], -1}), value,
-         take(value, axis, {value.shape[axis] - 1 - skipped, margins.after[axis], -1})},
-        axis);
-  }
-  op.produce(value);
+  const bool repeats_edge = op.options<file::MirrorPadOptions>().repeats_edge();
+  op.produce(extend(value, margins.before, margins.after,
+                    repeats_edge ? Edge::kMirrorWithEdge : Edge::kMirror));
 }
 
 // Only uint8 is rescaled on its way.
@@ -99,18 +94,7 @@ void lower_squeeze(const Operator& op) {
 }
 
 void lower_tile(const Operator& op) {
-  Value value = op.input();
-  const Shape counts = op.integers(1, "multiples", value.rank());
-  for (int64_t axis = 0; axis < value.rank(); ++axis) {
-    if (counts[axis] == 1) continue;
-    Shape shape = value.shape;
-    const int64_t outer = element_count(shape, 0, axis);
-    const int64_t inner = element_count(shape, axis);
-    value = broadcast(reshape(value, {outer, 1, inner}), {outer, counts[axis], inner});
-    shape[axis] *= counts[axis];
-    value = reshape(value, shape);
-  }
-  op.produce(value);
+  op.produce(tile(op.input(), op.integers(1, "multiples", op.input().rank())));
 }
 
 void lower_reverse(const Operator& op) {
@@ -121,11 +105,6 @@ void lower_reverse(const Operator& op) {
     runs[axis] = {input.shape[axis] - 1, input.shape[axis], -1};
   }
   op.produce(take(input, runs));
-}
-
-int64_t divided(int64_t size, int64_t block) {
-  if (block < 1 || size % block != 0) refuse("{} does not divide into blocks of {}", size, block);
-  return size / block;
 }
 
 void lower_depth_to_space(const Operator& op) {

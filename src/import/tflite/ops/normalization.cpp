@@ -53,10 +53,7 @@ void lower_softmax(const Operator& op) {
 
 void lower_log_softmax(const Operator& op) {
   const Value input = op.input();
-  if (input.is_float()) {
-    const Value below = input - reduce(kMax, input, {-1});
-    return op.produce(below - unary(kLog, reduce(kSum, unary(kExp, below), {-1})));
-  }
+  if (input.is_float()) return op.produce(log_softmax(input));
   expect_output(op, 16, INT8_MAX);
   const Multiplier forth = to_q26(input, 1);
   const Multiplier back = multiplier_for(std::ldexp(1, 31 - forth.exponent) / forth.fraction);
@@ -70,19 +67,12 @@ void lower_l2_normalization(const Operator& op) {
   op.produce(apply(L2Normalize{x.is_unsigned}, {x}, op.output()));
 }
 
-// The sums over neighbouring channels are a convolution along them.
 void lower_response_normalization(const Operator& op) {
   const auto& options = op.options<file::ResponseNormOptions>();
   const Value x = op.input();
   const int64_t radius = std::clamp<int64_t>(options.radius(), 0, x.channels());
-  const Convolution window{
-      .window = {.x = {.size = 2 * radius + 1, .before = radius, .after = radius}}};
-  const Value sums = apply(
-      window,
-      {reshape(x * x, {1, -1, x.channels(), 1}),
-       filled(x, {1, 1, window.window.x.size, 1}, options.alpha()), filled(x, {1}, options.bias())},
-      x);
-  op.produce(x * binary(Binary::Kind::kPower, reshape(sums, x.shape), number(x, -options.beta())));
+  op.produce(normalize_response(x, {.size = 2 * radius + 1, .before = radius, .after = radius},
+                                options.alpha(), options.bias(), options.beta()));
 }
 
 // Circle has channels last at rank 4, and in the middle at rank 3.

@@ -8,7 +8,7 @@ namespace {
 using enum Reduce::Kind;
 
 // TFLite divides the quantized multiplier, not the real one, and the two round differently.
-Multiplier divided(Multiplier multiplier, int64_t count) {
+Multiplier over(Multiplier multiplier, int64_t count) {
   const int bits = std::min(std::ilogb(static_cast<double>(count)), 31 + multiplier.exponent);
   return {static_cast<int32_t>((int64_t{multiplier.fraction} << bits) / count),
           multiplier.exponent - bits};
@@ -20,8 +20,8 @@ Value scaled_sum(const Operator& op, const Shape& axes, bool is_mean) {
   int64_t count = 1;
   for (const int64_t axis : axes) count *= input.shape[axis];
   const Multiplier multiplier = multiplier_for(static_cast<double>(input.scale) / output.scale);
-  return apply(Reduce{axes, is_mean && count > 0 ? divided(multiplier, count) : multiplier},
-               {input}, output);
+  return apply(Reduce{axes, is_mean && count > 0 ? over(multiplier, count) : multiplier}, {input},
+               output);
 }
 
 void lower_reduction(const Operator& op, Reduce::Kind kind) {
@@ -41,22 +41,11 @@ void lower_reduction(const Operator& op, Reduce::Kind kind) {
   op.produce(reshape(result, shape));
 }
 
-// Each round doubles the number of neighbours in every sum.
 void lower_cumsum(const Operator& op) {
   const auto& options = op.options<file::CumsumOptions>();
-  Value sums = op.input();
-  if (sums.is_quantized()) refuse("its quantized form is not supported");
-  const int64_t axis = axis_in(sums, op.integer(1, "axis"));
-  const int64_t size = sums.shape[axis];
-  const auto shifted = [&](int64_t by) {
-    const Shape none(sums.rank(), 0);
-    Shape margin = none;
-    margin[axis] = by;
-    return options.is_reversed() ? pad(take(sums, axis, {by, size - by}), none, margin)
-                                 : pad(take(sums, axis, {0, size - by}), margin, none);
-  };
-  for (int64_t by = 1; by < size; by *= 2) sums = sums + shifted(by);
-  op.produce(options.is_exclusive() ? shifted(1) : sums);
+  if (op.input().is_quantized()) refuse("its quantized form is not supported");
+  op.produce(accumulate(Binary::Kind::kAdd, op.input(), op.integer(1, "axis"),
+                        options.is_exclusive(), options.is_reversed()));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <bit>
 
-#include "base/arithmetic.h"
+#include "import/indexing.h"
 #include "import/tflite/ops/table.h"
 
 namespace tegula::tflite {
@@ -64,60 +63,24 @@ void lower_slice(const Operator& op) {
   op.produce(take(input, runs));
 }
 
-// As Python slices; an end that is not given lies beyond the axis.
-Run run_of(int64_t size, std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step,
-           bool end_is_offset) {
-  if (step == 0) refuse("it has a stride of 0");
-  const int64_t low = step > 0 ? 0 : -1;
-  const int64_t high = low + size;
-  const auto place = [&](int64_t index) {
-    return std::clamp(index < 0 ? index + size : index, low, high);
-  };
-  const int64_t first = begin ? place(*begin) : step > 0 ? low : high;
-  const int64_t last = end ? place(*end + (end_is_offset ? first : 0)) : step > 0 ? high : low;
-  const int64_t distance = std::max<int64_t>(step > 0 ? last - first : first - last, 0);
-  return {first, divide_up(distance, std::abs(step)), step};
-}
-
 void lower_strided_slice(const Operator& op) {
   const auto& options = op.options<file::StridedSliceOptions>();
-  const Value input = op.input();
   const Shape begins = op.integers(1, "begin");
   const Shape ends = op.integers(2, "end", begins.size());
   const Shape steps = op.integers(3, "strides", begins.size());
   if (begins.size() > 2 * kMaxRank) refuse("it has {} indices", begins.size());
-  std::vector<Run> runs;
-  Shape shape;
-  const auto keep_axes_until = [&](int64_t end) {
-    while (std::ssize(runs) < end) {
-      shape.push_back(input.shape[runs.size()]);
-      runs.push_back({0, shape.back()});
-    }
-  };
+  std::vector<Subscript> subscripts;
   for (size_t i = 0; i < begins.size(); ++i) {
     const auto is_set = [&](int32_t mask) { return (mask >> i & 1) != 0; };
-    if (is_set(options.ellipsis_mask())) {
-      const uint32_t later = (1U << begins.size()) - (2U << i);
-      keep_axes_until(input.rank() - std::popcount(later & ~options.new_axis_mask()));
-      continue;
-    }
-    if (is_set(options.new_axis_mask())) {
-      shape.push_back(1);
-      continue;
-    }
-    Run run = run_of(input.size(std::ssize(runs)),
-                     is_set(options.begin_mask()) ? std::nullopt : std::optional(begins[i]),
-                     is_set(options.end_mask()) ? std::nullopt : std::optional(ends[i]), steps[i],
-                     options.end_is_offset());
-    if (is_set(options.shrink_mask())) {
-      run.count = 1;
-    } else {
-      shape.push_back(run.count);
-    }
-    runs.push_back(run);
+    Subscript& subscript = subscripts.emplace_back(Subscript{.step = steps[i]});
+    if (is_set(options.shrink_mask())) subscript.kind = Subscript::Kind::kIndex;
+    if (is_set(options.new_axis_mask())) subscript.kind = Subscript::Kind::kNewAxis;
+    if (is_set(options.ellipsis_mask())) subscript.kind = Subscript::Kind::kEllipsis;
+    if (!is_set(options.begin_mask())) subscript.begin = begins[i];
+    if (!is_set(options.end_mask())) subscript.end = ends[i];
+    subscript.end_is_offset = options.end_is_offset();
   }
-  keep_axes_until(input.rank());
-  op.produce(reshape(take(input, runs), shape));
+  op.produce(subscripted(op.input(), subscripts));
 }
 
 Value with_update(const Value& whole, const Value& update, const Shape& starts, int64_t axis) {

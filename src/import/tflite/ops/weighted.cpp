@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "import/tflite/ops/products.h"
+#include "import/transposed.h"
 
 namespace tegula::tflite {
 namespace {
@@ -51,32 +52,13 @@ void lower_depthwise_conv(const Operator& op) {
                       finish_for(op, input, weights, options.activation(), false)));
 }
 
-// Along one axis of a transposed convolution, output `stride * i + phase` is an ordinary
-// convolution at i with every `stride`th tap, backward.
-struct Phases {
-  static constexpr int64_t kMostStride = 1024;
-  int64_t stride, taps, output, skipped;
+Phases phases_of(int64_t kernel, int64_t stride, int64_t size, file::Padding padding) {
+  const int64_t step = std::max<int64_t>(stride, 1);
+  const int64_t inputs =
+      padding == file::Padding::Same ? divide_up(size, step) : (size - kernel + step) / step;
+  return {kernel, stride, size, std::max<int64_t>((inputs - 1) * stride + kernel - size, 0) / 2};
+}
 
-  Phases(int64_t kernel, int64_t its_stride, int64_t size, file::Padding padding)
-      : stride(its_stride), output(size) {
-    if (stride < 1 || size < 1 || stride > kMostStride)
-      refuse("it has a stride of {} for {} outputs", stride, size);
-    taps = divide_up(kernel, stride);
-    const int64_t inputs = padding == file::Padding::Same ? divide_up(size, stride)
-                                                          : (size - kernel + stride) / stride;
-    skipped = std::max<int64_t>((inputs - 1) * stride + kernel - size, 0) / 2;
-  }
-
-  int64_t first() const { return skipped / stride; }
-  int64_t end() const { return divide_up(skipped + output, stride); }
-  WindowAxis window(int64_t inputs) const {
-    return {
-        .size = taps, .before = taps - 1 - first(), .after = std::max<int64_t>(end() - inputs, 0)};
-  }
-  Run wanted() const { return {skipped % stride, output}; }
-};
-
-// The phases become output channels, so no tap falls on an inserted zero.
 void lower_transpose_conv(const Operator& op) {
   const auto& options = op.options<file::TransposeConvOptions>();
   const Shape shape = op.integers(0, "output shape", 4);
@@ -84,32 +66,20 @@ void lower_transpose_conv(const Operator& op) {
   Value source = op.constant(1, "weights");
   input.expect_rank(4);
   source.expect_rank(4);
-  const Shape kernel = source.shape;
-  const Phases y(kernel[1], options.stride_y(), shape[1], options.padding());
-  const Phases x(kernel[2], options.stride_x(), shape[2], options.padding());
-
-  Value taps = pad(source, Shape(4, 0),
-                   {0, y.taps * y.stride - kernel[1], x.taps * x.stride - kernel[2], 0});
-  taps = transpose(reshape(taps, {kernel[0], y.taps, y.stride, x.taps, x.stride, kernel[3]}),
-                   {2, 4, 0, 1, 3, 5});
-  taps = reshape(taps, {-1, y.taps, x.taps, kernel[3]});
-  taps = take(take(taps, 1, {y.taps - 1, y.taps, -1}), 2, {x.taps - 1, x.taps, -1});
-  const int64_t phases = y.stride * x.stride;
+  const TransposedConvolution plan{
+      phases_of(source.shape[1], options.stride_y(), shape[1], options.padding()),
+      phases_of(source.shape[2], options.stride_x(), shape[2], options.padding())};
+  const Value taps = plan.taps(source);
   const std::vector<float> scales = source.scales;
-  for (int64_t phase = 1; phase < phases; ++phase)
+  for (int64_t phase = 1; phase < plan.phases(); ++phase)
     source.scales.insert(source.scales.end(), scales.begin(), scales.end());
   std::optional<Value> bias = op.optional_input(3);
-  if (bias) bias = reshape(broadcast(reshape(*bias, {-1}), {phases, kernel[0]}), {-1});
+  if (bias) bias = plan.by_phase(*bias);
 
   const Weights weights(source, taps, bias);
-  Value map = convolve(
-      input, weights, {y.window(input.shape[1]), x.window(input.shape[2])},
-      finish_for(op, input, weights, options.activation(), options.sum_type() == kInt32Code));
-  const Shape size = map.shape;
-  map = transpose(reshape(map, {size[0] * size[1], size[2], y.stride, x.stride, kernel[0]}),
-                  {0, 2, 1, 3, 4});
-  map = reshape(map, {size[0], size[1] * y.stride, size[2] * x.stride, kernel[0]});
-  op.produce(take(map, {{0, size[0]}, y.wanted(), x.wanted(), {0, kernel[0]}}));
+  op.produce(plan.interleave(convolve(
+      input, weights, plan.window(input),
+      finish_for(op, input, weights, options.activation(), options.sum_type() == kInt32Code))));
 }
 
 // [batch, m, k] by [batch, n, k], either of which may be computed.

@@ -1,0 +1,186 @@
+#include <algorithm>
+
+#include "compiler/passes.h"
+
+namespace tegula {
+namespace {
+
+Clamp* clamp_in(Primitive& op) {
+  return std::visit(
+      [](auto& own) -> Clamp* {
+        if constexpr (requires { own.clamp; }) return &own.clamp;
+        return nullptr;
+      },
+      op);
+}
+
+// The range that the node holds its input to, if that is all that it does.
+std::optional<Clamp> as_clamp(const Graph& graph, const Node& node) {
+  if (const auto* unary = std::get_if<Unary>(&node.op)) {
+    return unary->kind == Unary::Kind::kIdentity ? std::optional(unary->clamp) : std::nullopt;
+  }
+  if (const auto* binary = std::get_if<Binary>(&node.op)) {
+    const Tensor& other = graph.input(node, graph.input(node).is_constant() ? 0 : 1);
+    if (other.type != DType::kFloat32 || other.data.size() != sizeof(float) ||
+        binary->clamp.low > -INFINITY || binary->clamp.high < INFINITY)
+      return std::nullopt;
+    const float limit = other.data.as<float>()[0];
+    if (std::isnan(limit)) return std::nullopt;
+    if (binary->kind == Binary::Kind::kMaximum) return Clamp{.low = limit};
+    return binary->kind == Binary::Kind::kMinimum ? std::optional(Clamp{.high = limit})
+                                                  : std::nullopt;
+  }
+  const Tensor& input = graph.input(node);
+  const Tensor& output = graph.output(node);
+  if (!std::holds_alternative<Lookup>(node.op) || input.type != DType::kInt8 ||
+      output.type != DType::kInt8 || input.scale != output.scale ||
+      input.zero_point != output.zero_point) {
+    return std::nullopt;
+  }
+  const std::span table = graph.input(node, 1).data.as<int8_t>();
+  for (int bits = 0; bits < 256; ++bits) {
+    if (table[bits] != std::min(std::max(static_cast<int8_t>(bits), table[128]), table[127]))
+      return std::nullopt;
+  }
+  return Clamp{static_cast<float>(table[128]), static_cast<float>(table[127])};
+}
+
+class Folder {
+ public:
+  explicit Folder(Graph& graph)
+      : graph_(graph),
+        makers_(graph.tensors.size()),
+        uses_(graph.tensors.size()),
+        nodes_in_layer_(graph.layers.size()) {
+    for (const TensorId id : graph.outputs) ++uses_[id];
+    for (const State& state : graph.states) ++uses_[state.next];
+    for (const Node& node : graph.nodes) {
+      for (const TensorId id : node.inputs) ++uses_[id];
+      ++nodes_in_layer_[node.layer];
+    }
+  }
+
+  void run(LoneScales lone) {
+    for (Node& node : graph_.nodes) {
+      makers_[node.outputs[0]] = &node;
+      if (fold(node, 0) || node.inputs.size() != 2 || fold(node, 1)) continue;
+      if (lone == LoneScales::kMakeConvolutions) make_convolution(node);
+    }
+    std::erase_if(graph_.nodes, [](const Node& node) { return node.outputs.empty(); });
+  }
+
+ private:
+  bool fold(Node& node, size_t side) {
+    // From the node before this one back to the one that computes, through reshapes.
+    std::vector<Node*> chain;
+    for (TensorId id = node.inputs[side];; id = chain.back()->inputs[0]) {
+      if (graph_.tensors[id].is_constant() || makers_[id] == nullptr || uses_[id] != 1)
+        return false;
+      chain.push_back(makers_[id]);
+      if (!std::holds_alternative<Reshape>(chain.back()->op)) break;
+    }
+    Node& maker = *chain.back();
+    Clamp* own = clamp_in(maker.op);
+    if (own == nullptr || graph_.output(node).shape != graph_.input(node, side).shape ||
+        graph_.output(node).zero_point != graph_.output(maker).zero_point) {
+      return false;
+    }
+    std::optional<Clamp> range = as_clamp(graph_, node);
+    if (const auto* binary = std::get_if<Binary>(&maker.op);
+        binary != nullptr && graph_.output(maker).type != DType::kFloat32 &&
+        (!binary->scaling || binary->kind > Binary::Kind::kPrelu)) {
+      return false;
+    }
+    if (!range && std::isinf(own->low) && std::isinf(own->high))
+      range = fold_constant(maker, node, side);
+    if (!range) return false;
+    *own = {std::clamp(own->low, range->low, range->high),
+            std::clamp(own->high, range->low, range->high)};
+
+    // What lies between no longer holds the source's tensors of those names.
+    for (const Node* between : chain) graph_.tensors[between->outputs[0]].name = "";
+    chain.front()->outputs = std::exchange(node.outputs, {});
+    makers_[chain.front()->outputs[0]] = chain.front();
+    if (--nodes_in_layer_[node.layer] == 0) graph_.layers[node.layer].fused_into = maker.layer;
+    return true;
+  }
+
+  void make_convolution(Node& node) {
+    const size_t side = graph_.input(node).is_constant() ? 1 : 0;
+    const Shape shape = graph_.output(node).shape;
+    if (!std::holds_alternative<Binary>(node.op) || shape.size() != 4 ||
+        shape != graph_.input(node, side).shape || !graph_.input(node, 1 - side).is_constant() ||
+        graph_.input(node, 1 - side).elements() == 1) {
+      return;
+    }
+    const auto all = [&](float value, Shape own) {
+      graph_.tensors.push_back({.type = DType::kFloat32,
+                                .shape = std::move(own),
+                                .data = Bytes(std::vector(shape[3], value))});
+      return static_cast<TensorId>(graph_.tensors.size() - 1);
+    };
+    Node identity{{},
+                  {node.inputs[side], all(1, {shape[3], 1, 1, 1}), all(0, {shape[3]})},
+                  node.outputs,
+                  node.layer};
+    if (const std::optional<Clamp> range = fold_constant(identity, node, side)) {
+      identity.op = Convolution{.groups = shape[3], .clamp = *range};
+      node = identity;
+    }
+  }
+
+  // Moves arithmetic with one constant per channel into the weights and bias. Gives its clamp.
+  std::optional<Clamp> fold_constant(Node& convolution, const Node& node, size_t side) {
+    using enum Binary::Kind;
+    const auto* binary = std::get_if<Binary>(&node.op);
+    if (binary == nullptr || binary->kind > kDivide || (binary->kind == kDivide && side == 1) ||
+        !std::holds_alternative<Convolution>(convolution.op) ||
+        graph_.output(node).type != DType::kFloat32) {
+      return std::nullopt;
+    }
+    const Tensor& other = graph_.input(node, 1 - side);
+    const int64_t channels = graph_.output(convolution).channels();
+    const std::span values = other.data.as<float>();
+    if (!other.is_constant() ||
+        !std::ranges::all_of(
+            values, [&](float v) { return std::isfinite(binary->kind == kDivide ? 1 / v : v); }) ||
+        (values.size() != 1 && (other.elements() != channels || other.channels() != channels))) {
+      return std::nullopt;
+    }
+    const auto rewrite = [&](size_t input, bool is_bias) {
+      Tensor tensor = graph_.input(convolution, input);
+      const std::span old = tensor.data.as<float>();
+      std::vector<float> fresh(old.begin(), old.end());
+      const int64_t depth = tensor.elements() / channels;
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const float value = values[channel % values.size()];
+        const float gain = binary->kind == kMultiply                ? value
+                           : binary->kind == kDivide                ? 1 / value
+                           : binary->kind == kSubtract && side == 1 ? -1
+                                                                    : 1;
+        const float offset = !is_bias || binary->kind > kSubtract     ? 0
+                             : binary->kind == kSubtract && side == 0 ? -value
+                                                                      : value;
+        for (float& weight : std::span(fresh).subspan(channel * depth, depth))
+          weight = weight * gain + offset;
+      }
+      tensor.data = Bytes(std::move(fresh));
+      convolution.inputs[input] = graph_.tensors.size();
+      graph_.tensors.push_back(std::move(tensor));
+    };
+    if (binary->kind > kSubtract || (binary->kind == kSubtract && side == 1)) rewrite(1, false);
+    rewrite(2, true);
+    return binary->clamp;
+  }
+
+  Graph& graph_;
+  std::vector<Node*> makers_;
+  std::vector<int64_t> uses_;
+  std::vector<int64_t> nodes_in_layer_;
+};
+
+}  // namespace
+
+void fold_into_producers(Graph& graph, LoneScales lone) { Folder(graph).run(lone); }
+
+}  // namespace tegula

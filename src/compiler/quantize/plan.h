@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/quantize/statistics.h"
+#include "graph/graph.h"
+
+namespace tegula::quantize {
+
+enum class Clipping : uint8_t { kNone, kLeastSquares };
+
+/// Which nodes of a float graph become int8, and with what ranges. Both are by output tensor.
+struct Plan {
+  std::vector<bool> is_int8;
+  std::vector<Range> ranges;
+};
+Plan plan_for(const Graph& graph, std::span<const Statistics> statistics, Clipping clipping);
+
+/// Whether it only moves or chooses values of one input, and so keeps that input's scale.
+bool keeps_scale(const Node& node);
+
+}  // namespace tegula::quantize

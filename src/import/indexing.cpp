@@ -1,0 +1,92 @@
+#include "import/indexing.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "import/arithmetic.h"
+
+namespace tegula::importing {
+
+Value counting(DType type, const Shape& shape) {
+  return constant(kind(type), shape, [](int64_t i) { return static_cast<double>(i); });
+}
+
+Value range(const Value& first, const Value& end, const Value& step, const Value& like) {
+  const double from = number_of(first);
+  const double by = number_of(step);
+  const double distance = number_of(end) - from;
+  // A quotient in float32 is what decides whether a last float is included.
+  const double steps =
+      like.is_float() ? static_cast<float>(distance) / static_cast<float>(by) : distance / by;
+  if (!(steps <= kMaxElements))
+    refuse("it cannot go from {} to {} by {}", from, from + distance, by);
+  return constant(like, {static_cast<int64_t>(std::ceil(std::max(steps, 0.0)))},
+                  [&](int64_t i) { return from + static_cast<double>(i) * by; });
+}
+
+Value one_hot(const Value& indices, int64_t depth, int64_t axis, const Value& on,
+              const Value& off) {
+  const Value spread = with_axis(indices, axis);
+  Shape shape(spread.rank(), 1);
+  shape[axis_in(spread, axis)] = depth;
+  return select(binary(Binary::Kind::kEqual, spread, counting(spread.type, shape)), reshape(on, {}),
+                reshape(off, {}));
+}
+
+Value gather_points(const Value& data, const Value& points, int64_t batch_axes) {
+  const int64_t depth = points.size(-1);
+  if (batch_axes < 0 || batch_axes + depth > data.rank()) {
+    refuse("its indices have {} parts, and its data {} axes", depth, data.rank());
+  }
+  const auto first = data.shape.begin() + batch_axes;
+  const Shape indexed(first, first + depth);
+  Shape flat(data.shape.begin(), first);
+  flat.push_back(element_count(indexed));
+  flat.insert(flat.end(), first + depth, data.shape.end());
+  const Value strides = integer_list(strides_of(indexed), DType::kInt64);
+  const Value offsets = reduce(Reduce::Kind::kSum, cast(points, strides) * strides, {-1});
+  return gather(reshape(data, flat), without_axis(offsets, -1), batch_axes, batch_axes);
+}
+
+Run Subscript::along(int64_t size) const {
+  if (step == 0) refuse("it has a stride of 0");
+  const int64_t low = step > 0 ? 0 : -1;
+  const int64_t high = low + size;
+  const auto place = [&](int64_t index) {
+    return std::clamp(index < 0 ? index + size : index, low, high);
+  };
+  const int64_t first = begin ? place(*begin) : step > 0 ? low : high;
+  const int64_t last = end ? place(*end + (end_is_offset ? first : 0)) : step > 0 ? high : low;
+  const int64_t distance = std::max<int64_t>(step > 0 ? last - first : first - last, 0);
+  return {first, divide_up(distance, std::abs(step)), step};
+}
+
+Value subscripted(const Value& value, std::span<const Subscript> subscripts) {
+  using enum Subscript::Kind;
+  std::vector<Run> runs;
+  Shape shape;
+  const auto keep_axes_until = [&](int64_t end) {
+    while (std::ssize(runs) < end) {
+      shape.push_back(value.shape[runs.size()]);
+      runs.push_back({0, shape.back()});
+    }
+  };
+  for (size_t i = 0; i < subscripts.size(); ++i) {
+    const Subscript& subscript = subscripts[i];
+    if (subscript.kind == kEllipsis) {
+      const std::span later = subscripts.subspan(i + 1);
+      keep_axes_until(value.rank() - std::ssize(later) +
+                      std::ranges::count(later, kNewAxis, &Subscript::kind));
+    } else if (subscript.kind == kNewAxis) {
+      shape.push_back(1);
+    } else {
+      Run& run = runs.emplace_back(subscript.along(value.size(std::ssize(runs))));
+      if (subscript.kind == kIndex) run.count = 1;
+      if (subscript.kind == kSlice) shape.push_back(run.count);
+    }
+  }
+  keep_axes_until(value.rank());
+  return reshape(take(value, runs), shape);
+}
+
+}  // namespace tegula::importing

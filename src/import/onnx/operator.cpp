@@ -1,0 +1,84 @@
+#include "import/onnx/operator.h"
+
+#include <algorithm>
+
+#include "import/onnx/ops/table.h"
+
+namespace tegula::onnx {
+namespace {
+
+template <typename T>
+const T& only(const std::vector<T>& values, std::string_view name) {
+  if (values.size() != 1) refuse("'{}' must be one value of the right type", name);
+  return values[0];
+}
+
+}  // namespace
+
+const Operand& Operator::operand(size_t i) const {
+  if (!has_input(i)) refuse("its input {} is missing", i);
+  return *inputs[i];
+}
+
+std::vector<Operand> Operator::operands(size_t first) const {
+  std::vector<Operand> all;
+  for (size_t i = first; i < std::max<size_t>(inputs.size(), 1); ++i) all.push_back(operand(i));
+  return all;
+}
+
+Value Operator::constant(size_t i, std::string_view what) const {
+  if (operand(i).is_computed()) {
+    refuse(
+        "its input '{}' depends on the data, but must be a constant; export the model with it "
+        "fixed",
+        what);
+  }
+  return input(i);
+}
+
+const Attribute& Operator::attribute(std::string_view name) const {
+  const auto found = attributes.find(name);
+  if (found == attributes.end()) refuse("'{}' is missing", name);
+  return found->second;
+}
+
+int64_t Operator::integer(std::string_view name, std::optional<int64_t> otherwise) const {
+  return otherwise && !has(name) ? *otherwise : only(integers(name), name);
+}
+
+float Operator::real(std::string_view name, float otherwise) const {
+  return has(name) ? only(attribute(name).reals, name) : otherwise;
+}
+
+std::string Operator::text(std::string_view name, std::string_view otherwise) const {
+  return has(name) ? only(attribute(name).texts, name) : std::string(otherwise);
+}
+
+Shape Operator::integers(std::string_view name) const {
+  Shape values = attribute(name).integers;
+  // As in `integers_of`, so that no sum or product of two overflows.
+  for (int64_t& value : values) value = std::clamp(value, -kMaxElements - 1, kMaxElements + 1);
+  return values;
+}
+
+Shape Operator::integers(std::string_view name, size_t count, int64_t otherwise) const {
+  Shape values = has(name) ? integers(name) : Shape();
+  if (values.empty()) values.assign(count, otherwise);
+  if (values.size() != count) refuse("'{}' has {} values, not {}", name, values.size(), count);
+  return values;
+}
+
+Shape Operator::list(size_t i, std::string_view name) const {
+  return has_input(i) ? integers_of(constant(i, name)) : integers(name);
+}
+
+int64_t Operator::single(size_t i, std::string_view name) const {
+  return only(list(i, name), name);
+}
+
+Results Operator::call(std::string_view op, Inputs arguments, Attributes settings) const {
+  return lowerings().find(op)->second.lower(
+      {scope, INT64_MAX, std::move(arguments), std::move(settings), outputs, {}, target});
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,236 @@
+#include "import/onnx/ops/table.h"
+#include "import/onnx/tensors.h"
+
+// Functions of one element.
+namespace tegula::onnx {
+namespace {
+
+using enum Binary::Kind;
+using enum Unary::Kind;
+using X = const Value&;
+using Op = const Operator&;
+
+constexpr Clamp kPositive{.low = 0};
+
+Value less(X a, X b) { return binary(kLess, a, b); }
+Value negated(X x) { return x * number(x, -1); }
+Value magnitude(X x) {
+  if (x.is_float()) return unary(kAbs, x);
+  return x.type == DType::kUInt8 ? x : binary(kMaximum, x, negated(x));
+}
+Value sign(X x) { return x.is_float() ? unary(kSign, x) : clamp(x, {-1, 1}); }
+
+// The rounding error of 1 + x cancels in the quotient.
+Value log_of_one_plus(X x) {
+  const Value one = number(x, 1);
+  const Value sum = x + one;
+  const Value near = unary(kLog, sum) * (x / (sum - one));
+  return select(binary(kEqual, sum, one), x, select(less(x, one), near, unary(kLog, sum)));
+}
+
+// Elu is exp(x) - 1 for negative numbers.
+Value exp_less_one(X x) {
+  return select(less(x, number(x, 0)), unary(kElu, x),
+                negated(unary(kElu, negated(x)) * unary(kExp, x)));
+}
+
+Value softplus(X x) {
+  return clamp(x, kPositive) + log_of_one_plus(unary(kExp, negated(magnitude(x))));
+}
+
+Value elu(X x, float alpha) { return binary(kPrelu, unary(kElu, x), number(x, alpha)); }
+
+Value arcsine(X x) {
+  const Value one = number(x, 1);
+  return unary(kAtan, x / unary(kSqrt, (one - x) * (one + x)));
+}
+
+Value arccosine(X x) {
+  const Value one = number(x, 1);
+  return unary(kAtan, unary(kSqrt, (one - x) / (one + x))) * number(x, 2);
+}
+
+Value area_sine(X x) {
+  const Value one = number(x, 1);
+  return sign(x) * log_of_one_plus(magnitude(x) + x * x / (one + unary(kSqrt, one + x * x)));
+}
+
+Value clip(Op op, X x) {
+  Clamp range{op.real("min", -INFINITY), op.real("max", INFINITY)};
+  Value result = x;
+  for (const size_t i : {1, 2}) {
+    if (!op.has_input(i)) continue;
+    const Value limit = reshape(op.input(i), {});
+    if (x.is_float() && limit.is_constant() &&
+        (i == 2 || !op.has_input(2) || !op.operand(2).is_computed())) {
+      (i == 1 ? range.low : range.high) = static_cast<float>(number_of(limit));
+    } else {
+      result = binary(i == 1 ? kMaximum : kMinimum, result, limit);
+    }
+  }
+  return clamp(result, {std::min(range.low, range.high), range.high});
+}
+
+Value shrink(Op op, X x) {
+  const Value shrunk = x - sign(x) * number(x, op.real("bias", 0));
+  return select(less(number(x, op.real("lambd", 0.5F)), magnitude(x)), shrunk, number(x, 0));
+}
+
+Value is_infinite(Op op, X x) {
+  const auto equals = [&](const char* flag, float infinity) {
+    return binary(kEqual, x, number(x, op.flag(flag, true) ? infinity : NAN));
+  };
+  return binary(kMaximum, equals("detect_positive", INFINITY),
+                equals("detect_negative", -INFINITY));
+}
+
+Results lower_cast(Op op, DType type) {
+  const Operand x =
+      op.operand().is_real() && type == DType::kFloat32 ? op.operand() : op.operand().plain();
+  return x.is_real() || x.stored().type == type ? x : x.with(cast(x.stored(), kind(type)));
+}
+
+// Integers that are narrower than the type that holds them would have to wrap.
+DType cast_type(int32_t code) {
+  return wide_type(code) == DType::kFloat32 ? DType::kFloat32 : exact_type(code);
+}
+
+Results lower_dropout(Op op) {
+  if (op.has_input(2) && number_of(op.constant(2, "training_mode")) != 0)
+    refuse("it is in training mode");
+  if (!op.wants_output(1)) return op.operand();
+  const DType mask = op.opset < 10 ? DType::kFloat32 : DType::kBool;
+  return {{op.operand(), filled(kind(mask), op.operand().shape(), 1)}};
+}
+
+Lowering with_settings(Value (*function)(Op, X), std::string_view attributes) {
+  return {
+      [=](Op op) { return map_elements(op, op.operand(), [&](X x) { return function(op, x); }); },
+      attributes};
+}
+
+Lowering of(Value (*function)(X)) {
+  return {[=](Op op) { return map_elements(op, op.operand(), function); }};
+}
+
+Lowering of(Unary::Kind function) {
+  return {[=](Op op) {
+    return map_elements(op, op.operand(), [=](X x) { return unary(function, x); });
+  }};
+}
+
+}  // namespace
+
+Operand map_elements(Op op, const Operand& x, const std::function<Value(X)>& function) {
+  if (x.stored().is_empty())
+    return x.plain().with(empty(function(number(x.plain().stored(), 1)), x.stored().shape));
+  if (x.is_8_bit() && x.is_computed() && op.target) {
+    const Value steps = all_values(x.stored());
+    const Value real = function(dequantize(steps));
+    if (real.is_constant() && real.is_float()) {
+      const Value table = quantize(real, *op.target);
+      const bool changes =
+          !is_quantized_alike(table, steps) || numbers_of(table) != numbers_of(steps);
+      return changes ? x.with(look_up(x.stored(), table)) : x;
+    }
+  }
+  const Operand plain = x.plain();
+  return plain.with(function(plain.stored()));
+}
+
+Lowerings activation_lowerings() {
+  return {
+      {"Abs", of(magnitude)},
+      {"Acos", of(arccosine)},
+      {"Acosh",
+       of([](X x) { return area_sine(unary(kSqrt, (x - number(x, 1)) * (x + number(x, 1)))); })},
+      {"Asin", of(arcsine)},
+      {"Asinh", of(area_sine)},
+      {"Atan", of(kAtan)},
+      {"Atanh",
+       of([](X x) { return log_of_one_plus((x + x) / (number(x, 1) - x)) * number(x, 0.5); })},
+      {"Cast",
+       {[](Op op) { return lower_cast(op, cast_type(static_cast<int32_t>(op.integer("to")))); },
+        "to saturate round_mode"}},
+      {"CastLike",
+       {[](Op op) { return lower_cast(op, op.operand(1).plain().stored().type); },
+        "saturate round_mode"}},
+      {"Ceil", of(kCeil)},
+      {"Celu", with_settings(
+                   [](Op op, X x) {
+                     const Value alpha = number(x, op.real("alpha", 1));
+                     return clamp(x, kPositive) +
+                            clamp(alpha * exp_less_one(x / alpha), {.high = 0});
+                   },
+                   "alpha")},
+      {"Clip", with_settings(clip, "min max")},
+      {"Cos", of(kCos)},
+      {"Cosh", of([](X x) { return (unary(kExp, x) + unary(kExp, negated(x))) * number(x, 0.5); })},
+      {"Dropout", {lower_dropout, "ratio seed"}},
+      {"Elu", with_settings([](Op op, X x) { return elu(x, op.real("alpha", 1)); }, "alpha")},
+      {"Erf", of(kErf)},
+      {"Exp", of(kExp)},
+      {"Expm1", of(exp_less_one)},
+      {"Floor", of(kFloor)},
+      {"Gelu", with_settings(
+                   [](Op op, X x) {
+                     return unary(op.text("approximate", "none") == "tanh" ? kGeluByTanh : kGelu,
+                                  x);
+                   },
+                   "approximate")},
+      {"com.microsoft.Gelu", of(kGelu)},
+      {"HardSigmoid", with_settings(
+                          [](Op op, X x) {
+                            return binary(kAdd, x * number(x, op.real("alpha", 0.2F)),
+                                          number(x, op.real("beta", 0.5F)), {0, 1});
+                          },
+                          "alpha beta")},
+      {"HardSwish", of(kHardSwish)},
+      {"Identity", {[](Op op) { return op.operand(); }}},
+      {"IsInf", with_settings(is_infinite, "detect_negative detect_positive")},
+      {"IsNaN", of([](X x) { return binary(kNotEqual, x, x); })},
+      {"LeakyRelu",
+       with_settings(
+           [](Op op, X x) { return binary(kPrelu, x, number(x, op.real("alpha", 0.01F))); },
+           "alpha")},
+      {"Log", of(kLog)},
+      {"Log1p", of(log_of_one_plus)},
+      {"Mish", of([](X x) { return x * unary(kTanh, softplus(x)); })},
+      {"Neg", of(negated)},
+      {"Not", of([](X x) { return binary(kEqual, x, number(x, 0)); })},
+      {"Reciprocal", of([](X x) { return number(x, 1) / x; })},
+      {"Relu", of([](X x) { return clamp(x, kPositive); })},
+      {"Round", of(kRound)},
+      {"Selu", with_settings(
+                   [](Op op, X x) {
+                     return elu(x, op.real("alpha", 1.67326319F)) *
+                            number(x, op.real("gamma", 1.05070102F));
+                   },
+                   "alpha gamma")},
+      {"Shrink", with_settings(shrink, "bias lambd")},
+      {"Sigmoid", of(kLogistic)},
+      {"Sign", of(sign)},
+      {"Sin", of(kSin)},
+      {"Sinh",
+       of([](X x) { return (exp_less_one(x) - exp_less_one(negated(x))) * number(x, 0.5); })},
+      {"Softplus", of(softplus)},
+      {"Softsign", of([](X x) { return x / (magnitude(x) + number(x, 1)); })},
+      {"Sqrt", of(kSqrt)},
+      {"Swish", with_settings(
+                    [](Op op, X x) {
+                      const float alpha = op.real("alpha", 1);
+                      return x * unary(kLogistic, alpha == 1 ? x : x * number(x, alpha));
+                    },
+                    "alpha")},
+      {"Tan", of([](X x) { return unary(kSin, x) / unary(kCos, x); })},
+      {"Tanh", of(kTanh)},
+      {"ThresholdedRelu", with_settings(
+                              [](Op op, X x) {
+                                return select(less(number(x, op.real("alpha", 1)), x), x,
+                                              number(x, 0));
+                              },
+                              "alpha")},
+  };
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,128 @@
+#include "graph/quantization.h"
+#include "import/onnx/ops/table.h"
+
+// Functions of elements from several tensors, which broadcast.
+namespace tegula::onnx {
+namespace {
+
+using enum Binary::Kind;
+using X = const Value&;
+using Function = std::function<Value(X, X)>;
+
+Operand combine(const Operator& op, const Operand& a, const Operand& b, const Function& function) {
+  for (const bool first_varies : {true, false}) {
+    const Operand& varying = first_varies ? a : b;
+    const Operand& fixed = first_varies ? b : a;
+    if (fixed.is_computed() || fixed.stored().elements() != 1) continue;
+    const Value other = reshape(fixed.value(), {});
+    return map_elements(op, varying.with_rank(fixed.rank()), [&](X x) {
+      return first_varies ? function(x, other) : function(other, x);
+    });
+  }
+  const std::vector<Operand> both = aligned({a.plain(), b.plain()});
+  return both[0].with(function(both[0].stored(), both[1].stored()));
+}
+
+// 8-bit tensors stay 8-bit, with the bytes that dequantizing, computing and quantizing give.
+Operand arithmetic(const Operator& op, Binary::Kind kind, const Operand& a, const Operand& b) {
+  const auto is_scalar = [](const Operand& x) {
+    return !x.is_computed() && x.stored().elements() == 1;
+  };
+  if (!op.target || kind > kMinimum || !a.is_8_bit() || !b.is_8_bit() || is_scalar(a) ||
+      is_scalar(b)) {
+    return combine(op, a, b, [=](X x, X y) { return binary(kind, x, y); });
+  }
+  const std::vector<Operand> both = aligned({a, b});
+  const Binary::Scaling scaling{
+      .multipliers = {float32_multiplier(a.stored().scale), float32_multiplier(b.stored().scale),
+                      float32_multiplier(op.target->scale)},
+      .rounding = Rounding::kFloat32};
+  return both[0].with(
+      apply(Binary{kind, scaling}, {both[0].stored(), both[1].stored()}, *op.target));
+}
+
+// A partial result is not the one that gets quantized.
+Operand reduced(const Operator& op, Binary::Kind kind) {
+  const std::vector<Operand> all = op.operands();
+  Operator partial = op;
+  if (all.size() > 2) partial.target.reset();
+  Operand result = all[0];
+  for (size_t i = 1; i < all.size(); ++i) result = arithmetic(partial, kind, result, all[i]);
+  return result;
+}
+
+Results lower_mean(const Operator& op) {
+  Operator real = op;
+  real.target.reset();
+  const auto count = static_cast<double>(op.inputs.size());
+  return map_elements(real, reduced(real, kAdd), [=](X x) { return x / number(x, count); });
+}
+
+Value power(X base, X exponent) {
+  const double fixed = exponent.is_constant() && exponent.shape.empty() ? number_of(exponent) : 0;
+  if (fixed == 2) return base * base;
+  if (fixed == 3) return base * base * base;
+  if (fixed == 0.5 && base.is_float()) return unary(Unary::Kind::kSqrt, base);
+  if (base.type == exponent.type) return binary(kPower, base, exponent);
+  if (!exponent.is_float()) return binary(kPower, base, cast(exponent, base));
+  return cast(binary(kPower, cast(base, exponent), exponent), base);
+}
+
+// With the sign of `a`, as C has it.
+Value remainder(X a, X b) {
+  if (!a.is_float()) return a - a / b * b;
+  const Value size = binary(kFloorModulo, unary(Unary::Kind::kAbs, a), unary(Unary::Kind::kAbs, b));
+  return size * unary(Unary::Kind::kSign, a);
+}
+
+Results lower_mod(const Operator& op) {
+  return combine(op, op.operand(0), op.operand(1), [&](X a, X b) {
+    return op.flag("fmod") ? remainder(a, b) : binary(kFloorModulo, a, b);
+  });
+}
+
+Results lower_where(const Operator& op) {
+  std::vector<Operand> all = unified(op, {op.operand(1), op.operand(2)});
+  all.push_back(op.operand(0));
+  all = aligned(all);
+  if (all[2].stored().is_empty()) return all[0].with(empty(all[0].stored(), all[2].stored().shape));
+  return all[0].with(select(all[2].stored(), all[0].stored(), all[1].stored()));
+}
+
+}  // namespace
+
+Lowerings binary_lowerings() {
+  const auto of = [](Binary::Kind kind, size_t first = 0) -> Lowering {
+    return {[=](const Operator& op) {
+      return arithmetic(op, kind, op.operand(first), op.operand(1 - first));
+    }};
+  };
+  const auto of_many = [](Binary::Kind kind) -> Lowering {
+    return {[=](const Operator& op) { return reduced(op, kind); }};
+  };
+  return {
+      {"Add", of(kAdd)},
+      {"And", of(kMinimum)},
+      {"Div", of(kDivide)},
+      {"Equal", of(kEqual)},
+      {"Greater", of(kLess, 1)},
+      {"GreaterOrEqual", of(kLessEqual, 1)},
+      {"Less", of(kLess)},
+      {"LessOrEqual", of(kLessEqual)},
+      {"Max", of_many(kMaximum)},
+      {"Mean", {lower_mean}},
+      {"Min", of_many(kMinimum)},
+      {"Mod", {lower_mod, "fmod"}},
+      {"Mul", of(kMultiply)},
+      {"Or", of(kMaximum)},
+      {"PRelu", of(kPrelu)},
+      {"Pow",
+       {[](const Operator& op) { return combine(op, op.operand(0), op.operand(1), power); }}},
+      {"Sub", of(kSubtract)},
+      {"Sum", of_many(kAdd)},
+      {"Where", {lower_where}},
+      {"Xor", of(kNotEqual)},
+  };
+}
+
+}  // namespace tegula::onnx

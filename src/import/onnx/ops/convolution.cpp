@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include "import/onnx/ops/products.h"
+#include "import/onnx/ops/windows.h"
+#include "import/transposed.h"
+
+namespace tegula::onnx {
+namespace {
+
+Value with_channels_last(const Operand& operand) {
+  return operand.arranged(Operand::channels_last(operand.rank())).stored();
+}
+
+std::optional<Operand> bias_of(const Operator& op) {
+  return op.has_input(2) ? op.inputs[2] : std::nullopt;
+}
+
+Results convolution(const Operator& op, const Terms& terms) {
+  const Shape shape = terms.input.shape();
+  const std::vector<WindowAxis> windows = windows_of(op, shape, spatial(terms.weights.shape));
+  if (terms.weights.shape[1] * op.integer("group", 1) != shape[1]) {
+    refuse("weights of shape {} do not fit an input of shape {}", to_string(terms.weights.shape),
+           to_string(shape));
+  }
+  return terms.result(
+      convolve(with_channels_last(terms.input), with_channels_last(terms.weights), windows, terms),
+      Operand::channels_last(terms.input.rank()));
+}
+
+// With `step - 1` zeros between neighbours along `axis`.
+Value spread(const Value& value, int64_t axis, int64_t step) {
+  if (step == 1) return value;
+  Shape after(value.rank() + 1);
+  after[axis + 1] = step - 1;
+  Shape shape = value.shape;
+  shape[axis] *= step;
+  const Value spaced = reshape(pad(with_axis(value, axis + 1), Shape(after.size()), after), shape);
+  return take(spaced, axis, {0, shape[axis] - step + 1});
+}
+
+// Per axis: the padding is what is cut off the full result, and may be negative at the end.
+std::vector<WindowAxis> transposed_windows(const Operator& op, const Shape& input,
+                                           const Shape& kernel) {
+  std::vector<WindowAxis> windows = windows_of(op, input, kernel);
+  const size_t count = windows.size();
+  const Shape extra = op.integers("output_padding", count, 0);
+  const std::string mode = op.text("auto_pad", "NOTSET");
+  Shape wanted = op.has("output_shape") ? op.integers("output_shape") : Shape();
+  if (!wanted.empty() && wanted.size() < count) refuse("its output_shape has too few sizes");
+  for (size_t i = 0; i < count; ++i) {
+    WindowAxis& axis = windows[i];
+    if (!wanted.empty() || mode.starts_with("SAME")) {
+      const int64_t size =
+          wanted.empty() ? input[2 + i] * axis.stride : wanted[wanted.size() - count + i];
+      const int64_t total = axis.span(input[2 + i]) + extra[i] - size;
+      axis.before = std::max<int64_t>(mode == "SAME_UPPER" ? total / 2 : total - total / 2, 0);
+      axis.after = total - axis.before;
+    }
+    axis.after -= extra[i];
+  }
+  return windows;
+}
+
+Value transpose_by_phases(Value map, Value kernel, const std::vector<WindowAxis>& windows,
+                          Terms terms, int64_t groups) {
+  const auto phases = [&](size_t i) -> Phases {
+    if (i == windows.size()) return {1, 1, 1, 0};
+    const WindowAxis& axis = windows[i];
+    return {axis.span(), axis.stride, axis.span(map.shape[1 + i]) - axis.before - axis.after,
+            axis.before};
+  };
+  const TransposedConvolution plan{phases(0), phases(1), groups};
+  if (windows.size() == 1) {
+    map = with_axis(map, 2);
+    kernel = with_axis(kernel, 2);
+  }
+  for (std::optional<Value>* values : {&terms.bias, &terms.gains}) {
+    if (*values) *values = plan.by_phase(broadcast(**values, {kernel.shape[0]}));
+  }
+  const Window window = plan.window(map);
+  const Value result =
+      plan.interleave(convolve(map, plan.taps(kernel), {window.y, window.x}, terms));
+  return windows.size() == 1 ? without_axis(result, 2) : result;
+}
+
+// Beyond two axes, zeros go between the inputs, and the kernel runs backward over them.
+Value transpose_by_spreading(Value map, Value kernel, std::vector<WindowAxis> windows,
+                             const Terms& terms) {
+  for (int64_t axis = 1; axis <= std::ssize(windows); ++axis) {
+    WindowAxis& window = windows[axis - 1];
+    const int64_t size = kernel.shape[axis];
+    map = spread(map, axis, window.stride);
+    kernel = take(kernel, axis, {size - 1, size, -1});
+    window = {.size = size, .before = size - 1 - window.before, .after = size - 1 - window.after};
+  }
+  return convolve(map, kernel, windows, terms);
+}
+
+Results lower_conv_transpose(const Operator& op) {
+  const int64_t groups = op.integer("group", 1);
+  const Operand& source = op.operand(1);
+  // With groups, a scale along the weights' second axis belongs to several output channels.
+  const Terms terms =
+      Terms::of(op, op.operand(0), groups == 1 ? source : source.movable(), 1, bias_of(op));
+  const Shape shape = terms.input.shape();
+  const std::vector<WindowAxis> windows =
+      transposed_windows(op, shape, spatial(terms.weights.shape));
+
+  Shape sizes = terms.weights.shape;
+  const int64_t depth = divided(sizes[0], groups);
+  Value kernel = transpose(reshape(terms.weights, {groups, depth, sizes[1], -1}), {0, 2, 3, 1});
+  sizes[1] *= groups;
+  sizes.erase(sizes.begin());
+  sizes.push_back(depth);
+  kernel = reshape(kernel, sizes);
+  for (size_t i = 0; i < windows.size(); ++i)
+    kernel = spread(kernel, static_cast<int64_t>(1 + i), windows[i].dilation);
+
+  const Value map = with_channels_last(terms.input);
+  return terms.result(windows.size() <= 2 ? transpose_by_phases(map, kernel, windows, terms, groups)
+                                          : transpose_by_spreading(map, kernel, windows, terms),
+                      Operand::channels_last(map.rank()));
+}
+
+}  // namespace
+
+Lowerings convolution_lowerings() {
+  constexpr std::string_view kAttributes = "auto_pad dilations group kernel_shape pads strides";
+  return {
+      {"Conv",
+       {[](const Operator& op) {
+          return convolution(op, Terms::of(op, op.operand(0), op.operand(1), 0, bias_of(op)));
+        },
+        kAttributes}},
+      {"ConvInteger",
+       {[](const Operator& op) { return convolution(op, Terms::raw(op, 1, 0)); }, kAttributes}},
+      {"ConvTranspose",
+       {lower_conv_transpose,
+        "auto_pad dilations group kernel_shape output_padding output_shape pads strides"}},
+  };
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,155 @@
+#include "import/indexing.h"
+
+#include <algorithm>
+
+#include "import/onnx/ops/table.h"
+#include "import/onnx/tensors.h"
+
+// Operators that make or take indices and shapes.
+namespace tegula::onnx {
+namespace {
+
+using enum DType;
+using enum Binary::Kind;
+
+Value indices_along(const Value& indices, int64_t size) {
+  return from_start(indices, number(indices, static_cast<double>(size)));
+}
+
+Results lower_gather(const Operator& op) {
+  const int64_t axis = op.integer("axis", 0);
+  const Value indices = indices_along(op.input(1), op.operand().size(axis));
+  const Operand x =
+      indices.rank() <= 1 ? op.operand().movable() : op.operand().movable().in_order();
+  if (indices.rank() > 1) return Operand(gather(x.stored(), indices, axis), {}, x.is_real());
+  const Operand chosen = x.with(
+      gather(x.stored(), indices.rank() == 0 ? with_axis(indices, 0) : indices, x.place(axis)));
+  if (indices.rank() == 1) return chosen;
+  Shape shape = chosen.shape();
+  shape.erase(shape.begin() + axis_in(x.stored(), axis));
+  return chosen.reshaped(shape);
+}
+
+Results lower_gather_elements(const Operator& op) {
+  const int64_t axis = op.integer("axis", 0);
+  const Operand x = op.operand().movable().along(axis);
+  op.operand(1).stored().expect_rank(x.rank());
+  const Value indices = indices_along(op.operand(1).arranged(x.places()).stored(), x.size(axis));
+  const int64_t last = x.rank() - 1;
+  Value data = x.stored();
+  for (int64_t i = 0; i < last; ++i) data = take(data, i, {0, indices.shape[i]});
+  return x.with(apply(Gather{last, last}, {data, indices}, data));
+}
+
+Value points_in(const Value& data, const Value& points, int64_t first_axis) {
+  Shape sizes;
+  for (int64_t i = 0; i < points.size(-1); ++i) sizes.push_back(data.size(first_axis + i));
+  return from_start(points, integer_list(sizes, points.type));
+}
+
+Results lower_gather_nd(const Operator& op) {
+  const int64_t batch_axes = op.integer("batch_dims", 0);
+  return gather_points(op.input(0), points_in(op.input(0), op.input(1), batch_axes), batch_axes);
+}
+
+// With fixed indices, each slice of the result is one of the data's or one of the updates'.
+Results lower_scatter_nd(const Operator& op) {
+  if (op.text("reduction", "none") != "none")
+    refuse("it reduces its updates, which is not supported");
+  const Value data = op.input(0);
+  const Value points = points_in(data, op.constant(1, "indices"), 0);
+  const Shape indexed(data.shape.begin(), data.shape.begin() + points.size(-1));
+  const int64_t slices = element_count(indexed);
+  const Shape targets = integers_of(gather_points(counting(kInt32, indexed), points));
+  Shape sources = Operand::same_places(slices);
+  for (int64_t i = 0; i < std::ssize(targets); ++i) sources[targets[i]] = slices + i;
+  const Value both = concatenate(
+      {reshape(data, {slices, -1}), reshape(op.input(2), {std::ssize(targets), -1})}, 0);
+  return reshape(gather(both, integer_list(sources), 0), data.shape);
+}
+
+Results lower_one_hot(const Operator& op) {
+  const auto depth = static_cast<int64_t>(
+      std::clamp<double>(number_of(op.constant(1, "depth")), -1, kMaxElements));
+  const Value values = op.input(2);
+  return one_hot(indices_along(cast(op.input(0), kind(kInt64)), depth), depth,
+                 op.integer("axis", -1), take(values, 0, {1, 1}), take(values, 0, {0, 1}));
+}
+
+// Each element's column less its row.
+Value diagonals(const Value& x) {
+  return counting(kInt64, {1, x.size(-1)}) - counting(kInt64, {x.size(-2), 1});
+}
+
+Results lower_trilu(const Operator& op) {
+  const Value x = op.input();
+  const Value k = op.has_input(1) ? reshape(op.input(1), {}) : number(kind(kInt64), 0);
+  return select(op.flag("upper", true) ? binary(kLessEqual, k, diagonals(x))
+                                       : binary(kLessEqual, diagonals(x), k),
+                x, number(x, 0));
+}
+
+Results lower_eye_like(const Operator& op) {
+  const Value x = op.input();
+  const Value ones =
+      binary(kEqual, diagonals(x), number(kind(kInt64), static_cast<double>(op.integer("k", 0))));
+  return cast(ones,
+              op.has("dtype") ? kind(wide_type(static_cast<int32_t>(op.integer("dtype")))) : x);
+}
+
+Results lower_shape(const Operator& op) {
+  const Subscript part{.begin = op.integer("start", 0), .end = op.integer("end", kMaxRank)};
+  return subscripted(integer_list(op.operand().shape(), kInt64), {&part, 1});
+}
+
+Value tensor_in(const Operator& op) {
+  const std::optional<Constant>& tensor = op.attribute("value").tensor;
+  if (!tensor) refuse("its value is not a tensor");
+  return tensor->decode();
+}
+
+// The reader makes a constant of every other: this one takes its value from a function's call.
+Results lower_constant(const Operator& op) {
+  if (op.has("value_ints")) return integer_list(op.integers("value_ints"), kInt64);
+  if (op.has("value_int"))
+    return number(kind(kInt64), static_cast<double>(op.integer("value_int")));
+  return op.has("value_float") ? number(kind(kFloat32), op.real("value_float", 0)) : tensor_in(op);
+}
+
+Results lower_constant_of_shape(const Operator& op) {
+  return broadcast(op.has("value") ? reshape(tensor_in(op), {}) : number(kind(kFloat32), 0),
+                   op.list(0, "shape"));
+}
+
+}  // namespace
+
+Value from_start(const Value& indices, const Value& size) {
+  if (indices.is_empty()) return indices;
+  return indices - size * clamp(indices, {-1, 0});
+}
+
+Lowerings indexing_lowerings() {
+  return {
+      {"Constant", {lower_constant, "value value_float value_int value_ints"}},
+      {"ConstantOfShape", {lower_constant_of_shape, "value"}},
+      {"EyeLike", {lower_eye_like, "dtype k"}},
+      {"Gather", {lower_gather, "axis"}},
+      {"GatherElements", {lower_gather_elements, "axis"}},
+      {"GatherND", {lower_gather_nd, "batch_dims"}},
+      {"OneHot", {lower_one_hot, "axis"}},
+      {"Range",
+       {[](const Operator& op) {
+          return range(op.constant(0, "start"), op.constant(1, "limit"), op.constant(2, "delta"),
+                       op.input());
+        },
+        "stash_type"}},
+      {"ScatterND", {lower_scatter_nd, "reduction"}},
+      {"Shape", {lower_shape, "end start"}},
+      {"Size", {[](const Operator& op) {
+         return number(kind(kInt64), static_cast<double>(op.operand().stored().elements()));
+       }}},
+      {"Trilu", {lower_trilu, "upper"}},
+  };
+}
+
+}  // namespace tegula::onnx

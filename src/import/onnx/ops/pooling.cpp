@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "graph/quantization.h"
+#include "import/onnx/ops/products.h"
+#include "import/onnx/ops/windows.h"
+
+namespace tegula::onnx {
+namespace {
+
+// Maps stored as [batch, ..., channels], and the windows over them.
+class Pooling {
+ public:
+  Pooling(const Operator& op, const Operand& input)
+      : map_(input.arranged(Operand::channels_last(input.rank()))),
+        asked_(windows_of(op, input.shape(), op.integers("kernel_shape"))),
+        windows_(asked_) {
+    // One more window, if it starts inside the input or the padding before it.
+    for (size_t i = 0; i < windows_.size() && op.flag("ceil_mode"); ++i) {
+      WindowAxis& axis = windows_[i];
+      const int64_t room = axis.before + size(i) + axis.after - axis.span();
+      const int64_t last = (room + axis.stride - 1) / axis.stride;
+      if (axis.position(last) < size(i)) axis.after += last * axis.stride - room;
+      if (axis.position(last) >= size(i) && last * axis.stride > room &&
+          op.text("rounding_type", "") == "ceil") {
+        refuse("its last window lies wholly in the padding");  // OpenVINO keeps that one.
+      }
+    }
+  }
+
+  Operand maximum() const {
+    const Value& x = map_.stored();
+    if (is_simple()) return map_.with(pool(Pool::Kind::kMax));
+    return map_.with(
+        by_axes(Reduce::Kind::kMax, number(x, x.is_float() ? -INFINITY : range_of(x.type).low)));
+  }
+
+  Operand sum() const { return map_.with(by_axes(Reduce::Kind::kSum, number(map_.stored(), 0))); }
+
+  Operand average(bool counts_padding) const {
+    const Value divisors = counts(counts_padding);
+    if (!is_simple()) return map_.with(sum().stored() / divisors);
+    const Value inside = counts(false);
+    const Value mean = pool(Pool::Kind::kAverage);
+    return map_.with(numbers_of(inside) == numbers_of(divisors) ? mean
+                                                                : mean * (inside / divisors));
+  }
+
+  // Where every window has one divisor, an 8-bit average is a depthwise convolution with ones.
+  std::optional<Operand> average_8_bit(bool counts_padding, const Value& target) const {
+    const std::vector<double> divisors = numbers_of(counts(counts_padding));
+    if (std::ranges::count(divisors, divisors[0]) != std::ssize(divisors)) return std::nullopt;
+    const Value& x = map_.stored();
+    Shape kernel = {x.channels()};
+    for (const WindowAxis& axis : windows_) kernel.push_back(axis.size);
+    kernel.push_back(1);
+    const Terms terms{
+        .gains = number(kind(DType::kFloat32), x.scale / (divisors[0] * target.scale)),
+        .like = target};
+    return map_.with(convolve(x, filled(kind(DType::kInt8), kernel, 1), windows_, terms));
+  }
+
+ private:
+  int64_t size(size_t i) const { return map_.stored().shape[1 + i]; }
+
+  bool is_simple() const {
+    const DType type = map_.stored().type;
+    return windows_.size() <= 2 && (type == DType::kFloat32 || type == DType::kInt8) &&
+           std::ranges::all_of(windows_, [](const WindowAxis& axis) {
+             return axis.dilation == 1 && std::max(axis.before, axis.after) < axis.size;
+           });
+  }
+
+  Value pool(Pool::Kind kind) const {
+    const Value& x = map_.stored();
+    if (windows_.size() == 2) return apply(Pool{kind, {windows_[0], windows_[1]}}, {x}, x);
+    return without_axis(apply(Pool{kind, {windows_[0]}}, {with_axis(x, 2)}, x), 2);
+  }
+
+  Value by_axes(Reduce::Kind kind, const Value& fill) const {
+    Value x = map_.stored();
+    for (int64_t i = 0; i < std::ssize(windows_); ++i) {
+      x = without_axis(reduce(kind, unfold(x, 1 + i, windows_[i], fill), {-1}), -1);
+    }
+    return x;
+  }
+
+  // Per position, the taps inside the input, and if wanted inside the padding that was asked for.
+  Value counts(bool with_padding) const {
+    Value product = number(kind(DType::kFloat32), 1);
+    for (size_t i = 0; i < windows_.size(); ++i) {
+      const WindowAxis& axis = windows_[i];
+      // ONNX's own tests count such taps, and its specification does not.
+      if (with_padding && axis.dilation > 1 && axis.after > asked_[i].after) {
+        refuse("a dilated window passes its padding, so its divisor is not defined");
+      }
+      const int64_t begin = with_padding ? -asked_[i].before : 0;
+      const int64_t end = size(i) + (with_padding ? asked_[i].after : 0);
+      Shape shape(map_.rank(), 1);
+      shape[1 + i] = positions(axis, size(i));
+      product = product * constant(product, shape, [&](int64_t output) {
+                  const auto taps_before = [&](int64_t limit) {
+                    return std::min(divide_up(std::max<int64_t>(limit - axis.position(output), 0),
+                                              axis.dilation),
+                                    axis.size);
+                  };
+                  return static_cast<double>(taps_before(end) - taps_before(begin));
+                });
+    }
+    return product;
+  }
+
+  Operand map_;
+  std::vector<WindowAxis> asked_;
+  std::vector<WindowAxis> windows_;
+};
+
+Results lower_max_pool(const Operator& op) {
+  const Operand x = op.operand().movable();
+  return Pooling(op, x.with(to_signed(x.stored()))).maximum();
+}
+
+Results lower_average_pool(const Operator& op) {
+  const bool counts_padding = op.flag("count_include_pad");
+  if (op.target && op.operand().is_8_bit()) {
+    if (const auto result = Pooling(op, op.operand()).average_8_bit(counts_padding, *op.target))
+      return *result;
+  }
+  return Pooling(op, op.operand().plain()).average(counts_padding);
+}
+
+// `sum` adds up the powers.
+Results norm(const Operator& op, const std::function<Operand(const Operand&)>& sum) {
+  const auto p = static_cast<double>(op.integer("p", 2));
+  const Operand x = op.operand().plain();
+  const auto power = [](const Value& base, double exponent) {
+    return binary(Binary::Kind::kPower, base, number(base, exponent));
+  };
+  const Operand total = sum(x.with(power(unary(Unary::Kind::kAbs, x.stored()), p)));
+  return total.with(power(total.stored(), 1 / p));
+}
+
+Operand over_maps(const Operator& op, std::string_view reduction, const Operand& x) {
+  return op.call(reduction, {x}, {{"axes", setting(spatial(Operand::same_places(x.rank())))}})[0];
+}
+
+}  // namespace
+
+Lowerings pooling_lowerings() {
+  return {
+      {"AveragePool",
+       {lower_average_pool,
+        "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"}},
+      {"GlobalAveragePool",
+       {[](const Operator& op) { return over_maps(op, "ReduceMean", op.operand()); }}},
+      {"GlobalLpPool",
+       {[](const Operator& op) {
+          return norm(op, [&](const Operand& x) { return over_maps(op, "ReduceSum", x); });
+        },
+        "p"}},
+      {"GlobalMaxPool",
+       {[](const Operator& op) { return over_maps(op, "ReduceMax", op.operand()); }}},
+      {"LpPool",
+       {[](const Operator& op) {
+          return norm(op, [&](const Operand& x) { return Pooling(op, x).sum(); });
+        },
+        "auto_pad ceil_mode dilations kernel_shape p pads strides"}},
+      {"MaxPool",
+       {lower_max_pool, "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"}},
+  };
+}
+
+}  // namespace tegula::onnx

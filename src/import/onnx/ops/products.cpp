@@ -1,0 +1,170 @@
+#include "import/onnx/ops/products.h"
+
+#include <algorithm>
+
+#include "graph/quantization.h"
+#include "import/onnx/ops/windows.h"
+
+namespace tegula::onnx {
+namespace {
+
+using enum DType;
+
+// Scales times steps, with no rounding to float32.
+std::vector<double> exact_values(const Operand& operand) {
+  if (!operand.is_real()) return numbers_of(operand.value());
+  const Value& steps = operand.stored();
+  std::vector<double> values = numbers_of(steps);
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = steps.scales.empty() ? (values[i] - steps.zero_point) * steps.scale
+                                     : (values[i] - steps.zero_points[i]) * steps.scales[i];
+  }
+  return values;
+}
+
+bool has_scales_along(const Operand& weights, int64_t axis) {
+  const Value& steps = weights.stored();
+  return steps.scales.empty() ||
+         (steps.scale_axis == weights.place(axis) &&
+          std::ranges::count(steps.zero_points, steps.zero_point) == std::ssize(steps.zero_points));
+}
+
+Value less_zero_point(const Operator& op, size_t i, const Operand& operand, int64_t axis) {
+  const Value wide = cast(operand.stored(), kind(kInt16));
+  if (!op.has_input(i)) return wide;
+  Operand zero_point = op.operand(i);
+  if (zero_point.rank() == 1) {
+    Shape shape(operand.rank(), 1);
+    shape[axis_in(wide, operand.rank() == 1 ? 0 : axis)] = -1;
+    zero_point = zero_point.reshaped(shape);
+  }
+  return wide -
+         cast(zero_point.with_rank(operand.rank()).arranged(operand.places()).stored(), wide);
+}
+
+// The taps along `axis` join the channels of both, and its window is used up.
+void fold_taps(Value& map, Value& kernel, int64_t axis, const WindowAxis& window) {
+  const auto merge_last_axes = [](const Value& value) {
+    Shape shape = value.shape;
+    shape.pop_back();
+    shape.back() = -1;
+    return reshape(value, shape);
+  };
+  map = merge_last_axes(unfold(map, axis, window, number(map, map.zero_point)));
+  Shape order = Operand::same_places(kernel.rank());
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  kernel = with_axis(merge_last_axes(transpose(kernel, order)), axis);
+}
+
+Value convolve_by_matrices(const Value& map, const Value& kernel, int64_t groups) {
+  const Value rows = transpose(reshape(map, {-1, groups, kernel.channels()}), {1, 0, 2});
+  const Value sums = multiply_batches(rows, reshape(kernel, {groups, -1, kernel.channels()}));
+  Shape shape = map.shape;
+  shape.back() = kernel.shape[0];
+  return reshape(transpose(sums, {1, 0, 2}), shape);
+}
+
+}  // namespace
+
+Terms Terms::of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
+                const std::optional<Operand>& bias) {
+  const int64_t channels = weights.size(axis);
+  const bool is_8_bit =
+      op.target && input.is_8_bit() && weights.is_real() && !weights.is_computed() &&
+      weights.stored().type == kInt8 && has_scales_along(weights, axis) &&
+      (!bias || (!bias->is_computed() && (bias->stored().scales.empty() || bias->rank() == 1) &&
+                 (weights.stored().scales.empty() || bias->stored().elements() == channels)));
+  if (!is_8_bit) {
+    Terms terms{input.plain(), weights.value()};
+    if (bias) terms.bias = reshape(bias->value(), {-1});
+    terms.like = terms.input.stored();
+    return terms;
+  }
+  const Value steps = scales_of(weights.stored()) * number(kind(kFloat32), input.stored().scale);
+  const std::vector<double> step = numbers_of(steps);
+  Terms terms{input,
+              weights.in_order().stored(),
+              {},
+              reshape(steps / number(steps, op.target->scale), {-1}),
+              *op.target};
+  if (bias) {
+    const std::vector<double> real = exact_values(*bias);
+    terms.bias = constant(kind(kInt32), {std::ssize(real)}, [&](int64_t i) {
+      return std::clamp<double>(std::nearbyint(real[i] / step[i % step.size()]), INT32_MIN,
+                                INT32_MAX);
+    });
+  }
+  return terms;
+}
+
+Terms Terms::raw(const Operator& op, int64_t input_axis, int64_t weight_axis) {
+  const Operand& input = op.operand(0);
+  const Operand weights = op.operand(1).in_order();
+  Terms terms{.input = {less_zero_point(op, 2, input, input_axis), input.places()},
+              .like = kind(kInt32)};
+  const bool is_fixed = !weights.is_computed() && size_of(weights.stored().type) == 1 &&
+                        (!op.has_input(3) || !op.operand(3).is_computed());
+  const Shape zero_points = is_fixed && op.has_input(3) ? integers_of(op.input(3)) : Shape{0};
+  if (!is_fixed || zero_points.empty() ||
+      std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points)) {
+    terms.weights = less_zero_point(op, 3, weights, weight_axis);
+    return terms;
+  }
+  terms.weights = to_signed(weights.stored());
+  terms.weights.zero_point =
+      static_cast<int32_t>(zero_points[0]) - (terms.weights.is_unsigned ? 128 : 0);
+  return terms;
+}
+
+Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const Terms& terms) {
+  kernel.expect_rank(std::ssize(windows) + 2);
+  const int64_t groups = divided(map.channels(), kernel.channels());
+  const int64_t channels = divided(kernel.shape[0], groups) * groups;
+  const bool is_fixed = kernel.is_constant() && (kernel.is_float() || kernel.type == kInt8);
+  const int64_t direct = std::min<int64_t>(is_fixed ? 2 : 0, std::ssize(windows));
+  const int64_t folded = std::ssize(windows) - direct;
+  for (int64_t i = 0; i < folded; ++i) fold_taps(map, kernel, 1 + i, windows[i]);
+  if (!is_fixed) {
+    const Value sums = convolve_by_matrices(map, kernel, groups);
+    return terms.bias ? sums + *terms.bias : sums;
+  }
+
+  // One axis becomes the height, and a matrix's rows do too: the backends share out rows.
+  Convolution op{.groups = groups, .rounding = terms.gains ? Rounding::kFloat32 : Rounding::kOnce};
+  if (direct > 0) op.window.y = windows[folded];
+  if (direct > 1) op.window.x = windows[folded + 1];
+  if (terms.gains) {
+    for (const double gain : numbers_of(broadcast(*terms.gains, {channels}))) {
+      op.multipliers.push_back(float32_multiplier(static_cast<float>(gain)));
+    }
+  } else if (!map.is_float()) {
+    op.multipliers.assign(channels, kRawSum);
+  }
+  const int64_t outer = map.rank() - 1 - direct;
+  const int64_t images = element_count(map.shape, 0, outer);
+  const Shape as_map = direct == 0 ? Shape{1, images, 1, map.channels()}
+                                   : Shape{images, map.shape[outer],
+                                           direct > 1 ? map.shape[outer + 1] : 1, map.channels()};
+  const bool has_fixed_bias = terms.bias && terms.bias->is_constant();
+  const Value bias = has_fixed_bias
+                         ? broadcast(*terms.bias, {channels})
+                         : filled(kind(map.is_float() ? kFloat32 : kInt32), {channels}, 0);
+  Value result = apply(
+      op,
+      {reshape(map, as_map),
+       reshape(kernel, {channels, op.window.y.size, op.window.x.size, kernel.channels()}), bias},
+      terms.like);
+  Shape shape(map.shape.begin(), map.shape.begin() + outer);
+  shape.insert(shape.end(), result.shape.begin() + 1, result.shape.begin() + 1 + direct);
+  shape.push_back(channels);
+  result = reshape(result, shape);
+  return terms.bias && !has_fixed_bias ? result + *terms.bias : result;
+}
+
+Value multiply_batches(const Value& a, const Value& b) {
+  if (a.is_float()) return apply(MatMul{}, {a, b}, a);
+  if (a.type == kInt16) return apply(MatMul{kRawSum, Rounding::kOnce}, {a, b}, kind(kInt32));
+  return without_axis(reduce(Reduce::Kind::kSum, with_axis(a, 2) * with_axis(b, 1), {3}), 3);
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "import/onnx/ops/table.h"
+
+// Sums of products of an input and weights: in float, between 8-bit tensors, or as raw integers.
+namespace tegula::onnx {
+
+struct Terms {
+  Operand input;
+  Value weights;               ///< In the source's order of axes.
+  std::optional<Value> bias;   ///< One per output channel, as are the gains.
+  std::optional<Value> gains;  ///< From 8-bit sums to the result's steps.
+  Value like;                  ///< The result.
+
+  /// In 8 bits if the input, the constant weights and the result all are. The weights have their
+  /// output channels along `axis`.
+  static Terms of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
+                  const std::optional<Operand>& bias);
+
+  /// Integers less their zero points, which are inputs 2 and 3, with int32 sums. A list of zero
+  /// points lies along `input_axis` or `weight_axis`.
+  static Terms raw(const Operator& op, int64_t input_axis, int64_t weight_axis);
+
+  Operand result(const Value& stored, Shape places = {}) const {
+    return {stored, std::move(places), gains.has_value()};
+  }
+};
+
+/// `map` is [batch, ..., in] and `kernel` [out, ..., in / groups], with a window for each axis
+/// between.
+Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const Terms& terms);
+
+/// [batch, m, k] by [batch, n, k], for any plain type. int16 gives int32.
+Value multiply_batches(const Value& a, const Value& b);
+
+}  // namespace tegula::onnx

@@ -1,0 +1,288 @@
+#include <algorithm>
+
+#include "import/onnx/ops/table.h"
+#include "import/onnx/tensors.h"
+
+// QuantizeLinear and DequantizeLinear. Each QOperator is a plain operator between those two.
+namespace tegula::onnx {
+namespace {
+
+using enum DType;
+
+// The element type of a QuantizeLinear's result.
+int32_t result_code(const Operator& op) {
+  if (!op.has_input(2)) {
+    const int64_t asked = op.integer("output_dtype", 0);
+    return asked != 0 ? static_cast<int32_t>(asked) : int32_t{kUInt8Code};
+  }
+  if (op.input_types.size() > 2 && op.input_types[2] != 0) return op.input_types[2];
+  const Value& zero_point = op.operand(2).stored();
+  if (zero_point.type == kUInt8 || zero_point.is_unsigned) return kUInt8Code;
+  return zero_point.type == kInt8 ? kInt8Code : kInt16Code;
+}
+
+Clamp range_of_code(int32_t code) {
+  switch (code) {
+    case kUInt4Code:
+      return {0, 15};
+    case kInt4Code:
+      return {-8, 7};
+    case kUInt8Code:
+      return {0, 255};
+    case kInt8Code:
+      return {-128, 127};
+    case kUInt16Code:
+      return {0, 65535};
+    case kInt16Code:
+      return {-32768, 32767};
+    default:
+      refuse("it cannot quantize to {}", type_name(code));
+  }
+}
+
+bool has_fixed_parameters(const Operator& op) {
+  if (op.operand(1).is_computed() || op.integer("block_size", 0) != 0) return false;
+  if (op.has_input(2) && (op.operand(2).is_computed() ||
+                          op.operand(2).stored().elements() != op.operand(1).stored().elements())) {
+    return false;
+  }
+  const std::vector<double> scales = numbers_of(op.input(1));
+  return !scales.empty() &&
+         std::ranges::all_of(scales, [](double s) { return s > 0 && std::isfinite(s); });
+}
+
+// The scale or the zero point as floats that broadcast to `x`.
+Value parameter(const Operator& op, size_t i, const Value& x) {
+  const Value given = op.input(i);
+  const Value real = given.is_float() ? given : cast(given, kind(kFloat32));
+  const int64_t block = op.integer("block_size", 0);
+  if (real.elements() == 1) return reshape(real, {});
+  const int64_t axis = axis_in(x, op.integer("axis", 1));
+  if (block > 0) {
+    const auto whole = [=](int64_t at) {
+      return std::floor(static_cast<double>(at) / static_cast<double>(block));
+    };
+    return gather(real, constant(kind(kInt32), {x.shape[axis]}, whole), axis);
+  }
+  Shape shape(x.rank(), 1);
+  shape[axis] = x.shape[axis];
+  return reshape(real, shape);
+}
+
+Results lower_quantize(const Operator& op) {
+  const Operand& x = op.operand();
+  if (const std::optional<Value> like = fixed_quantization(op)) {
+    if (x.is_8_bit() && like->type == kInt8) {
+      Operator requantizing = op;
+      requantizing.target = like;
+      const Operand steps = map_elements(requantizing, x, [](const Value& real) { return real; });
+      if (steps.is_real()) return Operand(steps.stored(), steps.places());
+    }
+    return Operand(quantize(x.plain().stored(), *like), x.places());
+  }
+  const Value real = op.input();
+  Value steps = unary(Unary::Kind::kRound, real / parameter(op, 1, real));
+  if (op.has_input(2)) steps = steps + parameter(op, 2, real);
+  const int32_t code = result_code(op);
+  return cast(clamp(steps, range_of_code(code)), kind(wide_type(code)));
+}
+
+Results lower_dequantize(const Operator& op) {
+  const Operand& x = op.operand();
+  const bool has_one_scale = op.operand(1).stored().elements() == 1;
+  if (x.stored().is_float() || !has_fixed_parameters(op) ||
+      (x.is_computed() && (!has_one_scale || size_of(x.stored().type) > 2))) {
+    Value real = cast(op.input(), kind(kFloat32));
+    if (op.has_input(2)) real = real - parameter(op, 2, real);
+    return real * parameter(op, 1, real);
+  }
+  Value steps = to_signed(x.stored());
+  const std::vector<double> scales = numbers_of(op.input(1));
+  Shape zero_points = op.has_input(2) ? integers_of(op.input(2)) : Shape(scales.size());
+  for (int64_t& zero_point : zero_points) zero_point -= steps.is_unsigned ? 128 : 0;
+  Value like = empty(steps, {});
+  like.scale = static_cast<float>(scales[0]);
+  like.zero_point = static_cast<int32_t>(zero_points[0]);
+  if (steps.type == kInt32 && like.zero_point != 0) {
+    const Value real = cast(op.input(), kind(kFloat32));
+    return (real - parameter(op, 2, real)) * parameter(op, 1, real);
+  }
+  if (!is_quantized_alike(steps, like)) steps = apply(Reshape{steps.shape}, {steps}, like);
+  if (!has_one_scale) {
+    steps.scale_axis = x.place(op.integer("axis", 1));
+    if (steps.shape[steps.scale_axis] != std::ssize(scales)) {
+      refuse("it has {} scales for an axis of {}", scales.size(), steps.shape[steps.scale_axis]);
+    }
+    steps.scales.assign(scales.begin(), scales.end());
+    steps.zero_points.assign(zero_points.begin(), zero_points.end());
+  }
+  return Operand(steps, x.places(), true);
+}
+
+Results lower_dynamic_quantize(const Operator& op) {
+  const Operand x = op.operand().plain();
+  const Value& real = x.stored();
+  const auto extreme = [&](Reduce::Kind which, Clamp side) {
+    return clamp(reshape(reduce(which, real, Operand::same_places(x.rank())), {}), side);
+  };
+  const Value low = extreme(Reduce::Kind::kMin, {.high = 0});
+  const Value span = extreme(Reduce::Kind::kMax, {.low = 0}) - low;
+  const Value zero = number(real, 0);
+  const Value scale =
+      select(binary(Binary::Kind::kEqual, span, zero), number(real, 1), span / number(real, 255));
+  const Value zero_point = unary(Unary::Kind::kRound, (zero - low) / scale, {0, 255});
+  const Value steps =
+      binary(Binary::Kind::kAdd, unary(Unary::Kind::kRound, real / scale), zero_point, {0, 255});
+  return {{x.with(cast(steps, kind(kUInt8))), scale, cast(zero_point, kind(kUInt8))}};
+}
+
+// The inputs of a QOperator come in threes: integers, scale and zero point.
+class QOperator {
+ public:
+  explicit QOperator(const Operator& op) : op_(op) { op_.inputs.resize(op.inputs.size() + 2); }
+
+  Operand real(size_t i, int64_t axis = 0) const {
+    return op_.call("DequantizeLinear", {op_.operand(i), op_.operand(i + 1), op_.inputs[i + 2]},
+                    {{"axis", setting({axis})}})[0];
+  }
+
+  // Its scale is the product of those of inputs 0 and 3.
+  std::optional<Operand> bias(size_t i) const {
+    if (!op_.has_input(i)) return std::nullopt;
+    return op_.call("DequantizeLinear", {op_.operand(i), op_.input(1) * op_.input(4)},
+                    {{"axis", setting({-1})}})[0];
+  }
+
+  // `scale` is the input that has the result's.
+  Results through(std::string_view name, Inputs inputs, size_t scale) const {
+    Operator plain = op_;
+    plain.inputs = std::move(inputs);
+    plain.target.reset();
+    const auto& lower = lowerings().find(name)->second.lower;
+    if (!op_.has_input(scale)) return lower(plain);
+
+    Operator last{op_.scope, op_.opset, {std::nullopt, op_.operand(scale), op_.inputs[scale + 1]}};
+    if (!last.has_input(2))
+      last.inputs[2] = number(kind(plain.operand().stored().is_unsigned ? kUInt8 : kInt8), 0);
+    plain.target = fixed_quantization(last);
+    last.inputs[0] = lower(plain)[0];
+    return lower_quantize(last);
+  }
+
+ private:
+  Operator op_;
+};
+
+Lowering of_one(std::string_view name, std::string_view attributes = "") {
+  return {[=](const Operator& op) -> Results {
+            const QOperator q(op);
+            Operator own = op;
+            own.opset = op.integer("opset", op.opset);
+            if (!op.flag("channels_last")) return QOperator(own).through(name, {q.real(0)}, 3);
+            const Operand last = q.real(0);
+            const Operand result =
+                q.through(name, {last.transposed(Operand::channels_last(last.rank()))}, 3)[0];
+            Shape back = Operand::same_places(last.rank());
+            std::rotate(back.begin() + 1, back.begin() + 2, back.end());
+            return result.transposed(back);
+          },
+          attributes};
+}
+
+Lowering of_two(std::string_view name) {
+  return {[=](const Operator& op) {
+    const QOperator q(op);
+    return q.through(name, {q.real(0), q.real(3, -1)}, 6);
+  }};
+}
+
+Results lower_conv(const Operator& op) {
+  const QOperator q(op);
+  return q.through("Conv", {q.real(0), q.real(3), q.bias(8)}, 6);
+}
+
+Results lower_gemm(const Operator& op) {
+  Operator scaled = op;
+  scaled.attributes["beta"] = real_setting(op.real("alpha", 1));
+  const QOperator q(scaled);
+  return q.through("Gemm", {q.real(0), q.real(3, op.flag("transB") ? 0 : 1), q.bias(6)}, 7);
+}
+
+Results lower_concat(const Operator& op) {
+  const QOperator q(op);
+  Inputs parts;
+  for (size_t i = 2; i < op.inputs.size(); i += 3) parts.emplace_back(q.real(i));
+  return q.through("Concat", parts, 0);
+}
+
+}  // namespace
+
+std::optional<Value> fixed_quantization(const Operator& quantize_linear) {
+  const Operator& op = quantize_linear;
+  const int32_t code = result_code(op);
+  if ((code != kUInt8Code && code != kInt8Code && code != kInt16Code) ||
+      op.operand(1).stored().elements() != 1 || !has_fixed_parameters(op)) {
+    return std::nullopt;
+  }
+  Value like =
+      kind(code == kInt16Code ? kInt16 : kInt8, static_cast<float>(number_of(op.input(1))));
+  like.is_unsigned = code == kUInt8Code;
+  like.zero_point = static_cast<int32_t>(op.has_input(2) ? op.single(2, "zero point") : 0) -
+                    (like.is_unsigned ? 128 : 0);
+  return like;
+}
+
+bool is_quantized_alike(const Value& a, const Value& b) {
+  return a.type == b.type && a.scale == b.scale && a.zero_point == b.zero_point &&
+         a.is_unsigned == b.is_unsigned;
+}
+
+std::vector<Operand> unified(const Operator& op, std::vector<Operand> operands) {
+  const bool are_alike = std::ranges::all_of(operands, [&](const Operand& x) {
+    return x.stored().scales.empty() && x.is_real() == operands[0].is_real() &&
+           is_quantized_alike(x.stored(), operands[0].stored());
+  });
+  if (are_alike) return operands;
+  const bool requantizes = op.target && std::ranges::all_of(operands, [](const Operand& x) {
+                             return x.is_8_bit() || !x.is_computed();
+                           });
+  for (Operand& x : operands) {
+    if (!requantizes) {
+      x = x.plain();
+    } else if (x.is_computed()) {
+      x = map_elements(op, x, [](const Value& real) { return real; });
+    } else {
+      x = {quantize(x.plain().stored(), *op.target), x.places(), true};
+    }
+  }
+  return operands;
+}
+
+Lowerings quantized_lowerings() {
+  constexpr std::string_view kDequantize = "axis block_size output_dtype";
+  constexpr std::string_view kQuantize = "axis block_size output_dtype precision saturate";
+  return {
+      {"DequantizeLinear", {lower_dequantize, kDequantize}},
+      {"DynamicQuantizeLinear", {lower_dynamic_quantize}},
+      {"QLinearConv", {lower_conv, "auto_pad dilations group kernel_shape pads strides"}},
+      {"QLinearMatMul", of_two("MatMul")},
+      {"QuantizeLinear", {lower_quantize, kQuantize}},
+      // ONNX Runtime's quantizer writes these too.
+      {"com.microsoft.DequantizeLinear", {lower_dequantize, kDequantize}},
+      {"com.microsoft.QGemm", {lower_gemm, "alpha transA transB"}},
+      {"com.microsoft.QLinearAdd", of_two("Add")},
+      {"com.microsoft.QLinearAveragePool",
+       of_one("AveragePool",
+              "auto_pad ceil_mode channels_last count_include_pad dilations kernel_shape pads "
+              "strides")},
+      {"com.microsoft.QLinearConcat", {lower_concat, "axis"}},
+      {"com.microsoft.QLinearGlobalAveragePool", of_one("GlobalAveragePool", "channels_last")},
+      {"com.microsoft.QLinearLeakyRelu", of_one("LeakyRelu", "alpha")},
+      {"com.microsoft.QLinearMul", of_two("Mul")},
+      {"com.microsoft.QLinearSigmoid", of_one("Sigmoid")},
+      {"com.microsoft.QLinearSoftmax", of_one("Softmax", "axis opset")},
+      {"com.microsoft.QuantizeLinear", {lower_quantize, kQuantize}},
+  };
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,20 @@
+#include "import/onnx/ops/table.h"
+
+namespace tegula::onnx {
+
+const Lowerings& lowerings() {
+  static const Lowerings table = [] {
+    Lowerings all;
+    for (const auto family :
+         {activation_lowerings, attention_lowerings, binary_lowerings, control_lowerings,
+          convolution_lowerings, einsum_lowerings, indexing_lowerings, layout_lowerings,
+          matrix_lowerings, normalization_lowerings, pooling_lowerings, quantized_lowerings,
+          recurrent_lowerings, reduction_lowerings, resize_lowerings}) {
+      all.merge(family());
+    }
+    return all;
+  }();
+  return table;
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "import/onnx/operator.h"
+
+// Each operator that is supported, with the function that lowers it to primitives.
+namespace tegula::onnx {
+
+struct Lowering {
+  std::function<Results(const Operator&)> lower;
+  /// Those that it knows, between spaces. A later opset's new attribute is refused, never ignored.
+  std::string_view attributes;
+};
+using Lowerings = ByName<Lowering>;
+
+const Lowerings& lowerings();
+
+Lowerings activation_lowerings();
+Lowerings attention_lowerings();
+Lowerings binary_lowerings();
+Lowerings control_lowerings();
+Lowerings convolution_lowerings();
+Lowerings einsum_lowerings();
+Lowerings indexing_lowerings();
+Lowerings layout_lowerings();
+Lowerings matrix_lowerings();
+Lowerings normalization_lowerings();
+Lowerings pooling_lowerings();
+Lowerings quantized_lowerings();
+Lowerings recurrent_lowerings();
+Lowerings reduction_lowerings();
+Lowerings resize_lowerings();
+
+/// What a QuantizeLinear's result is like, if it has 8 or 16 bits and one constant scale.
+std::optional<Value> fixed_quantization(const Operator& quantize_linear);
+
+bool is_quantized_alike(const Value& a, const Value& b);
+
+/// A function of each element. Between 8-bit tensors, it is a table.
+Operand map_elements(const Operator& op, const Operand& x,
+                     const std::function<Value(const Value&)>& function);
+
+/// Operands of one type and quantization, as rearranging them together needs.
+std::vector<Operand> unified(const Operator& op, std::vector<Operand> operands);
+
+/// As NumPy's matmul.
+Value matrix_product(const Value& a, const Value& b);
+
+/// With `size` added to each that is negative.
+Value from_start(const Value& indices, const Value& size);
+
+}  // namespace tegula::onnx

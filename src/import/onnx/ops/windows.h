@@ -1,0 +1,21 @@
+#pragma once
+
+#include "import/onnx/operator.h"
+
+namespace tegula::onnx {
+
+/// From the operator's strides, dilations and padding. `input` is [batch, channels, ...].
+std::vector<WindowAxis> windows_of(const Operator& op, const Shape& input, const Shape& kernel);
+
+/// How many places the window has along an axis of that size.
+int64_t positions(const WindowAxis& window, int64_t size);
+
+/// The window's positions along `axis`, with its taps along a new last axis.
+Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill);
+
+inline Shape spatial(const Shape& shape) {
+  if (shape.size() < 3) refuse("shape {} has no axis after the channels", to_string(shape));
+  return {shape.begin() + 2, shape.end()};
+}
+
+}  // namespace tegula::onnx

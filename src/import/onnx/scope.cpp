@@ -1,0 +1,158 @@
+#include "import/onnx/scope.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "import/onnx/selection.h"
+
+namespace tegula::onnx {
+namespace {
+
+constexpr int kMostNestedCalls = 32;
+constexpr int64_t kMostSteps = 1'000'000;
+
+// Quantizing before one of these gives what quantizing after it does.
+bool commutes_with_quantizing(const SourceNode& node) {
+  return node.domain.empty() &&
+         std::ranges::count(
+             split("Clip Flatten Identity MaxPool Relu Reshape Squeeze Transpose Unsqueeze", ' '),
+             node.op) > 0;
+}
+
+}  // namespace
+
+Scope::Scope(Translation& translation, const Subgraph& graph, std::vector<std::string> outputs)
+    : translation_(translation), graph_(graph) {
+  for (const SourceNode& node : graph.nodes) {
+    for (const std::string& name : names_read_by(node)) readers_[name].push_back(&node);
+  }
+  for (std::string& name : outputs) readers_[std::move(name)].push_back(nullptr);
+}
+
+std::optional<Operand> Scope::find(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  if (const auto stored = graph_.constants.find(name); stored != graph_.constants.end()) {
+    Value value = concerning(fmt::format("tensor '{}'", printable(name)), stored->second.decode);
+    value.name = name;
+    return values_[name] = Operand(value);
+  }
+  if (caller_ == nullptr) refuse("nothing computes tensor '{}'", printable(name));
+  return caller_->find(name);
+}
+
+int32_t Scope::type_of(const std::string& name) const {
+  const auto stored = graph_.constants.find(name);
+  if (stored != graph_.constants.end()) return stored->second.type;
+  return caller_ != nullptr ? caller_->type_of(name) : 0;
+}
+
+Operand Scope::operand(const std::string& name) {
+  const std::optional<Operand> found = find(name);
+  if (!found) refuse("nothing computes tensor '{}'", printable(name));
+  return *found;
+}
+
+void Scope::set(const std::string& name, const Operand& value) {
+  if (!values_.emplace(name, value).second) refuse("tensor '{}' is written twice", printable(name));
+}
+
+Operator Scope::operator_for(const SourceNode& node) {
+  Operator op{*this, translation_.model.opset, {}, {}, node.outputs};
+  for (const auto& [name, value] : node.attributes) {
+    if (value.stands_for.empty()) {
+      op.attributes[name] = value;
+    } else if (const auto given = settings_.find(value.stands_for); given != settings_.end()) {
+      op.attributes[name] = given->second;
+    }
+  }
+  for (const std::string& name : node.inputs) op.input_types.push_back(type_of(name));
+  return op;
+}
+
+std::optional<Value> Scope::target_of(const std::string& name, int depth) {
+  constexpr int kFarthest = 4;
+  std::optional<Value> shared;
+  for (const SourceNode* reader : readers_[name]) {
+    if (reader == nullptr || reader->inputs.empty() || reader->inputs[0] != name ||
+        reader->outputs.empty())
+      return {};
+    std::optional<Value> own;
+    if (reader->op == "QuantizeLinear") {
+      Operator op = operator_for(*reader);
+      op.inputs.resize(1);
+      for (size_t i = 1; i < reader->inputs.size(); ++i) {
+        const std::string& input = reader->inputs[i];
+        if (!input.empty() && !values_.contains(input) && type_of(input) == 0) return {};
+        op.inputs.push_back(find(input));
+      }
+      own = fixed_quantization(op);
+    } else if (commutes_with_quantizing(*reader) && depth < kFarthest) {
+      own = target_of(reader->outputs[0], depth + 1);
+    }
+    if (!own || own->type != DType::kInt8 || (shared && !is_quantized_alike(*own, *shared)))
+      return {};
+    shared = own;
+  }
+  return shared;
+}
+
+void Scope::run(const SourceNode& node) {
+  if (++translation_.steps > kMostSteps) {
+    refuse("the model unrolls past the limit of {} operators", with_commas(kMostSteps));
+  }
+  Operator op = operator_for(node);
+  for (const std::string& name : node.inputs) op.inputs.push_back(find(name));
+  if (!node.outputs.empty()) op.target = target_of(node.outputs[0]);
+
+  const auto function = translation_.model.functions.find(node.full_name());
+  const Results results = function != translation_.model.functions.end()
+                              ? Results(call(function->second, op.inputs, op.attributes))
+                              : translation_.lowerings.at(node.full_name()).lower(op);
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (node.outputs[i].empty()) continue;
+    if (i >= results.size()) {
+      if (readers_[node.outputs[i]].empty()) continue;
+      refuse("its output {} ('{}') is not supported", i, printable(node.outputs[i]));
+    }
+    Operand result = results[i];
+    if (caller_ == nullptr && translation_.assembler.is_new(result.stored())) {
+      Value declared = empty(result.stored(), {});
+      declared.name = node.outputs[i];
+      if (result.places() != Operand::same_places(result.rank()))
+        declared.source_axes = result.places();
+      result = result.with(translation_.assembler.named(result.stored(), declared));
+    }
+    set(node.outputs[i], result);
+  }
+}
+
+std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
+                                 Attributes settings) {
+  if (depth_ == kMostNestedCalls) refuse("its calls nest past the limit of {}", kMostNestedCalls);
+  if (arguments.size() > graph.inputs.size()) {
+    refuse("it gives {} inputs to a graph that takes {}", arguments.size(), graph.inputs.size());
+  }
+  ++translation_.steps;
+  Scope callee(translation_, graph, graph.outputs);
+  callee.caller_ = this;
+  callee.depth_ = depth_ + 1;
+  callee.settings_ = std::move(settings);
+  callee.settings_.insert(graph.defaults.begin(), graph.defaults.end());
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    callee.values_[graph.inputs[i].name] = i < arguments.size() ? arguments[i] : std::nullopt;
+  }
+  for (const SourceNode* node : needed_nodes(graph, graph.outputs)) {
+    concerning(printable(node->op), [&] { callee.run(*node); });
+  }
+  std::vector<Operand> results;
+  for (const std::string& name : graph.outputs) results.push_back(callee.operand(name));
+  return results;
+}
+
+std::vector<Operand> Scope::call(const Attribute& graph, const Inputs& arguments) {
+  if (!graph.graph) refuse("an attribute that must be a graph is not");
+  return call(*graph.graph, arguments, settings_);
+}
+
+}  // namespace tegula::onnx

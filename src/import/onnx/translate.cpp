@@ -1,0 +1,138 @@
+#include "import/onnx/translate.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "import/onnx/scope.h"
+#include "import/onnx/selection.h"
+#include "import/onnx/tensors.h"
+
+namespace tegula::onnx {
+namespace {
+
+// A free size follows one of the same name that is given, and a free batch is otherwise 1.
+std::vector<Tensor> settled(const std::vector<Port>& ports, const ShapeSet& asked) {
+  std::vector<Tensor> inputs;
+  for (const Port& port : ports) {
+    const DType type = concerning(fmt::format("input '{}'", printable(port.name)),
+                                  [&] { return exact_type(port.type); });
+    inputs.push_back({port.name, type, port.shape.value_or(kAnyShape)});
+  }
+  const auto given = must(shapes_by_input(inputs, asked));
+  ByName<int64_t> sizes;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    for (size_t axis = 0; given[i] && axis < ports[i].symbols.size(); ++axis) {
+      sizes.emplace(ports[i].symbols[axis], (*given[i])[axis]);
+    }
+  }
+  for (const Port& port : ports) {
+    if (!port.symbols.empty()) sizes.emplace(port.symbols[0], 1);
+  }
+  for (const char* unnamed : {"", "?", "None", "-1"}) sizes.erase(unnamed);
+  for (size_t i = 0; i < ports.size(); ++i) {
+    Shape& shape = inputs[i].shape = given[i].value_or(inputs[i].shape);
+    for (size_t axis = 0; axis < ports[i].symbols.size(); ++axis) {
+      const auto known = sizes.find(ports[i].symbols[axis]);
+      if (shape[axis] < 0) shape[axis] = known != sizes.end() ? known->second : axis == 0 ? 1 : -1;
+    }
+    if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) {
+      throw Refusal{ask_for_shape(ports[i].name, shape)};
+    }
+  }
+  return inputs;
+}
+
+// The inputs that a graph still needs once it is cut short.
+std::vector<Port> inputs_for(const Subgraph& graph, std::span<const SourceNode* const> nodes,
+                             const std::vector<std::string>& outputs) {
+  std::set<std::string> read(outputs.begin(), outputs.end());
+  std::set<std::string> known;
+  for (const SourceNode* node : nodes) {
+    for (std::string& name : names_read_by(*node)) read.insert(std::move(name));
+    known.insert(node->outputs.begin(), node->outputs.end());
+  }
+  std::vector<Port> inputs = graph.inputs;
+  std::erase_if(inputs, [&](const Port& port) { return !read.contains(port.name); });
+  for (const Port& port : inputs) known.insert(port.name);
+  for (const std::string& name : outputs) {
+    if (!known.contains(name) && !graph.constants.contains(name))
+      throw Refusal{no_such_output(name)};
+  }
+  return inputs;
+}
+
+class Exports {
+ public:
+  Exports(const Subgraph& graph, Scope& scope, Assembler& assembler)
+      : graph_(graph), scope_(scope), assembler_(assembler) {}
+
+  void add(const std::string& name) {
+    if (const auto type = graph_.output_types.find(name); type != graph_.output_types.end()) {
+      concerning(fmt::format("output '{}'", printable(name)),
+                 [&] { return exact_type(type->second); });
+    }
+    const Value value = scope_.operand(name).value();
+    Value declared = empty(value, {});
+    declared.name = name;
+    const bool is_ready = value.assembler != nullptr && value.name == name &&
+                          !assembler_.is_new(value) && value.source_axes.empty();
+    values[name] = is_ready ? value : assembler_.computed(value, declared);
+  }
+
+  ByName<Value> values;
+
+ private:
+  const Subgraph& graph_;
+  Scope& scope_;
+  Assembler& assembler_;
+};
+
+}  // namespace
+
+Graph translate(const Model& model, const Lowerings& table, const ImportOptions& options) {
+  const bool is_cut = !options.outputs.empty();
+  const std::vector<std::string>& outputs = is_cut ? options.outputs : model.graph.outputs;
+  const std::vector<const SourceNode*> nodes = needed_nodes(model.graph, outputs);
+  const std::vector<Port> ports =
+      is_cut ? inputs_for(model.graph, nodes, outputs) : model.graph.inputs;
+  check_support(model, table, nodes);
+
+  Translation translation{model, table};
+  Assembler& assembler = translation.assembler;
+  Scope scope(translation, model.graph, outputs);
+  for (const Tensor& input : settled(ports, options.shapes))
+    scope.set(input.name, assembler.input({input}));
+
+  Exports exports(model.graph, scope, assembler);
+  const std::set<std::string> wanted(outputs.begin(), outputs.end());
+  for (const SourceNode* node : nodes) {
+    const auto first =
+        std::ranges::find_if(node->outputs, [](const auto& name) { return !name.empty(); });
+    const Layer layer{first != node->outputs.end() ? *first : node->op, node->op};
+    assembler.begin_layer(layer.name, layer.op);
+    concerning(describe(layer), [&] {
+      scope.run(*node);
+      for (const std::string& name : node->outputs) {
+        if (wanted.contains(name)) exports.add(name);
+      }
+    });
+    // Arithmetic on shapes and weights is no part of a run.
+    if (!scope.operand(layer.name).is_computed()) assembler.forget_idle_layer();
+  }
+
+  std::vector<Value> results;
+  for (const std::string& name : outputs) {
+    if (!exports.values.contains(name)) {
+      assembler.begin_layer(name, "Identity");
+      exports.add(name);
+    }
+    results.push_back(exports.values.at(name));
+  }
+  Graph graph = std::move(assembler).finish(results);
+  graph.has_free_batch = std::ranges::any_of(
+      ports, [](const Port& port) { return !port.symbols.empty() && port.shape->front() < 0; });
+  return graph;
+}
+
+}  // namespace tegula::onnx

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "import/onnx/ops/table.h"
+
+// IR's operators are close to ONNX's, so its layers are read into the same form and lowered by
+// those.
+namespace tegula::openvino {
+
+using namespace onnx;
+
+/// Each attribute is there as text, and also as numbers where it reads as such.
+Model read_model(ByteSpan xml, const std::string& path);
+
+const Lowerings& lowerings();
+
+/// ONNX's number for a type such as "f16".
+int32_t type_code(std::string_view name);
+
+}  // namespace tegula::openvino

@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <set>
+
+#include <pugixml.hpp>
+
+#include "base/elements.h"
+#include "base/text.h"
+#include "import/onnx/tensors.h"
+#include "import/openvino/model.h"
+
+namespace tegula::openvino {
+namespace {
+
+using Socket = std::pair<int64_t, int64_t>;  // A layer's id and one of its ports'.
+
+Attribute attribute_of(const std::string& text) {
+  Attribute value{.texts = {text}};
+  for (const std::string& item : split(text, ',')) {
+    double number = item == "true" || item == "True" ? 1 : 0;
+    const char* end = item.data() + item.size();
+    if (number == 0 && item != "false" && item != "False" &&
+        (item.empty() || std::from_chars(item.data(), end, number).ptr != end)) {
+      return {.texts = {text}};
+    }
+    value.integers.push_back(cast_element<int64_t>(number));
+    value.reals.push_back(static_cast<float>(number));
+  }
+  return value;
+}
+
+// A free size is "?", "-1" or a range such as "1..8".
+Shape shape_of(std::string_view text) {
+  Shape shape;
+  if (text.empty()) return shape;
+  for (const std::string& item : split(text, ',')) {
+    const char* end = item.data() + item.size();
+    if (std::from_chars(item.data(), end, shape.emplace_back()).ptr != end) shape.back() = -1;
+  }
+  return shape;
+}
+
+// Commas part names, unless a backslash is before them.
+std::string first_name(std::string_view names) {
+  std::string name;
+  for (size_t i = 0; i < names.size() && names[i] != ','; ++i) {
+    if (names.substr(i).starts_with("\\,")) ++i;
+    name += names[i];
+  }
+  return name;
+}
+
+class Reader {
+ public:
+  Reader(pugi::xml_node net, const std::string& path)
+      : layers_(net.child("layers")),
+        files_(std::make_shared<SideFiles>(path)),
+        weights_(std::filesystem::path(path).filename().replace_extension(".bin")) {
+    if (path.empty()) weights_ = "model.bin";
+    for (const pugi::xml_node edge : net.child("edges").children("edge")) {
+      const auto number = [&](const char* key) { return edge.attribute(key).as_llong(); };
+      sources_[{number("to-layer"), number("to-port")}] = {number("from-layer"),
+                                                           number("from-port")};
+    }
+    name_tensors();
+  }
+
+  Model model() && {
+    for (const pugi::xml_node layer : layers_.children("layer")) {
+      concerning(fmt::format("layer '{}'", printable(layer.attribute("name").value())),
+                 [&] { add(layer); });
+    }
+    if (model_.graph.outputs.empty()) refuse("it has no Result layer");
+    return std::move(model_);
+  }
+
+ private:
+  static Socket socket(pugi::xml_node layer, pugi::xml_node port) {
+    return {layer.attribute("id").as_llong(), port.attribute("id").as_llong()};
+  }
+
+  Socket source_of(pugi::xml_node layer, pugi::xml_node port) const {
+    const auto found = sources_.find(socket(layer, port));
+    if (found == sources_.end())
+      refuse("no edge leads to port {} of layer '{}'", port.attribute("id").as_llong(),
+             printable(layer.attribute("name").value()));
+    return found->second;
+  }
+
+  // The model's outputs choose first. A tensor with no name of its own takes its layer's.
+  void name_tensors() {
+    std::set<std::string> taken;
+    const auto offer = [&](Socket tensor, const std::string& name) {
+      if (!name.empty() && !names_.contains(tensor) && taken.insert(name).second)
+        names_[tensor] = name;
+    };
+    for (const pugi::xml_node layer : layers_.children("layer")) {
+      if (const pugi::xml_attribute names = layer.attribute("output_names")) {
+        const Socket source = source_of(layer, layer.child("input").child("port"));
+        offer(source, first_name(names.value()));
+      }
+    }
+    for (const bool has_choice : {true, false}) {
+      for (const pugi::xml_node layer : layers_.children("layer")) {
+        for (const pugi::xml_node port : layer.child("output").children("port")) {
+          const Socket own = socket(layer, port);
+          const std::string name = layer.attribute("name").value();
+          offer(own, has_choice ? first_name(port.attribute("names").value()) : name);
+          if (!has_choice) offer(own, fmt::format("{}:{}.{}", name, own.first, own.second));
+        }
+      }
+    }
+  }
+
+  const std::string& name_of(Socket tensor) const {
+    const auto found = names_.find(tensor);
+    if (found == names_.end())
+      refuse("an edge comes from port {} of layer {}, which has none", tensor.second, tensor.first);
+    return found->second;
+  }
+
+  void add(pugi::xml_node layer) {
+    SourceNode node{.op = layer.attribute("type").value()};
+    for (const pugi::xml_node port : layer.child("input").children("port"))
+      node.inputs.push_back(name_of(source_of(layer, port)));
+    for (const pugi::xml_node port : layer.child("output").children("port"))
+      node.outputs.push_back(name_of(socket(layer, port)));
+    if ((node.op == "Result" ? node.inputs : node.outputs).empty() && node.op != "Assign")
+      refuse("it has no ports");
+    Subgraph& graph = model_.graph;
+    const pugi::xml_node data = layer.child("data");
+    if (node.op == "Result") return graph.outputs.push_back(node.inputs[0]);
+    if (node.op == "Parameter" || node.op == "Const") {
+      const int32_t type = type_code(data.attribute("element_type").value());
+      const std::string_view text = data.attribute("shape").value();
+      const Shape shape = shape_of(text);
+      if (node.op == "Const") {
+        const uint64_t offset = data.attribute("offset").as_ullong();
+        graph.constants[node.outputs[0]] = {
+            type, [=, files = files_, weights = weights_] {
+              const int64_t bytes = packed_bytes(type, shape);
+              return decode(type, shape,
+                            bytes == 0 ? Bytes() : files->part(weights, offset, bytes));
+            }};
+      } else if (text == "...") {
+        graph.inputs.push_back({node.outputs[0], type});
+      } else {
+        graph.inputs.push_back(
+            {node.outputs[0], type, shape, std::vector<std::string>(shape.size())});
+      }
+      return;
+    }
+    for (const pugi::xml_attribute item : data.attributes())
+      node.attributes[item.name()] = attribute_of(item.value());
+    graph.nodes.push_back(std::move(node));
+  }
+
+  pugi::xml_node layers_;
+  std::shared_ptr<SideFiles> files_;
+  std::string weights_;
+  std::map<Socket, Socket> sources_;
+  std::map<Socket, std::string> names_;
+  Model model_{.opset = INT64_MAX};
+};
+
+}  // namespace
+
+int32_t type_code(std::string_view name) {
+  const ByName<int32_t> codes = {
+      {"bf16", kBrainFloatCode}, {"boolean", kBoolCode}, {"f16", kHalfCode},   {"f32", kFloatCode},
+      {"f64", kDoubleCode},      {"i16", kInt16Code},    {"i32", kInt32Code},  {"i4", kInt4Code},
+      {"i64", kInt64Code},       {"i8", kInt8Code},      {"u16", kUInt16Code}, {"u32", kUInt32Code},
+      {"u4", kUInt4Code},        {"u64", kUInt64Code},   {"u8", kUInt8Code}};
+  const auto found = codes.find(name);
+  if (found == codes.end()) refuse("element type '{}' is not supported", printable(name));
+  return found->second;
+}
+
+Model read_model(ByteSpan xml, const std::string& path) {
+  const std::string text = decode_text(xml);
+  pugi::xml_document document;
+  const pugi::xml_parse_result parsed =
+      document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  if (!parsed) {
+    refuse("the XML is truncated or damaged at byte {} ({}); download or convert the model again",
+           parsed.offset, parsed.description());
+  }
+  const pugi::xml_node net = document.child("net");
+  if (const int version = net.attribute("version").as_int(); version != 10 && version != 11) {
+    refuse(
+        "it is OpenVINO IR of version {}, not 10 or 11; convert the model with OpenVINO 2020 or "
+        "later",
+        version);
+  }
+  return Reader(net, path).model();
+}
+
+}  // namespace tegula::openvino

@@ -1,0 +1,120 @@
+#include "cli/fixture.h"
+#include "support/tolerance.h"
+
+namespace tegula::testing {
+namespace {
+
+constexpr std::string_view kOptions = " --quantize int8 --calibration samples";
+
+class Quantize : public Cli {
+ protected:
+  // The model's golden input is its one sample.
+  void take_model(const std::string& name) const {
+    std::filesystem::remove_all(folder_ + "samples");
+    std::filesystem::copy(source_path("tests/data/onnx/" + name), folder_ + "samples");
+    if (name.ends_with("_ir")) {
+      for (const char* file : {"model.xml", "model.bin"})
+        std::filesystem::rename(folder_ + "samples/" + file, folder_ + file);
+    }
+  }
+
+  std::vector<float> floats(const std::string& name) const {
+    const Bytes file = must(read_file(folder_ + name));
+    const ByteSpan bytes = must(NpyArray::parse(file)).bytes_if(DType::kFloat32).value();
+    return floats_in({bytes.begin(), bytes.end()});
+  }
+
+  void write_array(const std::string& name, const Shape& shape,
+                   const std::vector<float>& values) const {
+    must(make_folder(folder_ + "samples"));
+    must(write_file(folder_ + "samples/" + name,
+                    to_npy(DType::kFloat32, shape, Bytes(values).span())));
+  }
+};
+
+TEST_F(Quantize, ModelsOfEachFormatStayCloseAndGiveTheSameBytesEverywhere) {
+  for (const std::string name :
+       {"classifier", "detector", "detector_ir", "segmenter", "encoder", "recogniser"}) {
+    SCOPED_TRACE(name);
+    take_model(name);
+    const json report =
+        json_of(fmt::format("compile {} -o q.tgl --backends npu,cpu{}",
+                            name.ends_with("ir") ? "model.xml" : "samples/model.onnx", kOptions));
+    uint64_t macs_on_npu = 0;
+    for (const json& layer : report["layers"])
+      macs_on_npu += layer["backend"] == "npu" ? layer["macs"].get<uint64_t>() : 0;
+    EXPECT_GT(macs_on_npu, 0);
+    const std::string inputs = report["inputs"].size() == 1
+                                   ? "samples/input_0.npy"
+                                   : "samples/input_0.npy samples/input_1.npy";
+    output_of("run q.tgl -o npu -i " + inputs);
+    output_of("run q.tgl --backends cpu -o cpu -i " + inputs);
+    EXPECT_EQ(content("npu/output_0.npy"), content("cpu/output_0.npy"));
+    const std::vector<float> wanted = floats("samples/output_0.npy");
+    const auto [low, high] = std::ranges::minmax(wanted);
+    EXPECT_THAT(floats("npu/output_0.npy"),
+                ::testing::Pointwise(::testing::FloatNear(0.08F * (high - low)), wanted));
+  }
+}
+
+TEST_F(Quantize, PicturesCalibrateAsTheArraysThatTheyBecome) {
+  std::filesystem::copy(source_path("demo/fashion_float.tflite"), folder_ + "float");
+  must(make_folder(folder_ + "pictures/class"));
+  std::vector<float> both;
+  for (const std::string name : {"colour.bmp", "wide.png"}) {
+    std::filesystem::copy(source_path("tests/io/pictures/" + name),
+                          folder_ + "pictures/class/" + name);
+    output_of("run float --mean 100 --std 50 --save-input one.npy -i pictures/class/" + name);
+    for (const float value : floats("one.npy")) both.push_back(value);
+  }
+  must(write_file(folder_ + "pictures/README.txt", as_bytes("notes")));
+  must(write_file(folder_ + "pictures/._wide.png", as_bytes("junk")));
+  write_array("both.npy", {2, 28, 28}, both);
+
+  EXPECT_THAT(
+      output_of(
+          "compile float -o a.tgl --mean 100 --std 50 --quantize int8 --calibration pictures"),
+      AllOf(HasSubstr("own error"), HasSubstr("<- worst")));
+  EXPECT_THAT(content("err"), AllOf(HasSubstr("README.txt: left out"), HasSubstr("] 100%")));
+  output_of(fmt::format("compile float -o b.tgl{}", kOptions));
+  EXPECT_TRUE(content("a.tgl") == content("b.tgl"));
+  EXPECT_EQ(json_of(fmt::format("inspect float --backends npu --io int8{}",
+                                kOptions))["inputs"][0]["dtype"],
+            "int8");
+}
+
+TEST_F(Quantize, TheTablePointsAtTheLayerThatLosesMost) {
+  take_model("fragile");
+  EXPECT_THAT(output_of(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions)),
+              HasSubstr("The worst is layer 'conv2' (Conv)"));
+  const json rows =
+      json_of(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions))["quantization"];
+  EXPECT_LT(rows.back()["own_error"], 0.05);
+  EXPECT_GT(rows.back()["total_error"], 0.3);
+}
+
+TEST_F(Quantize, MistakesAreNamed) {
+  const auto error_for = [&](std::string_view model) {
+    EXPECT_EQ(tegula(fmt::format("compile {} -o q.tgl{}", model, kOptions)), 1);
+    EXPECT_FALSE(std::filesystem::exists(folder_ + "q.tgl"));
+    return content("err");
+  };
+  EXPECT_THAT(error_for("model"), HasSubstr("samples: cannot read the folder"));
+  must(make_folder(folder_ + "samples"));
+  EXPECT_THAT(error_for("model"), HasSubstr("no picture or .npy array for input 'picture'"));
+  write_array("a.npy", {1, 28, 28, 1}, std::vector<float>(784));
+  EXPECT_THAT(error_for("model"), HasSubstr("if it is quantized already"));
+  std::filesystem::copy(source_path("demo/fashion_float.tflite"), folder_ + "float");
+  write_array("b.npy", {1, 28, 28, 1}, std::vector<float>(784, NAN));
+  EXPECT_THAT(error_for("float"), HasSubstr("b.npy: it holds NaN or an infinity"));
+  write_array("b.npy", {5, 5}, std::vector<float>(25));
+  EXPECT_THAT(error_for("float"), AllOf(HasSubstr("b.npy"), HasSubstr("5x5")));
+
+  for (const char* usage : {"--quantize int8", "--calibration samples",
+                            "--quantize int4 --calibration samples", "--mean 1"}) {
+    EXPECT_EQ(tegula(fmt::format("compile float -o q.tgl {}", usage)), 2) << usage;
+  }
+}
+
+}  // namespace
+}  // namespace tegula::testing

@@ -1,0 +1,141 @@
+"""Writes tests/data/onnx: a folder for each model, with its inputs and the oracle's outputs."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import models
+import numpy as np
+import onnx
+from builder import Builder, onnx_runtime, openvino_ir, quantize_statically
+from onnx import helper
+from onnxruntime.quantization import QuantFormat, QuantType, quantize_dynamic
+
+DATA = Path(__file__).parents[1] / "data" / "onnx"
+
+
+def folder_for(name):
+    (DATA / name).mkdir(parents=True)
+    return DATA / name
+
+
+def record(folder, inputs, outputs=None):
+    if outputs is None:
+        outputs = onnx_runtime(folder / "model.onnx").run(None, inputs)
+    for prefix, arrays in (("input", inputs.values()), ("output", outputs)):
+        for i, array in enumerate(arrays):
+            np.save(folder / f"{prefix}_{i}.npy", array)
+
+
+def save(name, model, inputs, **options):
+    folder = folder_for(name)
+    onnx.save(model, folder / "model.onnx", **options)
+    record(folder, inputs)
+
+
+def ties(b):
+    """Every scale is a power of two, so about half of all results lie midway between two steps."""
+
+    def rounded(x, scale):
+        return b.DequantizeLinear(b.QuantizeLinear(x, scale, np.uint8(131)), scale, np.uint8(131))
+
+    name = b.input(1, 4, 6, 6)
+    b.inputs[name] = np.round(b.inputs[name] * 8) / 8
+    x = rounded(name, 0.25)
+    weights = b.DequantizeLinear(b.random.integers(-2, 3, (4, 4, 1, 1), np.int8), 1.0)
+    y = rounded(b.Clip(b.Conv(x, weights), -3.0, 6.0), 0.5)
+    total, product = rounded(b.Add(x, y), 0.5), rounded(b.Mul(x, y), 0.25)
+    pooled = rounded(b.AveragePool(total, kernel_shape=[2, 2], strides=[2, 2]), 0.25)
+    mean = rounded(b.ReduceMean(b.Slice(product, [0], [2], [3]), [3]), 0.25)
+    return [total, product, pooled, mean, rounded(b.MatMul(x, y), 0.25)]
+
+
+def fragile(b):
+    """The third layer takes a small difference of two large channels, which 8 bits cannot."""
+    x = b.conv(b.input(1, 2, 8, 8), 2, 2)
+    x = b.Conv(x, np.float32([[1, 0], [1, 0.002]]).reshape(2, 2, 1, 1))
+    return [b.Conv(b.Conv(x, np.float32([[1, -1]]).reshape(1, 2, 1, 1)), b.weights(2, 1, 3, 3))]
+
+
+def with_function():
+    """The slope comes from the call."""
+    inner = helper.make_node("LeakyRelu", ["a"], ["b"])
+    inner.attribute.append(onnx.AttributeProto(name="alpha", ref_attr_name="slope", type=1))
+    b = Builder()
+    model = b.model(b.Leak(b.Leak(b.input(2, 3), domain="own", slope=0.5), domain="own", slope=3.0))
+    model.functions.append(
+        helper.make_function("own", "Leak", ["a"], ["b"], [inner], model.opset_import, ["slope"])
+    )
+    model.opset_import.append(helper.make_opsetid("own", 1))
+    return model, b.inputs
+
+
+def with_free_sizes():
+    b = Builder()
+    model = b.model(b.Add(b.input(3, 5), b.input(3, 5)))
+    for port in model.graph.input:
+        for size, symbol in zip(port.type.tensor_type.shape.dim, ("batch", "length"), strict=True):
+            size.dim_param = symbol
+    return model, b.inputs
+
+
+def awkward():
+    folder = folder_for("refused")
+    b = Builder()
+    x = b.Relu(b.input(2, 3))
+    onnx.save(
+        b.model(b.NonZero(x), b.Tanh(x, novelty=1), b.Mine(x, domain="com.example")),
+        folder / "operators.onnx",
+    )
+    b = Builder()
+    onnx.save(
+        b.model(b.Reshape(b.input(2, 3), b.input(2, dtype=np.int64))),
+        folder / "computed_shape.onnx",
+    )
+
+
+def main(scratch):
+    shutil.rmtree(DATA, ignore_errors=True)
+    for fill in [*models.ALL, ties, fragile]:
+        save(fill.__name__, *models.build(fill))
+    save("function", *with_function())
+    save("free_sizes", *with_free_sizes())
+    save(
+        "external",
+        *models.build(models.classifier),
+        save_as_external_data=True,
+        location="weights.data",
+        size_threshold=64,
+    )
+    awkward()
+
+    for fill in models.CNNS:
+        model, inputs = models.build(fill)
+        source = scratch / "float.onnx"
+        onnx.save(onnx.shape_inference.infer_shapes(model), source)
+        folder = folder_for(f"{fill.__name__}_ir")
+        record(folder, inputs, openvino_ir(source, folder / "model.xml", half=True)(inputs))
+        if fill is not models.detector:
+            continue
+        for name, form, activations in (
+            ("qdq", QuantFormat.QDQ, QuantType.QInt8),
+            ("qoperator", QuantFormat.QOperator, QuantType.QUInt8),
+        ):
+            folder = folder_for(name)
+            quantize_statically(
+                source,
+                folder / "model.onnx",
+                [inputs],
+                quant_format=form,
+                activation_type=activations,
+                per_channel=True,
+            )
+            record(folder, inputs)
+        folder = folder_for("dynamic")
+        quantize_dynamic(source, folder / "model.onnx", weight_type=QuantType.QUInt8)
+        record(folder, inputs)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
