@@ -8,6 +8,7 @@
 #include "base/elements.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "graph/quantization.h"
 #include "io/npy.h"
 #include "verify/difference.h"
 #include "verify/dump_files.h"
@@ -121,6 +122,13 @@ bool holds_real_values(const NpyArray& array, const Tensor& like) {
   return array.is_float() && like.type != DType::kFloat32 && like.scale > 0;
 }
 
+// As ONNX's QuantizeLinear, since a QDQ model's layers give floats that tegula holds quantized.
+double quantized(double real, const Tensor& like) {
+  const IntegerRange range = range_of(like.type);
+  const double step = std::nearbyint(static_cast<float>(real) / like.scale);
+  return std::clamp<double>(step + like.zero_point, range.low, range.high);
+}
+
 Result<Bytes> values_in(const NpyArray& array, const Tensor& like) {
   if (const std::optional<ByteSpan> same = array.bytes_if(like.type)) {
     return Bytes(std::vector<uint8_t>(same->begin(), same->end()));
@@ -139,8 +147,7 @@ Result<Bytes> values_in(const NpyArray& array, const Tensor& like) {
       std::memcpy(&bytes[i * array.width()], &bits, array.width());
       continue;
     }
-    const double value =
-        is_real ? std::round(array.at(i) / like.scale) + like.zero_point : array.at(i);
+    const double value = is_real ? quantized(array.at(i), like) : array.at(i);
     store_element(bytes.data(), like.type, i, value);
     if (!wants_floats && load_element<double>(bytes.data(), like.type, i) != value) {
       return fail("holds {} at element {}, which is outside the layer's {}", array.at(i), i,
@@ -154,7 +161,7 @@ Result<Bytes> tensor_in(const NpyArray& array, const Tensor& like, std::set<std:
   TG_ASSIGN(const Shape axes, order_in(array, like));
   TG_ASSIGN(const Bytes values, values_in(array, like));
   if (holds_real_values(array, like)) {
-    notes.insert("floats for a quantized layer are taken as real values, and rounded to its steps");
+    notes.insert("floats for a quantized layer are taken as real values, and quantized");
   }
   if (axes.empty()) return values;
   notes.insert("arrays with their channels on the other side are transposed");

@@ -61,7 +61,7 @@ Json to_json(const Verdict& verdict) {
 
 // Those that differ alone say most, so they are shown even where many before them only inherit.
 std::string to_table(std::span<const Finding> findings) {
-  report::Table table({">layer", "name", "op", ">differ", ">of", ">largest", "at", ">alone"});
+  report::Table table({">layer", "name", "op", ">differ", ">of", ">largest", "at", ">alone", ""});
   size_t inheriting = 0;
   size_t shown = 0;
   for (const Finding& finding : findings) {
@@ -76,7 +76,7 @@ std::string to_table(std::span<const Finding> findings) {
                     number_text(difference.largest, finding), index_text(difference.index),
                     finding.count_alone ? with_commas(*finding.count_alone) : ""});
     } else {
-      cells.insert(cells.end(), {"", "", "", value.problem});
+      cells.insert(cells.end(), {"", "", "", "", "", value.problem});
     }
     table.add(std::move(cells));
     if (++shown == kMostFindingsShown) break;
@@ -86,12 +86,11 @@ std::string to_table(std::span<const Finding> findings) {
                      table.render());
 }
 
-std::string to_text(const Verdict& verdict, Numerics numerics) {
+std::string to_text(const Verdict& verdict) {
   const std::string subject = printable(verdict.subject);
   if (verdict.findings.empty()) {
-    std::string text =
-        fmt::format("{}: the same as reference in {} layer{}, with {} numerics\n", subject,
-                    verdict.layers, verdict.layers == 1 ? "" : "s", name_of(numerics));
+    std::string text = fmt::format("{}: the same as reference in {} layer{}\n", subject,
+                                   verdict.layers, verdict.layers == 1 ? "" : "s");
     if (verdict.tipped == 0) return text;
     return text + fmt::format(
                       "  {} of them only when given the same inputs: the last bits of earlier "
@@ -130,7 +129,7 @@ std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics,
                            report::Format format) {
   if (format == report::Format::kText) {
     std::string text;
-    for (const Verdict& verdict : verdicts) text += to_text(verdict, numerics);
+    for (const Verdict& verdict : verdicts) text += to_text(verdict);
     return text;
   }
   Json json = {{"matches", true}, {"numerics", name_of(numerics)}, {"first_difference", nullptr}};

@@ -140,6 +140,16 @@ def test_dumps_are_read_as_people_save_them(form):
     assert (found["name"], found["index"]) == (name, [0, 4, 3, 2])
 
 
+def test_real_values_saturate_as_quantizing_them_would():
+    made = chain.Chain((1, 2, 2, 8))
+    made.input[...] = 127
+    made.convolve("a").save("m.tflite")
+    assert (made.value == 127).any()
+    Path("dump").mkdir()
+    np.save("dump/a.npy", np.where(made.value == 127, 500.0, made.value + 0.25))
+    tegula("verify", "m.tflite", "--against", "dump", "-i", "m.npy")
+
+
 def test_a_bias_with_a_like_name_is_not_taken_for_the_layer():
     start = "model/" + "block;" * 30
     made = chain.named([f"a/{start}Relu", f"b/{start}Relu", "last"])
@@ -241,8 +251,11 @@ def test_floats_differ_only_past_the_tolerance():
     assert first_difference(FLOAT_DEMO)["name"] == name
 
 
-@pytest.mark.parametrize("name", ["mlperf_ic", "mobilenet_v1_uint8", "rnnoise", "mnist_lstm"])
+@pytest.mark.parametrize(
+    "name", ["mlperf_ic", "mobilenet_v1_uint8", "rnnoise", "mnist_lstm", "onnx_mnist"]
+)
 def test_real_models_match_their_goldens(name):
     folder = shared_model(name)
-    tegula("verify", folder / "model.tflite", "--against", folder / "case0")
-    tegula("verify", folder / "model.tflite")
+    (model,) = folder.glob("model.*")
+    tegula("verify", model, "--against", folder / "case0")
+    tegula("verify", model)
