@@ -213,6 +213,27 @@ def test_the_example_builds_straight_from_another_model(tmp_path: Path) -> None:
     assert "cannot read" in make_refusal(tmp_path / "out", "AOT_SPLITTER_EXAMPLE_MODEL=missing.xml")
 
 
+def test_the_example_builds_straight_from_openvino_ir(tmp_path: Path) -> None:
+    case = DATA / "onnx" / "classifier_ir"
+    split(DEMO, tmp_path)
+    model, array = case / "model.xml", case / "input_0.npy"
+    make_run(tmp_path, f"AOT_SPLITTER_EXAMPLE_MODEL={model}", f"AOT_SPLITTER_EXAMPLE_INPUT={array}")
+    wanted = np.load(case / "output_0.npy").ravel()
+    assert (
+        np.abs(np.frombuffer(actual(tmp_path), np.float32) - wanted).max() < np.ptp(wanted) / 1000
+    )
+
+
+@pytest.mark.parametrize("name", ["ties", "qoperator"])
+def test_onnx_rounding_holds_on_each_board(name: str, tmp_path: Path) -> None:
+    case = DATA / "onnx" / name
+    split(case / "model.onnx", tmp_path, "-i", case / "input_0.npy", "--backends", "mcu")
+    outputs = [np.load(path).tobytes() for path in sorted(case.glob("output_*.npy"))]
+    for board in BOARDS:
+        make_run(tmp_path, f"BOARD={board}")
+        assert actual(tmp_path) == in_words(outputs)
+
+
 def test_the_arena_limit_fits_or_names_the_peak(tmp_path: Path) -> None:
     manifest = split(DEMO, tmp_path / "free", "--backends", "mcu", "--arena-limit", "1M")
     limit = ["--backends", "mcu", "--arena-limit"]
