@@ -22,8 +22,10 @@ constexpr int64_t kMostBytes = int64_t{1} << 30;
 Result<std::vector<fs::path>> files_in(const std::string& folder) {
   std::vector<fs::path> paths;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
     const std::string name = entry->path().filename();
     std::error_code ignored;
     if (name.starts_with('.') || name == "__MACOSX") {
@@ -47,82 +49,140 @@ bool belongs_to(const fs::path& path, const Graph& graph, size_t input) {
                              });
 }
 
-// The shape that the file's samples have together.
-Shape whole_shape(const Bytes& file, const Shape& one) {
-  const Result<NpyArray> array = NpyArray::parse(file);
-  if (!array || array->shape().empty()) return one;
-  const Shape& shape = array->shape();
-  if (Shape(shape.begin() + 1, shape.end()) == one) return shape;
-  const int64_t count = element_count(shape) / element_count(one);
-  return count > 1 && shape[0] % count == 0 ? with_batch(one, count) : one;
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
 }
 
-struct SampleFile {
-  std::string path;
-  int64_t count = 1;
-};
+// The files of one input. A row is one step along its first axis, and a sample as many as it has.
+class Rows {
+ public:
+  Rows(const Tensor& input, const InputOptions& options)
+      : input_(input), options_(options), row_(spec_of(input, 1)) {
+    if (!row_.shape.empty()) per_sample_ = std::exchange(row_.shape[0], 1);
+  }
 
-// At most `most`, evenly spread over all that the files hold.
-Result<std::vector<Bytes>> read_spread(const std::vector<SampleFile>& files, const Tensor& input,
-                                       int64_t most, const InputOptions& options) {
-  int64_t all = 0;
-  for (const SampleFile& file : files) all += file.count;
-  const int64_t wanted = std::min(all, most);
-  std::vector<Bytes> samples;
-  const auto next = [&] { return std::ssize(samples) * all / wanted; };
-  int64_t first = 0;
-  bool has_warned = false;
-  for (auto file = files.begin(); file != files.end(); first += file->count, ++file) {
-    if (next() >= first + file->count) continue;
-    TG_ASSIGN(const Bytes content, map_file(file->path));
-    InputSpec spec = spec_of(input, 1);
-    spec.shape = whole_shape(content, input.shape);
-    TG_ASSIGN(const Input read, about(file->path, read_input(content, spec, options, file->path)));
-    for (size_t at = 0; input.type == DType::kFloat32 && at < read.bytes.size();
+  Status add(const std::string& path) {
+    TG_ASSIGN(const Bytes content, map_file(path));
+    const bool is_raw = path.ends_with(".bin") || path.ends_with(".raw");
+    if (!is_raw && !NpyArray::is_npy(content.span()) && !is_picture(content.span())) {
+      note(fmt::format("{}: left out, since it is not a picture or a .npy array", printable(path)));
+    } else if (const std::optional<Shape> shape = shape_of(content, is_raw)) {
+      count_ +=
+          files_.emplace_back(File{path, *shape, element_count(*shape) / element_count(row_.shape)})
+              .rows;
+    } else {
+      misfits_.push_back(path);
+    }
+    return {};
+  }
+
+  int64_t samples() const { return divide_up(count_, per_sample_); }
+
+  // Arrays of other shapes may be labels, or belong to another shape group.
+  Status report_misfits() const {
+    if (misfits_.empty()) return {};
+    TG_ASSIGN(const Bytes content, map_file(misfits_[0]));
+    const Result<Input> read =
+        about(misfits_[0], read_input(content, spec_of(input_, 1), options_, misfits_[0]));
+    if (count_ == 0) return read.map([](const Input& /*unused*/) {});
+    note(fmt::format("{}{}: left out, since input '{}' has another shape", printable(misfits_[0]),
+                     misfits_.size() > 1 ? fmt::format(" and {} more", misfits_.size() - 1) : "",
+                     printable(input_.name)));
+    return {};
+  }
+
+  // A last sample that lacks rows takes the first ones again.
+  Result<Bytes> sample(int64_t number) {
+    const int64_t bytes = input_.bytes() / per_sample_;
+    std::vector<uint8_t> result;
+    for (int64_t i = 0; i < per_sample_; ++i) {
+      int64_t row = (number * per_sample_ + i) % count_;
+      const File* file = files_.data();
+      for (; row >= file->rows; ++file) row -= file->rows;
+      TG_TRY(open(*file));
+      result.insert(result.end(), content_.begin() + row * bytes,
+                    content_.begin() + (row + 1) * bytes);
+    }
+    return Bytes(std::move(result));
+  }
+
+ private:
+  struct File {
+    std::string path;
+    Shape shape;
+    int64_t rows = 1;
+  };
+
+  // That which the file is read as, if it holds whole rows.
+  std::optional<Shape> shape_of(const Bytes& content, bool is_raw) const {
+    const bool has_pixels = options_.meaning == Meaning::kPixels;
+    const Result<NpyArray> array = NpyArray::parse(content);
+    if (!array && !is_raw) return row_.shape;
+    const int64_t size = element_count(row_.shape) * (array || has_pixels ? 1 : size_of(row_.type));
+    const int64_t whole = array ? element_count(array->shape()) : std::ssize(content);
+    if (whole == 0 || whole % size != 0) return std::nullopt;
+    if (!array || options_.layout) return with_batch(row_.shape, whole / size);
+    const Shape have = without_ones(array->shape());
+    const Shape want = without_ones(row_.shape);
+    if (have.size() < want.size() || !std::equal(want.rbegin(), want.rend(), have.rbegin()))
+      return std::nullopt;
+    return has_pixels && want.size() > 2 ? with_batch(row_.shape, whole / size) : array->shape();
+  }
+
+  Status open(const File& file) {
+    if (std::exchange(open_, &file) == &file) return {};
+    TG_ASSIGN(const Bytes bytes, map_file(file.path));
+    InputSpec spec = row_;
+    spec.shape = file.shape;
+    // Grey pixels may lack their axis of channels, which `--mean` needs.
+    if (options_.meaning == Meaning::kPixels && spec.shape.size() == 3 && row_.shape.size() == 4 &&
+        file.rows > 1)
+      spec.shape.push_back(1);
+    TG_ASSIGN(Input read, about(file.path, read_input(bytes, spec, options_, file.path)));
+    for (size_t at = 0; spec.type == DType::kFloat32 && at < read.bytes.size();
          at += sizeof(float)) {
       if (!std::isfinite(load_unaligned<float>(&read.bytes[at])))
-        return fail("{}: it holds NaN or an infinity", file->path);
+        return fail("{}: it holds NaN or an infinity", file.path);
     }
-    if (!read.warnings.empty() && !std::exchange(has_warned, true))
-      note(fmt::format("{}: {}", file->path, read.warnings[0]));
-    while (next() < first + file->count) {
-      const auto begin = read.bytes.begin() + (next() - first) * input.bytes();
-      samples.emplace_back(std::vector(begin, begin + input.bytes()));
-    }
+    if (!read.warnings.empty() && !std::exchange(has_warned_, true))
+      note(fmt::format("{}: {}", file.path, read.warnings[0]));
+    content_ = std::move(read.bytes);
+    return {};
   }
-  return samples;
-}
+
+  const Tensor& input_;
+  const InputOptions& options_;
+  InputSpec row_;
+  int64_t per_sample_ = 1;
+  std::vector<File> files_;
+  std::vector<std::string> misfits_;
+  int64_t count_ = 0;
+  const File* open_ = nullptr;
+  std::vector<uint8_t> content_;
+  bool has_warned_ = false;
+};
 
 }  // namespace
 
 Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, const Graph& graph,
                                                    const InputOptions& options) {
-  TG_ASSIGN(const std::vector<fs::path> paths, about(folder, files_in(folder)));
+  std::error_code ignored;
+  const bool is_one_file = fs::is_regular_file(folder, ignored);
+  TG_ASSIGN(const std::vector<fs::path> paths,
+            is_one_file ? std::vector<fs::path>{folder} : about(folder, files_in(folder)));
   int64_t bytes = 1;
   for (const TensorId id : graph.inputs) bytes += graph.tensors[id].bytes();
   std::vector<quantize::Sample> samples;
-  int64_t first_count = 0;
+  int64_t count = 0;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Tensor& input = graph.tensors[graph.inputs[i]];
-    std::vector<SampleFile> files;
-    int64_t count = 0;
+    Rows rows(input, options);
     for (const fs::path& path : paths) {
-      if (!belongs_to(path, graph, i)) continue;
-      const std::string whole = folder / path;
-      TG_ASSIGN(const Bytes content, map_file(whole));
-      if (NpyArray::is_npy(content.span()) || is_picture(content.span()) ||
-          path.extension() == ".bin" || path.extension() == ".raw") {
-        count +=
-            files
-                .emplace_back(SampleFile{
-                    whole, element_count(whole_shape(content, input.shape)) / input.elements()})
-                .count;
-      } else {
-        note(fmt::format("{}: left out, since it is not a picture or a .npy array",
-                         printable(whole)));
-      }
+      if (belongs_to(path, graph, i)) TG_TRY(rows.add(is_one_file ? path : folder / path));
     }
-    if (count == 0) {
+    TG_TRY(rows.report_misfits());
+    if (rows.samples() == 0) {
       return fail(
           "{}: it has no picture or .npy array for input '{}'{}", folder, printable(input.name),
           graph.inputs.size() == 1
@@ -130,21 +190,19 @@ Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, co
               : fmt::format(
                     "; put them in a folder of that name, or call each sample's input_{}.npy", i));
     }
-    if (i == 0) first_count = count;
-    if (count != first_count) {
-      return fail("{}: it has {} samples for the first input, but {} for input '{}'", folder,
-                  first_count, count, printable(input.name));
+    if (i > 0 && rows.samples() != count) {
+      return fail("{}: it has {} samples for the first input, but {} for input '{}'", folder, count,
+                  rows.samples(), printable(input.name));
     }
-    TG_ASSIGN(const std::vector<Bytes> own,
-              read_spread(files, input, std::clamp<int64_t>(kMostBytes / bytes, 1, kMostSamples),
-                          options));
-    samples.resize(own.size());
-    for (size_t s = 0; s < own.size(); ++s) samples[s].push_back(own[s]);
+    count = rows.samples();
+    samples.resize(std::min(count, std::clamp<int64_t>(kMostBytes / bytes, 1, kMostSamples)));
+    for (int64_t s = 0; s < std::ssize(samples); ++s) {
+      TG_ASSIGN(samples[s].emplace_back(), rows.sample(s * count / std::ssize(samples)));
+    }
   }
-  if (std::ssize(samples) < first_count) {
+  if (std::ssize(samples) < count)
     note(fmt::format("{}: {} of its {} samples are used, evenly spread", folder, samples.size(),
-                     first_count));
-  }
+                     count));
   return samples;
 }
 

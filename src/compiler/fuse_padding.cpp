@@ -36,9 +36,8 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
   return reader;
 }
 
-}  // namespace
-
-void fuse_padding(Graph& graph) {
+// Gives whether it has moved any.
+bool fuse_innermost(Graph& graph) {
   std::vector<std::vector<size_t>> readers(graph.tensors.size());
   std::vector<size_t> nodes_in_layer(graph.layers.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -64,7 +63,15 @@ void fuse_padding(Graph& graph) {
       graph.layers[padding.layer].fused_into = fused[0].layer;
     for (size_t i = 0; i < fused.size(); ++i) graph.nodes[readers[padded][i]] = std::move(fused[i]);
   }
-  std::erase_if(graph.nodes, [&](const Node& node) { return is_absorbed[node.outputs[0]]; });
+  return std::erase_if(graph.nodes,
+                       [&](const Node& node) { return is_absorbed[node.outputs[0]]; }) > 0;
+}
+
+}  // namespace
+
+void fuse_padding(Graph& graph) {
+  while (fuse_innermost(graph)) {
+  }
 }
 
 }  // namespace tegula

@@ -33,8 +33,8 @@ class Quantize : public Cli {
 };
 
 TEST_F(Quantize, ModelsOfEachFormatStayCloseAndGiveTheSameBytesEverywhere) {
-  for (const std::string name :
-       {"classifier", "detector", "detector_ir", "segmenter", "encoder", "recogniser"}) {
+  for (const std::string name : {"classifier", "detector", "detector_ir", "segmenter", "encoder",
+                                 "partly_quantized", "recogniser"}) {
     SCOPED_TRACE(name);
     take_model(name);
     const json report =
@@ -83,6 +83,35 @@ TEST_F(Quantize, PicturesCalibrateAsTheArraysThatTheyBecome) {
             "int8");
 }
 
+TEST_F(Quantize, SingleSamplesFillBatchesAndOtherShapesAreLeftOut) {
+  write_array("stack.npy", {3, 3, 20, 20}, std::vector<float>(3600, 0.5F));
+  write_array("large.npy", {3, 30, 30}, std::vector<float>(2700, 0.5F));
+  write_array("labels.npy", {3}, {1, 2, 3});
+  std::filesystem::copy(source_path("tests/data/onnx/segmenter/model.onnx"), folder_ + "grey");
+  std::filesystem::copy(source_path("tests/data/onnx/classifier/model.onnx"), folder_ + "colour");
+  EXPECT_EQ(json_of(fmt::format("inspect colour --shape 2x3x20x20 --shape 1x3x30x30{}",
+                                kOptions))["shape_groups"],
+            2);
+  EXPECT_THAT(content("err"), HasSubstr("labels.npy and 1 more: left out"));
+  write_array("stack.npy", {5, 12, 12}, std::vector<float>(720, 0.5F));
+  output_of("inspect grey --quantize int8 --calibration samples/stack.npy");
+}
+
+TEST_F(Quantize, TheRestOfAPartlyQuantizedModelReachesTheNpu) {
+  take_model("partly_quantized");
+  const auto on_npu = [&](std::string_view options) {
+    int count = 0;
+    const json report =
+        json_of(fmt::format("inspect samples/model.onnx --backends npu,cpu{}", options));
+    for (const json& layer : report["layers"])
+      count += layer["op"] == "Conv" && layer["backend"] == "npu" ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(on_npu(""), 0);
+  EXPECT_THAT(content("out"), HasSubstr("--quantize int8 converts it"));
+  EXPECT_EQ(on_npu(kOptions), 2);
+}
+
 TEST_F(Quantize, TheTablePointsAtTheLayerThatLosesMost) {
   take_model("fragile");
   EXPECT_THAT(output_of(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions)),
@@ -107,6 +136,7 @@ TEST_F(Quantize, MistakesAreNamed) {
   std::filesystem::copy(source_path("demo/fashion_float.tflite"), folder_ + "float");
   write_array("b.npy", {1, 28, 28, 1}, std::vector<float>(784, NAN));
   EXPECT_THAT(error_for("float"), HasSubstr("b.npy: it holds NaN or an infinity"));
+  std::filesystem::remove(folder_ + "samples/a.npy");
   write_array("b.npy", {5, 5}, std::vector<float>(25));
   EXPECT_THAT(error_for("float"), AllOf(HasSubstr("b.npy"), HasSubstr("5x5")));
 

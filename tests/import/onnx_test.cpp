@@ -94,7 +94,7 @@ TEST(Onnx, FreeSizesOfOneNameAreGivenOnce) {
 TEST(Onnx, OneMessageNamesAllThatIsMissingAndTheCutBeforeIt) {
   const std::string path = folder_of("refused") + "operators.onnx";
   EXPECT_THAT(error_of(open(path)),
-              AllOf(HasSubstr("NonZero, Tanh with attribute 'novelty', com.example.Mine"),
+              AllOf(HasSubstr("Det, Tanh with attribute 'novelty', com.example.Mine"),
                     HasSubstr("--outputs 'relu0'")));
   EXPECT_EQ(must(open(path, {.outputs = {"relu0"}})).nodes.size(), 1);
   EXPECT_THAT(error_of(open(path, {.outputs = {"nothing"}})), HasSubstr("no tensor 'nothing'"));

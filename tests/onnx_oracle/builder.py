@@ -1,5 +1,6 @@
 """Writes small ONNX models, and runs the oracles on them."""
 
+import importlib
 import sys
 
 import numpy as np
@@ -92,13 +93,16 @@ def onnx_runtime(model, optimises=False):
     return onnxruntime.InferenceSession(source, options)
 
 
-def openvino_ir(source, path, half=False):
-    """Converts an ONNX file, and gives a function that runs the result in float32."""
+def openvino():
     sys.modules["openvino_telemetry"] = None  # Otherwise it reports each use to its makers.
-    import openvino
+    return importlib.import_module("openvino")
 
-    core = openvino.Core()
-    openvino.save_model(core.read_model(str(source)), str(path), compress_to_fp16=half)
+
+def openvino_ir(source, path, half=False):
+    """Saves an ONNX file or OpenVINO's own model, and gives a function that runs it in float32."""
+    core = openvino().Core()
+    model = source if isinstance(source, openvino().Model) else core.read_model(str(source))
+    openvino().save_model(model, str(path), compress_to_fp16=half)
     compiled = core.compile_model(
         str(path), "CPU", {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
     )

@@ -57,6 +57,18 @@ def fragile(b):
     return [b.Conv(b.Conv(x, np.float32([[1, -1]]).reshape(1, 2, 1, 1)), b.weights(2, 1, 3, 3))]
 
 
+def partly_quantized(b):
+    """Only what a convolution reads is quantized, as training for TensorRT leaves it."""
+    x = b.input(1, 3, 8, 8)
+    for channels in (3, 4):
+        x = b.DequantizeLinear(b.QuantizeLinear(x, 0.05, np.int8(0)), 0.05, np.int8(0))
+        weights = b.DequantizeLinear(
+            b.random.integers(-127, 128, (4, channels, 3, 3), np.int8), 0.002
+        )
+        x = b.Relu(b.batch_norm(b.Conv(x, weights), 4))
+    return [x]
+
+
 def with_function():
     """The slope comes from the call."""
     inner = helper.make_node("LeakyRelu", ["a"], ["b"])
@@ -84,7 +96,7 @@ def awkward():
     b = Builder()
     x = b.Relu(b.input(2, 3))
     onnx.save(
-        b.model(b.NonZero(x), b.Tanh(x, novelty=1), b.Mine(x, domain="com.example")),
+        b.model(b.Det(x), b.Tanh(x, novelty=1), b.Mine(x, domain="com.example")),
         folder / "operators.onnx",
     )
     b = Builder()
@@ -96,7 +108,7 @@ def awkward():
 
 def main(scratch):
     shutil.rmtree(DATA, ignore_errors=True)
-    for fill in [*models.ALL, ties, fragile]:
+    for fill in [*models.ALL, ties, fragile, partly_quantized]:
         save(fill.__name__, *models.build(fill))
     save("function", *with_function())
     save("free_sizes", *with_free_sizes())

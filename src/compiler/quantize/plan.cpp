@@ -54,7 +54,8 @@ class Planner {
         return plan_.is_int8[id] || graph_.tensors[id].is_constant() || (leads && is_input[id]);
       });
       plan_.is_int8[node.outputs[0]] =
-          has_int8_form(node) && (sums_products(node) || follows || (leads && only_moves(node)));
+          dequantizes_int8(graph_, node) ||
+          (has_int8_form(node) && (sums_products(node) || follows || (leads && only_moves(node))));
     }
   }
 
@@ -143,6 +144,12 @@ class Planner {
 };
 
 }  // namespace
+
+bool dequantizes_int8(const Graph& graph, const Node& node) {
+  const auto* convert = std::get_if<Convert>(&node.op);
+  return convert != nullptr && convert->kind == Convert::Kind::kDequantize &&
+         graph.input(node).type == DType::kInt8;
+}
 
 bool keeps_scale(const Node& node) {
   if (const auto* copy = std::get_if<StridedCopy>(&node.op))

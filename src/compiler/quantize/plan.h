@@ -14,6 +14,9 @@ struct Plan {
 };
 Plan plan_for(const Graph& graph, std::span<const Statistics> statistics, Clipping clipping);
 
+/// Whether it makes floats of int8 that the model has already.
+bool dequantizes_int8(const Graph& graph, const Node& node);
+
 /// Whether it only moves or chooses values of one input, and so keeps that input's scale.
 bool keeps_scale(const Node& node);
 

@@ -166,11 +166,6 @@ Result<Graph> calibrated(const Graph& graph, std::span<const Sample> samples,
   Calibration calibration(graph, samples, settings);
   TG_ASSIGN(const std::vector<Statistics> statistics, calibration.statistics());
   const Plan plan = plan_for(graph, statistics, Clipping::kNone);
-  if (std::ranges::count(plan.is_int8, true) == 0) {
-    return fail(Cause::kBadArgument,
-                "it has no float convolution or matrix product with finite values to quantize; "
-                "if it is quantized already, leave out --quantize");
-  }
   // Cutting off rare values helps most models and harms some, so the outputs decide.
   std::array candidates = {
       rewrite(graph, plan, statistics),
@@ -190,6 +185,15 @@ Result<Graph> calibrated(const Graph& graph, std::span<const Sample> samples,
 
 Result<std::vector<LayerError>> to_int8(Graph& graph, std::span<const Sample> samples,
                                         const Settings& settings) {
+  if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
+        return (std::holds_alternative<Convolution>(node.op) ||
+                std::holds_alternative<MatMul>(node.op)) &&
+               graph.input(node).type == DType::kFloat32;
+      })) {
+    return fail(Cause::kBadArgument,
+                "it has no float convolution or matrix product to quantize; if it is quantized "
+                "already, leave out --quantize");
+  }
   fold_into_producers(graph, LoneScales::kMakeConvolutions);
   fuse_padding(graph);
   prune_tensors(graph);

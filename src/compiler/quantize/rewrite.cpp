@@ -76,12 +76,21 @@ class Rewriter {
   void add(const Node& node) {
     const TensorId id = node.outputs[0];
     made_in_[id] = layer_;
+    if (const auto* convert = std::get_if<Convert>(&node.op);
+        convert != nullptr && convert->quantizes() && source_.tensors[id].type == DType::kInt8 &&
+        plan_.is_int8[node.inputs[0]]) {
+      look_up(curve_of(node.inputs[0]), source_.tensors[id]);
+      pending_.back().outputs = {id};
+      return;
+    }
     if (!plan_.is_int8[id]) {
       for (const TensorId input : node.inputs) need_floats(input);
       return pending_.push_back(node);
     }
     const Tensor like = int8_like(source_.tensors[id], plan_.ranges[id]);
-    if (const std::optional<Curve> curve = curve_through(node)) {
+    if (dequantizes_int8(source_, node)) {
+      counterparts_[id] = node.inputs[0];
+    } else if (const std::optional<Curve> curve = curve_through(node)) {
       counterparts_[id] = look_up(curves_[id] = *curve, like);
     } else {
       counterparts_[id] =

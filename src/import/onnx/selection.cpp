@@ -114,7 +114,7 @@ void check_support(const Model& model, const Lowerings& table,
     find_unsupported(model, table, *node, seen, unsupported);
     if (!all_were_supported) continue;
     for (const std::string& name : node->inputs) {
-      if (!unsupported.empty() && computed.contains(name)) cut.push_back(name);
+      if (!unsupported.empty() && computed.erase(name) > 0) cut.push_back(name);
     }
     computed.insert(node->outputs.begin(), node->outputs.end());
   }

@@ -1,2 +1,3 @@
-tegula_library(import_openvino SOURCES import.cpp operators.cpp read.cpp
-               USES import_onnx PRIVATE pugixml::pugixml)
+tegula_library(import_openvino
+  SOURCES import.cpp read.cpp ops/arithmetic.cpp ops/layout.cpp ops/table.cpp ops/windows.cpp
+  USES import_onnx PRIVATE pugixml::pugixml)

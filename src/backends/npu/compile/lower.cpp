@@ -7,6 +7,15 @@
 namespace tegula::npu {
 namespace {
 
+// Within its layer.
+bool leads_to_convolution(const Graph& graph, const Node& node) {
+  for (const Node* next = &node;
+       next != std::to_address(graph.nodes.end()) && next->layer == node.layer; ++next) {
+    if (std::holds_alternative<Convolution>(next->op)) return true;
+  }
+  return false;
+}
+
 Status check_types(const Graph& graph, const Node& node) {
   if (const std::string& op = graph.layers[node.layer].op;
       op == "ConvInteger" || op == "MatMulInteger" || op == "DynamicQuantizeLinear") {
@@ -19,6 +28,10 @@ Status check_types(const Graph& graph, const Node& node) {
                            std::holds_alternative<StridedCopy>(node.op);
   for (const DType type : {graph.input(node).type, graph.output(node).type}) {
     if (size_of(type) == 1 || (type == DType::kInt16 && takes_int16)) continue;
+    if (type == DType::kFloat32 && leads_to_convolution(graph, node)) {
+      return fail(
+          "it handles float32, and the cores only 8-bit integers; --quantize int8 converts it");
+    }
     return fail("it handles {}, and the cores only 8-bit integers{}", name_of(type),
                 type == DType::kInt16 ? " outside convolutions and copies" : "");
   }

@@ -53,7 +53,8 @@ std::vector<WindowAxis> transposed_windows(const Operator& op, const Shape& inpu
       const int64_t size =
           wanted.empty() ? input[2 + i] * axis.stride : wanted[wanted.size() - count + i];
       const int64_t total = axis.span(input[2 + i]) + extra[i] - size;
-      axis.before = std::max<int64_t>(mode == "SAME_UPPER" ? total / 2 : total - total / 2, 0);
+      if (!op.flag("cuts_only_the_end"))
+        axis.before = std::max<int64_t>(mode == "SAME_UPPER" ? total / 2 : total - total / 2, 0);
       axis.after = total - axis.before;
     }
     axis.after -= extra[i];

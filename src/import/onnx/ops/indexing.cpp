@@ -97,6 +97,19 @@ Results lower_eye_like(const Operator& op) {
               op.has("dtype") ? kind(wide_type(static_cast<int32_t>(op.integer("dtype")))) : x);
 }
 
+Results lower_non_zero(const Operator& op) {
+  const Value x = op.constant(0, "X");
+  const std::vector<double> values = numbers_of(x);
+  const Shape strides = strides_of(x.shape);
+  Shape indices;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      if (values[i] != 0) indices.push_back(i / strides[axis] % x.shape[axis]);
+    }
+  }
+  return reshape(integer_list(indices, kInt64), {x.rank(), -1});
+}
+
 Results lower_shape(const Operator& op) {
   const Subscript part{.begin = op.integer("start", 0), .end = op.integer("end", kMaxRank)};
   return subscripted(integer_list(op.operand().shape(), kInt64), {&part, 1});
@@ -136,6 +149,7 @@ Lowerings indexing_lowerings() {
       {"Gather", {lower_gather, "axis"}},
       {"GatherElements", {lower_gather_elements, "axis"}},
       {"GatherND", {lower_gather_nd, "batch_dims"}},
+      {"NonZero", {lower_non_zero}},
       {"OneHot", {lower_one_hot, "axis"}},
       {"Range",
        {[](const Operator& op) {

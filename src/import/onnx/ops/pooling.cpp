@@ -26,6 +26,9 @@ class Pooling {
         refuse("its last window lies wholly in the padding");  // OpenVINO keeps that one.
       }
     }
+    // Where OpenVINO counts padding at all, it counts what a last window adds to it too.
+    const auto is_padded = [](const WindowAxis& axis) { return axis.before + axis.after > 0; };
+    if (op.has("rounding_type") && std::ranges::any_of(asked_, is_padded)) asked_ = windows_;
   }
 
   Operand maximum() const {
