@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure test-onnx test-oracles tests install wheel bench-library bench-mcu operators-page
+.PHONY: configure test-onnx test-oracles tests install wheel bench-library bench-mcu bench-opencl operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -33,7 +33,7 @@ demo: all
 	@demo/run.sh $(TEGULA) build/demo
 
 test: tests
-	@scripts/setup.sh boards browser
+	@scripts/setup.sh boards browser opencl
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 lint: tests
@@ -61,11 +61,15 @@ bench-mcu: all
 	@scripts/setup.sh boards tflm
 	build/venv/tflm/bin/python bench/mcu.py $(MODELS)
 
+bench-opencl: all
+	@scripts/setup.sh bench opencl clblast
+	build/venv/bench/bin/python bench/opencl_speed.py $(MODEL)
+
 calibrate: tests
 	build/release/bin/tegula_calibrate
 
 check-all: lint test wheel
-	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex RandomGraphs
+	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
 	$(MAKE) test-oracles test-onnx
 	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize

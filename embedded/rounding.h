@@ -3,6 +3,7 @@
 #define TEGULA_EMBEDDED_ROUNDING_H
 
 #ifdef __OPENCL_VERSION__
+typedef char int8_t;
 typedef short int16_t;
 typedef int int32_t;
 typedef uint uint32_t;
@@ -31,8 +32,8 @@ static inline int32_t tg_multiply_q31(int32_t a, int32_t b) {
 
 /* x / 2^bits, ties away from zero, for bits up to 62. */
 static inline int32_t tg_divide_by_power_of_two(int32_t x, int32_t bits) {
-  const int64_t half = ((int64_t)1 << bits) >> 1;
-  return (int32_t)(x < 0 ? -((half - x) >> bits) : (half + x) >> bits);
+  const int64_t halved = ((int64_t)1 << bits) >> 1;
+  return (int32_t)(x < 0 ? -((halved - x) >> bits) : (halved + x) >> bits);
 }
 
 /* x * fraction * 2^(exponent - 31), rounded twice. */
@@ -161,10 +162,10 @@ static inline int32_t tg_leading_zeros(uint32_t x) {
 
 /* 2^31 / x in Q0.31, for x with its top bit set, by three Newton-Raphson steps in Q2.29. */
 static inline int32_t tg_reciprocal_of_normal(uint32_t normal) {
-  const int32_t half = (int32_t)(normal >> 1);
-  int32_t x = 1515870810 + tg_multiply_q31(half, -1010580540); /* 48/17 - 32/17 * half */
+  const int32_t halved = (int32_t)(normal >> 1);
+  int32_t x = 1515870810 + tg_multiply_q31(halved, -1010580540); /* 48/17 - 32/17 * halved */
   for (int step = 0; step < 3; ++step) {
-    const int32_t error = (1 << 29) - tg_multiply_q31(half, x);
+    const int32_t error = (1 << 29) - tg_multiply_q31(halved, x);
     x = tg_wrapping_add(x, tg_saturating_shift_left(tg_multiply_q31(x, error), 2));
   }
   return tg_saturating_shift_left(x, 1);

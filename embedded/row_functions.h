@@ -5,6 +5,12 @@
 
 #include "embedded/rounding.h"
 
+#ifdef __OPENCL_VERSION__
+#define TG_GLOBAL global
+#else
+#define TG_GLOBAL
+#endif
+
 typedef struct {
   int32_t fraction, exponent;
 } tg_multiplier;
@@ -16,13 +22,13 @@ static inline tg_multiplier tg_inverse_square_root(int32_t x) {
   result.exponent = -11;
   for (; x >= 1 << 29; x /= 4) --result.exponent;
   for (; x < 1 << 27; x *= 4) ++result.exponent;
-  const int32_t half = tg_divide_by_power_of_two(x >> 1, 1);
+  const int32_t halved = tg_divide_by_power_of_two(x >> 1, 1);
   int32_t root = 1 << 28;
   for (int step = 0; step < 5; ++step) {
     const int32_t cube =
         tg_saturating_shift_left(tg_multiply_q31(tg_multiply_q31(root, root), root), 6);
     root =
-        tg_saturating_shift_left(tg_multiply_q31(3 << 27, root) - tg_multiply_q31(half, cube), 3);
+        tg_saturating_shift_left(tg_multiply_q31(3 << 27, root) - tg_multiply_q31(halved, cube), 3);
   }
   result.fraction = tg_multiply_q31(root, 1518500250); /* sqrt(1/2) */
   if (result.exponent > 0) {
@@ -64,7 +70,7 @@ static inline int32_t tg_logarithm(int32_t x) {
 
 /* A table of 513 points spans int16; `x` is clamped to that. */
 #define TG_CURVE_POINTS 513
-static inline int32_t tg_interpolate(const int16_t* curve, int32_t x) {
+static inline int32_t tg_interpolate(TG_GLOBAL const int16_t* curve, int32_t x) {
   const int32_t at = tg_clamp(x, -32768, 32767) + 32768;
   const int32_t base = curve[at >> 7];
   return (int16_t)(base + (((int16_t)(curve[(at >> 7) + 1] - base) * (at & 127) + 64) >> 7));
@@ -93,11 +99,10 @@ static inline int32_t tg_log_softmax_output(int32_t below, tg_log_row row, tg_mu
   return below > row.too_low ? tg_clamp(steps + 127, -128, 127) : -128;
 }
 
-#ifndef __OPENCL_VERSION__
-
-static inline void tg_softmax_row_int16(tg_multiplier to_curve, const int16_t* exp_curve,
-                                        const int16_t* inverse_curve, const int16_t* in,
-                                        int16_t* out, int32_t count) {
+static inline void tg_softmax_row_int16(tg_multiplier to_curve, TG_GLOBAL const int16_t* exp_curve,
+                                        TG_GLOBAL const int16_t* inverse_curve,
+                                        TG_GLOBAL const int16_t* in, TG_GLOBAL int16_t* out,
+                                        int32_t count) {
   int32_t top = in[0];
   for (int32_t i = 1; i < count; ++i) top = in[i] > top ? in[i] : top;
   uint32_t sum = 0;
@@ -118,8 +123,9 @@ static inline void tg_softmax_row_int16(tg_multiplier to_curve, const int16_t* e
 
 /* To length 1, in steps of 1/128. That factor goes into the values first, or else into the scale.
  */
-static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first, const int8_t* in,
-                                    int8_t* out, int32_t count) {
+static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first,
+                                    TG_GLOBAL const int8_t* in, TG_GLOBAL int8_t* out,
+                                    int32_t count) {
   const int32_t early_bits = shifts_first ? 7 : 0;
   int32_t squares = 0;
   for (int32_t i = 0; i < count; ++i) {
@@ -132,13 +138,16 @@ static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first, co
   }
 }
 
+#if !defined(__OPENCL_VERSION__) || defined(cl_khr_fp64)
+
 /* How a hybrid layer quantizes one row of its input. */
 typedef struct {
   float scale, inverse;
   int32_t zero_point, low;
 } tg_row_scale;
 
-static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, const float* row, int32_t count) {
+static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, TG_GLOBAL const float* row,
+                                           int32_t count) {
   tg_row_scale result = {1, 1, 0, -127};
   float low = 0, high = 0;
   for (int32_t i = 0; i < count; ++i) {
@@ -167,8 +176,8 @@ static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, const float* r
 }
 
 /* Gives the steps less the zero point. */
-static inline void tg_quantize_row(int32_t is_asymmetric, const float* in, int16_t* out,
-                                   int32_t count) {
+static inline void tg_quantize_row(int32_t is_asymmetric, TG_GLOBAL const float* in,
+                                   TG_GLOBAL int16_t* out, int32_t count) {
   const tg_row_scale row = tg_row_scale_of(is_asymmetric, in, count);
   for (int32_t i = 0; i < count; ++i) {
     const float steps = (float)row.zero_point + in[i] * row.inverse;

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 build_packages=(
   g++ cmake ninja-build pkg-config ccache flatbuffers-compiler libflatbuffers-dev libcli11-dev
   libexpected-dev libfmt-dev nlohmann-json3-dev libpthreadpool-dev libstb-dev libxxhash-dev
-  libprotozero-dev libpugixml-dev libgtest-dev libgmock-dev
+  libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev
 )
 
 install_packages() {
@@ -49,6 +49,8 @@ for job in "$@"; do
     build) install_packages "${build_packages[@]}" ;;
     boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
     browser) install_packages chromium ;;
+    opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;
+    clblast) install_packages libclblast1 ;;
     dataset) install_packages dataset-fashion-mnist ;;
     python-headers) install_packages python3-dev ;;
     python) install_packages python3-dev && install_python python ;;

@@ -12,9 +12,10 @@ target_link_libraries(tegula_test_support
   PUBLIC tegula_compiler tegula_io tegula_runtime GTest::gmock GTest::gmock_main)
 
 add_executable(tegula_tests
-  backends/layer_sizes_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
+  backends/conformance_test.cpp backends/layer_sizes_test.cpp backends/opencl_test.cpp
+  cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
-  emulator/transfer_test.cpp import/awkward_models_test.cpp import/operator_goldens_test.cpp
+  emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
   import/onnx_test.cpp import/real_models_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp io/picture_test.cpp
   io/input_test.cpp isa/isa_test.cpp kernels/rounding_test.cpp package/package_test.cpp
@@ -37,6 +38,11 @@ target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 foreach(program tegula_tests tegula_api_tests tegula_allocation_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
+
+# Oclgrind interprets the kernels, and logs each bad access and data race.
+add_test(NAME Conformance.Oclgrind
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_tests>)
+set_tests_properties(Conformance.Oclgrind PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(report)
 add_subdirectory(split)

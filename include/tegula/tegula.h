@@ -111,6 +111,8 @@ typedef struct {
   const char* numerics; /* Whose rounding a TFLite model gets: "tflite", "tflm" or "litert". */
   const char* const* outputs; /* The tensors to stop at, in place of the model's own outputs. */
   size_t output_count;
+  const char* const* places; /* Pins of layers or operator types, as in "CONV_2D=npu". */
+  size_t place_count;
 } tg_source;
 
 typedef struct {

@@ -25,13 +25,16 @@ tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_IN
 // Holds what a tg_source points to.
 struct Source {
   Source(const nb::bytes& path_or_data, bool is_path, Text backend_list, Text target_name,
-         std::vector<std::string> shape_sets, Text rounding, std::vector<std::string> output_names)
+         std::vector<std::string> shape_sets, Text rounding, std::vector<std::string> output_names,
+         std::vector<std::string> pins)
       : content(path_or_data),
         backends(std::move(backend_list)),
         target(std::move(target_name)),
         numerics(std::move(rounding)),
         shapes(std::move(shape_sets)),
-        outputs(std::move(output_names)) {
+        outputs(std::move(output_names)),
+        places(std::move(pins)) {
+    for (const std::string& pin : places) place_pointers.push_back(pin.c_str());
     for (const std::string& name : outputs) output_pointers.push_back(name.c_str());
     for (const std::string& shape : shapes) shape_pointers.push_back(shape.c_str());
     source = {.path = is_path ? content.c_str() : nullptr,
@@ -43,13 +46,15 @@ struct Source {
               .shape_count = shapes.size(),
               .numerics = numerics ? numerics->c_str() : nullptr,
               .outputs = output_pointers.data(),
-              .output_count = outputs.size()};
+              .output_count = outputs.size(),
+              .places = place_pointers.data(),
+              .place_count = places.size()};
   }
 
   nb::bytes content;
   Text backends, target, numerics;
-  std::vector<std::string> shapes, outputs;
-  std::vector<const char*> shape_pointers, output_pointers;
+  std::vector<std::string> shapes, outputs, places;
+  std::vector<const char*> shape_pointers, output_pointers, place_pointers;
   tg_source source;
 };
 
@@ -94,9 +99,9 @@ void define_devices(nb::module_& module) {
 void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
       .def(nb::init<const nb::bytes&, bool, Text, Text, std::vector<std::string>, Text,
-                    std::vector<std::string>>(),
+                    std::vector<std::string>, std::vector<std::string>>(),
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-           nb::arg());
+           nb::arg(), nb::arg());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {

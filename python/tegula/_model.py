@@ -58,6 +58,7 @@ def _source(
     shapes: Sequence[ShapeSet] = (),
     numerics: str | None = None,
     outputs: Sequence[str] = (),
+    place: Mapping[str, str] | None = None,
 ) -> _native.Source:
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
@@ -69,6 +70,7 @@ def _source(
         [_shape_set_text(group) for group in groups],
         numerics,
         [outputs] if isinstance(outputs, str) else list(outputs),
+        [f"{name}={backend}" for name, backend in (place or {}).items()],
     )
 
 
@@ -84,7 +86,8 @@ class Model:
 
     A package runs as it was compiled unless an option says otherwise; a source model defaults to
     the cpu backend. Each of `shapes` makes a shape group. `numerics` is "tflite", "tflm" or
-    "litert", and `outputs` names the tensors to stop at.
+    "litert", and `outputs` names the tensors to stop at. `place` maps layers or operator types
+    to backends.
     """
 
     def __init__(
@@ -97,8 +100,9 @@ class Model:
         shapes: Sequence[ShapeSet] = (),
         numerics: str | None = None,
         outputs: Sequence[str] = (),
+        place: Mapping[str, str] | None = None,
     ) -> None:
-        source = _source(model, backends, target, shapes, numerics, outputs)
+        source = _source(model, backends, target, shapes, numerics, outputs, place)
         self._native = _native.Model(source, -1 if device is None else device)
         info = self._native.info()
         self.device: int = info[0]

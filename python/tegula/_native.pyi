@@ -29,6 +29,7 @@ class Source:
         shapes: list[str],
         numerics: str | None,
         outputs: list[str],
+        places: list[str],
         /,
     ) -> None: ...
 

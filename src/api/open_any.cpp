@@ -37,6 +37,10 @@ Result<Package> open_package(const Bytes& file, const tg_source& source, const T
     TG_ASSIGN(request.numerics, numerics_named(source.numerics));
   }
   TG_ASSIGN(request.outputs, texts_of(source.outputs, source.output_count, "outputs"));
+  TG_ASSIGN(const auto places, texts_of(source.places, source.place_count, "places"));
+  for (const std::string& text : places) {
+    TG_ASSIGN(request.pins.emplace_back(), parse_pin(text));
+  }
   return package_from(file, request);
 }
 

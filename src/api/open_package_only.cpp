@@ -6,7 +6,7 @@ namespace tegula::api {
 Result<Package> open_package(const Bytes& file, const tg_source& source, const Target* /*npu*/) {
   constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
   if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0 ||
-      source.numerics != nullptr || source.output_count != 0) {
+      source.numerics != nullptr || source.output_count != 0 || source.place_count != 0) {
     return fail(Cause::kBadArgument, "libtegula_run cannot compile; {}", kRemedy);
   }
   if (!is_package(file.span())) {

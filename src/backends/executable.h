@@ -10,6 +10,11 @@
 // What every backend gives the runtime.
 namespace tegula {
 
+/// What a backend keeps for one partition in each context.
+struct PartitionState {
+  virtual ~PartitionState() = default;
+};
+
 /// The memory and threads of one context, for one run.
 struct Frame {
   std::span<uint8_t* const> tensors;  ///< By TensorId; constants must not be written.
@@ -20,6 +25,7 @@ struct Frame {
   const Workers& workers;
   const StopSignal& stop;
   mutable const char* fault = nullptr;  ///< Set by a host kernel whose input values are invalid.
+  PartitionState* state = nullptr;      ///< Of the partition that is running.
 
   template <typename T = int8_t>
   const T* input(const Node& node, size_t i = 0) const {
@@ -31,16 +37,20 @@ struct Frame {
   }
 };
 
-/// What one run of a partition cost. A backend fills the member that applies to it.
+/// What one run of a partition cost. A backend fills the members that apply to it.
 struct Measurement {
   std::vector<double> node_milliseconds;
   std::vector<tg_npu_counters> instructions;
+  double upload_milliseconds = 0;
+  double download_milliseconds = 0;
 };
 
 /// A loaded partition. It is immutable, and so shared by contexts. The graph must outlive it.
 class Executable {
  public:
   virtual ~Executable() = default;
+
+  virtual Result<std::unique_ptr<PartitionState>> make_state() const { return nullptr; }
 
   /// `measurement` is null unless the run is profiled.
   virtual Status run(const Frame& frame, Measurement* measurement) const = 0;

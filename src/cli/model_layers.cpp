@@ -42,8 +42,10 @@ std::vector<Tensor> ModelLayers::inputs() const {
 }
 
 verify::Compile ModelLayers::compiler(std::vector<Backend> backends) const {
-  return [backends = std::move(backends), target = target_](Graph graph) {
-    return compile({std::move(graph)}, backends, target);
+  const std::vector<Pin> pins =
+      backends == std::vector{Backend::kReference} ? std::vector<Pin>() : options_.pins;
+  return [backends = std::move(backends), target = target_, pins](Graph graph) {
+    return compile({std::move(graph)}, backends, target, pins);
   };
 }
 
@@ -55,6 +57,7 @@ Result<verify::Capture> ModelLayers::capture(std::vector<Backend> backends) cons
 // nothing reads, those no longer line up, and the source's own are tried.
 Result<Package> ModelLayers::reopen(Options options, std::vector<Backend> backends) const {
   options.backends = std::move(backends);
+  options.pins.clear();
   options.target.reset();
   options.device.reset();
   options.shapes.assign(1, {});

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compiler/pins.h"
 #include "import/options.h"
 #include "io/input.h"
-#include "package/package.h"
 
 namespace tegula::cli {
 
@@ -10,6 +10,7 @@ namespace tegula::cli {
 struct Options {
   std::string model;
   std::optional<std::vector<Backend>> backends;
+  std::vector<Pin> pins;
   std::optional<std::string> target;
   std::vector<ShapeSet> shapes;
   std::optional<Numerics> numerics;

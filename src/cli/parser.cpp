@@ -105,9 +105,19 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
          [this](const std::string& list) {
            options_.backends = usable("--backends", backends_named(list));
          },
-         "From cpu, npu, mcu and reference, in order of preference. Default: cpu; for profile, "
+         "From cpu, npu, opencl, mcu and reference, in order of preference. Default: cpu; for "
+         "profile, "
          "npu,cpu")
       ->type_name("LIST");
+  app->add_option_function<std::vector<std::string>>(
+         "--place",
+         [this](const std::vector<std::string>& texts) {
+           for (const std::string& text : texts)
+             options_.pins.push_back(usable("--place", parse_pin(text)));
+         },
+         "Pin a layer, or every layer of an operator type; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME=BACKEND");
   app->add_option("--target", options_.target, "The NPU to compile for. Default: npu1")
       ->type_name("NAME|FILE.json");
   app->add_option_function<std::vector<std::string>>(

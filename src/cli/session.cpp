@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "backends/opencl/opencl.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/inputs.h"
@@ -18,7 +19,8 @@ Result<Package> package_of(const Bytes& file, const Options& options,
                          .numerics = options.numerics,
                          .outputs = options.outputs,
                          .wants_int8_io = options.wants_int8_io,
-                         .path = options.model};
+                         .path = options.model,
+                         .pins = options.pins};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
   if (options.calibration) {
     request.quantize = [&](Graph& graph) {
@@ -81,12 +83,19 @@ void note(std::string_view text) { fmt::print(stderr, "note: {}\n", text); }
 void note_fallbacks(const Package& package) {
   constexpr int kMostNotes = 5;
   int count = 0;
+  std::string absence;
+  if (package.lists(Backend::kOpenCl) && !opencl::chosen_device()) {
+    absence = "opencl: " + opencl::chosen_device().error().message;
+    note(absence + "; its layers fall back");
+  }
   for (const ShapeGroup& group : package.groups) {
     const std::vector<Backend> backends = backends_by_layer(group, package.backends[0]);
     for (size_t i = 0; i < backends.size(); ++i) {
-      if (group.reasons[i].empty() || ++count > kMostNotes) continue;
+      const std::string& reason = group.reasons[i];
+      if (reason.empty() || reason == absence || reason == kPinnedReason || ++count > kMostNotes)
+        continue;
       note(fmt::format("{} runs on {} ({})", describe(group.graph.layers[i]), name_of(backends[i]),
-                       printable(group.reasons[i])));
+                       printable(reason)));
     }
   }
   if (count > kMostNotes)
@@ -125,8 +134,8 @@ Result<Session> open_session(const Options& options) {
   Fit fit = fit_of(package, files, options.input_options.layout);
   const Stopwatch loading;
   compile_for_batch(file, options, package, fit);
-  note_fallbacks(package);
   TG_ASSIGN(auto model, about(options.model, Model::load(std::move(package), options.device)));
+  note_fallbacks(model->package());
   TG_ASSIGN(session.context,
             about(options.model, Context::create(std::move(model), {options.threads, fit.batch})));
   session.load_milliseconds += loading.milliseconds();

@@ -26,6 +26,11 @@ bool runs_without_runtime(std::span<const Backend> backends) {
 
 // A package keeps its own backends if they can be split.
 Result<Options> with_backends(Options options) {
+  for (const Pin& pin : options.pins) {
+    if (!runs_without_runtime({&pin.backend, 1}))
+      return fail(Cause::kBadArgument,
+                  "only npu and mcu run without the runtime; place layers on those");
+  }
   if (options.backends) {
     if (runs_without_runtime(*options.backends)) return options;
     return fail(Cause::kBadArgument,

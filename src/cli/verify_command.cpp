@@ -116,7 +116,6 @@ Result<std::vector<Verdict>> verify_dump(const ModelLayers& layers, const Verify
 }
 
 Options options_for(Options options, const VerifyOptions& own) {
-  options.prefers_npu = options.device != 0;
   if (!own.against) return options;
   options.backends = {Backend::kReference};
   options.device.reset();

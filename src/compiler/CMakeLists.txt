@@ -1,7 +1,7 @@
 tegula_library(compiler SOURCES compiler.cpp fold_into_producers.cpp fuse_padding.cpp partition.cpp
-                                prune.cpp share_constants.cpp source.cpp strip_wrappers.cpp
+                                pins.cpp prune.cpp share_constants.cpp source.cpp strip_wrappers.cpp
                                 support.cpp
-               USES package cpu mcu npu_compile import_onnx import_openvino import_tflite)
+               USES package cpu mcu npu_compile opencl import_onnx import_openvino import_tflite)
 tegula_library(quantize SOURCES quantize/plan.cpp quantize/quantize.cpp quantize/rewrite.cpp
                                 quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp
                USES compiler)

@@ -5,6 +5,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/mcu/mcu.h"
 #include "backends/npu/compile/compile.h"
+#include "backends/opencl/opencl.h"
 #include "compiler/partition.h"
 #include "compiler/passes.h"
 #include "target/target_file.h"
@@ -13,9 +14,9 @@ namespace tegula {
 namespace {
 
 Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
-                                 std::optional<npu::Compiler>& npu) {
+                                 std::span<const Pin> pins, std::optional<npu::Compiler>& npu) {
   ShapeGroup group{std::move(graph)};
-  TG_TRY(partition(group, backends, [&](Backend backend, const Node& node) -> Status {
+  TG_TRY(partition(group, backends, pins, [&](Backend backend, const Node& node) -> Status {
     switch (backend) {
       case Backend::kCpu:
         return cpu::check(group.graph, node);
@@ -23,6 +24,8 @@ Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
         return npu->check(group.graph, node);
       case Backend::kMcu:
         return mcu::check(group.graph, node);
+      case Backend::kOpenCl:
+        return opencl::check(group.graph, node);
       case Backend::kReference:
         break;
     }
@@ -40,22 +43,28 @@ Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
 }  // namespace
 
 Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends,
-                        const Target& target) {
+                        const Target& target, std::span<const Pin> pins) {
   if (backends.empty()) return fail(Cause::kBadArgument, "no backend is listed");
+  if (backends == std::vector{Backend::kOpenCl} && !opencl::chosen_device()) {
+    return fail(Cause::kWrongDevice, "{}; add cpu to --backends to fall back on it",
+                opencl::chosen_device().error().message);
+  }
   for (Graph& graph : graphs) {
     fuse_padding(graph);
     prune_tensors(graph);
   }
   if (graphs.size() > 1) share_constants(graphs);
 
-  Package package{.backends = std::move(backends), .target = to_json(target, Sources::kOmit)};
+  Package package{.backends = backends, .target = to_json(target, Sources::kOmit)};
+  for (const Pin& pin : pins) {
+    if (!package.lists(pin.backend)) package.backends.push_back(pin.backend);
+  }
   std::optional<npu::Compiler> npu;
   if (package.lists(Backend::kNpu)) {
     TG_ASSIGN(npu, npu::Compiler::create(target));
   }
   for (Graph& graph : graphs) {
-    TG_ASSIGN(package.groups.emplace_back(),
-              compile_group(std::move(graph), package.backends, npu));
+    TG_ASSIGN(package.groups.emplace_back(), compile_group(std::move(graph), backends, pins, npu));
   }
   if (npu) package.npu_filter = std::move(*npu).finish();
   TG_TRY(check_groups(package));

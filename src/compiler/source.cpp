@@ -46,8 +46,11 @@ Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
 Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
   if (tflite::is_tflite(file.span())) return tflite::import(file, options);
   const bool is_onnx = onnx::is_onnx(file.span());
-  if (!is_onnx && !openvino::is_ir(file.span()))
-    return fail("{}", explain_unreadable_model(file.span()));
+  if (!is_onnx && !openvino::is_ir(file.span())) {
+    const bool may_be_weights = options.path.ends_with(".bin") || options.path.ends_with("data");
+    return fail("{}{}", explain_unreadable_model(file.span()),
+                may_be_weights ? ". If these are weights, name the .xml or .onnx beside them" : "");
+  }
   if (options.numerics != Numerics::kTflite) {
     return fail(Cause::kBadArgument, "--numerics is for TFLite and Circle models; leave it out");
   }
@@ -69,7 +72,8 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     return compile(std::move(graphs), request.backends.value_or(request.default_backends),
                    request.target.value_or(request.default_target != nullptr
                                                ? *request.default_target
-                                               : *built_in_target(kDefaultTarget)));
+                                               : *built_in_target(kDefaultTarget)),
+                   request.pins);
   }
   TG_ASSIGN(Package package, read_package(file));
   const Numerics numerics = package.groups[0].graph.numerics;
@@ -90,6 +94,7 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
   }
   const std::vector<Backend> backends = request.backends.value_or(package.backends);
   if (backends == package.backends && !request.wants_int8_io && !request.quantize &&
+      request.pins.empty() &&
       (!request.target || to_json(*request.target, Sources::kOmit) == package.target)) {
     return package;
   }
@@ -98,7 +103,7 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     TG_TRY(rewrite(group.graph, request));
     graphs.push_back(std::move(group.graph));
   }
-  return compile(std::move(graphs), backends, request.target.value_or(own));
+  return compile(std::move(graphs), backends, request.target.value_or(own), request.pins);
 }
 
 }  // namespace tegula

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "compiler/pins.h"
 #include "import/options.h"
-#include "package/package.h"
 #include "target/target.h"
 
 namespace tegula {
@@ -20,6 +20,7 @@ struct CompileRequest {
   bool wants_int8_io = false;
   const Target* default_target = nullptr;
   std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
+  std::vector<Pin> pins;
   std::function<Status(Graph&)> quantize;  ///< If set, it gets each shape group's graph.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "backends/cpu/cpu.h"
+#include "backends/mcu/mcu.h"
 #include "backends/npu/compile/compile.h"
+#include "backends/opencl/opencl.h"
 #include "import/tflite/samples.h"
 
 namespace tegula {
@@ -22,6 +24,9 @@ Result<std::vector<OperatorSupport>> operator_support(const Target& target) {
       row.backends[mix].push_back(Backend::kReference);
       offer(Backend::kCpu, [&](const Node& node) { return cpu::check(graph, node).has_value(); });
       offer(Backend::kNpu, [&](const Node& node) { return npu.check(graph, node).has_value(); });
+      offer(Backend::kOpenCl,
+            [&](const Node& node) { return opencl::check(graph, node, {}).has_value(); });
+      offer(Backend::kMcu, [&](const Node& node) { return mcu::check(graph, node).has_value(); });
     }
   }
   return table;

@@ -8,7 +8,8 @@
 namespace tegula {
 namespace {
 
-constexpr std::array<std::string_view, 4> kBackendNames = {"reference", "cpu", "npu", "mcu"};
+constexpr std::array<std::string_view, 5> kBackendNames = {"reference", "cpu", "npu", "mcu",
+                                                           "opencl"};
 
 }  // namespace
 

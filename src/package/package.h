@@ -5,7 +5,7 @@
 
 namespace tegula {
 
-enum class Backend : uint8_t { kReference, kCpu, kNpu, kMcu };
+enum class Backend : uint8_t { kReference, kCpu, kNpu, kMcu, kOpenCl };
 
 std::string_view name_of(Backend backend);
 Result<Backend> backend_named(std::string_view name);

@@ -10,5 +10,3 @@ tegula_library(report
           profile_csv.cpp profile_page.cpp profile_report.cpp profile_trace.cpp table.cpp
           target_report.cpp timeline.cpp ${page_template}
   USES runtime PRIVATE nlohmann_json::nlohmann_json)
-
-add_subdirectory(../verify ../verify)

@@ -15,7 +15,7 @@ std::vector<std::string> names_of(std::span<const Backend> backends, bool with_r
 
 std::string line(const std::vector<std::string>& cells) {
   std::string text = fmt::format("| {:28} |", cells[0]);
-  for (size_t i = 1; i < cells.size(); ++i) text += fmt::format(" {:8} |", cells[i]);
+  for (size_t i = 1; i < cells.size(); ++i) text += fmt::format(" {:18} |", cells[i]);
   return text + '\n';
 }
 

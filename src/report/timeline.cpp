@@ -33,7 +33,7 @@ std::vector<int64_t> host_bytes_by_node(const ShapeGroup& group) {
   std::vector<TensorId> storage(graph.tensors.size());
   std::iota(storage.begin(), storage.end(), 0);
   for (const Partition& partition : group.partitions) {
-    if (partition.backend == Backend::kNpu) {
+    if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
       for (const TensorId id : border_of(graph, partition.nodes, last).outputs) {
         lives[id].begin = partition.nodes.end;
       }
@@ -71,17 +71,24 @@ class Builder {
       if (const std::optional<LayerId> layer = profile.rows[row].layer) {
         rows_[*layer] = row;
       } else {
-        unnamed_rows_.push_back(row);
+        (profile.rows[row].op == kTransferOp ? transfer_rows_ : unnamed_rows_).push_back(row);
       }
     }
   }
 
   void add_host(const Partition& partition, const Measurement& measurement) {
+    const auto transfer = [&](double milliseconds) {
+      if (partition.backend != Backend::kOpenCl) return;
+      spend(transfer_rows_[transfers_++ % transfer_rows_.size()],
+            milliseconds * cycles_per_millisecond_);
+    };
+    transfer(measurement.upload_milliseconds);
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       step_to(timeline_.host_bytes, timeline_.end, static_cast<double>(host_bytes_[i]));
       spend(rows_.at(graph_.nodes[i].layer),
             measurement.node_milliseconds[i - partition.nodes.begin] * cycles_per_millisecond_);
     }
+    transfer(measurement.download_milliseconds);
   }
 
   Status add_job(const Partition& partition, const Measurement& measurement,
@@ -138,6 +145,8 @@ class Builder {
   std::map<LayerId, Owner> rows_;
   std::vector<Owner> unnamed_rows_;  // In the order of their instructions.
   size_t unnamed_ = 0;
+  std::vector<Owner> transfer_rows_;
+  size_t transfers_ = 0;
   Timeline timeline_;
 };
 

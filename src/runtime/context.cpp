@@ -95,6 +95,11 @@ Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> mo
       (kind == PortKind::kInput ? context->inputs_ : context->outputs_).push_back(std::move(port));
     }
   }
+  for (size_t group = 0; group < own.group_count(); ++group) {
+    for (const auto& executable : own.group(group).executables) {
+      TG_ASSIGN(context->views_[group].partitions.emplace_back(), executable->make_state());
+    }
+  }
   TG_TRY(context->reset_state());
   return context;
 }
@@ -235,17 +240,21 @@ Status Context::run_sample(int64_t sample) {
       TG_TRY(port.begin_sample(group, sample, view.tensors, view.device_addresses));
     }
   }
-  const Frame frame{
-      view.tensors, view.device_addresses, scratch_, device_scratch_.address(), workers_, signal_};
+  Frame frame{view.tensors, view.device_addresses, scratch_, device_scratch_.address(), workers_,
+              signal_};
   const auto& executables = model_->group(group).executables;
+  const auto run_partition = [&](size_t i, Measurement* measurement) {
+    frame.state = view.partitions[i].get();
+    return executables[i]->run(frame, measurement);
+  };
   // Host kernels take about as long on any values, so warming them up needs no emulation.
   for (size_t i = 0; i < executables.size() && request_.warms_up; ++i) {
     if (model_->package().groups[group].partitions[i].backend == Backend::kNpu) continue;
-    TG_TRY(executables[i]->run(frame, nullptr));
+    TG_TRY(run_partition(i, nullptr));
   }
   if (request_.is_profiled) measurements_.emplace_back(executables.size());
   for (size_t i = 0; i < executables.size(); ++i) {
-    TG_TRY(executables[i]->run(frame, request_.is_profiled ? &measurements_.back()[i] : nullptr));
+    TG_TRY(run_partition(i, request_.is_profiled ? &measurements_.back()[i] : nullptr));
   }
   for (TensorPort& output : outputs_) {
     TG_TRY(output.end_sample(group, sample, view.tensors, view.device_addresses));

@@ -68,6 +68,7 @@ class Context {
     std::vector<uint8_t*> tensors;
     std::vector<uint32_t> device_addresses;
     std::vector<ZeroedBytes> states;
+    std::vector<std::unique_ptr<PartitionState>> partitions;
   };
 
   Status check_idle() const;

@@ -93,7 +93,11 @@ void add_host_work(const ProfileRow& row, const Graph& graph, std::span<const No
           ? fmt::format("It does {} MACs on {}.", with_commas(row.counters.macs),
                         name_of(row.backend))
           : fmt::format("It writes {} bytes on {}.", with_commas(bytes), name_of(row.backend)));
-  if (!row.reason.empty()) sentences.push_back(fmt::format("It is refused by {}.", row.reason));
+  if (row.reason.starts_with("it ")) {
+    sentences.push_back(fmt::format("I{}.", row.reason.substr(1)));
+  } else if (!row.reason.empty()) {
+    sentences.push_back(fmt::format("It is refused by {}.", row.reason));
+  }
 }
 
 }  // namespace

@@ -62,10 +62,13 @@ class Planner {
   }
 
   void add(const Partition& partition) {
-    if (partition.backend == Backend::kNpu) {
+    if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
       const Border border = border_of(graph_, partition.nodes, last_);
       for (const auto* side : {&border.inputs, &border.outputs}) {
-        for (const TensorId id : *side) keep_alive(id, partition.nodes);
+        for (const TensorId id : *side) {
+          keep_alive(id, partition.nodes);
+          if (partition.backend == Backend::kOpenCl) of(id).host_touches = true;
+        }
       }
       return;
     }

@@ -14,7 +14,7 @@ struct PortPlan {
 
 /// Where a context keeps the tensors that the host touches, for one shape group.
 struct MemoryPlan {
-  /// By tensor; none for constants, inputs, outputs, current states and the NPU's own.
+  /// By tensor; none for constants, inputs, outputs, current states and a device's own.
   std::vector<std::optional<int64_t>> offsets;
   int64_t arena_bytes = 0;
   std::vector<PortPlan> inputs;

@@ -1,13 +1,44 @@
 #include "runtime/model.h"
 
+#include <algorithm>
+
 #include "backends/cpu/cpu.h"
 #include "backends/mcu/mcu.h"
 #include "backends/npu/run/npu.h"
+#include "backends/opencl/opencl.h"
 #include "backends/reference/reference.h"
 #include "base/text.h"
 #include "target/target_file.h"
 
 namespace tegula {
+namespace {
+
+// A package was placed for the OpenCL device of the machine that compiled it, and this one may have
+// another, or none.
+Status fit_to_opencl_device(ShapeGroup& group, std::span<const Backend> backends) {
+  const auto host = std::ranges::find_if(backends, [](Backend backend) {
+    return backend != Backend::kOpenCl && backend != Backend::kNpu;
+  });
+  for (Partition& partition : group.partitions) {
+    for (int64_t i = partition.nodes.begin;
+         partition.backend == Backend::kOpenCl && i < partition.nodes.end; ++i) {
+      const Status runs = opencl::check(group.graph, group.graph.nodes[i]);
+      if (runs) continue;
+      if (host == backends.end()) {
+        return fail(Cause::kWrongDevice,
+                    "{} is refused by opencl: {}; add cpu to --backends to fall back on it",
+                    describe(group.graph.layers[group.graph.nodes[i].layer]), runs.error().message);
+      }
+      partition.backend = *host;
+      for (int64_t k = partition.nodes.begin; k < partition.nodes.end; ++k) {
+        group.reasons[group.graph.nodes[k].layer] = "opencl: " + runs.error().message;
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const Model>> Model::load(Package package, std::optional<int> device) {
   auto model = std::make_shared<Model>(std::move(package), WeightStore::Mode::kPack);
@@ -31,7 +62,8 @@ Status Model::prepare() {
       TG_ASSIGN(filter_, device_->card()->allocate_with(package_.npu_filter.span()));
     }
   }
-  for (const ShapeGroup& source : package_.groups) {
+  for (ShapeGroup& source : package_.groups) {
+    TG_TRY(fit_to_opencl_device(source, package_.backends));
     Group& group = groups_.emplace_back(Group{plan_memory(source)});
     needs_.arena_bytes = std::max(needs_.arena_bytes, group.plan.arena_bytes);
     const std::vector<int64_t> last = last_uses(source.graph);
@@ -54,6 +86,10 @@ Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Par
     footprint_.device += npu::Card::footprint(std::ssize(program.config));
     if (device_ == nullptr) return nullptr;
     return npu::load(graph, std::move(border), program, *device_->card(), filter_);
+  }
+  if (partition.backend == Backend::kOpenCl) {
+    if (device_ == nullptr) return nullptr;
+    return opencl::load(graph, partition.nodes, border_of(graph, partition.nodes, last_uses));
   }
   PrepareKernel prepare_kernel = reference::prepare;
   if (partition.backend != Backend::kReference) {

@@ -48,6 +48,13 @@ void add_host_layers(const Subject& subject, const Partition& partition,
   }
 }
 
+Entry transfer(std::string name, double milliseconds) {
+  return {{std::move(name),
+           std::string(kTransferOp),
+           Backend::kOpenCl,
+           {.milliseconds = milliseconds}}};
+}
+
 Status add_instructions(const Subject& subject, const NpuProgram& program,
                         const Measurement& measurement, Entries& all) {
   TG_ASSIGN(const isa::DecodedProgram decoded, isa::decode(program.control_program()));
@@ -99,13 +106,21 @@ void add_bounds(const Subject& subject, std::vector<Entry>& entries) {
 Result<Entries> entries_of(const Subject& subject, std::span<const Measurement> measurements) {
   const std::vector<uint64_t> macs = macs_by_layer(subject.group.graph);
   Entries all;
+  int visits = 0;
   for (size_t i = 0; i < measurements.size(); ++i) {
     const Partition& partition = subject.group.partitions[i];
     if (partition.backend == Backend::kNpu) {
       TG_TRY(add_instructions(subject, partition.program, measurements[i], all));
-    } else {
-      add_host_layers(subject, partition, measurements[i], macs, all.entries);
+      continue;
     }
+    const bool has_transfers = partition.backend == Backend::kOpenCl;
+    if (has_transfers)
+      all.entries.push_back(
+          transfer(fmt::format("(to opencl {})", ++visits), measurements[i].upload_milliseconds));
+    add_host_layers(subject, partition, measurements[i], macs, all.entries);
+    if (has_transfers)
+      all.entries.push_back(
+          transfer(fmt::format("(from opencl {})", visits), measurements[i].download_milliseconds));
   }
   add_bounds(subject, all.entries);
   return all;

@@ -20,6 +20,9 @@ struct Counters {
   Counters& operator+=(const Counters& other);
 };
 
+/// Of the rows for what goes to an OpenCL device and comes back. They belong to no layer.
+inline constexpr std::string_view kTransferOp = "TRANSFER";
+
 struct ProfileRow {
   std::string name;
   std::string op;

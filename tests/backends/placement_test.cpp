@@ -70,6 +70,39 @@ TEST(Placement, ALoneReshapeDoesNotStartTheNpu) {
   EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}), values), values));
 }
 
+// The middle layer has too little to do between two that only the processor runs.
+TEST(Placement, ASmallIslandIsMergedAndALargeOneStays) {
+  for (const bool is_large : {false, true}) {
+    GraphMaker maker(0);
+    TensorId x = maker.move(L2Normalize{}, {maker.input({1, 10, 10, 16})});
+    x = maker.move(L2Normalize{}, {is_large ? maker.convolution(x, {}, 16) : maker.lookup(x)});
+    const Graph graph = std::move(maker).finish({x});
+    const Package package = compile_for(graph, {kNpu, kCpu});
+    EXPECT_EQ(placement_of(package)[1], is_large ? kNpu : kCpu);
+    EXPECT_EQ(package.groups[0].reasons[1],
+              is_large ? ""
+                       : "npu: its island of 1 layer is too small to repay its transfers: 1,600 "
+                         "operations for 3,200 bytes");
+    const std::vector<Pin> pins = {{"layer_1", kNpu}};
+    EXPECT_EQ(placement_of(must(compile({graph}, {kNpu, kCpu}, target_from("npu1"), pins)))[1],
+              kNpu);
+  }
+}
+
+TEST(Placement, PinsHoldLayersByNameOrType) {
+  const auto pinned = [](const std::vector<Pin>& pins) {
+    return compile({with_normalization()}, {kCpu}, target_from("npu1"), pins);
+  };
+  EXPECT_EQ(placement_of(must(pinned({{"CONV_2D", kNpu}}))), (std::vector{kNpu, kCpu, kNpu}));
+  EXPECT_EQ(placement_of(must(pinned({{"layer_2", kMcu}, {"CONV_2D", kNpu}}))),
+            (std::vector{kNpu, kCpu, kMcu}));
+  EXPECT_THAT(error_of(pinned({{"layer_1", kNpu}})),
+              HasSubstr("layer 'layer_1' (MOVE) is refused by npu: the cores have no instruction"));
+  EXPECT_THAT(error_of(pinned({{"layer_9", kCpu}})),
+              HasSubstr("no layer or operator type 'layer_9'"));
+  EXPECT_EQ(must(parse_pin("a=b=npu")).name, "a=b");
+}
+
 TEST(Placement, PaddingIsFusedOnlyWhereThatChangesNothing) {
   for (const bool is_output : {false, true}) {
     GraphMaker maker(0);

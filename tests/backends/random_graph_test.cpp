@@ -5,60 +5,6 @@
 namespace tegula::testing {
 namespace {
 
-// `make check-all` sets TEGULA_SWEEP to try many times more seeds.
-uint32_t seeds(uint32_t usual) {
-  const char* factor = std::getenv("TEGULA_SWEEP");
-  return usual * (factor != nullptr ? std::stoi(factor) : 1);
-}
-
-TEST(RandomGraphs, AgreeOnEveryBackend) {
-  for (uint32_t seed = 0; seed < seeds(150); ++seed) {
-    SCOPED_TRACE(seed);
-    const Graph graph = GraphMaker(seed).random_graph(seed % 10 == 0 ? 60'000 : 4'000);
-    const Buffers inputs = random_inputs(graph, seed);
-    expect_on_every_backend(graph, inputs, run(compile_for(graph, {Backend::kReference}), inputs));
-  }
-}
-
-TEST(RandomGraphs, AgreeOnEveryBackendInInt16) {
-  for (uint32_t seed = 0; seed < seeds(80); ++seed) {
-    SCOPED_TRACE(seed);
-    const Graph graph =
-        GraphMaker(seed, DType::kInt16).random_graph(seed % 10 == 0 ? 20'000 : 2'000);
-    const Buffers inputs = random_inputs(graph, seed);
-    expect_on_every_backend(graph, inputs, run(compile_for(graph, {Backend::kReference}), inputs));
-  }
-}
-
-// Sums in another order differ in their last bits, in proportion to the largest value.
-void expect_close(const Buffers& actual, const Buffers& expected) {
-  for (size_t i = 0; i < expected.size(); ++i) {
-    float largest = 1;
-    float error = 0;
-    for (size_t at = 0; at < expected[i].size(); at += sizeof(float)) {
-      const auto value = load_unaligned<float>(&expected[i][at]);
-      const float difference = std::abs(load_unaligned<float>(&actual[i][at]) - value);
-      largest = std::max(largest, std::abs(value));
-      error = std::isnan(difference) ? INFINITY : std::max(error, difference);
-    }
-    EXPECT_LE(error, 1e-4 * largest) << "output " << i;
-  }
-}
-
-TEST(RandomGraphs, AgreeOnTheHostInFloat32) {
-  for (uint32_t seed = 0; seed < seeds(120); ++seed) {
-    SCOPED_TRACE(seed);
-    const Graph graph =
-        GraphMaker(seed, DType::kFloat32).random_graph(seed % 10 == 0 ? 40'000 : 3'000);
-    const Buffers inputs = random_inputs(graph, seed);
-    const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
-    const Package on_cpu = compile_for(graph, {Backend::kCpu});
-    for (const int threads : {1, 3}) expect_close(run(on_cpu, inputs, threads), expected);
-    const PortableKernels portable;
-    expect_close(run(on_cpu, inputs), expected);
-  }
-}
-
 struct Array {
   const char* name;
   const char* target;
@@ -67,7 +13,7 @@ struct Array {
 class RandomGraphsOn : public ::testing::TestWithParam<Array> {};
 
 TEST_P(RandomGraphsOn, MatchTheCpu) {
-  for (uint32_t seed = 0; seed < seeds(25); ++seed) {
+  for (uint32_t seed = 0; seed < 25 * sweep_factor(); ++seed) {
     SCOPED_TRACE(seed);
     const bool is_wide = seed % 5 == 3;
     const Graph graph = GraphMaker(seed * 7919 + std::strlen(GetParam().target),

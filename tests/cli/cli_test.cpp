@@ -10,8 +10,8 @@ TEST_F(Cli, ThePageOfOperatorsIsWhatTheChecksSay) {
   for (const json& row : listing["operators"]) {
     EXPECT_NE(row.contains("remark"), !row["backends"].empty()) << row;
     if (row["name"] != "CONV_2D") continue;
-    EXPECT_EQ(row["backends"]["16x8"], json({"reference", "cpu", "npu"}));
-    EXPECT_EQ(row["backends"]["float32"], json({"reference", "cpu"}));
+    EXPECT_EQ(row["backends"]["16x8"], json({"reference", "cpu", "npu", "opencl", "mcu"}));
+    EXPECT_EQ(row["backends"]["float32"], json({"reference", "cpu", "opencl", "mcu"}));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/opencl/opencl.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "import/tflite/import.h"
@@ -79,6 +80,13 @@ TEST_P(Any, MatchesOnEveryBackend) {
   for (const int threads : {1, 3}) expect_goldens(on_cpu, threads);
   const PortableKernels portable;
   expect_goldens(on_cpu, 2);
+}
+
+// The driver takes minutes to build them all, so `make check-all` asks for this.
+TEST_P(Any, MatchesOnOpenClAlone) {
+  if (sweep_factor() == 1 || !opencl::chosen_device())
+    GTEST_SKIP() << "it needs TEGULA_SWEEP and an OpenCL device";
+  expect_goldens(compile_for(graph_, {Backend::kOpenCl}));
 }
 
 TEST_P(WhollyOnNpu, MatchesOnEveryKindOfArrayWithAllItsMacsThere) {

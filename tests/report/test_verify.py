@@ -231,9 +231,11 @@ def test_each_backend_runs_beside_reference():
     def subjects(*arguments):
         return [row["subject"] for row in json_of("verify", *arguments)["comparisons"]]
 
-    assert subjects(DEMO) == ["npu", "cpu"]
-    assert subjects(chain.mixed().save("m.tflite")) == ["npu,cpu", "cpu"]
-    assert subjects(FLOAT_DEMO) == ["cpu"]
+    both = "--backends", "npu,cpu"
+    assert subjects(DEMO) == ["cpu"]
+    assert subjects(DEMO, *both) == ["npu", "cpu"]
+    assert subjects(chain.mixed().save("m.tflite"), *both) == ["npu,cpu", "cpu"]
+    assert subjects(FLOAT_DEMO, *both) == ["cpu"]
     assert subjects(DATA / "awkward" / "running_sum.tflite", "--backends", "cpu") == ["cpu"]
     assert "list one" in tegula("verify", DEMO, "--backends", "reference", status=1).stderr
 

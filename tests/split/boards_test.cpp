@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "split/project.h"
-#include "split/sweep.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 

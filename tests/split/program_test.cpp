@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "import/tflite/import.h"
-#include "split/sweep.h"
 #include "support/graph_maker.h"
 #include "support/tolerance.h"
 

@@ -140,7 +140,7 @@ def test_the_program_links_no_importer_compiler_or_runtime(golden: bytes, tmp_pa
     libraries = [line.split() for line in succeed("ldd", program).splitlines()]
     assert not [words for words in libraries if "protobuf" in words[0]]
     (library,) = [words[2] for words in libraries if "tegula" in words[0]]
-    names = succeed("nm", "-C", program, library)
+    names = "".join(succeed("nm", "-C", file) for file in (program, library))
     assert "tegula::emulator::Sequencer" in names
     for absent in ("tflite", "onnx", "npu::Compiler", "tegula::Graph", "tegula::Model", "Context"):
         assert absent not in names

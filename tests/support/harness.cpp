@@ -11,6 +11,11 @@
 
 namespace tegula::testing {
 
+int sweep_factor() {
+  const char* text = std::getenv("TEGULA_SWEEP");
+  return text != nullptr ? std::stoi(text) : 1;
+}
+
 std::string source_path(std::string_view relative) {
   return fmt::format("{}/{}", TEGULA_SOURCE_DIR, relative);
 }

@@ -25,6 +25,9 @@ std::string error_of(const Result<T>& result) {
   return result ? "no error" : result.error().message;
 }
 
+/// How many times more random cases to try than `make test` does.
+int sweep_factor();
+
 /// A file of the checkout.
 std::string source_path(std::string_view relative);
 

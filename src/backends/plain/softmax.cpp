@@ -10,6 +10,8 @@ namespace {
 
 using Numerators = std::array<int32_t, 256>;
 
+tg_multiplier c_multiplier(Multiplier own) { return {own.fraction, own.exponent}; }
+
 void float_row(float beta, const float* in, float* out, int64_t count) {
   const float top = *std::max_element(in, in + count);
   float sum = 0;
@@ -35,35 +37,11 @@ void widening_row(const Numerators& numerators, const int8_t* in, int16_t* out, 
 void logarithm_row(const Softmax& op, const Numerators& numerators, const int8_t* in, int8_t* out,
                    int64_t count) {
   const kernels::SoftmaxRow row = survey(numerators, in, count);
-  const int32_t log_sum = tg_logarithm(row.denominator);
-  // Further below the top, the difference would leave Q5.26.
-  const int32_t too_low = std::max(-((31 << 26) >> op.multiplier.exponent) - 1,
-                                   tg_rescale(tg_wrapping_add(log_sum, INT32_MIN),
-                                              op.logarithm->fraction, op.logarithm->exponent));
+  const tg_multiplier to_real = c_multiplier(op.multiplier);
+  const tg_log_row sum = tg_log_row_of(row.denominator, to_real, c_multiplier(*op.logarithm));
   for (int64_t i = 0; i < count; ++i) {
-    const int32_t below = in[i] + 128 - static_cast<int32_t>(row.top_from_least);
-    const int32_t real = tg_rescale(below, op.multiplier.fraction, op.multiplier.exponent);
-    const int32_t steps = tg_divide_by_power_of_two(tg_wrapping_add(real, -log_sum), 22);
-    out[i] = below > too_low ? tg_clamp(steps + 127, -128, 127) : -128;
-  }
-}
-
-void int16_row(Multiplier multiplier, const int16_t* exp_curve, const int16_t* inverse_curve,
-               const int16_t* in, int16_t* out, int64_t count) {
-  const int32_t top = *std::max_element(in, in + count);
-  uint32_t sum = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    const int32_t below = tg_rescale(in[i] - top, multiplier.fraction, multiplier.exponent);
-    sum += out[i] = tg_interpolate(exp_curve, tg_wrapping_add(below, 32767));
-  }
-  // The sum is scaled into [1, 2), whose inverse the second curve has.
-  const int32_t zeros = tg_clamp(tg_leading_zeros(sum), 1, 30);
-  const auto scaled = static_cast<int32_t>(((int64_t{sum} << (zeros - 1)) + (1 << 13)) >> 14);
-  const int64_t inverse = tg_interpolate(inverse_curve, scaled - 3 * (1 << 15));
-  for (int64_t i = 0; i < count; ++i) {
-    const auto steps =
-        static_cast<int32_t>((out[i] * inverse + (1 << (30 - zeros))) >> (31 - zeros));
-    out[i] = tg_clamp(steps, 0, 32767);
+    out[i] =
+        tg_log_softmax_output(in[i] + 128 - static_cast<int32_t>(row.top_from_least), sum, to_real);
   }
 }
 
@@ -78,8 +56,9 @@ HostKernel prepare(const Softmax& op, const Graph& graph, const Node& node) {
   }
   if (type == DType::kInt16) {
     return by_rows<int16_t, int16_t>(graph, node, kCycles, [&](auto... row) {
-      int16_row(op.multiplier, graph.input(node, 1).data.template as<int16_t>().data(),
-                graph.input(node, 2).data.template as<int16_t>().data(), row...);
+      tg_softmax_row_int16(c_multiplier(op.multiplier),
+                           graph.input(node, 1).data.template as<int16_t>().data(),
+                           graph.input(node, 2).data.template as<int16_t>().data(), row...);
     });
   }
   const Numerators table = softmax_numerators(op);

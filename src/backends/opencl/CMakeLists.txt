@@ -1,0 +1,19 @@
+# The rounding rules are compiled into every program, as text.
+set(rules "")
+foreach(name rounding binary row_functions)
+  set(header ${PROJECT_SOURCE_DIR}/embedded/${name}.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX REPLACE "#include \"embedded/[a-z_]+.h\"" "" text "${text}")
+  string(APPEND rules "${text}")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/opencl_rules.inc
+     CONTENT "R\"rules(@rules@)rules\"\n" @ONLY)
+
+tegula_library(opencl
+  SOURCES device.cpp driver.cpp executable.cpp program.cpp program_cache.cpp text.cpp work.cpp
+          ops/binary.cpp ops/convolution.cpp ops/depthwise.cpp ops/elementwise.cpp ops/indexing.cpp
+          ops/matmul.cpp ops/pool.cpp ops/products.cpp ops/reduce.cpp ops/resize.cpp
+          ops/row_scaling.cpp ops/softmax.cpp ops/strided_copy.cpp
+  USES backends package PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(tegula_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${PROJECT_BINARY_DIR}/generated)

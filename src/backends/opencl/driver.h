@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "base/result.h"
+
+// OpenCL's functions, found at run time so that tegula starts without them.
+namespace tegula::opencl {
+
+// clang-format off
+#define TG_OPENCL_FUNCTIONS(F) \
+  F(BuildProgram) F(CreateBuffer) F(CreateCommandQueue) F(CreateContext) F(CreateKernel) \
+  F(CreateProgramWithBinary) F(CreateProgramWithSource) F(EnqueueNDRangeKernel) \
+  F(EnqueueReadBuffer) F(EnqueueWriteBuffer) F(Finish) F(GetDeviceIDs) F(GetDeviceInfo) \
+  F(GetEventProfilingInfo) F(GetKernelWorkGroupInfo) F(GetPlatformIDs) F(GetPlatformInfo) \
+  F(GetProgramBuildInfo) F(GetProgramInfo) F(ReleaseCommandQueue) F(ReleaseEvent) \
+  F(ReleaseKernel) F(ReleaseMemObject) F(ReleaseProgram) F(SetKernelArg)
+// clang-format on
+
+struct Driver {
+#define TG_OPENCL_MEMBER(name) \
+  decltype(&cl##name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  TG_OPENCL_FUNCTIONS(TG_OPENCL_MEMBER)
+#undef TG_OPENCL_MEMBER
+};
+
+const Result<Driver>& load_driver();
+
+/// For use once a device has been found.
+inline const Driver& cl() { return *load_driver(); }
+
+/// `action` completes "OpenCL cannot ...".
+Status outcome(cl_int code, std::string_view action);
+
+struct Release {
+  void operator()(cl_command_queue queue) const { cl().ReleaseCommandQueue(queue); }
+  void operator()(cl_event event) const { cl().ReleaseEvent(event); }
+  void operator()(cl_kernel kernel) const { cl().ReleaseKernel(kernel); }
+  void operator()(cl_mem buffer) const { cl().ReleaseMemObject(buffer); }
+  void operator()(cl_program program) const { cl().ReleaseProgram(program); }
+};
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// Calls one of the functions whose last argument gets an error code.
+template <typename Create, typename... Arguments>
+auto create(std::string_view action, Create function, Arguments... arguments)
+    -> Result<Owned<decltype(function(arguments..., nullptr))>> {
+  cl_int code = CL_SUCCESS;
+  Owned<decltype(function(arguments..., nullptr))> made(function(arguments..., &code));
+  TG_TRY(outcome(code, action));
+  return made;
+}
+
+/// Calls one of the functions that give a property of any length.
+template <typename Query, typename... Arguments>
+std::string text_from(Query query, Arguments... arguments) {
+  size_t size = 0;
+  if (query(arguments..., 0, nullptr, &size) != CL_SUCCESS) return "";
+  std::string text(size, '\0');
+  query(arguments..., size, text.data(), nullptr);
+  return text.c_str();  // NOLINT(readability-redundant-string-cstr): up to its null.
+}
+
+template <typename T, typename Query, typename... Arguments>
+T value_from(Query query, Arguments... arguments) {
+  T value{};
+  query(arguments..., sizeof value, &value, nullptr);  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
+}  // namespace tegula::opencl

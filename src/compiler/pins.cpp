@@ -1,0 +1,44 @@
+#include "compiler/pins.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace tegula {
+
+// A layer's name may itself hold `=`.
+Result<Pin> parse_pin(std::string_view text) {
+  const size_t sign = text.rfind('=');
+  if (sign == std::string_view::npos) {
+    return fail(Cause::kBadArgument,
+                "'{}' is not a layer or an operator type with a backend, as in CONV_2D=npu",
+                printable(text));
+  }
+  TG_ASSIGN(const Backend backend, backend_named(text.substr(sign + 1)));
+  return Pin{std::string(text.substr(0, sign)), backend};
+}
+
+Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
+                                                          std::span<const Pin> pins) {
+  std::map<std::string_view, std::pair<Backend, bool>> wanted;
+  for (const Pin& pin : pins) wanted[pin.name] = {pin.backend, false};
+  std::vector<std::optional<Backend>> backends(graph.layers.size());
+  for (size_t i = 0; i < backends.size(); ++i) {
+    for (const std::string* key : {&graph.layers[i].op, &graph.layers[i].name}) {
+      const auto found = wanted.find(*key);
+      if (found == wanted.end()) continue;
+      backends[i] = found->second.first;
+      found->second.second = true;
+    }
+  }
+  for (const auto& [name, pin] : wanted) {
+    if (pin.second) continue;
+    return fail(Cause::kBadArgument,
+                "it has no layer or operator type '{}' to place; `tegula inspect` lists them",
+                printable(name));
+  }
+  return backends;
+}
+
+}  // namespace tegula

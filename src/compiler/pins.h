@@ -1,0 +1,22 @@
+#pragma once
+
+#include "package/package.h"
+
+namespace tegula {
+
+/// Holds a layer, or every layer of an operator type, to one backend.
+struct Pin {
+  std::string name;
+  Backend backend = Backend::kCpu;
+};
+
+/// From text such as "CONV_2D=npu".
+Result<Pin> parse_pin(std::string_view text);
+
+/// Per layer. A pin by name beats one by type, and a later one an earlier.
+Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
+                                                          std::span<const Pin> pins);
+
+inline constexpr std::string_view kPinnedReason = "it is pinned there";
+
+}  // namespace tegula

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs the conformance suite's OpenCL cases on a device with small work groups, and fails on any report.
+set -euo pipefail
+command -v oclgrind > /dev/null || exit 77
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+oclgrind --data-races --uniform-writes --check-api --max-wgsize 24 --num-threads 1 --log "$log" \
+  "$1" --gtest_filter='Conformance/*opencl*' --gtest_brief=1
+! grep -m 50 . "$log"
