@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import tegula
 from ai_edge_litert.interpreter import Interpreter
-from cpu_speed import TEGULA, find_models, for_litert, one_layer_model
+from litert_models import TEGULA, find_models, for_litert, one_layer_model
 
 LOAD_ROUNDS = 41
 CALLS = 20_000

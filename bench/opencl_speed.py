@@ -16,7 +16,7 @@ from pathlib import Path
 
 import clblast
 from ai_edge_litert import schema_py_generated as schema
-from cpu_speed import ROOT, TEGULA, empty_model, for_litert, litert_ms, serialized
+from litert_models import ROOT, TEGULA, empty_model, for_litert, litert_ms, serialized
 
 ROUNDS = 7
 MATRIX_SIZE = 1024

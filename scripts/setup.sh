@@ -9,6 +9,13 @@ build_packages=(
   libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev
 )
 
+# Those of them that are not headers alone, or whose CMake files name their own folder.
+arm_packages=(
+  libfmt-dev libfmt9 libgmock-dev libgtest-dev libpthreadpool-dev libpthreadpool0 libpugixml-dev
+  libpugixml1v5 libstb-dev libstb0 libxxhash-dev libxxhash0 libcli11-dev libexpected-dev
+  nlohmann-json3-dev libprotozero-dev opencl-c-headers
+)
+
 install_packages() {
   if ! command -v apt-get > /dev/null; then
     echo "note: this is not Debian or Ubuntu; install the equivalents of: $*" >&2
@@ -47,6 +54,10 @@ install_python() {
 for job in "$@"; do
   case $job in
     build) install_packages "${build_packages[@]}" ;;
+    arm)
+      install_packages g++-aarch64-linux-gnu qemu-user
+      scripts/arm_root.sh "${arm_packages[@]}"
+      ;;
     boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
     browser) install_packages chromium ;;
     opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;

@@ -11,14 +11,19 @@ target_compile_definitions(tegula_test_support PRIVATE TEGULA_SOURCE_DIR="${PROJ
 target_link_libraries(tegula_test_support
   PUBLIC tegula_compiler tegula_io tegula_runtime GTest::gmock GTest::gmock_main)
 
+# Apart from the rest, so that they can be built for another processor.
+add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/cpu_test.cpp
+                                        import/real_models_test.cpp kernels/rounding_test.cpp)
+target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
+
 add_executable(tegula_tests
-  backends/conformance_test.cpp backends/layer_sizes_test.cpp backends/opencl_test.cpp
+  backends/layer_sizes_test.cpp backends/opencl_test.cpp
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
-  import/onnx_test.cpp import/real_models_test.cpp cli/quantize_test.cpp
+  import/onnx_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp io/picture_test.cpp
-  io/input_test.cpp isa/isa_test.cpp kernels/rounding_test.cpp package/package_test.cpp
+  io/input_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
   target/target_file_test.cpp)
 target_compile_definitions(tegula_tests PRIVATE TEGULA_PROGRAM="$<TARGET_FILE:tegula>")
@@ -35,13 +40,13 @@ target_link_libraries(tegula_test_packages PUBLIC tegula_test_support tegula::te
 target_link_libraries(tegula_api_tests PRIVATE tegula_test_packages)
 target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 
-foreach(program tegula_tests tegula_api_tests tegula_allocation_test)
+foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_allocation_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
 # Oclgrind interprets the kernels, and logs each bad access and data race.
 add_test(NAME Conformance.Oclgrind
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_tests>)
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_conformance_tests>)
 set_tests_properties(Conformance.Oclgrind PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(report)

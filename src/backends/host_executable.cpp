@@ -1,44 +1,110 @@
 #include "backends/host_executable.h"
 
 #include <chrono>
+#include <utility>
+
+#include "backends/lockstep.h"
 
 namespace tegula {
 namespace {
 
+// A partition with less work to share is done before a sleeping thread has woken.
+constexpr int64_t kLeastSharedCycles = 60'000;
+
 class HostExecutable final : public Executable {
  public:
   HostExecutable(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels)
-      : graph_(graph), first_node_(first_node), kernels_(std::move(kernels)) {}
+      : graph_(graph), first_node_(first_node), kernels_(std::move(kernels)) {
+    double shared_cycles = 0;
+    for (const HostKernel& kernel : kernels_) {
+      if (kernel.parts(2) > 1) shared_cycles += static_cast<double>(kernel.cycles);
+    }
+    shares_work_ = shared_cycles >= kLeastSharedCycles;
+  }
 
   Status run(const Frame& frame, Measurement* measurement) const override {
-    using Clock = std::chrono::steady_clock;
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      if (frame.stop.is_raised()) return frame.stop.reason();
-      const Clock::time_point start = measurement != nullptr ? Clock::now() : Clock::time_point();
-      kernels_[i].run(frame);
-      if (measurement != nullptr) {
-        const std::chrono::duration<double, std::milli> took = Clock::now() - start;
-        measurement->node_milliseconds.push_back(took.count());
-      }
-      if (frame.fault != nullptr) {
-        const Layer& layer = graph_.layers[graph_.nodes[first_node_ + i].layer];
-        return fail(Cause::kBadArgument, "{}: {}", describe(layer), frame.fault);
-      }
+    // Nothing may throw while other workers wait for this one.
+    if (measurement != nullptr) measurement->node_milliseconds.assign(kernels_.size(), 0);
+    const int workers = shares_work_ ? std::min(frame.workers.count(), kMostWorkers) : 1;
+    size_t done = 0;
+    if (workers == 1) {
+      Lockstep::Progress own;
+      done = lead(frame, Lockstep({&own, 1}), 1, measurement);
+    } else {
+      done = run_together(frame, workers, measurement);
     }
-    return {};
+    if (done == kernels_.size()) return {};
+    if (frame.fault == nullptr) return frame.stop.reason();
+    const Layer& layer = graph_.layers[graph_.nodes[first_node_ + done].layer];
+    return fail(Cause::kBadArgument, "{}: {}", describe(layer), frame.fault);
   }
 
  private:
+  static constexpr int kMostWorkers = 64;
+
+  // The pool starts each job on a thread of its own, since there are no more jobs than threads.
+  size_t run_together(const Frame& frame, int workers, Measurement* measurement) const {
+    std::array<Lockstep::Progress, kMostWorkers> progress;
+    const Lockstep lockstep(progress);
+    size_t done = 0;
+    frame.workers.run(workers, [&](int worker) {
+      if (worker == 0) {
+        done = lead(frame, lockstep, workers, measurement);
+      } else {
+        follow(frame, lockstep, worker, workers);
+      }
+    });
+    return done;
+  }
+
+  // The first worker has a part in every kernel. Gives how many kernels have succeeded.
+  size_t lead(const Frame& frame, Lockstep lockstep, int workers, Measurement* measurement) const {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start = measurement != nullptr ? Clock::now() : Clock::time_point();
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      const bool is_stopped = frame.stop.is_raised();
+      const int parts = workers == 1 ? 1 : kernels_[i].parts(workers);
+      if (!is_stopped) kernels_[i].run(frame, {0, parts});
+      if (is_stopped || frame.fault != nullptr) {
+        lockstep.give_up(0);
+        return i;
+      }
+      lockstep.finish(0, static_cast<int64_t>(i) + 1);
+      lockstep.wait(0, parts, static_cast<int64_t>(i) + 1);
+      if (measurement != nullptr) {
+        const Clock::time_point end = Clock::now();
+        measurement->node_milliseconds[i] =
+            std::chrono::duration<double, std::milli>(end - std::exchange(start, end)).count();
+      }
+    }
+    return kernels_.size();
+  }
+
+  void follow(const Frame& frame, Lockstep lockstep, int worker, int workers) const {
+    int parts_before = 0;
+    for (int64_t i = 0; i < std::ssize(kernels_); ++i) {
+      const int parts = kernels_[i].parts(workers);
+      if (worker < parts) {
+        if (!lockstep.wait(worker, parts_before, i)) return lockstep.give_up(worker);
+        kernels_[i].run(frame, {worker, parts});
+        lockstep.finish(worker, i + 1);
+      }
+      parts_before = parts;
+    }
+  }
+
   const Graph& graph_;
   int64_t first_node_;
   std::vector<HostKernel> kernels_;
+  bool shares_work_;
 };
 
 }  // namespace
 
-HostProgram load_on_host(const Graph& graph, Interval nodes, PrepareKernel prepare,
+HostProgram load_on_host(const Graph& graph, Interval nodes, const PrepareKernel& prepare,
                          WeightStore& store) {
   std::vector<HostKernel> kernels;
+  kernels.reserve(nodes.size());
   int64_t scratch_bytes = 0;
   for (int64_t i = nodes.begin; i < nodes.end; ++i) {
     kernels.push_back(prepare(graph, graph.nodes[i], store));

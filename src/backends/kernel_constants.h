@@ -1,8 +1,9 @@
 #pragma once
 
+#include "embedded/binary.h"
 #include "graph/quantization.h"
 #include "kernels/copy.h"
-#include "kernels/kernels.h"
+#include "kernels/rescale.h"
 
 // A node's constants in the form that `kernels` takes, for the backends that end up calling it.
 namespace tegula {

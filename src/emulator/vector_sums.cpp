@@ -69,7 +69,7 @@ void VectorUnit::multiply(const isa::Matmul& op, int32_t* sums) {
   const int8_t* input = read(walk.input, extent);
   const int8_t* weights = read(op.weights, extent_of({{pixel_step / kBlock, op.block_step}},
                                                      depth * taps_of(walk) * kBlock));
-  widened_.resize(extent.span + kernels::kWideSlack);
+  widened_.resize(extent.span + kernels::kSlackBytes / 2);
   kernels_.widen(input, widened_.data(), extent.span);
   if (const int16_t zero_point = op.input_zero_point; zero_point != 0) {
     for (int16_t& value : widened_) value = static_cast<int16_t>(value - zero_point);
@@ -86,15 +86,16 @@ void VectorUnit::multiply(const isa::Matmul& op, int32_t* sums) {
       }
     }
   }
-  kernels::Gemm gemm{{widened_.data(), walk.rows, walk.columns, walk.row_step, walk.column_step},
-                     offsets_.data(),
-                     std::ssize(offsets_),
-                     weights,
-                     op.block_step,
-                     channels,
-                     op.weight_zero_point};
+  kernels::PairGemm gemm{
+      {widened_.data(), walk.rows, walk.columns, walk.row_step, walk.column_step},
+      offsets_.data(),
+      std::ssize(offsets_),
+      weights,
+      op.block_step,
+      channels,
+      op.weight_zero_point};
   counters_.macs = pixels_of(walk) * taps_of(walk) * op.depth * channels;
-  if (groups == 1) return kernels_.gemm_accumulate(gemm, sums, pixel_step);
+  if (groups == 1) return kernels_.pair_accumulate(gemm, dense(sums, gemm.windows, pixel_step));
 
   // A group may end inside a block: multiply its blocks whole, and keep only its own channels.
   for (int64_t group = 0; group < groups; ++group, gemm.windows.input += op.depth) {
@@ -104,7 +105,7 @@ void VectorUnit::multiply(const isa::Matmul& op, int32_t* sums) {
     gemm.weights = weights + first / kBlock * op.block_step;
     gemm.channels = round_up(own.end, kBlock) - first;
     group_sums_.assign(pixels_of(walk) * gemm.channels, 0);
-    kernels_.gemm_accumulate(gemm, group_sums_.data(), gemm.channels);
+    kernels_.pair_accumulate(gemm, dense(group_sums_.data(), gemm.windows, gemm.channels));
     for (int64_t pixel = 0; pixel < pixels_of(walk); ++pixel) {
       for (int64_t channel = own.begin; channel < own.end; ++channel) {
         int32_t& sum = sums[pixel * pixel_step + channel];

@@ -113,7 +113,7 @@ void VectorUnit::run(const isa::Requantize& op) {
   const kernels::OutputRange range =
       range_of(op.zero_point, op.output.low, op.output.high, is_wide);
   if (!is_wide && op.rounding == TG_ROUND_TWICE) {
-    return kernels_.requantize(sums, op.pixels, op.channels, {rescales_.data(), range, false}, out,
+    return kernels_.requantize(sums, op.pixels, op.channels, rescales_.data(), range, out,
                                op.output.pixel_step);
   }
   for (int64_t pixel = 0; pixel < op.pixels; ++pixel) {
@@ -173,7 +173,7 @@ void VectorUnit::run(const isa::Lookup& op) {
   const Extent extent{op.count, op.count};
   const auto* table = read<uint8_t>(op.table, {256, 256});
   const auto* input = read<uint8_t>(op.input, extent);
-  kernels::lookup(table, input, write<uint8_t>(op.output, extent), op.count);
+  kernels_.lookup(table, input, write<uint8_t>(op.output, extent), op.count);
 }
 
 void VectorUnit::run(const isa::Softmax& op) {

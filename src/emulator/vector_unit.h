@@ -10,7 +10,7 @@ namespace tegula::emulator {
 class VectorUnit {
  public:
   VectorUnit(CoreMemory& memory, const Process& core)
-      : memory_(memory), core_(core), kernels_(kernels::best_kernels()) {}
+      : memory_(memory), core_(core), kernels_(kernels::best_kernels().integer) {}
 
   /// Gives the MACs and the bytes of each operand, counted once. Leaves the operands open.
   tg_npu_counters execute(const isa::VectorOp& op);
@@ -71,7 +71,7 @@ class VectorUnit {
 
   CoreMemory& memory_;
   const Process& core_;
-  const kernels::KernelSet& kernels_;
+  const kernels::IntegerKernels& kernels_;
   int number_ = 0;
   tg_npu_counters counters_{};
   std::array<std::vector<int8_t>, 2> repeats_;

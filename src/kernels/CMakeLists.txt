@@ -1,10 +1,22 @@
-tegula_library(kernels SOURCES copy.cpp elementwise.cpp pack.cpp portable.cpp select.cpp window.cpp
-               USES embedded)
+tegula_library(kernels
+  SOURCES copy.cpp elementwise.cpp pack.cpp requantizer.cpp select.cpp transpose.cpp window.cpp
+          portable/float.cpp portable/integer.cpp portable/window.cpp
+  USES embedded)
+
+# Only these may round differently from one set to the next.
+set(inexact -ffp-contract=fast -fno-math-errno)
+set_source_files_properties(portable/float.cpp PROPERTIES COMPILE_OPTIONS "${inexact}")
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(avx2 avx2/depthwise.cpp avx2/elementwise.cpp avx2/gemm.cpp)
+  set(avx2 avx2/binary.cpp avx2/depthwise.cpp avx2/integer.cpp avx2/pair_gemm.cpp
+           avx2/quad_gemm.cpp avx2/window.cpp)
   target_sources(tegula_kernels PRIVATE ${avx2} avx2/float.cpp)
   set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS -mavx2)
-  set_source_files_properties(avx2/float.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
+  set_source_files_properties(avx2/float.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;${inexact}")
   target_compile_definitions(tegula_kernels PRIVATE TEGULA_HAS_AVX2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+  set(neon neon/integer.cpp neon/products.cpp)
+  target_sources(tegula_kernels PRIVATE ${neon})
+  set_source_files_properties(${neon} PROPERTIES COMPILE_OPTIONS -march=armv8.2-a+dotprod)
+  target_compile_definitions(tegula_kernels PRIVATE TEGULA_HAS_NEON)
 endif()

@@ -1,115 +1,101 @@
 #pragma once
 
-#include <cstdint>
+#include <span>
 
 #include "embedded/binary.h"
+#include "kernels/products.h"
+#include "kernels/requantizer.h"
+#include "kernels/window.h"
 
-// The kernels that have a version per instruction set. All give the same integers; floats may
-// differ in their last bits. Steps and offsets count elements. No kernel allocates or checks its
-// arguments.
+// The kernels that have a version per instruction set. No kernel allocates or checks its arguments.
 namespace tegula::kernels {
 
-/// Output channels in one block of weights or of rescaling constants.
-inline constexpr int64_t kBlock = 8;
+/// Every set gives the same bytes. Those that accumulate add to whole blocks of sums.
+struct IntegerKernels {
+  /// Whether `quad_gemm` needs one side unsigned. If not, it takes neither.
+  bool mixes_signs;
 
-/// How far past its last element a kernel may read a widened input.
-inline constexpr int64_t kWideSlack = 16;
+  void (*widen)(const int8_t* from, int16_t* to, int64_t count);
+  void (*pair_gemm)(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
+  void (*pair_accumulate)(const PairGemm& op, Pixels<int32_t> sums);
 
-struct Rescale {
-  int32_t bias[kBlock];
-  int32_t fraction[kBlock];
-  int32_t exponent[kBlock];  ///< From -31 to 31.
+  /// Readies bytes for `quad_gemm`, in place or not. Where two neighbours are too large for its
+  /// instructions, part of them moves to `excess`; the result says whether any did. `count` is a
+  /// multiple of 4, and up to `kSlackBytes` more may be written.
+  bool (*split)(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
+  void (*quad_gemm)(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
+
+  void (*pair_rows)(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count);
+  void (*depthwise)(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
+  void (*depthwise_accumulate)(const Depthwise& op, Pixels<int32_t> sums);
+
+  /// By `tg_rescale`. Each pixel's sums are padded to whole blocks.
+  void (*requantize)(const int32_t* sums, int64_t pixels, int64_t channels, const Rescale* blocks,
+                     OutputRange range, int8_t* out, int64_t pixel_step);
+  void (*binary)(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
+  void (*lookup)(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
+  /// The first of the largest values of each line. Lines have from 8 to 256 values.
+  void (*arg_max)(const int8_t* in, int64_t lines, int64_t length, uint8_t* out);
 };
 
-struct OutputRange {
-  int32_t zero_point;
-  int32_t low;
-  int32_t high;
+/// Where one output column lies between two of the input's.
+struct Blend {
+  int32_t first;  ///< In values.
+  int32_t second;
+  float weight;  ///< Of the second.
 };
 
-/// Turns 32-bit sums into int8.
-struct Requantizer {
-  const Rescale* blocks;
-  OutputRange range;
-  bool rectified;  ///< Selects a shorter path; must be `is_rectified` or false.
+/// Every set gives the same bits, in floats too.
+struct WindowKernels {
+  void (*pool_int8)(const PoolWindow<int8_t>& window, int8_t* out);
+  void (*pool_int16)(const PoolWindow<int16_t>& window, int16_t* out);
+  void (*pool_float)(const PoolWindow<float>& window, float* out);
+
+  /// Bilinear, between two rows that already have their weights. The rows and `out` need
+  /// `kSlackBytes` after them.
+  void (*blend)(const float* top, const float* bottom, const Blend* columns, int64_t count,
+                int64_t channels, float* out);
+  /// Rounds values from 0 to 255 half up, and takes 128 off.
+  void (*narrow_unsigned)(const float* from, int8_t* to, int64_t count);
 };
 
-/// True where every negative sum clamps and every channel shifts right, as after most ReLUs.
-bool is_rectified(const Rescale* blocks, int64_t count, OutputRange range);
+enum class Curve : uint8_t { kSqrt, kExp, kTanh, kLogistic, kErf, kGelu, kGeluByTanh };
 
-/// The input window of each output pixel. Outputs are in row-major order.
-template <typename T>
-struct WindowsOf {
-  const T* input;
-  int64_t rows;
-  int64_t columns;
-  int64_t row_step;
-  int64_t column_step;
-};
-using Windows = WindowsOf<int16_t>;
+/// A 3x3 convolution by Winograd's F(2x2, 3x3) turns 16 inputs into 4 outputs.
+inline constexpr int64_t kWinogradPoints = 16;
 
-/// Each output is the sum over pairs p of input[offsets[p]] and its neighbour, times two weights.
-struct Gemm {
-  Windows windows;
-  const int32_t* offsets;
-  int64_t pairs;
-  const int8_t* weights;  ///< [block][pair][kBlock][2]
-  int64_t block_step;
-  int64_t channels;
-  int16_t weight_zero_point = 0;  ///< Taken off each weight.
-};
+/// Sets may differ in their results' last bits.
+struct FloatKernels {
+  void (*gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
+  void (*narrow_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
+  void (*depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
 
-inline constexpr int64_t kDepthwiseBlock = 16;
+  /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 8 channels.
+  void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,
+                      int64_t point_step);
+  /// From points to the tile's 4 pixels. At least 8 channels.
+  void (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
+                       float low, float high, float* const* pixels);
 
-/// Where a channel of a depthwise block keeps its weights and its rescaling constants: the order in
-/// which 256-bit registers interleave.
-inline constexpr int64_t kDepthwiseLane[kDepthwiseBlock] = {0, 1, 2, 3, 8,  9,  10, 11,
-                                                            4, 5, 6, 7, 12, 13, 14, 15};
-
-/// Output channel c is the sum over taps t of input[offsets[t] + c] times a weight.
-struct Depthwise {
-  Windows windows;
-  const int32_t* offsets;  ///< Two taps per pair.
-  int64_t pairs;
-  const int16_t* weights;  ///< [block][pair][lane][2]
-  int64_t channels;
-};
-
-/// Output channels in one block of float weights.
-inline constexpr int64_t kFloatBlock = 16;
-
-/// A product sums `run` neighbouring inputs from each offset, with weights as
-/// [block][offset][run][kFloatBlock]. A depthwise one has a run of 1, and output channel c reads c
-/// values further.
-struct FloatConvolution {
-  WindowsOf<float> windows;
-  const int32_t* offsets;
-  int64_t runs;
-  int64_t run;
-  const float* weights;
-  const float* bias;  ///< In whole blocks.
-  int64_t channels;
-  float low, high;
+  void (*curve)(Curve curve, const float* in, float* out, int64_t count, float low, float high);
+  void (*softmax)(float beta, const float* in, float* out, int64_t count);
+  float (*sum)(const float* in, int64_t count);
 };
 
 struct KernelSet {
-  void (*widen)(const int8_t* from, int16_t* to, int64_t count);
-  void (*gemm)(const Gemm& gemm, const Requantizer& requantizer, int8_t* out, int64_t pixel_step);
-  /// Adds to whole blocks of sums.
-  void (*gemm_accumulate)(const Gemm& gemm, int32_t* sums, int64_t pixel_step);
-  void (*depthwise)(const Depthwise& depthwise, const Requantizer& requantizer, int8_t* out,
-                    int64_t pixel_step);
-  /// Each pixel's sums are padded to whole blocks.
-  void (*requantize)(const int32_t* sums, int64_t pixels, int64_t channels,
-                     const Requantizer& requantizer, int8_t* out, int64_t pixel_step);
-  void (*binary)(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
-  void (*float_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
-  void (*float_depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
+  const char* name;
+  const IntegerKernels& integer;
+  const WindowKernels& window;
+  const FloatKernels& real;
 };
 
-const KernelSet& portable_kernels();
+/// Those that this processor runs, from the portable one to the fastest.
+std::span<const KernelSet> available_kernels();
 
-/// The fastest set that this processor runs, or the portable one if TEGULA_ISA is `portable`.
+/// The one that TEGULA_ISA names, or else the fastest. Null if it names none that is available.
+const KernelSet* named_kernels();
+
+/// The same, but the fastest in place of null.
 const KernelSet& best_kernels();
 
 }  // namespace tegula::kernels

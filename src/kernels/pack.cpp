@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/kernels.h"
+#include "kernels/products.h"
+#include "kernels/transpose.h"
 
 namespace tegula::kernels {
 namespace {
@@ -53,14 +54,21 @@ void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run,
   }
 }
 
+void pack_quads(const int8_t* rows, int64_t channels, int64_t depth, bool as_unsigned, int8_t* to) {
+  for (int64_t first = 0; first < channels; first += kBlock, to += kBlock * depth) {
+    transpose_words(reinterpret_cast<const uint8_t*>(rows + first * depth), depth,
+                    reinterpret_cast<uint8_t*>(to), 4 * kBlock, std::min(kBlock, channels - first),
+                    depth / 4);
+    for (int64_t i = 0; as_unsigned && i < kBlock * depth; ++i) to[i] ^= INT8_MIN;
+  }
+}
+
 void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to) {
-  for (int64_t first = 0; first < channels; first += kFloatBlock) {
+  for (int64_t first = 0; first < channels; first += kFloatBlock, to += kFloatBlock * depth) {
     const int64_t lanes = std::min(kFloatBlock, channels - first);
-    for (int64_t i = 0; i < depth; ++i, to += kFloatBlock) {
-      for (int64_t lane = 0; lane < kFloatBlock; ++lane) {
-        to[lane] = lane < lanes ? rows[(first + lane) * depth + i] : 0;
-      }
-    }
+    if (lanes < kFloatBlock) std::fill_n(to, kFloatBlock * depth, 0);
+    transpose_words(reinterpret_cast<const uint8_t*>(rows + first * depth), depth * 4,
+                    reinterpret_cast<uint8_t*>(to), kFloatBlock * 4, lanes, depth);
   }
 }
 

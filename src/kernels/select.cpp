@@ -1,30 +1,49 @@
 #include <cstdlib>
 #include <string_view>
+#include <vector>
 
 #include "kernels/avx2/avx2.h"
-#include "kernels/kernels.h"
+#include "kernels/neon/neon.h"
+#include "kernels/portable/portable.h"
+
+#ifdef TEGULA_HAS_NEON
+#include <sys/auxv.h>
+#endif
 
 namespace tegula::kernels {
 
-bool is_rectified(const Rescale* blocks, int64_t count, OutputRange range) {
-  for (int64_t block = 0; block < count; ++block) {
-    for (int64_t lane = 0; lane < kBlock; ++lane) {
-      if (blocks[block].fraction[lane] != 0 && blocks[block].exponent[lane] >= 0) return false;
+std::span<const KernelSet> available_kernels() {
+  static const std::vector<KernelSet> kSets = [] {
+    std::vector<KernelSet> sets = {
+        {"portable", portable::kInteger, portable::kWindow, portable::kFloat}};
+#ifdef TEGULA_HAS_AVX2
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      sets.push_back({"avx2", avx2::kInteger, avx2::kWindow, avx2::kFloat});
     }
+#endif
+#ifdef TEGULA_HAS_NEON
+    // On this architecture the portable vectors are NEON's already.
+    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
+      sets.push_back({"neon_dot", neon::kInteger, portable::kWindow, portable::kFloat});
+    }
+#endif
+    return sets;
+  }();
+  return kSets;
+}
+
+const KernelSet* named_kernels() {
+  const char* name = std::getenv("TEGULA_ISA");
+  if (name == nullptr || *name == 0) return &available_kernels().back();
+  for (const KernelSet& set : available_kernels()) {
+    if (std::string_view(name) == set.name) return &set;
   }
-  return range.low >= range.zero_point;
+  return nullptr;
 }
 
 const KernelSet& best_kernels() {
-  const char* forced = std::getenv("TEGULA_ISA");
-  if (forced != nullptr && std::string_view(forced) == "portable") return portable_kernels();
-#ifdef TEGULA_HAS_AVX2
-  static constexpr KernelSet kAvx2 = {avx2::widen,      avx2::gemm,           avx2::gemm_accumulate,
-                                      avx2::depthwise,  avx2::requantize,     avx2::binary,
-                                      avx2::float_gemm, avx2::float_depthwise};
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return kAvx2;
-#endif
-  return portable_kernels();
+  const KernelSet* named = named_kernels();
+  return named != nullptr ? *named : available_kernels().back();
 }
 
 }  // namespace tegula::kernels

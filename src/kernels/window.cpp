@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/kernels.h"
+#include "kernels/rescale.h"
 
 namespace tegula::kernels {
 

@@ -20,6 +20,17 @@ struct Taps {
 template <typename T>
 using Running = std::conditional_t<std::is_integral_v<T>, int32_t, float>;
 
+/// The pixels behind one output of a pool.
+template <typename T>
+struct PoolWindow {
+  const T* corner;
+  Taps taps;
+  int64_t channels;
+  bool is_max;
+  bool ties_up;  ///< For an integer average; otherwise they go away from zero.
+  Running<T> low, high;
+};
+
 template <typename T, typename Visit>
 void for_each_tap(const T* window, Taps taps, Visit visit) {
   for (int64_t row = 0; row < taps.rows; ++row) {

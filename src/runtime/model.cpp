@@ -94,7 +94,11 @@ Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Par
   PrepareKernel prepare_kernel = reference::prepare;
   if (partition.backend != Backend::kReference) {
     const bool is_cpu = partition.backend == Backend::kCpu;
-    prepare_kernel = is_cpu ? cpu::prepare : mcu::prepare;
+    prepare_kernel = mcu::prepare;
+    if (is_cpu) {
+      TG_TRY(cpu::check_instruction_set());
+      prepare_kernel = cpu::preparer(graph);
+    }
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       if (const Status runs = (is_cpu ? cpu::check : mcu::check)(graph, graph.nodes[i]); !runs) {
         return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);

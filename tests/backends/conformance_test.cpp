@@ -103,10 +103,7 @@ void for_each_way(const Graph& graph, Backend backend,
   const Package package =
       compile_for(graph, falls_back ? std::vector{backend, kCpu} : std::vector{backend});
   for (int threads = 1; threads <= (backend == kCpu ? 3 : 1); ++threads) test(package, threads);
-  if (backend != kCpu && backend != kNpu) return;
-  SCOPED_TRACE("portable kernels");
-  const PortableKernels portable;
-  test(package, 2);
+  if (backend == kCpu || backend == kNpu) with_other_kernels([&] { test(package, 2); });
 }
 
 bool is_absent(Backend backend) { return backend == kOpenCl && !opencl::chosen_device(); }

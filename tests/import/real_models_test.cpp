@@ -73,13 +73,15 @@ class Any : public Real {};
 class WhollyOnNpu : public Real {};
 class MostlyOnNpu : public Real {};
 
-TEST_P(Any, MatchesOnEveryBackend) {
+TEST_P(Any, MatchesOnTheReferenceAndTheNpu) {
   expect_goldens(compile_for(graph_, {Backend::kReference}));
   expect_goldens(compile_for(graph_, {Backend::kNpu, Backend::kCpu}));
+}
+
+TEST_P(Any, MatchesOnTheCpu) {
   const Package on_cpu = compile_for(graph_, {Backend::kCpu});
   for (const int threads : {1, 3}) expect_goldens(on_cpu, threads);
-  const PortableKernels portable;
-  expect_goldens(on_cpu, 2);
+  with_other_kernels([&] { expect_goldens(on_cpu, 2); });
 }
 
 // The driver takes minutes to build them all, so `make check-all` asks for this.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "embedded/binary.h"
 #include "kernels/elementwise.h"
 #include "kernels/kernels.h"
 #include "support/harness.h"
@@ -29,30 +30,78 @@ TEST(Rounding, AFlatSoftmaxOverManyClassesIsNearZero) {
   }
 }
 
+// With no input, a product's sums are its biases.
+void expect_the_rule(const kernels::KernelSet& set, const kernels::Rescale& rescale,
+                     kernels::OutputRange range) {
+  const int16_t input[kernels::kSlackBytes] = {};
+  const int8_t weights[2 * kernels::kBlock] = {};
+  const int32_t offset = 0;
+  kernels::ScalingBlock block{.rescale = rescale};
+  const kernels::Scaling scaling = kernels::complete({&block, 1}, range);
+  int8_t out[kernels::kBlock];
+  set.integer.pair_gemm({{input, 1, 1, 0, 0}, &offset, 1, weights, 0, kernels::kBlock},
+                        {&block, range, scaling}, {out, 0, 0});
+  for (int lane = 0; lane < kernels::kBlock; ++lane) {
+    ASSERT_EQ(out[lane],
+              tg_requantize(rescale.bias[lane], rescale.fraction[lane], rescale.exponent[lane],
+                            range.zero_point, range.low, range.high))
+        << set.name;
+  }
+}
+
 TEST(Rounding, VectorKernelsFollowTheRuleOverItsWholeRange) {
   std::mt19937 random(0);
   const auto any_size = [&] { return static_cast<int32_t>(random()) >> random() % 32; };
-  const int16_t input[2 + kernels::kWideSlack] = {};
-  const int8_t weights[2 * kernels::kBlock] = {};
-  const int32_t offset = 0;
-  for (int trial = 0; trial < 50'000; ++trial) {
+  for (int trial = 0; trial < 50'000 && !HasFailure(); ++trial) {
     kernels::Rescale block{};
     for (int lane = 0; lane < kernels::kBlock; ++lane) {
-      block.bias[lane] =
-          trial % 100 == 0 ? INT32_MAX + static_cast<uint32_t>(lane % 2) : any_size();
       block.fraction[lane] =
           lane == 0 ? (trial % 3) << 29 : static_cast<int32_t>(random() >> 2 | 1 << 30);
       block.exponent[lane] = -1 - static_cast<int32_t>(random() % 31) + (trial % 4 == 0 ? 20 : 0);
+      block.bias[lane] =
+          trial % 100 == 0 ? INT32_MAX + static_cast<uint32_t>(lane % 2) : any_size();
+      if (trial % 5 != 1 || block.fraction[lane] == 0) continue;
+      // Next to where the result steps.
+      const double tie =
+          std::ldexp(static_cast<int>(random() % 256) - 127.5, 31 - block.exponent[lane]) /
+          block.fraction[lane];
+      if (std::abs(tie) < 2e9)
+        block.bias[lane] = static_cast<int32_t>(tie) + static_cast<int>(random() % 5) - 2;
     }
     const int32_t zero_point = static_cast<int32_t>(random() % 256) - 128;
-    const kernels::OutputRange range{zero_point, trial % 3 == 0 ? -128 : zero_point, 127};
-    // With no input, the sums are the biases.
-    int8_t out[kernels::kBlock];
-    kernels::best_kernels().gemm({{input, 1, 1, 0, 0}, &offset, 1, weights, 0, kernels::kBlock},
-                                 {&block, range, kernels::is_rectified(&block, 1, range)}, out, 0);
-    for (int lane = 0; lane < kernels::kBlock; ++lane) {
-      ASSERT_EQ(out[lane], tg_requantize(block.bias[lane], block.fraction[lane],
-                                         block.exponent[lane], zero_point, range.low, range.high));
+    for (const kernels::KernelSet& set : kernels::available_kernels()) {
+      expect_the_rule(set, block, {zero_point, trial % 3 == 0 ? -128 : zero_point, 127});
+    }
+  }
+}
+
+TEST(Rounding, SumsOfAnyTwoBytesFollowTheRule) {
+  std::mt19937 random(0);
+  const auto below = [&](int32_t end) { return static_cast<int32_t>(random() % end); };
+  std::vector<int8_t> a(1 << 16);
+  std::vector<int8_t> b(a.size());
+  std::vector<int8_t> expected(a.size());
+  std::vector<int8_t> out(a.size());
+  for (int trial = 0; trial < 60 * sweep_factor(); ++trial) {
+    tg_binary op{};
+    op.kind = trial % 2 == 0 ? TG_BINARY_ADD : TG_BINARY_SUBTRACT;
+    op.headroom_bits = 20;
+    op.low = -128;
+    op.high = 127;
+    for (int i = 0; i < 3; ++i) {
+      op.zero_points[i] = below(256) - 128;
+      // Powers of two make many ties.
+      op.fractions[i] = (1 << 30) + (below(3) == 0 ? 0 : below(1 << 30));
+      op.exponents[i] = i == 2 ? -15 - below(7) : -below(3);
+    }
+    for (size_t i = 0; i < a.size(); ++i) {
+      a[i] = static_cast<int8_t>(i >> 8);
+      b[i] = static_cast<int8_t>(i);
+      expected[i] = static_cast<int8_t>(tg_binary_apply(&op, op.kind, a[i], b[i]));
+    }
+    for (const kernels::KernelSet& set : kernels::available_kernels()) {
+      set.integer.binary(op, a.data(), b.data(), out.data(), std::ssize(out));
+      ASSERT_TRUE(out == expected) << set.name << ", trial " << trial;
     }
   }
 }

@@ -23,7 +23,9 @@ int64_t GraphMaker::one_of(std::initializer_list<int64_t> choices) {
 
 Tensor GraphMaker::activation() {
   if (is_float()) return {.type = type_};
-  return {.type = type_, .scale = 1, .zero_point = static_cast<int32_t>(between(-60, 60))};
+  // A quarter of them lie at the bottom of int8, as after a ReLU.
+  const auto middle = static_cast<int32_t>(between(-60, 60));
+  return {.type = type_, .scale = 1, .zero_point = middle % 4 == 0 ? -128 + (middle & 4) : middle};
 }
 
 Multiplier GraphMaker::around(double real, Rounding rounding) {

@@ -7,6 +7,7 @@
 #include "compiler/source.h"
 #include "io/input.h"
 #include "io/npy.h"
+#include "kernels/kernels.h"
 #include "target/target_file.h"
 
 namespace tegula::testing {
@@ -106,6 +107,22 @@ Profile profile_of(Package package) {
   return ::testing::AssertionSuccess();
 }
 
+ForcedKernels::ForcedKernels(const char* name) {
+  if (const char* earlier = std::getenv("TEGULA_ISA")) earlier_ = earlier;
+  setenv("TEGULA_ISA", name, 1);
+}
+
+ForcedKernels::~ForcedKernels() { setenv("TEGULA_ISA", earlier_.value_or("").c_str(), 1); }
+
+void with_other_kernels(const std::function<void()>& test) {
+  for (const kernels::KernelSet& set : kernels::available_kernels()) {
+    if (&set == &kernels::best_kernels()) continue;
+    SCOPED_TRACE(set.name);
+    const ForcedKernels forced(set.name);
+    test();
+  }
+}
+
 void expect_on_every_backend(const Graph& graph, const Buffers& inputs, const Buffers& expected) {
   EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kReference}), inputs), expected));
   const Package on_cpu = compile_for(graph, {Backend::kCpu});
@@ -114,9 +131,10 @@ void expect_on_every_backend(const Graph& graph, const Buffers& inputs, const Bu
   }
   const Package on_npu = compile_for(graph, {Backend::kNpu, Backend::kCpu});
   EXPECT_TRUE(same_bytes(run(on_npu, inputs), expected));
-  const PortableKernels portable;
-  EXPECT_TRUE(same_bytes(run(on_cpu, inputs), expected)) << "portable kernels";
-  EXPECT_TRUE(same_bytes(run(on_npu, inputs), expected)) << "portable kernels";
+  with_other_kernels([&] {
+    EXPECT_TRUE(same_bytes(run(on_cpu, inputs), expected));
+    EXPECT_TRUE(same_bytes(run(on_npu, inputs), expected));
+  });
 }
 
 }  // namespace tegula::testing

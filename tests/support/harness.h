@@ -56,12 +56,18 @@ inline std::vector<Backend> placement_of(const Package& package) {
 /// Reports only the first byte that differs.
 ::testing::AssertionResult same_bytes(const Buffers& actual, const Buffers& expected);
 
-/// Makes kernels chosen while it lives the portable ones.
-class PortableKernels {
+/// Makes TEGULA_ISA this name while it lives.
+class ForcedKernels {
  public:
-  PortableKernels() { setenv("TEGULA_ISA", "portable", 1); }
-  ~PortableKernels() { unsetenv("TEGULA_ISA"); }
+  explicit ForcedKernels(const char* name);
+  ~ForcedKernels();
+
+ private:
+  std::optional<std::string> earlier_;
 };
+
+/// Calls `test` under each set of kernels that this processor runs, but for the usual one.
+void with_other_kernels(const std::function<void()>& test);
 
 /// On `reference`, on `cpu` with each kernel set and thread count, and on `npu,cpu`.
 void expect_on_every_backend(const Graph& graph, const Buffers& inputs, const Buffers& expected);

@@ -4,10 +4,13 @@
 
 namespace tegula::cpu {
 
+/// Fails if TEGULA_ISA names an instruction set that this processor lacks.
+Status check_instruction_set();
+
 /// The error says why the node cannot run here.
 Status check(const Graph& graph, const Node& node);
 
-/// Packs the weights of a node that passed `check`.
-HostKernel prepare(const Graph& graph, const Node& node, WeightStore& store);
+/// For the nodes of this graph that passed `check`. It packs their weights.
+PrepareKernel preparer(const Graph& graph);
 
 }  // namespace tegula::cpu

@@ -44,21 +44,19 @@ HostKernel prepare(const TopK& op, const Graph& graph, const Node& node) {
   const DType index_type = graph.output(node).type;
   return with_element_type(input.type, [&](auto value) {
     using T = decltype(value);
-    const auto run = [=, &op, &node](const Frame& frame) {
-      share_out(frame, lines, 2 * lines * length, [&](int worker, Interval share) {
-        const std::span order(reinterpret_cast<int32_t*>(frame.scratch[worker]), length);
-        for (int64_t line = share.begin; line < share.end; ++line) {
-          const int64_t outer = line / inner;
-          const int64_t within = line % inner;
-          rank(op, frame.input<T>(node) + outer * length * inner + within, inner, order);
-          for (int64_t i = 0; i < op.count; ++i) {
-            store_element(frame.output<uint8_t>(node), index_type,
-                          (outer * op.count + i) * inner + within, order[i]);
-          }
+    const auto run = [=, &op, &node](const Frame& frame, uint8_t* scratch, Interval share) {
+      const std::span order(reinterpret_cast<int32_t*>(scratch), length);
+      for (int64_t line = share.begin; line < share.end; ++line) {
+        const int64_t outer = line / inner;
+        const int64_t within = line % inner;
+        rank(op, frame.input<T>(node) + outer * length * inner + within, inner, order);
+        for (int64_t i = 0; i < op.count; ++i) {
+          store_element(frame.output<uint8_t>(node), index_type,
+                        (outer * op.count + i) * inner + within, order[i]);
         }
-      });
+      }
     };
-    return HostKernel{run, length * 4};
+    return shared_kernel(lines, 2 * lines * length, run, length * 4);
   });
 }
 

@@ -28,13 +28,12 @@ concept Shared = requires(const Op& op, const Graph& graph, const Node& node) {
 template <typename In, typename Out, typename Visit>
 HostKernel elementwise(const Graph& graph, const Node& node, int64_t cycles_per_value,
                        Visit visit) {
-  return {
-      [&node, count = graph.output(node).elements(), cycles_per_value, visit](const Frame& frame) {
-        share_out(frame, count, count * cycles_per_value, [&](int /*worker*/, Interval share) {
-          visit(frame.input<In>(node) + share.begin, frame.output<Out>(node) + share.begin,
-                share.size());
-        });
-      }};
+  const int64_t count = graph.output(node).elements();
+  return shared_kernel(count, count * cycles_per_value,
+                       [&node, visit](const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+                         visit(frame.input<In>(node) + share.begin,
+                               frame.output<Out>(node) + share.begin, share.size());
+                       });
 }
 
 /// The same for each row of the last axis. `count` is the input row's length.
@@ -42,14 +41,13 @@ template <typename In, typename Out, typename Visit>
 HostKernel by_rows(const Graph& graph, const Node& node, int64_t cycles_per_value, Visit visit) {
   const int64_t depth = graph.input(node).channels();
   const int64_t rows = graph.input(node).elements() / depth;
-  return {[=, &node, out_depth = graph.output(node).channels()](const Frame& frame) {
-    share_out(frame, rows, rows * depth * cycles_per_value, [&](int /*worker*/, Interval share) {
-      for (int64_t row = share.begin; row < share.end; ++row) {
-        visit(frame.input<In>(node) + row * depth, frame.output<Out>(node) + row * out_depth,
-              depth);
-      }
-    });
-  }};
+  const auto run = [=, &node, out_depth = graph.output(node).channels()](
+                       const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+    for (int64_t row = share.begin; row < share.end; ++row) {
+      visit(frame.input<In>(node) + row * depth, frame.output<Out>(node) + row * out_depth, depth);
+    }
+  };
+  return shared_kernel(rows, rows * depth * cycles_per_value, run);
 }
 
 }  // namespace tegula::plain

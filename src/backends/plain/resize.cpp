@@ -40,26 +40,25 @@ void blend_fixed(Corners<T> corners, float y_weight, float x_weight, int64_t cha
 template <typename T, auto kBlend>
 HostKernel resizing(const Resize& op, const Graph& graph, const Node& node) {
   const Shape& in = graph.input(node).shape;
-  const int64_t cycles = 2 * graph.output(node).elements();
-  return {[&op, &node, &in, cycles](const Frame& frame) {
-    const int64_t height = std::ssize(op.rows);
+  const int64_t height = std::ssize(op.rows);
+  const auto run = [&op, &node, &in, height](const Frame& frame, uint8_t* /*scratch*/,
+                                             Interval rows) {
     const int64_t channels = in[3];
-    share_out(frame, in[0] * height, cycles, [&](int /*worker*/, Interval rows) {
-      T* out = frame.output<T>(node) + rows.begin * std::ssize(op.columns) * channels;
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        const Resize::Sample y = op.rows[row % height];
-        const T* image = frame.input<T>(node) + row / height * in[1] * in[2] * channels;
-        const T* top = image + y.first * in[2] * channels;
-        const T* bottom = image + y.second * in[2] * channels;
-        for (const Resize::Sample x : op.columns) {
-          kBlend({top + x.first * channels, bottom + x.first * channels, top + x.second * channels,
-                  bottom + x.second * channels},
-                 y.weight, x.weight, channels, out);
-          out += channels;
-        }
+    T* out = frame.output<T>(node) + rows.begin * std::ssize(op.columns) * channels;
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const Resize::Sample y = op.rows[row % height];
+      const T* image = frame.input<T>(node) + row / height * in[1] * in[2] * channels;
+      const T* top = image + y.first * in[2] * channels;
+      const T* bottom = image + y.second * in[2] * channels;
+      for (const Resize::Sample x : op.columns) {
+        kBlend({top + x.first * channels, bottom + x.first * channels, top + x.second * channels,
+                bottom + x.second * channels},
+               y.weight, x.weight, channels, out);
+        out += channels;
       }
-    });
-  }};
+    }
+  };
+  return shared_kernel(in[0] * height, 2 * graph.output(node).elements(), run);
 }
 
 }  // namespace

@@ -16,9 +16,10 @@ Tracer::Tracer(const Graph& graph, const Workers& workers)
                                            : allocate(tensor.bytes()));
   }
   int64_t scratch_bytes = 0;
+  const PrepareKernel on_cpu = cpu::preparer(graph);
   for (const Node& node : graph.nodes) {
-    kernels_.push_back(
-        (cpu::check(graph, node) ? cpu::prepare : reference::prepare)(graph, node, weights_));
+    kernels_.push_back(cpu::check(graph, node) ? on_cpu(graph, node, weights_)
+                                               : reference::prepare(graph, node, weights_));
     scratch_bytes = std::max(scratch_bytes, kernels_.back().scratch_bytes);
   }
   for (int worker = 0; worker < workers.count(); ++worker)

@@ -2,19 +2,22 @@
 
 #include "kernels/kernels.h"
 
-// Call only where the processor has AVX2 and FMA. The sources use no standard-library template,
-// since the linker could pick their AVX2 copy of one for the whole program.
+// Call only where the processor has AVX2 and FMA. The sources instantiate no template that other
+// code could, since the linker might pick their AVX2 copy of it for the whole program.
 namespace tegula::kernels::avx2 {
 
+extern const IntegerKernels kInteger;
+extern const WindowKernels kWindow;
+extern const FloatKernels kFloat;
+
 void widen(const int8_t* from, int16_t* to, int64_t count);
-void gemm(const Gemm& gemm, const Requantizer& requantizer, int8_t* out, int64_t pixel_step);
-void gemm_accumulate(const Gemm& gemm, int32_t* sums, int64_t pixel_step);
-void depthwise(const Depthwise& op, const Requantizer& requantizer, int8_t* out,
-               int64_t pixel_step);
-void requantize(const int32_t* sums, int64_t pixels, int64_t channels,
-                const Requantizer& requantizer, int8_t* out, int64_t pixel_step);
+void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
+void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums);
+bool split(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
+void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
+void pair_rows(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count);
+void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
+void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums);
 void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
-void float_gemm(const FloatConvolution& op, float* out, int64_t pixel_step);
-void float_depthwise(const FloatConvolution& op, float* out, int64_t pixel_step);
 
 }  // namespace tegula::kernels::avx2

@@ -1,67 +1,57 @@
 #include "kernels/avx2/avx2.h"
-#include "kernels/avx2/vector.h"
+#include "kernels/avx2/sinks.h"
 
 namespace tegula::kernels::avx2 {
 namespace {
 
-constexpr int kPairsOf3x3 = 5;
-
-// Two pixels at a time, so that they share each load of weights and the final packing.
-// `kPairs` is 0 where the count is only known at run time.
-template <typename Scaler, int kPairs>
-void one_block(const Depthwise& op, int64_t first, const Requantizer& requantizer, int8_t* out,
-               int64_t pixel_step) {
-  const Rescale* blocks = requantizer.blocks + first / kBlock;
-  const auto scale_low = scaler_for<Scaler>(blocks[0]);
-  const auto scale_high = scaler_for<Scaler>(blocks[1]);
-  const Narrower narrower(requantizer.range);
-  const int64_t pairs = kPairs != 0 ? kPairs : op.pairs;
-  const int16_t* const weights = op.weights + first * pairs * 2;
-  const int32_t* const offsets = op.offsets;
-  const int64_t count = op.channels - first;
-  const int64_t pixels = op.windows.rows * op.windows.columns;
-
-  WindowCursor cursor(op.windows);
-  for (int64_t pixel = 0; pixel < pixels; pixel += 2, out += 2 * pixel_step) {
-    const bool both = pixel + 1 < pixels;
-    const int16_t* windows[2];
-    windows[0] = cursor.next() + first;
-    windows[1] = both ? cursor.next() + first : windows[0];
-    __m256i low[2] = {load(blocks[0].bias), load(blocks[0].bias)};
-    __m256i high[2] = {load(blocks[1].bias), load(blocks[1].bias)};
-    _Pragma("GCC unroll 5") for (int64_t pair = 0; pair < pairs; ++pair) {
-      const __m256i weights_low = load(weights + pair * 2 * kDepthwiseBlock);
-      const __m256i weights_high = load(weights + pair * 2 * kDepthwiseBlock + kDepthwiseBlock);
-      TG_UNROLL for (int p = 0; p < 2; ++p) {
-        const __m256i a = load(windows[p] + offsets[2 * pair]);
-        const __m256i b = load(windows[p] + offsets[2 * pair + 1]);
-        multiply_add(low[p], _mm256_unpacklo_epi16(a, b), weights_low);
-        multiply_add(high[p], _mm256_unpackhi_epi16(a, b), weights_high);
+struct Product : PlainProduct<Depthwise, RowPair> {
+  template <int kPixels, int kBlocks>
+  TG_INLINE void add(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
+                     int /*survey*/, int64_t block) const {
+    const int64_t block_step = op.block_step;
+    const RowPair* packed = op.weights + block * block_step;
+    const int32_t* offset = op.offsets;
+    const int32_t* const end = offset + op.steps;
+    do {
+      const int64_t at = opaque(*offset + block * kBlock);
+      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+        const __m256i weights = load(packed + b * block_step);
+        TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+          __m256i product;
+          asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
+              : [s] "+x"(sums[p][b]), [p] "=&x"(product)
+              : [w] "x"(weights), [v] "m"(*reinterpret_cast<const __m256i_u*>(windows[p] + at +
+                                                                              b * kBlock)));
+        }
       }
-    }
-    const __m256i bytes =
-        _mm256_permute4x64_epi64(narrower.interleaved(scale_low(low[0]), scale_high(high[0]),
-                                                      scale_low(low[1]), scale_high(high[1])),
-                                 0xD8);
-    store_bytes(out, _mm256_castsi256_si128(bytes), count);
-    if (both) store_bytes(out + pixel_step, _mm256_extracti128_si256(bytes, 1), count);
+      packed += kBlock;
+    } while (++offset != end);
   }
-}
-
-template <typename Scaler>
-auto block_kernel(int64_t pairs) {
-  return pairs == kPairsOf3x3 ? one_block<Scaler, kPairsOf3x3> : one_block<Scaler, 0>;
-}
+};
 
 }  // namespace
 
-void depthwise(const Depthwise& op, const Requantizer& requantizer, int8_t* out,
-               int64_t pixel_step) {
-  const auto kernel = requantizer.rectified ? block_kernel<RectifiedScaler>(op.pairs)
-                                            : block_kernel<ExactScaler>(op.pairs);
-  for (int64_t first = 0; first < op.channels; first += kDepthwiseBlock) {
-    kernel(op, first, requantizer, out + first, pixel_step);
+void pair_rows(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count) {
+  if (count < 16) {
+    for (int64_t i = 0; i < count; ++i) to[i] = {upper[i], lower[i]};
+    return;
   }
+  const auto sixteen = [&](int64_t at) __attribute__((always_inline)) {
+    const __m128i a = load_half(upper + at);
+    const __m128i b = load_half(lower + at);
+    store(to + at, _mm256_cvtepi8_epi16(_mm_unpacklo_epi8(a, b)));
+    store(to + at + 8, _mm256_cvtepi8_epi16(_mm_unpackhi_epi8(a, b)));
+  };
+  _Pragma("GCC unroll 2") for (int64_t at = 0; at < count - 16; at += 16) sixteen(at);
+  sixteen(count - 16);
+}
+
+void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
+  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+}
+
+void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
+  Tiles(Product{{op}}, AccumulatingSink(), sums).run();
 }
 
 }  // namespace tegula::kernels::avx2

@@ -1,14 +1,4 @@
 #include "kernels/avx2/avx2.h"
-#include "kernels/float_kernels.h"
+#include "kernels/generic/float_set.h"
 
-namespace tegula::kernels::avx2 {
-
-void float_gemm(const FloatConvolution& op, float* out, int64_t pixel_step) {
-  FloatKernels<8>::gemm(op, out, pixel_step);
-}
-
-void float_depthwise(const FloatConvolution& op, float* out, int64_t pixel_step) {
-  FloatKernels<8>::depthwise(op, out, pixel_step);
-}
-
-}  // namespace tegula::kernels::avx2
+const tegula::kernels::FloatKernels tegula::kernels::avx2::kFloat = kFloatSet<8>;

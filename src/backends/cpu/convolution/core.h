@@ -17,13 +17,12 @@ struct Core {
 
 /// What a core is made from.
 struct Layer2d {
-  const Convolution& op;
-  const Graph& graph;
-  const Node& node;
-  const Strips& strips;
-  bool is_depthwise;
+  Layer2d(const Convolution& own, const Graph& whole, const Node& at,
+          const kernels::KernelSet& kernels);
 
+  const Tensor& input() const { return graph.input(node); }
   const Tensor& weights() const { return graph.input(node, 1); }
+  const Tensor& bias() const { return graph.input(node, 2); }
   const Tensor& output() const { return graph.output(node); }
 
   /// Taps that lie side by side in the strip form one run of values.
@@ -31,17 +30,20 @@ struct Layer2d {
     return op.groups == 1 && op.window.x.dilation == 1 ? op.window.x.size : 1;
   }
   /// Where each run starts in its window.
-  std::vector<int32_t> run_offsets() const {
-    std::vector<int32_t> offsets;
-    for (int64_t tap = 0; tap < op.window.taps(); tap += taps_per_run()) {
-      offsets.push_back(
-          static_cast<int32_t>(strips.offset(tap / op.window.x.size, tap % op.window.x.size)));
-    }
-    return offsets;
-  }
+  std::vector<int32_t> run_offsets() const;
+
+  const Convolution& op;
+  const Graph& graph;
+  const Node& node;
+  const kernels::KernelSet& set;
+  bool is_depthwise;
+  /// The integer kernels finish int8 with the usual roundings. All else gets its sums from them.
+  bool finishes_in_kernel;
+  Strips strips;
 };
 
-Core integer_core(const Layer2d& layer, WeightStore& store);
+Core gemm_core(const Layer2d& layer, WeightStore& store);
+Core depthwise_core(const Layer2d& layer, WeightStore& store);
 Core float_core(const Layer2d& layer, WeightStore& store);
 
 }  // namespace tegula::cpu

@@ -21,23 +21,28 @@ Core float_core(const Layer2d& layer, WeightStore& store) {
     return store.shared<float>({tensor.data.data(), {groups, channels, count}},
                                groups * lanes * count, fill);
   };
-  const std::span<const float> weights = pack(layer.weights(), depth);
-  const std::span<const float> bias = pack(layer.graph.input(layer.node, 2), 1);
+  const bool is_narrow = !layer.is_depthwise && groups == 1 &&
+                         channels <= kernels::kNarrowChannels &&
+                         layer.taps_per_run() * group_inputs % kernels::kNarrowRun == 0;
+  const std::span<const float> weights =
+      is_narrow ? layer.weights().data.as<float>() : pack(layer.weights(), depth);
+  const std::span<const float> bias = pack(layer.bias(), 1);
 
-  const kernels::KernelSet& set = kernels::best_kernels();
-  const auto run = [=, offsets = layer.run_offsets(), clamp = layer.op.clamp,
-                    is_depthwise = layer.is_depthwise,
-                    kernel = layer.is_depthwise ? set.float_depthwise : set.float_gemm](
-                       const Strip& strip, Interval share, uint8_t* out) {
-    for (int64_t group = 0; group < groups; ++group) {
-      const int64_t lane = group * lanes + share.begin;
-      kernel({strip.windows<float>(is_depthwise ? share.begin : group * group_inputs),
-              offsets.data(), std::ssize(offsets), depth / std::ssize(offsets),
-              &weights[lane * depth], &bias[lane], share.size(), clamp.low, clamp.high},
-             reinterpret_cast<float*>(out) + group * channels + share.begin, all_channels);
-    }
-  };
-  return {channels, groups * lanes * (depth + 8) / 16, run};
+  const kernels::FloatKernels& set = layer.set.real;
+  const auto run =
+      [=, offsets = layer.run_offsets(), clamp = layer.op.clamp, is_depthwise = layer.is_depthwise,
+       kernel = layer.is_depthwise ? set.depthwise
+                : is_narrow        ? set.narrow_gemm
+                                   : set.gemm](const Strip& strip, Interval share, uint8_t* out) {
+        for (int64_t group = 0; group < groups; ++group) {
+          const int64_t lane = group * lanes + share.begin;
+          kernel({strip.windows<float>(is_depthwise ? share.begin : group * group_inputs),
+                  offsets.data(), std::ssize(offsets), depth / std::ssize(offsets),
+                  &weights[lane * depth], &bias[lane], share.size(), clamp.low, clamp.high},
+                 reinterpret_cast<float*>(out) + group * channels + share.begin, all_channels);
+        }
+      };
+  return {channels, divide_up(all_channels * (depth * (layer.is_depthwise ? 2 : 1) + 8), 16), run};
 }
 
 }  // namespace tegula::cpu

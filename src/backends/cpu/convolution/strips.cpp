@@ -1,21 +1,24 @@
 #include "backends/cpu/convolution/strips.h"
 
-#include <algorithm>
-
 namespace tegula::cpu {
 namespace {
 
-// Half of a typical first-level cache.
-constexpr int64_t kStripBytes = 16384;
+// Half of a typical first-level cache, and of a second-level one.
+constexpr int64_t kStripBytes = 16 << 10;
+constexpr int64_t kLargeStripBytes = 256 << 10;
 
 // Fewer, and the kernels' tiles and their set-up per strip start to show.
 constexpr int64_t kLeastPixels = 48;
 
+int64_t bytes_per_value(Layout layout) { return layout == Layout::kFloats ? 4 : 2; }
+
 }  // namespace
 
-Strips::Strips(const Window& window, const Tensor& input, const Tensor& output, int64_t repeats)
-    : type_(input.type),
-      value_bytes_(std::max<int64_t>(size_of(type_), 2)),
+Strips::Strips(const Window& window, const Tensor& input, const Tensor& output, Feed feed,
+               const kernels::IntegerKernels& set)
+    : kernels_(&set),
+      feed_(feed),
+      type_(input.type),
       window_(window),
       images_(input.shape[0]),
       height_(input.shape[1]),
@@ -23,87 +26,154 @@ Strips::Strips(const Window& window, const Tensor& input, const Tensor& output, 
       output_height_(output.shape[1]),
       output_width_(output.shape[2]),
       input_channels_(input.channels()),
-      repeats_(repeats),
       zero_point_(static_cast<int16_t>(type_ == DType::kFloat32 ? 0 : input.zero_point)),
-      pixel_step_(input_channels_ * repeats) {
+      pixel_step_(input_channels_ * feed.repeats) {
   if (window.is_pointwise()) {
     // One column of pixels, so that strips need not end where rows do.
     height_ = output_height_ = images_ * height_ * width_;
     images_ = width_ = output_width_ = 1;
   }
   row_step_ = (window.x.before + width_ + window.x.after) * pixel_step_;
-  const int64_t in_cache =
-      (kStripBytes / value_bytes_ / row_step_ - window.y.span()) / window.y.stride + 1;
-  // Neighbouring strips both widen the rows that they share, so a strip is at least that tall.
+  const bool is_heavy = feed.weight_bytes > kLargeStripBytes / 2;
+  const int64_t values = (is_heavy ? kLargeStripBytes : kStripBytes) / bytes_per_value(feed.layout);
+  const int64_t in_cache = (values / row_step_ - window.y.span()) / window.y.stride + 1;
+  // Neighbouring strips both copy the rows that they share, so a strip is at least twice that tall.
   const int64_t shared_rows = 2 * (window.y.span() - window.y.stride) / window.y.stride;
-  strip_rows_ = std::max({in_cache, shared_rows, divide_up(kLeastPixels, output_width_)});
+  const int64_t least_pixels = is_heavy ? 3 * kLeastPixels : kLeastPixels;
+  strip_rows_ = std::max({in_cache, shared_rows, divide_up(least_pixels, output_width_)});
   if (output_width_ == 1) strip_rows_ = round_down(strip_rows_, kLeastPixels);
+  if (feed.layout == Layout::kRowPairs) strip_rows_ = round_up(strip_rows_, 2);
   strip_rows_ = std::min(strip_rows_, output_height_);
 }
 
-int64_t Strips::scratch_bytes() const {
-  const double elements = static_cast<double>(window_.y.span(strip_rows_ + strip_rows_ / 4)) *
-                          static_cast<double>(row_step_);
-  return value_bytes_ * (static_cast<int64_t>(std::min(elements, 0x1p58)) + kernels::kWideSlack);
+bool Strips::is_padded() const {
+  return window_.x.before + window_.x.after + window_.y.before + window_.y.after > 0;
 }
 
-int64_t Strips::offset(int64_t tap_y, int64_t tap_x) const {
-  return tap_y * window_.y.dilation * row_step_ + tap_x * window_.x.dilation * pixel_step_;
+bool Strips::is_in_place() const { return !feed_.reads_past && feed_.repeats == 1 && !is_padded(); }
+
+// With its slack. Quads have two areas of half this size.
+int64_t Strips::strip_bytes() const {
+  int64_t rows = window_.y.span(strip_rows_ + strip_rows_ / 4);
+  if (feed_.layout == Layout::kRowPairs) rows = 2 * RowPairing(window_.y).pairs_in(rows);
+  const double values = static_cast<double>(rows) * static_cast<double>(row_step_);
+  return round_up(bytes_per_value(feed_.layout) * static_cast<int64_t>(std::min(values, 0x1p58)) +
+                      2 * kernels::kSlackBytes,
+                  128);
+}
+
+int64_t Strips::scratch_bytes() const {
+  if (is_in_place()) return 0;
+  if (feed_.layout == Layout::kQuads) return strip_bytes() + window_.taps() * input_channels_;
+  if (feed_.layout == Layout::kRowPairs) return strip_bytes() + 2 * width_ * input_channels_;
+  return strip_bytes();
 }
 
 Interval Strips::first_strip(Interval rows) const {
-  const int64_t end = std::min(rows.end, round_up(rows.begin + 1, output_height_));
+  const int64_t end =
+      images_ == 1 ? rows.end : std::min(rows.end, round_up(rows.begin + 1, output_height_));
   // A short remainder joins the strip before it.
   const bool last = end - rows.begin <= strip_rows_ + strip_rows_ / 4;
   return {rows.begin, last ? end : rows.begin + strip_rows_};
 }
 
 template <typename From, typename To>
-void Strips::copy_pixels(const From* from, To* to, int64_t pixels) const {
-  const int64_t count = pixels * input_channels_;
-  if (repeats_ > 1) {
-    for (int64_t i = 0; i < count; ++i) to = std::fill_n(to, repeats_, from[i]);
-  } else if constexpr (std::is_same_v<From, int8_t>) {
-    kernels_->widen(from, to, count);
-  } else {
-    std::copy_n(from, count, to);
-  }
-}
-
-template <typename From, typename To>
-void Strips::fill_as(const From* input, Interval strip, To* wide) const {
-  const int64_t top = window_.y.position(strip.begin % output_height_);
-  const Interval wanted{top, top + window_.y.span(strip.size())};
+void Strips::fill_rows(const From* image, Interval wanted, To* strip) const {
   const Interval present = wanted.within({0, height_});
   const int64_t input_row = width_ * input_channels_;
-  const From* image = input + strip.begin / output_height_ * height_ * input_row;
-
-  To* done = wide;
+  const auto padding = static_cast<To>(zero_point_);
+  const auto pad = [&](To* from, To* end) {
+    if constexpr (std::is_floating_point_v<To>) {
+      std::memset(from, 0, (end - from) * sizeof(To));
+    } else {
+      std::fill(from, end, padding);
+    }
+  };
+  To* done = strip;
   const int64_t rows_at_once = row_step_ == width_ * pixel_step_ ? present.size() : 1;
+  const int64_t count = rows_at_once * input_row;
   for (int64_t y = present.begin; y < present.end; y += rows_at_once) {
-    To* row = wide + (y - top) * row_step_ + window_.x.before * pixel_step_;
-    std::fill(done, row, zero_point_);
-    copy_pixels(image + y * input_row, row, rows_at_once * width_);
-    done = row + rows_at_once * width_ * pixel_step_;
+    const From* from = image + y * input_row;
+    To* to = strip + offset(y - wanted.begin, window_.x.before);
+    pad(done, to);
+    done = to + count * feed_.repeats;
+    if (feed_.repeats > 1) {
+      for (int64_t i = 0; i < count; ++i) to = std::fill_n(to, feed_.repeats, from[i]);
+    } else if constexpr (sizeof(From) < sizeof(To)) {
+      kernels_->widen(from, to, count);
+    } else {
+      std::copy_n(from, count, to);
+    }
   }
-  std::fill(done, wide + wanted.size() * row_step_, zero_point_);
+  pad(done, strip + wanted.size() * row_step_);
+}
+
+template <typename From>
+void Strips::fill_pairs(const From* image, Interval wanted, uint8_t* scratch) const {
+  const RowPairing pairing(window_.y);
+  const int64_t count = width_ * input_channels_;
+  From* absent = nullptr;
+  const auto row = [&](int64_t y) -> const From* {
+    if (y >= 0 && y < height_) return image + y * count;
+    if (absent == nullptr) {
+      absent = reinterpret_cast<From*>(scratch + strip_bytes());
+      std::fill_n(absent, count, static_cast<From>(zero_point_));
+    }
+    return absent;
+  };
+  const kernels::RowPair padding{zero_point_, zero_point_};
+  auto* to = reinterpret_cast<kernels::RowPair*>(scratch);
+  const int64_t pairs = pairing.pairs_in(wanted.size());
+  for (int64_t pair = 0; pair < pairs; ++pair) {
+    const int64_t y = wanted.begin + pairing.upper_of(pair);
+    const From* upper = row(y);
+    const From* lower = y + pairing.distance < wanted.end ? row(y + pairing.distance) : upper;
+    to = std::fill_n(to, window_.x.before * pixel_step_, padding);
+    if (std::is_same_v<From, int8_t> && feed_.repeats == 1) {
+      kernels_->pair_rows(reinterpret_cast<const int8_t*>(upper),
+                          reinterpret_cast<const int8_t*>(lower), to, count);
+      to += count;
+    } else if (feed_.repeats == 1) {
+      for (int64_t i = 0; i < count; ++i) *to++ = {upper[i], lower[i]};
+    } else {
+      for (int64_t i = 0; i < count; ++i) {
+        to = std::fill_n(to, feed_.repeats, kernels::RowPair{upper[i], lower[i]});
+      }
+    }
+    to = std::fill_n(to, window_.x.after * pixel_step_, padding);
+  }
 }
 
 Strip Strips::fill(const uint8_t* input, Interval strip, uint8_t* scratch) const {
-  auto* const integers = reinterpret_cast<int16_t*>(scratch);
-  if (type_ == DType::kInt8) {
-    fill_as(reinterpret_cast<const int8_t*>(input), strip, integers);
-  } else if (type_ == DType::kInt16) {
-    fill_as(reinterpret_cast<const int16_t*>(input), strip, integers);
+  const int64_t index = images_ == 1 ? 0 : strip.begin / output_height_;
+  const int64_t row_bytes = width_ * input_channels_ * size_of(type_);
+  const uint8_t* image = input + index * height_ * row_bytes;
+  const int64_t top = window_.y.position(strip.begin - index * output_height_);
+  const Interval wanted{top, top + window_.y.span(strip.size())};
+  const auto* const bytes = reinterpret_cast<const int8_t*>(image);
+  const auto* const words = reinterpret_cast<const int16_t*>(image);
+
+  Strip filled{scratch, strip.size(), output_width_, window_.y.stride * row_step_,
+               window_.x.stride * pixel_step_};
+  if (is_in_place()) {
+    filled.start = image + top * row_bytes;
+  } else if (feed_.layout == Layout::kFloats) {
+    fill_rows(reinterpret_cast<const float*>(image), wanted, reinterpret_cast<float*>(scratch));
+  } else if (feed_.layout == Layout::kWords) {
+    auto* const to = reinterpret_cast<int16_t*>(scratch);
+    type_ == DType::kInt8 ? fill_rows(bytes, wanted, to) : fill_rows(words, wanted, to);
+  } else if (feed_.layout == Layout::kRowPairs) {
+    type_ == DType::kInt8 ? fill_pairs(bytes, wanted, scratch) : fill_pairs(words, wanted, scratch);
   } else {
-    fill_as(reinterpret_cast<const float*>(input), strip, reinterpret_cast<float*>(scratch));
+    auto* const to = reinterpret_cast<int8_t*>(scratch);
+    const int64_t half = strip_bytes() / 2;
+    if (is_padded()) fill_rows(bytes, wanted, to);
+    const bool has_excess = kernels_->split(feed_.side, is_padded() ? to : bytes + top * row_bytes,
+                                            to, to + half, wanted.size() * row_step_);
+    filled.excess = has_excess ? half : 0;
+    filled.spare = reinterpret_cast<int32_t*>(scratch + 2 * half);
   }
-  return {scratch,
-          value_bytes_,
-          strip.size(),
-          output_width_,
-          window_.y.stride * row_step_,
-          window_.x.stride * pixel_step_};
+  return filled;
 }
 
 }  // namespace tegula::cpu

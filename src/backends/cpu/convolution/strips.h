@@ -8,48 +8,70 @@
 
 namespace tegula::cpu {
 
-/// The windows of some rows of outputs. Steps count values.
-struct Strip {
-  const uint8_t* start;
-  int64_t value_bytes;
-  int64_t rows, columns, row_step, column_step;
+/// What a kernel reads.
+enum class Layout : uint8_t {
+  kFloats,
+  kWords,     ///< int16.
+  kQuads,     ///< Bytes, split.
+  kRowPairs,  ///< Two rows in one, as `RowPairing` says.
+};
 
-  /// From that many values into each window.
-  template <typename T>
-  kernels::WindowsOf<T> windows(int64_t offset) const {
-    return {reinterpret_cast<const T*>(start) + offset, rows, columns, row_step, column_step};
-  }
+struct Feed {
+  Layout layout;
+  kernels::Unsigned side = kernels::Unsigned::kNeither;  ///< For quads.
+  int64_t repeats = 1;                                   ///< Of each input channel, in a row.
+  bool reads_past = true;  ///< Whether the kernel may read beyond its last window.
+  /// The weights that every strip passes. Where they overflow the cache, strips are larger.
+  int64_t weight_bytes = 0;
+};
 
-  /// Calls `visit(line, first_pixel)` for strips of one row, each with at most that many pixels.
-  template <typename Visit>
-  void for_each_line(int64_t most, const Visit& visit) const {
-    if (columns == 1 && rows > 1) {
-      return Strip{start, value_bytes, 1, rows, 0, row_step}.for_each_line(most, visit);
-    }
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; column += most) {
-        visit(Strip{start + (row * row_step + column * column_step) * value_bytes, value_bytes, 1,
-                    std::min(most, columns - column), 0, column_step},
-              row * columns + column);
-      }
-    }
+/// A strip's rows pair up with those `distance` below them, so that a window's taps fall on both.
+struct RowPairing {
+  int64_t distance;
+
+  explicit RowPairing(const WindowAxis& y) : distance(y.stride == 1 ? y.dilation : 1) {}
+
+  int64_t pair_of(int64_t row) const { return row / (2 * distance) * distance + row % distance; }
+  bool is_lower(int64_t row) const { return row / distance % 2 != 0; }
+  int64_t upper_of(int64_t pair) const { return pair + pair / distance * distance; }
+  int64_t pairs_in(int64_t rows) const {
+    return rows / (2 * distance) * distance + std::min(rows % (2 * distance), distance);
   }
 };
 
-/// Feeds a convolution's kernels: a strip of input rows at a time is padded in scratch memory,
-/// where it stays in cache; int8 is widened to 16 bits. Output rows are numbered through the whole
-/// batch.
+/// The windows of some rows of outputs. Steps count values.
+struct Strip {
+  const uint8_t* start;
+  int64_t rows, columns, row_step, column_step;
+  int64_t excess = 0;        ///< As `QuadGemm` takes them.
+  int32_t* spare = nullptr;  ///< Room for one value per four of a window.
+
+  /// From that many values into each window.
+  template <typename T>
+  kernels::Windows<T> windows(int64_t offset) const {
+    const T* input = reinterpret_cast<const T*>(start) + offset;
+    if (columns == 1) return {input, 1, rows, 0, row_step};
+    return {input, rows, columns, row_step, column_step};
+  }
+};
+
+/// Feeds a convolution's kernels: a strip of input rows at a time is padded and laid out in scratch
+/// memory, where it stays in cache. Output rows are numbered through the whole batch.
 class Strips {
  public:
-  /// Each input channel appears `repeats` times in a row.
-  Strips(const Window& window, const Tensor& input, const Tensor& output, int64_t repeats);
+  Strips(const Window& window, const Tensor& input, const Tensor& output, Feed feed,
+         const kernels::IntegerKernels& set);
 
+  const Feed& feed() const { return feed_; }
   int64_t output_rows() const { return images_ * output_height_; }
+  int64_t output_height() const { return output_height_; }
   int64_t output_width() const { return output_width_; }
   int64_t scratch_bytes() const;
 
-  /// Of a tap's first channel from the start of its window.
-  int64_t offset(int64_t tap_y, int64_t tap_x) const;
+  /// Of a pixel from the start of the strip, where a pair of rows counts as one.
+  int64_t offset(int64_t row, int64_t column) const {
+    return row * row_step_ + column * pixel_step_;
+  }
 
   /// The strip that starts `rows`.
   Interval first_strip(Interval rows) const;
@@ -57,17 +79,21 @@ class Strips {
   Strip fill(const uint8_t* input, Interval strip, uint8_t* scratch) const;
 
  private:
-  template <typename From, typename To>
-  void fill_as(const From* input, Interval strip, To* wide) const;
-  template <typename From, typename To>
-  void copy_pixels(const From* from, To* to, int64_t pixels) const;
+  bool is_padded() const;
+  bool is_in_place() const;
+  int64_t strip_bytes() const;
 
-  const kernels::KernelSet* kernels_ = &kernels::best_kernels();
+  template <typename From, typename To>
+  void fill_rows(const From* image, Interval wanted, To* strip) const;
+  template <typename From>
+  void fill_pairs(const From* image, Interval wanted, uint8_t* scratch) const;
+
+  const kernels::IntegerKernels* kernels_;
+  Feed feed_;
   DType type_;
-  int64_t value_bytes_;  // In the strip.
   Window window_;
   int64_t images_, height_, width_, output_height_, output_width_;
-  int64_t input_channels_, repeats_;
+  int64_t input_channels_;
   int16_t zero_point_;
   int64_t pixel_step_, row_step_, strip_rows_;
 };

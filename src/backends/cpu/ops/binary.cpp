@@ -40,26 +40,14 @@ RowKernel plain_kernel(const Binary& op, auto kind) {
   return [=](const Row& row) { map_row<T, T>(row, result); };
 }
 
-// An input that stands still is first spread over a short buffer.
-RowKernel int8_kernel(const tg_binary& op) {
-  return [op, kernel = kernels::best_kernels().binary](const Row& row) {
-    constexpr int64_t kPart = 256;
-    const auto* a = reinterpret_cast<const int8_t*>(row.a);
-    const auto* b = reinterpret_cast<const int8_t*>(row.b);
-    auto* out = reinterpret_cast<int8_t*>(row.out);
-    if (row.a_step == row.b_step) return kernel(op, a, b, out, row.count);
-    std::array<int8_t, kPart> still;
-    std::fill_n(still.begin(), std::min(kPart, row.count), row.a_step == 0 ? *a : *b);
-    for (int64_t i = 0; i < row.count; i += kPart) {
-      kernel(op, row.a_step == 0 ? still.data() : a + i, row.b_step == 0 ? still.data() : b + i,
-             out + i, std::min(kPart, row.count - i));
-    }
-  };
+// Its kernel takes only steps of 1.
+bool is_scaled_int8(const Binary& op, const Job& job) {
+  return op.scaling && job.input().type == DType::kInt8 && size_of(job.output().type) == 1;
 }
 
-RowKernel kernel_for(const Binary& op, const Graph& graph, const Node& node) {
-  const DType type = graph.input(node).type;
-  const DType output = graph.output(node).type;
+RowKernel kernel_for(const Binary& op, const Job& job) {
+  const DType type = job.input().type;
+  const DType output = job.output().type;
   if (type == DType::kFloat32) {
     return plain::with_constant<Binary::Kind::kLessEqual>(
         op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
@@ -68,8 +56,13 @@ RowKernel kernel_for(const Binary& op, const Graph& graph, const Node& node) {
     return with_element_type(type,
                              [&](auto zero) { return plain_kernel<decltype(zero)>(op, op.kind); });
   }
-  const tg_binary scaled = scaled_binary(graph, node);
-  if (type == DType::kInt8 && size_of(output) == 1) return int8_kernel(scaled);
+  const tg_binary scaled = scaled_binary(job.graph, job.node);
+  if (is_scaled_int8(op, job)) {
+    return [scaled, kernel = job.set.integer.binary](const Row& row) {
+      kernel(scaled, reinterpret_cast<const int8_t*>(row.a), reinterpret_cast<const int8_t*>(row.b),
+             reinterpret_cast<int8_t*>(row.out), row.count);
+    };
+  }
   return [=](const Row& row) {
     for (int64_t i = 0; i < row.count; ++i) {
       store_element(
@@ -91,32 +84,86 @@ std::vector<kernels::CopyAxis> loops_of(const Graph& graph, const Node& node) {
   return kernels::merge_axes(axes);
 }
 
+// An input that repeats a few values along the last loop. They are laid out many times over in
+// scratch memory, so that the kernel gets long rows.
+struct Repeat {
+  static constexpr int64_t kBytes = 4096;
+  static constexpr int64_t kLongestPeriodBytes = 1024;
+
+  int64_t period = 0;  // 0 where there is no such input.
+  bool is_first = false;
+
+  void apply(const RowKernel& kernel, Row row, int64_t phase, int64_t in_bytes, int64_t out_bytes,
+             uint8_t* scratch) const {
+    const int64_t length = round_down(kBytes / in_bytes, period);
+    const int64_t bytes = (std::min(length, row.count) + phase) * in_bytes;
+    const uint8_t*& repeated = is_first ? row.a : row.b;
+    const uint8_t*& moving = is_first ? row.b : row.a;
+    std::memcpy(scratch, repeated, period * in_bytes);
+    for (int64_t done = period * in_bytes; done < bytes; done *= 2) {
+      std::memcpy(scratch + done, scratch, std::min(done, bytes - done));
+    }
+    repeated = scratch + phase * in_bytes;
+    row.a_step = row.b_step = 1;
+    for (int64_t left = row.count; left > 0; left -= row.count) {
+      row.count = std::min(length, left);
+      kernel(row);
+      moving += row.count * in_bytes;
+      row.out += row.count * out_bytes;
+    }
+  }
+};
+
+// Merges the last two loops where one input is the same in each pass of the last.
+Repeat take_repeat(std::vector<kernels::CopyAxis>& loops, int64_t in_bytes, bool needs_steps) {
+  const auto [length, a_step, b_step] = loops.back();
+  if (a_step != b_step) return needs_steps ? Repeat{1, a_step == 0} : Repeat();
+  if (loops.size() < 2 || length * in_bytes > Repeat::kLongestPeriodBytes) return {};
+  const auto [passes, a_next, b_next] = loops[loops.size() - 2];
+  if (std::min(a_next, b_next) != 0 || std::max(a_next, b_next) != length) return {};
+  loops.pop_back();
+  loops.back() = {passes * length, a_next / length, b_next / length};
+  return {length, a_next == 0};
+}
+
 }  // namespace
 
-HostKernel prepare(const Binary& op, const Graph& graph, const Node& node) {
-  const int64_t count = graph.output(node).elements();
-  const int64_t in_bytes = size_of(graph.input(node).type);
-  const int64_t out_bytes = size_of(graph.output(node).type);
-  return {[=, &node, loops = loops_of(graph, node),
-           kernel = kernel_for(op, graph, node)](const Frame& frame) {
-    share_out(frame, count, 2 * count, [&](int /*worker*/, Interval share) {
-      const auto [length, a_step, b_step] = loops.back();
-      for (int64_t at = share.begin; at < share.end;) {
-        int64_t a = 0;
-        int64_t b = 0;
-        int64_t rest = at;
-        for (auto loop = loops.rbegin(); loop != loops.rend(); rest /= loop->count, ++loop) {
-          a += rest % loop->count * loop->source_step;
-          b += rest % loop->count * loop->target_step;
-        }
-        const int64_t run = std::min(length - at % length, share.end - at);
-        kernel({frame.input<uint8_t>(node, 0) + a * in_bytes,
-                frame.input<uint8_t>(node, 1) + b * in_bytes, a_step, b_step,
-                frame.output<uint8_t>(node) + at * out_bytes, run});
-        at += run;
+HostKernel prepare(const Binary& op, const Job& job) {
+  const int64_t count = job.output().elements();
+  const int64_t in_bytes = size_of(job.input().type);
+  const int64_t out_bytes = size_of(job.output().type);
+  std::vector<kernels::CopyAxis> loops = loops_of(job.graph, job.node);
+  const Repeat repeat = take_repeat(loops, in_bytes, is_scaled_int8(op, job));
+  const auto run = [=, &node = job.node, kernel = kernel_for(op, job)](
+                       const Frame& frame, uint8_t* scratch, Interval share) {
+    const auto [length, a_step, b_step] = loops.back();
+    for (int64_t at = share.begin; at < share.end;) {
+      int64_t a = 0;
+      int64_t b = 0;
+      int64_t rest = at;
+      for (auto loop = loops.rbegin(); rest != 0; rest /= loop->count, ++loop) {
+        a += rest % loop->count * loop->source_step;
+        b += rest % loop->count * loop->target_step;
       }
-    });
-  }};
+      const int64_t column = at % length;
+      const Row row{frame.input<uint8_t>(node, 0) + a * in_bytes,
+                    frame.input<uint8_t>(node, 1) + b * in_bytes,
+                    a_step,
+                    b_step,
+                    frame.output<uint8_t>(node) + at * out_bytes,
+                    std::min(length - column, share.end - at)};
+      if (repeat.period == 0) {
+        kernel(row);
+      } else {
+        repeat.apply(kernel, row, column % repeat.period, in_bytes, out_bytes, scratch);
+      }
+      at += row.count;
+    }
+  };
+  const bool has_vectors =
+      op.kind <= Binary::Kind::kMultiply && (is_scaled_int8(op, job) || !op.scaling);
+  return shared_kernel(count, has_vectors ? count / 2 : 4 * count, run,
+                       repeat.period == 0 ? 0 : Repeat::kBytes + Repeat::kLongestPeriodBytes);
 }
 
 }  // namespace tegula::cpu

@@ -1,3 +1,4 @@
+#include "backends/cpu/convolution/finish.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "base/elements.h"
@@ -17,26 +18,22 @@ struct Sizes {
 // Rows are numbered through the whole batch.
 template <typename T, typename Multiply>
 HostKernel by_matrices(const Node& node, Sizes n, int64_t scratch_bytes, Multiply multiply) {
-  const auto run = [&node, n, multiply](const Frame& frame) {
-    const int64_t all_rows = n.batch * n.rows;
-    const auto cycles = static_cast<int64_t>(std::min(
-        1e9, static_cast<double>(all_rows * n.depth) * static_cast<double>(n.columns) / 16));
-    share_out(frame, all_rows, cycles, [&](int worker, Interval share) {
-      for (int64_t matrix = share.begin / n.rows; matrix * n.rows < share.end; ++matrix) {
-        multiply(frame, frame.scratch[worker],
-                 frame.input<T>(node, 1) + matrix * n.columns * n.depth,
-                 share.within(Interval{matrix, matrix + 1}.scaled(n.rows)));
-      }
-    });
+  const auto run = [&node, n, multiply](const Frame& frame, uint8_t* scratch, Interval share) {
+    for (int64_t matrix = share.begin / n.rows; matrix * n.rows < share.end; ++matrix) {
+      multiply(frame, scratch, frame.input<T>(node, 1) + matrix * n.columns * n.depth,
+               share.within(Interval{matrix, matrix + 1}.scaled(n.rows)));
+    }
   };
-  return {run, scratch_bytes};
+  const int64_t rows = n.batch * n.rows;
+  return shared_kernel(rows, estimate(rows * n.depth, n.columns) / 16, run, scratch_bytes);
 }
 
-HostKernel float_product(const Node& node, Sizes n) {
+HostKernel float_product(const Job& job, Sizes n) {
+  const Node& node = job.node;
   const int64_t lanes = round_up(n.columns, kernels::kFloatBlock);
   return by_matrices<float>(
       node, n, lanes * n.depth * 4,
-      [&node, n, zeros = std::vector<float>(lanes), gemm = kernels::best_kernels().float_gemm](
+      [&node, n, zeros = std::vector<float>(lanes), gemm = job.set.real.gemm](
           const Frame& frame, uint8_t* scratch, const float* right, Interval rows) {
         auto* const packed = reinterpret_cast<float*>(scratch);
         kernels::pack_floats(right, n.columns, n.depth, packed);
@@ -54,19 +51,25 @@ HostKernel float_product(const Node& node, Sizes n) {
       });
 }
 
-HostKernel int8_product(const MatMul& op, const Graph& graph, const Node& node, Sizes n) {
+HostKernel int8_product(const MatMul& op, const Job& job, Sizes n) {
+  const Graph& graph = job.graph;
+  const Node& node = job.node;
   std::vector<int32_t> offsets;
   for (int32_t i = 0; i < n.depth; i += 2) offsets.push_back(i);
   const int64_t block_step = std::ssize(offsets) * 2 * kernels::kBlock;
-  const std::vector<kernels::Rescale> rescales(divide_up(n.columns, kernels::kBlock),
-                                               uniform_rescale(0, op.multiplier));
-  const int64_t packed_bytes = std::ssize(rescales) * block_step;
+  std::vector<kernels::ScalingBlock> blocks(divide_up(n.columns, kernels::kBlock),
+                                            {uniform_rescale(0, op.multiplier)});
+  const kernels::OutputRange range = output_range(graph.output(node), {});
+  const kernels::Scaling scaling = op.rounding == Rounding::kFloat32
+                                       ? kernels::Scaling::kFloat32
+                                       : kernels::complete(blocks, range);
+  const int64_t packed_bytes = std::ssize(blocks) * block_step;
   const auto left_zero = static_cast<int16_t>(graph.input(node).zero_point);
   const auto right_zero = static_cast<int8_t>(graph.input(node, 1).zero_point);
   return by_matrices<int8_t>(
-      node, n, packed_bytes + 2 * (kStripRows * n.depth + kernels::kWideSlack),
-      [=, &node, range = output_range(graph.output(node), {}), gemm = kernels::best_kernels().gemm](
-          const Frame& frame, uint8_t* scratch, const int8_t* right, Interval rows) {
+      node, n, packed_bytes + 2 * kStripRows * n.depth + kernels::kSlackBytes,
+      [=, &node, gemm = job.set.integer.pair_gemm](const Frame& frame, uint8_t* scratch,
+                                                   const int8_t* right, Interval rows) {
         auto* const packed = reinterpret_cast<int8_t*>(scratch);
         auto* const wide = reinterpret_cast<int16_t*>(scratch + packed_bytes);
         kernels::pack_pairs(right, n.columns, 1, n.depth, right_zero, packed);
@@ -75,14 +78,15 @@ HostKernel int8_product(const MatMul& op, const Graph& graph, const Node& node, 
           const int8_t* left = frame.input(node) + first * n.depth;
           std::transform(left, left + count * n.depth, wide,
                          [zero = left_zero](int8_t value) { return value - zero; });
-          gemm({{wide, count, 1, n.depth, 0},
+          gemm({{wide, 1, count, 0, n.depth},
                 offsets.data(),
                 std::ssize(offsets),
                 packed,
                 block_step,
                 n.columns,
                 right_zero},
-               {rescales.data(), range, false}, frame.output(node) + first * n.columns, n.columns);
+               {blocks.data(), range, scaling},
+               {frame.output(node) + first * n.columns, 0, n.columns});
         }
       });
 }
@@ -110,14 +114,15 @@ HostKernel wide_product(const MatMul& op, const Graph& graph, const Node& node, 
 
 }  // namespace
 
-HostKernel prepare(const MatMul& op, const Graph& graph, const Node& node) {
-  const Tensor& left = graph.input(node);
-  const Sizes n{left.shape[0], left.shape[1], left.shape[2], graph.output(node).channels()};
-  if (left.type == DType::kFloat32) return float_product(node, n);
-  if (left.type == DType::kInt16) return wide_product<int16_t>(op, graph, node, n);
-  return graph.output(node).type == DType::kInt8 && op.rounding == Rounding::kTwice
-             ? int8_product(op, graph, node, n)
-             : wide_product<int8_t>(op, graph, node, n);
+HostKernel prepare(const MatMul& op, const Job& job) {
+  const Tensor& left = job.input();
+  const Sizes n{left.shape[0], left.shape[1], left.shape[2], job.output().channels()};
+  if (left.type == DType::kFloat32) return float_product(job, n);
+  if (left.type == DType::kInt16) return wide_product<int16_t>(op, job.graph, job.node, n);
+  return job.output().type == DType::kInt8 &&
+                 kernels_round(op.rounding, {&op.multiplier, 1}, n.depth, 0)
+             ? int8_product(op, job, n)
+             : wide_product<int8_t>(op, job.graph, job.node, n);
 }
 
 }  // namespace tegula::cpu

@@ -44,9 +44,32 @@ HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Fin
   return {run, count * int64_t{sizeof(Total)}};
 }
 
+bool sums_float_rows(const Reduce& op, const Job& job) {
+  const Tensor& input = job.input();
+  return input.type == DType::kFloat32 && !job.keeps_float_bits && !op.axes.empty() &&
+         (op.kind == Reduce::Kind::kSum || op.kind == Reduce::Kind::kMean) &&
+         element_count(job.output().shape, op.axes[0]) == 1;
+}
+
+HostKernel float_row_sums(const Reduce& op, const Job& job) {
+  const int64_t rows = job.output().elements();
+  const int64_t count = job.input().elements() / rows;
+  const auto run = [count, &node = job.node, sum = job.set.real.sum,
+                    divisor = static_cast<float>(op.kind == Reduce::Kind::kMean ? count : 1)](
+                       const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+    for (int64_t row = share.begin; row < share.end; ++row) {
+      frame.output<float>(node)[row] = sum(frame.input<float>(node) + row * count, count) / divisor;
+    }
+  };
+  return shared_kernel(rows, rows * (count / 8 + 20), run);
+}
+
 }  // namespace
 
-HostKernel prepare(const Reduce& op, const Graph& graph, const Node& node) {
+HostKernel prepare(const Reduce& op, const Job& job) {
+  if (sums_float_rows(op, job)) return float_row_sums(op, job);
+  const Graph& graph = job.graph;
+  const Node& node = job.node;
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
   const int64_t count = input.elements() / output.elements();

@@ -3,7 +3,8 @@
 #include <functional>
 
 #include "backends/npu/compile/job.h"
-#include "kernels/kernels.h"
+#include "embedded/binary.h"
+#include "kernels/rescale.h"
 
 // What the scheduler runs: three families of operations over values. A value is a tensor's bytes
 // with each pixel's channels padded to whole words, since DMA moves nothing smaller.

@@ -1,12 +1,6 @@
-"""Times the cpu backend beside LiteRT with XNNPACK, taking turns so that both meet the same noise.
+"""TFLite models for the benchmarks that have LiteRT as their peer."""
 
-Arguments are TFLite files, or folders that hold NAME/model.tflite.
-"""
-
-import json
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -17,8 +11,6 @@ from ai_edge_litert.interpreter import Interpreter
 
 ROOT = Path(__file__).resolve().parents[1]
 TEGULA = ROOT / "build" / "release" / "bin" / "tegula"
-ROUNDS = 9
-ROUND_SECONDS = 0.15
 WARM_UP_SECONDS = 0.05
 
 
@@ -41,8 +33,11 @@ def serialized(model: schema.ModelT) -> bytes:
 
 
 def for_litert(path: Path) -> bytes:
-    """LiteRT refuses a bias whose quantized dimension is not 0, as some old models have."""
+    """Relabels Circle, and mends what LiteRT refuses: a bias whose quantized dimension is not 0."""
     model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+    if path.suffix == ".circle":
+        model.version = 3
+        return serialized(model)
     biases = [t for t in model.subgraphs[0].tensors if t.quantization and np.size(t.shape) == 1]
     if not any(bias.quantization.quantizedDimension for bias in biases):
         return path.read_bytes()
@@ -91,42 +86,3 @@ def litert_ms(model: bytes, threads: int, runs: int) -> float:
         interpreter.invoke()
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
-
-
-def tegula_ms(path: Path, threads: int, runs: int) -> float:
-    command = [str(TEGULA), "bench", str(path), f"--threads={threads}", f"--runs={runs}", "--json"]
-    return float(json.loads(subprocess.check_output(command))["median_ms"])
-
-
-def main() -> None:
-    models = find_models(sys.argv[1:])
-    for name, path in list(models.items()):
-        if subprocess.run([TEGULA, "inspect", path], capture_output=True).returncode != 0:
-            print(f"skipped {name}: tegula does not run it")
-            del models[name]
-    if not models:
-        sys.exit("error: there is no model to time")
-    # LiteRT is called from Python and tegula is not, so the cost of the call is taken off.
-    call_ms = litert_ms(empty_model(), 1, 10_000)
-    print(f"LiteRT's times exclude the {1000 * call_ms:.2f} us that calling an empty model takes.")
-
-    for threads in (1, 2):
-        print(
-            f"\n| model, {threads} thread(s) | tegula ms | LiteRT ms | ratio |\n|---|--:|--:|--:|"
-        )
-        ratios = []
-        for name, path in models.items():
-            flatbuffer = for_litert(path)
-            runs = max(10, int(1000 * ROUND_SECONDS / tegula_ms(path, threads, 10)))
-            rounds = [
-                (tegula_ms(path, threads, runs), litert_ms(flatbuffer, threads, runs) - call_ms)
-                for _ in range(ROUNDS)
-            ]
-            ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-            ratios.append(theirs / ours)
-            print(f"| {name} | {ours:.4f} | {theirs:.4f} | {ratios[-1]:.2f} |", flush=True)
-        print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.2f} |")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,121 @@
+"""Loads one model in one runtime, and times it whenever a line on stdin asks.
+
+Arguments: the runtime, the model, a thread count, and an .npz file of inputs in the model's order.
+"""
+
+import json
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Feed = dict[str, NDArray[Any]]
+Run = Callable[[], object]
+Load = Callable[[str, int, Feed], Run]
+
+WARM_UP_SECONDS = 0.02
+
+
+# Each of these imports a runtime. A run takes NumPy arrays and gives new ones.
+def tegula() -> Load:
+    from tegula import InferenceSession
+
+    def load(path: str, threads: int, feed: Feed) -> Run:
+        shapes = [{name: x.shape for name, x in feed.items()}] if path.endswith(".onnx") else []
+        session = InferenceSession(path, threads=threads, shapes=shapes)
+        return lambda: session.run(None, feed)
+
+    return load
+
+
+def litert() -> Load:
+    from ai_edge_litert.interpreter import Interpreter
+
+    def load(path: str, threads: int, feed: Feed) -> Run:
+        interpreter = Interpreter(model_path=path, num_threads=threads)
+        interpreter.allocate_tensors()
+        slots = [each["index"] for each in interpreter.get_input_details()]
+        inputs = list(zip(slots, feed.values(), strict=True))
+        outputs = [each["index"] for each in interpreter.get_output_details()]
+
+        def run() -> object:
+            for index, values in inputs:
+                interpreter.set_tensor(index, values)
+            interpreter.invoke()
+            return [interpreter.get_tensor(index) for index in outputs]
+
+        return run
+
+    return load
+
+
+def onnx_runtime() -> Load:
+    import onnxruntime
+
+    def load(path: str, threads: int, feed: Feed) -> Run:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        return lambda: session.run(None, feed)
+
+    return load
+
+
+def openvino() -> Load:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    from openvino import Core
+
+    def load(path: str, threads: int, feed: Feed) -> Run:
+        core, inputs = Core(), list(feed.values())
+        model = core.read_model(path)
+        model.reshape({i: list(x.shape) for i, x in enumerate(inputs)})
+        options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        request = core.compile_model(model, "CPU", options).create_infer_request()
+        return lambda: request.infer(inputs, share_inputs=True)
+
+    return load
+
+
+RUNTIMES = {"tegula": tegula, "LiteRT": litert, "ONNX Runtime": onnx_runtime, "OpenVINO": openvino}
+
+
+def status_bytes(field: str) -> int:
+    found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    assert found is not None
+    return 1024 * int(found[1])
+
+
+def median_seconds(run: Run, seconds: float) -> float:
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        run()
+    times: list[float] = []
+    while len(times) < 3 or time.perf_counter() < warm + seconds:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def main(runtime: str, path: str, threads: str, inputs: str) -> None:
+    feed = dict(np.load(inputs))
+    load = RUNTIMES[runtime]()
+    imported = status_bytes("VmRSS")
+    start = time.perf_counter()
+    run = load(path, int(threads), feed)
+    load_seconds = time.perf_counter() - start
+    run()
+    run()
+    print(json.dumps([load_seconds, status_bytes("VmHWM") - imported]), flush=True)
+    for line in sys.stdin:
+        print(median_seconds(run, float(line)), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

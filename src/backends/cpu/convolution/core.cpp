@@ -1,0 +1,73 @@
+#include "backends/cpu/convolution/core.h"
+
+#include "backends/cpu/convolution/finish.h"
+#include "base/elements.h"
+
+namespace tegula::cpu {
+namespace {
+
+// Below this, an input's usual values are near its least, as after a ReLU.
+constexpr int32_t kRectifiedZeroPoint = -64;
+
+// Fewer products than this do not repay summing each window too.
+constexpr int64_t kLeastDepthWithWindowSums = 16;
+
+bool kernels_finish(const Convolution& op, const Graph& graph, const Node& node) {
+  if (graph.input(node).type != DType::kInt8 || graph.output(node).type != DType::kInt8) {
+    return false;
+  }
+  const Tensor& bias = graph.input(node, 2);
+  double largest = 0;
+  for (int64_t i = 0; op.rounding == Rounding::kFloat32 && i < bias.elements(); ++i) {
+    largest = std::max(largest, std::abs(load_element<double>(bias.data.data(), bias.type, i)));
+  }
+  return kernels_round(op.rounding, op.multipliers, element_count(graph.input(node, 1).shape, 1),
+                       largest);
+}
+
+Feed feed_of(const Layer2d& layer) {
+  using kernels::Unsigned;
+  const Tensor& weights = layer.weights();
+  const int64_t channels = layer.output().channels();
+  const int64_t repeats = layer.is_depthwise ? channels / layer.op.groups : 1;
+  if (layer.input().type == DType::kFloat32) {
+    return {.layout = Layout::kFloats,
+            .repeats = repeats,
+            .reads_past = layer.is_depthwise && channels % kernels::kFloatBlock != 0,
+            .weight_bytes = weights.bytes()};
+  }
+  if (layer.is_depthwise) return {.layout = Layout::kRowPairs, .repeats = repeats};
+  const Unsigned side = !layer.set.integer.mixes_signs                   ? Unsigned::kNeither
+                        : layer.input().zero_point < kRectifiedZeroPoint ? Unsigned::kInput
+                                                                         : Unsigned::kWeights;
+  const bool sums_windows = side == Unsigned::kWeights || weights.zero_point != 0;
+  if (!layer.finishes_in_kernel || weights.channels() % 4 != 0 ||
+      (sums_windows && element_count(weights.shape, 1) < kLeastDepthWithWindowSums)) {
+    return {Layout::kWords};
+  }
+  return {Layout::kQuads, side};
+}
+
+}  // namespace
+
+Layer2d::Layer2d(const Convolution& own, const Graph& whole, const Node& at,
+                 const kernels::KernelSet& kernels)
+    : op(own),
+      graph(whole),
+      node(at),
+      set(kernels),
+      is_depthwise(op.groups > 1 && op.groups == input().channels()),
+      finishes_in_kernel(kernels_finish(op, graph, node)),
+      strips(op.window, input(), output(), feed_of(*this), set.integer) {}
+
+std::vector<int32_t> Layer2d::run_offsets() const {
+  const auto& [y, x] = op.window;
+  std::vector<int32_t> offsets;
+  for (int64_t tap = 0; tap < op.window.taps(); tap += taps_per_run()) {
+    offsets.push_back(
+        static_cast<int32_t>(strips.offset(tap / x.size * y.dilation, tap % x.size * x.dilation)));
+  }
+  return offsets;
+}
+
+}  // namespace tegula::cpu

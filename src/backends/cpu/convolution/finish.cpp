@@ -1,0 +1,77 @@
+#include "backends/cpu/convolution/finish.h"
+
+#include "base/elements.h"
+
+namespace tegula::cpu {
+namespace {
+
+// For inputs that have gained 128.
+void refold(const Layer2d& layer, std::vector<int64_t>& folded) {
+  const Tensor& bias = layer.bias();
+  for (size_t i = 0; i < folded.size(); ++i) {
+    const auto own = load_element<uint64_t>(bias.data.data(), bias.type, static_cast<int64_t>(i));
+    const int64_t weights_sum = static_cast<int64_t>(own - folded[i]) / layer.input().zero_point;
+    folded[i] = static_cast<int64_t>(folded[i] - static_cast<uint64_t>(128 * weights_sum));
+  }
+}
+
+}  // namespace
+
+bool kernels_round(Rounding rounding, std::span<const Multiplier> multipliers, int64_t depth,
+                   double largest_bias) {
+  if (rounding != Rounding::kFloat32) return rounding == Rounding::kTwice;
+  return static_cast<double>(depth) * 255 * 255 + largest_bias <= INT32_MAX &&
+         std::ranges::all_of(multipliers, [](Multiplier multiplier) {
+           return std::isfinite(tg_float_of(multiplier.fraction));
+         });
+}
+
+kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, WeightStore& store) {
+  using kernels::kBlock;
+  const int64_t channels = layer.output().channels() / groups;
+  const int64_t blocks = divide_up(channels, kBlock);
+  kernels::Requantizer requantizer{.range = output_range(layer.output(), layer.op.clamp)};
+  const auto pack = [&](kernels::ScalingBlock* to) {
+    ChannelConstants constants(layer.graph, layer.node);
+    if (layer.strips.feed().side == kernels::Unsigned::kInput) refold(layer, constants.bias);
+    for (int64_t group = 0; group < groups; ++group) {
+      for (int64_t c = 0; c < channels; ++c) {
+        constants.place(group * channels + c, &to[group * blocks + c / kBlock].rescale, c % kBlock);
+      }
+    }
+    requantizer.scaling = layer.op.rounding == Rounding::kFloat32
+                              ? kernels::Scaling::kFloat32
+                              : kernels::complete({to, to + groups * blocks}, requantizer.range);
+  };
+  requantizer.blocks = store.own<kernels::ScalingBlock>(groups * blocks, pack).data();
+  return requantizer;
+}
+
+WideFinish::WideFinish(const Layer2d& layer, WeightStore& store)
+    : op_(layer.op), output_(layer.output()), range_(range_of(output_.type, op_.clamp)) {
+  bias_ = store.own<int64_t>(output_.channels(), [&](int64_t* to) {
+    std::ranges::copy(folded_bias(layer.graph, layer.node), to);
+  });
+}
+
+void WideFinish::store(const Sums& sums, int64_t pixels, Interval channels, uint8_t* out,
+                       int64_t pixel_bytes) const {
+  const auto all = [&, range = range_, zero_point = output_.zero_point ]<typename T>(
+      T /*zero*/, Rounding rounding) __attribute__((always_inline)) {
+    for (int64_t c = channels.begin; c < channels.end; ++c) {
+      const auto bias = static_cast<uint64_t>(bias_[c]);
+      const Multiplier multiplier = op_.multipliers[c];
+      for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+        const auto sum = static_cast<int64_t>(bias + sums[pixel * kChannels + c - channels.begin]);
+        reinterpret_cast<T*>(out + pixel * pixel_bytes)[c] =
+            static_cast<T>(requantize(rounding, sum, multiplier, zero_point, range));
+      }
+    }
+  };
+  if (output_.type == DType::kInt8) return all(int8_t{}, op_.rounding);
+  if (output_.type == DType::kInt32) return all(int32_t{}, op_.rounding);
+  if (op_.rounding == Rounding::kOnce) return all(int16_t{}, Rounding::kOnce);  // The usual case.
+  all(int16_t{}, op_.rounding);
+}
+
+}  // namespace tegula::cpu

@@ -1,0 +1,63 @@
+// Products of 16-bit values, which vpmaddwd sums without saturating.
+#include "kernels/avx2/avx2.h"
+#include "kernels/avx2/sinks.h"
+
+namespace tegula::kernels::avx2 {
+namespace {
+
+struct Product : PlainProduct<PairGemm, int16_t> {
+  template <int kPixels, int kBlocks>
+  TG_INLINE void add(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
+                     int /*survey*/, int64_t block) const {
+    if (op.weight_zero_point == 0) return all_steps<false>(sums, windows, block);
+    all_steps<true>(sums, windows, block);
+  }
+
+  template <bool kHasZeroPoint, int kPixels, int kBlocks>
+  TG_INLINE void all_steps(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
+                           int64_t block) const {
+    const __m256i zero_point = _mm256_set1_epi16(op.weight_zero_point);
+    const int64_t block_step = op.block_step;
+    const int8_t* packed = op.weights + block * block_step;
+    const int32_t* offset = op.offsets;
+    const int32_t* const end = offset + op.steps;
+    do {
+      __m256i weights[kBlocks];
+      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+        weights[b] = load_widened(packed + b * block_step);
+        // From memory, since no register is free.
+        if (kHasZeroPoint) asm("vpsubw %1, %0, %0" : "+x"(weights[b]) : "m"(zero_point));
+        if (kPixels == 1) multiply_add(sums[0][b], broadcast(windows[0] + *offset), weights[b]);
+      }
+      const int64_t at = opaque(*offset);
+      TG_UNROLL for (int p = 0; p < (kPixels == 1 ? 0 : kPixels); ++p) {
+        const __m256i values = broadcast(windows[p] + at);
+        TG_UNROLL for (int b = 0; b < kBlocks; ++b) multiply_add(sums[p][b], values, weights[b]);
+      }
+      packed += 2 * kBlock;
+    } while (++offset != end);
+  }
+};
+
+}  // namespace
+
+void widen(const int8_t* from, int16_t* to, int64_t count) {
+  if (count < 16) {
+    for (int64_t i = 0; i < count; ++i) to[i] = int16_t{from[i]};
+    return;
+  }
+  _Pragma("GCC unroll 4") for (int64_t i = 0; i < count - 16; i += 16) {
+    store(to + i, load_widened(from + i));
+  }
+  store(to + count - 16, load_widened(from + count - 16));
+}
+
+void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
+  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+}
+
+void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums) {
+  Tiles(Product{{op}}, AccumulatingSink(), sums).run();
+}
+
+}  // namespace tegula::kernels::avx2

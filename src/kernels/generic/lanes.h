@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+#define TG_INLINE [[gnu::always_inline]] inline
+#define TG_UNROLL _Pragma("GCC unroll 16")
+
+// The kernels in this folder are written once. Each instruction set instantiates them with its own
+// width or types, and they use no other template, so that the linker cannot mix the sets up.
+namespace tegula::kernels {
+
+/// Floats in the compiler's vector types.
+template <int kLanes>
+struct Lanes {
+  // An alias would lose the attribute in a template.
+  typedef float Vector __attribute__((vector_size(kLanes * sizeof(float))));
+  typedef int32_t Bits __attribute__((vector_size(kLanes * sizeof(float))));
+
+  TG_INLINE static Vector all(float value) { return value - Vector{}; }
+
+  TG_INLINE static Vector load(const float* from) {
+    Vector vector;
+    __builtin_memcpy(&vector, from, sizeof vector);
+    return vector;
+  }
+
+  TG_INLINE static void store(float* to, Vector vector) {
+    __builtin_memcpy(to, &vector, sizeof vector);
+  }
+
+  /// The first `count` lanes, which are fewer than all.
+  TG_INLINE static void store_some(float* to, Vector vector, int64_t count) {
+    float lanes[kLanes];
+    store(lanes, vector);
+    int done = 0;
+    TG_UNROLL for (int piece = kLanes / 2; piece > 0; piece /= 2) {
+      if ((count & piece) == 0) continue;
+      __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
+      done += piece;
+    }
+  }
+
+  /// A NaN stays one.
+  TG_INLINE static Vector clamped(Vector x, Vector low, Vector high) {
+    const Vector raised = x < low ? low : x;
+    return raised > high ? high : raised;
+  }
+
+  // A template, since GCC does not yet see a vector in the typedef.
+  template <typename Floats>
+  TG_INLINE static float total(Floats x) {
+    if constexpr (sizeof x == 4 * sizeof(float)) {
+      x += __builtin_shufflevector(x, x, 2, 3, 2, 3);
+      return x[0] + x[1];
+    } else {
+      return total(__builtin_shufflevector(x, x, 0, 1, 2, 3) +
+                   __builtin_shufflevector(x, x, 4, 5, 6, 7));
+    }
+  }
+};
+
+}  // namespace tegula::kernels

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "kernels/generic/lanes.h"
+#include "kernels/products.h"
+
+// The loops around every integer product. A `Product` has the operands as `op`, and adds one tile's
+// products to its sums; a `Sink` gives the sums that a tile starts from, and takes the result.
+namespace tegula::kernels {
+
+/// Twelve blocks of sums, two of weights, a value and a product fill sixteen registers.
+inline constexpr int kTilePixels = 6;
+
+/// Where a tile's pixels are read and written.
+template <typename In, typename Out, int kPixels>
+struct Tile {
+  const In* windows[kPixels];
+  Out* results[kPixels];
+};
+
+template <typename Product, typename Sink>
+class Tiles {
+ public:
+  using In = typename Product::In;
+  using Out = typename Sink::Out;
+
+  TG_INLINE Tiles(const Product& product, const Sink& sink, Pixels<Out> out)
+      : product_(product), sink_(sink), windows_(product.op.windows), out_(out) {}
+
+  TG_INLINE void run() { all_pixels<kTilePixels>(windows_.rows * windows_.columns); }
+
+ private:
+  template <int kPixels>
+  TG_INLINE void all_pixels(int64_t pixels) {
+    if (pixels >= kPixels) all_channels<kPixels>(pixels / kPixels);
+    if constexpr (kPixels > 1) {
+      if (pixels % kPixels != 0) all_pixels<kPixels - 1>(pixels % kPixels);
+    }
+  }
+
+  template <int kPixels>
+  TG_INLINE Tile<In, Out, kPixels> next() {
+    Tile<In, Out, kPixels> tile;
+    const int64_t in_step = windows_.column_step;
+    const int64_t out_step = out_.column_step;
+    const In* in = windows_.input + column_ * in_step;
+    Out* out = out_.start + column_ * out_step;
+    if (column_ + kPixels <= windows_.columns) {
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        tile.windows[p] = in + p * in_step;
+        tile.results[p] = out + p * out_step;
+      }
+      column_ += kPixels;
+      return tile;
+    }
+    TG_UNROLL for (int p = 0; p < kPixels; ++p, ++column_, in += in_step, out += out_step) {
+      if (column_ == windows_.columns) {
+        column_ = 0;
+        in = windows_.input += windows_.row_step;
+        out = out_.start += out_.row_step;
+      }
+      tile.windows[p] = in;
+      tile.results[p] = out;
+    }
+    return tile;
+  }
+
+  template <int kPixels>
+  [[gnu::noinline]] void all_channels(int64_t tiles) {
+    const int64_t blocks = (product_.op.channels + kBlock - 1) / kBlock;
+    for (; tiles > 0; --tiles) {
+      const Tile<In, Out, kPixels> tile = next<kPixels>();
+      const auto survey = product_.survey(tile.windows);
+      int64_t block = 0;
+      if constexpr (kPixels == 1) {
+        for (; block + 8 <= blocks; block += 8) one<kPixels, 8>(tile, survey, block);
+      }
+      for (; block + 2 <= blocks; block += 2) one<kPixels, 2>(tile, survey, block);
+      if (block < blocks) one<kPixels, 1>(tile, survey, block);
+    }
+  }
+
+  template <int kPixels, int kBlocks, typename Survey>
+  TG_INLINE void one(const Tile<In, Out, kPixels>& tile, const Survey& survey,
+                     int64_t block) const {
+    typename Sink::Sums sums[kPixels][kBlocks];
+    TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+        sums[p][b] = sink_.start(tile.results[p], block + b);
+      }
+    }
+    product_.add(sums, tile.windows, survey, block);
+    sink_.finish(sums, tile.results, block);
+  }
+
+  const Product product_;
+  const Sink sink_;
+  Windows<In> windows_;  // Both start at the current row.
+  Pixels<Out> out_;
+  int64_t column_ = 0;
+};
+
+/// For a product that needs to know nothing about a tile's windows beforehand.
+template <typename Op, typename Value>
+struct PlainProduct {
+  using In = Value;
+  Op op;
+
+  template <int kPixels>
+  TG_INLINE int survey(const In* const (&/*windows*/)[kPixels]) const {
+    return 0;
+  }
+};
+
+}  // namespace tegula::kernels
