@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
-.PHONY: configure test-onnx test-oracles tests install wheel bench-library bench-mcu bench-opencl operators-page
+.PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -44,10 +44,12 @@ format:
 	@scripts/setup.sh lint
 	build/venv/lint/bin/python scripts/lint.py --fix
 
-# MODELS is a folder of NAME/model.tflite, or a list of TFLite files.
-bench: all
-	@scripts/setup.sh bench
-	build/venv/bench/bin/python bench/cpu_speed.py $(MODELS)
+# MODELS is a list of files, or of folders of NAME/model.*. The README's chart is docs/speed.svg.
+CHART ?= build/speed.svg
+bench: tests
+	@scripts/setup.sh speed
+	PYTHONPATH=build/release/python:bench:tests/onnx_oracle \
+	  build/venv/speed/bin/python bench/cpu/main.py --chart $(CHART) $(MODELS)
 
 bench-library: tests
 	@scripts/setup.sh bench
@@ -70,7 +72,7 @@ calibrate: tests
 
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
-	$(MAKE) test-oracles test-onnx
+	$(MAKE) test-oracles test-onnx test-arm test-avx512
 	$(PYTHON) -m pytest -q tests/install
 	$(MAKE) test PRESET=sanitize
 	cmake --preset threads --log-level=WARNING > /dev/null
@@ -85,6 +87,18 @@ test-oracles: tests
 test-onnx: tests
 	@scripts/setup.sh dataset onnx
 	PYTHONPATH=build/release/python build/venv/onnx/bin/python -m pytest -q tests/onnx_oracle -k '$(ONLY)'
+
+test-arm:
+	@scripts/setup.sh build arm
+	@cmake --preset arm --log-level=WARNING > /dev/null
+	@cmake --build --preset arm --parallel $(JOBS)
+	ctest --preset arm --parallel $(JOBS)
+
+# For a processor without AVX-512. On one that has it, `make test` runs those kernels.
+test-avx512: tests
+	@scripts/setup.sh pc
+	tests/backends/under_bochs.sh build/release/bin/tegula_conformance_tests --gtest_brief=1 \
+	  --gtest_filter='*/cpu*:Cpu.*:Rounding.Vector*:*MatchesOnTheCpu*'
 
 goldens:
 	@scripts/setup.sh oracle bench tflm onnx

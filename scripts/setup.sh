@@ -51,12 +51,27 @@ install_python() {
   cp "$wanted" "$folder/requirements.txt"
 }
 
+# Installing it instead would change how this machine starts.
+unpack_kernel() (
+  [[ -d build/pc-kernel/boot ]] && exit
+  mkdir -p build/pc-kernel
+  cd build/pc-kernel
+  apt-get -qq -o APT::Sandbox::User="$(id -un)" download \
+    "$(apt-cache depends linux-image-cloud-amd64 | sed -n 's/^ *Depends: //p')"
+  dpkg-deb --fsys-tarfile ./*.deb | tar --extract ./boot
+  rm ./*.deb
+)
+
 for job in "$@"; do
   case $job in
     build) install_packages "${build_packages[@]}" ;;
     arm)
       install_packages g++-aarch64-linux-gnu qemu-user
       scripts/arm_root.sh "${arm_packages[@]}"
+      ;;
+    pc)
+      install_packages bochs bochs-term bochsbios vgabios isolinux syslinux-common genisoimage cpio
+      unpack_kernel
       ;;
     boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
     browser) install_packages chromium ;;

@@ -26,6 +26,10 @@ class Entry:
     def seconds(self) -> float:
         return statistics.median(self.turns)
 
+    def times(self, other: "Entry") -> float:
+        """How many times as long it takes. Turns of one round have met much the same noise."""
+        return statistics.median(a / b for a, b in zip(self.turns, other.turns, strict=True))
+
 
 def reply(process: "subprocess.Popen[str]") -> str:
     """A process is paused between its turns, or its idle threads would spin beside the next."""

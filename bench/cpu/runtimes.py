@@ -4,6 +4,7 @@ Arguments: the runtime, the model, a thread count, and an .npz file of inputs in
 """
 
 import json
+import os
 import re
 import statistics
 import sys
@@ -103,17 +104,25 @@ def median_seconds(run: Run, seconds: float) -> float:
     return statistics.median(times)
 
 
+def move_to_core(turn: int) -> None:
+    """A virtual machine's cores differ in speed, so all runtimes start a round on the same one."""
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {cores[turn % len(cores)]})
+    os.sched_setaffinity(0, cores)
+
+
 def main(runtime: str, path: str, threads: str, inputs: str) -> None:
     feed = dict(np.load(inputs))
+    without_runtime = status_bytes("VmRSS")
     load = RUNTIMES[runtime]()
-    imported = status_bytes("VmRSS")
     start = time.perf_counter()
     run = load(path, int(threads), feed)
     load_seconds = time.perf_counter() - start
     run()
     run()
-    print(json.dumps([load_seconds, status_bytes("VmHWM") - imported]), flush=True)
-    for line in sys.stdin:
+    print(json.dumps([load_seconds, status_bytes("VmHWM") - without_runtime]), flush=True)
+    for turn, line in enumerate(sys.stdin):
+        move_to_core(turn)
         print(median_seconds(run, float(line)), flush=True)
 
 

@@ -4,8 +4,8 @@
 
 namespace tegula {
 
-ChannelConstants::ChannelConstants(const Graph& graph, const Node& convolution)
-    : bias(folded_bias(graph, convolution)),
+ChannelConstants::ChannelConstants(const Graph& graph, const Node& convolution, int32_t input_gain)
+    : bias(folded_bias(graph, convolution, input_gain)),
       multipliers(std::get<Convolution>(convolution.op).multipliers) {}
 
 void ChannelConstants::place(int64_t channel, kernels::Rescale* blocks, int64_t lane) const {

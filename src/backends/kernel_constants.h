@@ -13,7 +13,7 @@ struct ChannelConstants {
   std::vector<int64_t> bias;
   std::span<const Multiplier> multipliers;
 
-  ChannelConstants(const Graph& graph, const Node& convolution);
+  ChannelConstants(const Graph& graph, const Node& convolution, int32_t input_gain = 0);
 
   /// Puts `channel` into position `lane` of a run of blocks.
   void place(int64_t channel, kernels::Rescale* blocks, int64_t lane) const;

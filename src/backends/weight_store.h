@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
-#include "base/bytes.h"
+#include "base/arithmetic.h"
+#include "base/huge_pages.h"
 #include "base/shape.h"
 
 namespace tegula {
@@ -23,7 +25,7 @@ class WeightStore {
   std::span<const T> own(int64_t count, const Pack& pack) {
     bytes_ += count * int64_t{sizeof(T)};
     if (mode_ == Mode::kCount) return {};
-    auto* values = reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T)).data());
+    auto* values = reinterpret_cast<T*>(allocate(count * int64_t{sizeof(T)}));
     pack(values);
     return {values, static_cast<size_t>(count)};
   }
@@ -40,7 +42,22 @@ class WeightStore {
   int64_t bytes() const { return bytes_; }
 
  private:
+  // A large model's layers share slabs, which can lie in huge pages. The end of a slab is never
+  // touched, and a small model wastes none.
+  uint8_t* allocate(int64_t bytes) {
+    constexpr int64_t kSlabBytes = 16 * kHugePageBytes;
+    if (bytes_ < 4 * kHugePageBytes) return blocks_.emplace_back(bytes).data();
+    bytes = round_up(bytes, ZeroedBytes::kAlignment);
+    if (bytes > std::ssize(slab_)) {
+      const ZeroedBytes& slab = blocks_.emplace_back(std::max(bytes, kSlabBytes));
+      prefer_huge_pages(slab);
+      slab_ = {slab.data(), static_cast<size_t>(slab.size())};
+    }
+    return std::exchange(slab_, slab_.subspan(bytes)).data();
+  }
+
   Mode mode_;
+  std::span<uint8_t> slab_;  // What is left of it.
   std::vector<ZeroedBytes> blocks_;
   std::map<std::pair<size_t, Key>, const void*> known_;  // By the size of a value too.
   int64_t bytes_ = 0;

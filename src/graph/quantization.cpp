@@ -33,11 +33,11 @@ IntegerRange range_of(DType type, Clamp clamp) {
   return {within(clamp.low), within(clamp.high)};
 }
 
-std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution) {
+std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution, int32_t input_gain) {
   constexpr int64_t kRun = 256;  // Sums of so many bytes fit 16 bits, which vectorise best.
   const Tensor& weights = graph.input(convolution, 1);
   const Tensor& bias = graph.input(convolution, 2);
-  const int64_t zero_point = graph.input(convolution).zero_point;
+  const int64_t zero_point = graph.input(convolution).zero_point + input_gain;
   const int64_t depth = element_count(weights.shape, 1);
   const int8_t* row = weights.data.as<int8_t>().data();
   std::vector<int64_t> folded(bias.elements());

@@ -24,8 +24,10 @@ Multiplier float32_multiplier(float real);
 Multiplier to_multiplier(double real);
 
 /// A convolution's bias less the input's zero point times each channel's weights. With it, kernels
-/// multiply raw bytes, and pad with the zero point.
-std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution);
+/// multiply raw bytes, and pad with the zero point. A kernel may add `input_gain` to each input
+/// first.
+std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution,
+                                 int32_t input_gain = 0);
 
 /// Indexed by the distance from a row's maximum.
 std::array<int32_t, 256> softmax_numerators(const Softmax& op);

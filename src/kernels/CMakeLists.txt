@@ -1,6 +1,6 @@
 tegula_library(kernels
   SOURCES copy.cpp elementwise.cpp pack.cpp requantizer.cpp select.cpp transpose.cpp window.cpp
-          portable/float.cpp portable/integer.cpp portable/window.cpp
+          portable/float.cpp portable/integer.cpp portable/exact.cpp
   USES embedded)
 
 # Only these may round differently from one set to the next.
@@ -9,11 +9,17 @@ set_source_files_properties(portable/float.cpp PROPERTIES COMPILE_OPTIONS "${ine
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2 avx2/binary.cpp avx2/depthwise.cpp avx2/integer.cpp avx2/pair_gemm.cpp
-           avx2/quad_gemm.cpp avx2/window.cpp)
-  target_sources(tegula_kernels PRIVATE ${avx2} avx2/float.cpp)
+           avx2/quad_gemm.cpp avx2/exact.cpp)
+  set(avx512 avx512/depthwise.cpp avx512/quad_gemm.cpp)
+  # GCC 12 warns of the undefined vectors in its own intrinsics.
+  set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
+                   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)
+  target_sources(tegula_kernels PRIVATE ${avx2} avx2/float.cpp ${avx512} avx512/float.cpp)
+  set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS "${avx512_flags}")
+  set_source_files_properties(avx512/float.cpp PROPERTIES COMPILE_OPTIONS "${avx512_flags};${inexact}")
   set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(avx2/float.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;${inexact}")
-  target_compile_definitions(tegula_kernels PRIVATE TEGULA_HAS_AVX2)
+  target_compile_definitions(tegula_kernels PRIVATE TEGULA_HAS_AVX)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
   set(neon neon/integer.cpp neon/products.cpp)
   target_sources(tegula_kernels PRIVATE ${neon})

@@ -10,18 +10,24 @@
 // The kernels that have a version per instruction set. No kernel allocates or checks its arguments.
 namespace tegula::kernels {
 
+/// How a set multiplies bytes.
+enum class ByteProduct : uint8_t {
+  kSigned,      ///< Neither side is unsigned.
+  kMixed,       ///< The input is.
+  kSaturating,  ///< Either is, and inputs are split. Offsets must be multiples of 4.
+};
+
 /// Every set gives the same bytes. Those that accumulate add to whole blocks of sums.
 struct IntegerKernels {
-  /// Whether `quad_gemm` needs one side unsigned. If not, it takes neither.
-  bool mixes_signs;
+  ByteProduct byte_product;
 
   void (*widen)(const int8_t* from, int16_t* to, int64_t count);
   void (*pair_gemm)(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
   void (*pair_accumulate)(const PairGemm& op, Pixels<int32_t> sums);
 
   /// Readies bytes for `quad_gemm`, in place or not. Where two neighbours are too large for its
-  /// instructions, part of them moves to `excess`; the result says whether any did. `count` is a
-  /// multiple of 4, and up to `kSlackBytes` more may be written.
+  /// instructions, part of them moves to `excess`; the result says whether any did. Up to
+  /// `kSlackBytes` more may be written.
   bool (*split)(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
   void (*quad_gemm)(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
 
@@ -36,6 +42,20 @@ struct IntegerKernels {
   void (*lookup)(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
   /// The first of the largest values of each line. Lines have from 8 to 256 values.
   void (*arg_max)(const int8_t* in, int64_t lines, int64_t length, uint8_t* out);
+};
+
+/// Every set gives the same bits as the rules in `embedded/rounding.h`, or as C++'s operators.
+struct ValueKernels {
+  using Quantize = void(const float* in, int8_t* out, int64_t count, float scale,
+                        int32_t zero_point);
+  /// `b` is one value unless it moves.
+  using Arithmetic = void(const float* a, const float* b, bool b_moves, float* out, int64_t count,
+                          float low, float high);
+
+  Quantize* quantize;
+  Quantize* quantize_to_even;
+  void (*dequantize)(const int8_t* in, float* out, int64_t count, float scale, int32_t zero_point);
+  Arithmetic *add, *subtract, *multiply, *divide;
 };
 
 /// Where one output column lies between two of the input's.
@@ -70,10 +90,10 @@ struct FloatKernels {
   void (*narrow_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
   void (*depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
 
-  /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 8 channels.
+  /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 16 channels.
   void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,
                       int64_t point_step);
-  /// From points to the tile's 4 pixels. At least 8 channels.
+  /// From points to the tile's 4 pixels. At least 16 channels.
   void (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
                        float low, float high, float* const* pixels);
 
@@ -85,6 +105,7 @@ struct FloatKernels {
 struct KernelSet {
   const char* name;
   const IntegerKernels& integer;
+  const ValueKernels& value;
   const WindowKernels& window;
   const FloatKernels& real;
 };

@@ -54,12 +54,25 @@ void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run,
   }
 }
 
-void pack_quads(const int8_t* rows, int64_t channels, int64_t depth, bool as_unsigned, int8_t* to) {
-  for (int64_t first = 0; first < channels; first += kBlock, to += kBlock * depth) {
-    transpose_words(reinterpret_cast<const uint8_t*>(rows + first * depth), depth,
-                    reinterpret_cast<uint8_t*>(to), 4 * kBlock, std::min(kBlock, channels - first),
-                    depth / 4);
-    for (int64_t i = 0; as_unsigned && i < kBlock * depth; ++i) to[i] ^= INT8_MIN;
+void pack_quads(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
+                bool as_unsigned, int8_t* to) {
+  const int64_t padded_run = (run + 3) / 4 * 4;
+  const int64_t depth = runs * padded_run;
+  for (int64_t first = 0; first < channels; first += kQuadBlock, to += kQuadBlock * depth) {
+    const int64_t lanes = std::min(kQuadBlock, channels - first);
+    const int8_t* from = rows + first * runs * run;
+    if (run == padded_run) {
+      transpose_words(reinterpret_cast<const uint8_t*>(from), depth, reinterpret_cast<uint8_t*>(to),
+                      kQuadStepBytes, lanes, depth / 4);
+    }
+    for (int64_t lane = 0; run != padded_run && lane < lanes; ++lane) {
+      for (int64_t at = 0; at < depth; at += padded_run, from += run) {
+        for (int64_t i = 0; i < padded_run; ++i) {
+          to[(at + i) / 4 * kQuadStepBytes + 4 * lane + i % 4] = i < run ? from[i] : padding;
+        }
+      }
+    }
+    for (int64_t i = 0; as_unsigned && i < kQuadBlock * depth; ++i) to[i] ^= INT8_MIN;
   }
 }
 

@@ -8,6 +8,12 @@ namespace tegula::kernels {
 /// How many bytes past its last window an integer or depthwise kernel may read.
 inline constexpr int64_t kSlackBytes = 64;
 
+/// Memory that the next call will need.
+struct Upcoming {
+  const uint8_t* start = nullptr;
+  int64_t bytes = 0;
+};
+
 /// The input window of each output pixel.
 template <typename T>
 struct Windows {
@@ -16,6 +22,7 @@ struct Windows {
   int64_t columns;
   int64_t row_step;
   int64_t column_step;
+  Upcoming upcoming = {};
 };
 
 /// Where the result of each window goes.
@@ -46,12 +53,16 @@ struct PairGemm {
 /// Which side of a product of bytes has had 128 added, since x86 multiplies unsigned by signed.
 enum class Unsigned : uint8_t { kNeither, kInput, kWeights };
 
-/// As `PairGemm` with four bytes to a step, on an input that `KernelSet::split` wrote.
+/// Output channels in one block of weights for `QuadGemm`, whose every step is a cache line.
+inline constexpr int64_t kQuadBlock = 2 * kBlock;
+inline constexpr int64_t kQuadStepBytes = 4 * kQuadBlock;
+
+/// As `PairGemm` with four bytes to a step, on an input that `IntegerKernels::split` wrote.
 struct QuadGemm {
   Windows<int8_t> windows;
-  const int32_t* offsets;  ///< Multiples of 4.
+  const int32_t* offsets;
   int64_t steps;
-  const int8_t* weights;  ///< [block][step][kBlock][4]
+  const int8_t* weights;  ///< [block][step][kQuadBlock][4]
   int64_t block_step;
   int64_t channels;
   int64_t run;  ///< The steps come in runs of this many, whose inputs lie side by side.
@@ -59,6 +70,11 @@ struct QuadGemm {
   int32_t window_weight;  ///< Each output gains its window's sum times this.
   int64_t excess;         ///< From an input to what `split` took off it; 0 if it took nothing.
   int32_t* spare;         ///< Room for one value per step.
+
+  /// The weights of so many times `kBlock` channels further on.
+  [[gnu::always_inline]] const int8_t* weights_of(int64_t half_block) const {
+    return weights + (half_block >> 1) * block_step + (half_block & 1) * 4 * kBlock;
+  }
 };
 
 /// Two int16 values of one channel, from two rows.
@@ -72,7 +88,7 @@ struct Depthwise {
   Windows<RowPair> windows;
   const int32_t* offsets;
   int64_t steps;
-  const RowPair* weights;  ///< [block][step][kBlock]
+  const RowPair* weights;  ///< [block][step][kBlock]; `depthwise` may read a block more.
   int64_t block_step;
   int64_t channels;
 };

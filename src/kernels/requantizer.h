@@ -24,7 +24,7 @@ enum class Scaling : uint8_t {
 
 /// Turns 32-bit sums into int8.
 struct Requantizer {
-  const ScalingBlock* blocks;
+  const ScalingBlock* blocks;  ///< For quads and row pairs, one more must be readable.
   OutputRange range;
   Scaling scaling;
 };

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/avx2/avx2.h"
+#include "kernels/avx512/avx512.h"
 #include "kernels/neon/neon.h"
 #include "kernels/portable/portable.h"
 
@@ -11,20 +12,45 @@
 #endif
 
 namespace tegula::kernels {
+namespace {
+
+#ifdef TEGULA_HAS_AVX
+bool has_avx512_vnni() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512vnni");
+}
+
+IntegerKernels avx512_integer() {
+  IntegerKernels set = avx2::kInteger;
+  set.byte_product = ByteProduct::kMixed;
+  set.split = avx512::split;
+  set.quad_gemm = avx512::quad_gemm;
+  set.depthwise = avx512::depthwise;
+  return set;
+}
+#endif
+
+}  // namespace
 
 std::span<const KernelSet> available_kernels() {
   static const std::vector<KernelSet> kSets = [] {
     std::vector<KernelSet> sets = {
-        {"portable", portable::kInteger, portable::kWindow, portable::kFloat}};
-#ifdef TEGULA_HAS_AVX2
+        {"portable", portable::kInteger, portable::kValue, portable::kWindow, portable::kFloat}};
+#ifdef TEGULA_HAS_AVX
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-      sets.push_back({"avx2", avx2::kInteger, avx2::kWindow, avx2::kFloat});
+      sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat});
+      if (has_avx512_vnni()) {
+        static const IntegerKernels kInteger = avx512_integer();
+        sets.push_back({"avx512_vnni", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
+      }
     }
 #endif
 #ifdef TEGULA_HAS_NEON
     // On this architecture the portable vectors are NEON's already.
     if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
-      sets.push_back({"neon_dot", neon::kInteger, portable::kWindow, portable::kFloat});
+      sets.push_back(
+          {"neon_dot", neon::kInteger, portable::kValue, portable::kWindow, portable::kFloat});
     }
 #endif
     return sets;

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "base/huge_pages.h"
 #include "graph/samples.h"
 
 namespace tegula {
@@ -61,6 +62,7 @@ Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
       options_(options),
       workers_(options.threads),
       arena_(work_bytes(*model_, options)) {
+  prefer_huge_pages(arena_);
   charge_.add(arena_.size() + state_bytes(*model_));
   for (int worker = 0; worker < options.threads; ++worker) {
     scratch_.push_back(arena_.data() + model_->needs().arena_bytes +

@@ -59,8 +59,8 @@ TEST(Cpu, ThreadsChangeNoBitOfLayersThatTheyShare) {
 
 // Two such products pass 16 bits, where some instructions saturate.
 TEST(Cpu, NeighbouringExtremesAreExact) {
-  constexpr int64_t kDepth = 20;
-  constexpr int64_t kChannels = 40;
+  constexpr int64_t kDepth = 52;
+  constexpr int64_t kChannels = 44;
   constexpr int64_t kPixels = 200;
   std::mt19937 random(0);
   const auto extremes = [&](int64_t count) {
@@ -81,7 +81,7 @@ TEST(Cpu, NeighbouringExtremesAreExact) {
                                      .shape = {kChannels},
                                      .data = Bytes(std::vector<int32_t>(kChannels))}))};
       const TensorId output = must(
-          builder.add_node(Convolution{.multipliers = {kChannels, {1 << 30, -11}}}, inputs, {}));
+          builder.add_node(Convolution{.multipliers = {kChannels, {1 << 30, -12}}}, inputs, {}));
       expect_as_reference(must(std::move(builder).finish({output})), {extremes(kPixels * kDepth)});
     }
   }

@@ -33,16 +33,17 @@ TEST(Rounding, AFlatSoftmaxOverManyClassesIsNearZero) {
 // With no input, a product's sums are its biases.
 void expect_the_rule(const kernels::KernelSet& set, const kernels::Rescale& rescale,
                      kernels::OutputRange range) {
-  const int16_t input[kernels::kSlackBytes] = {};
-  const int8_t weights[2 * kernels::kBlock] = {};
+  constexpr int kChannels = 2 * kernels::kBlock;
+  const kernels::RowPair zeros[kChannels + kernels::kSlackBytes] = {};
   const int32_t offset = 0;
-  kernels::ScalingBlock block{.rescale = rescale};
-  const kernels::Scaling scaling = kernels::complete({&block, 1}, range);
-  int8_t out[kernels::kBlock];
-  set.integer.pair_gemm({{input, 1, 1, 0, 0}, &offset, 1, weights, 0, kernels::kBlock},
-                        {&block, range, scaling}, {out, 0, 0});
-  for (int lane = 0; lane < kernels::kBlock; ++lane) {
-    ASSERT_EQ(out[lane],
+  kernels::ScalingBlock blocks[] = {{.rescale = rescale}, {.rescale = rescale}};
+  const kernels::Scaling scaling = kernels::complete(blocks, range);
+  int8_t out[kChannels];
+  set.integer.depthwise({{zeros, 1, 1, 0, 0}, &offset, 1, zeros, kernels::kBlock, kChannels},
+                        {blocks, range, scaling}, {out, 0, 0});
+  for (int c = 0; c < kChannels; ++c) {
+    const int64_t lane = c % kernels::kBlock;
+    ASSERT_EQ(out[c],
               tg_requantize(rescale.bias[lane], rescale.fraction[lane], rescale.exponent[lane],
                             range.zero_point, range.low, range.high))
         << set.name;
@@ -71,6 +72,26 @@ TEST(Rounding, VectorKernelsFollowTheRuleOverItsWholeRange) {
     const int32_t zero_point = static_cast<int32_t>(random() % 256) - 128;
     for (const kernels::KernelSet& set : kernels::available_kernels()) {
       expect_the_rule(set, block, {zero_point, trial % 3 == 0 ? -128 : zero_point, 127});
+    }
+  }
+}
+
+TEST(Rounding, VectorKernelsQuantizeByTheRules) {
+  std::vector<float> in = {NAN, INFINITY, -INFINITY, 3e9F, -3e9F, 1e-42F};
+  for (int halves = -600; halves <= 600; ++halves) {
+    const float value = static_cast<float>(halves) / 8;
+    in.insert(in.end(), {value, std::nextafter(value, 1e3F), std::nextafter(value, -1e3F)});
+  }
+  std::vector<int8_t> away(in.size());
+  std::vector<int8_t> even(in.size());
+  for (const kernels::KernelSet& set : kernels::available_kernels()) {
+    for (const auto& [scale, zero_point] : {std::pair{0.25F, -128}, {0.25F, 3}, {0.3F, 127}}) {
+      set.value.quantize(in.data(), away.data(), std::ssize(in), scale, zero_point);
+      set.value.quantize_to_even(in.data(), even.data(), std::ssize(in), scale, zero_point);
+      for (size_t i = 0; i < in.size(); ++i) {
+        ASSERT_EQ(away[i], tg_quantize(in[i], scale, zero_point, -128, 127)) << set.name;
+        ASSERT_EQ(even[i], tg_quantize_to_even(in[i], scale, zero_point, -128, 127)) << set.name;
+      }
     }
   }
 }

@@ -53,6 +53,8 @@ Package compile_for(Graph graph, std::vector<Backend> backends, std::string_view
 }
 
 std::unique_ptr<Context> context_for(Package package, const Buffers& inputs, int threads) {
+  // Threads that spin on one emulated core take minutes.
+  if (std::getenv("TEGULA_ONE_THREAD") != nullptr) threads = 1;
   auto context = must(Context::create(must(Model::load(std::move(package))), {threads}));
   for (int64_t i = 0; i < std::ssize(inputs); ++i) {
     must(must(context->port(PortKind::kInput, i))->write(inputs[i]));
@@ -115,6 +117,7 @@ ForcedKernels::ForcedKernels(const char* name) {
 ForcedKernels::~ForcedKernels() { setenv("TEGULA_ISA", earlier_.value_or("").c_str(), 1); }
 
 void with_other_kernels(const std::function<void()>& test) {
+  if (const char* name = std::getenv("TEGULA_ISA"); name != nullptr && *name != 0) return;
   for (const kernels::KernelSet& set : kernels::available_kernels()) {
     if (&set == &kernels::best_kernels()) continue;
     SCOPED_TRACE(set.name);

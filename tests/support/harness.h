@@ -66,7 +66,7 @@ class ForcedKernels {
   std::optional<std::string> earlier_;
 };
 
-/// Calls `test` under each set of kernels that this processor runs, but for the usual one.
+/// Calls `test` under each slower set of kernels that this processor runs, unless one is forced.
 void with_other_kernels(const std::function<void()>& test);
 
 /// On `reference`, on `cpu` with each kernel set and thread count, and on `npu,cpu`.

@@ -7,6 +7,7 @@
 namespace tegula::kernels::avx2 {
 
 extern const IntegerKernels kInteger;
+extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
 

@@ -70,7 +70,7 @@ void arg_max(const int8_t* in, int64_t lines, int64_t length, uint8_t* out) {
 
 }  // namespace
 
-const IntegerKernels kInteger = {.mixes_signs = true,
+const IntegerKernels kInteger = {.byte_product = ByteProduct::kSaturating,
                                  .widen = widen,
                                  .pair_gemm = pair_gemm,
                                  .pair_accumulate = pair_accumulate,

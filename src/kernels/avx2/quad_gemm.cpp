@@ -8,8 +8,6 @@
 namespace tegula::kernels::avx2 {
 namespace {
 
-constexpr int64_t kStepBytes = 4 * kBlock;
-
 template <Unsigned kSide>
 TG_INLINE __m256i pair_sums(__m256i values, __m256i factors) {
   return kSide == Unsigned::kInput ? _mm256_maddubs_epi16(values, factors)
@@ -119,15 +117,19 @@ struct Product {
   template <int kPixels, int kBlocks>
   TG_INLINE void step(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
                       int64_t at, const int8_t* packed, int64_t block_step) const {
+    // Tiles of several blocks start on an even one.
+    const auto weights_of = [&](int b) __attribute__((always_inline)) {
+      return load(packed + b / 2 * block_step + b % 2 * 4 * kBlock);
+    };
     if constexpr (kPixels == 1) {
       const __m256i values = broadcast(windows[0] + at);
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-        const __m256i pairs = pair_sums<kSide>(values, load(packed + b * block_step));
+        const __m256i pairs = pair_sums<kSide>(values, weights_of(b));
         sums[0][b] = _mm256_add_epi32(sums[0][b], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
       }
     } else {
       __m256i weights[kBlocks];
-      TG_UNROLL for (int b = 0; b < kBlocks; ++b) weights[b] = load(packed + b * block_step);
+      TG_UNROLL for (int b = 0; b < kBlocks; ++b) weights[b] = weights_of(b);
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
         const __m256i values = broadcast(windows[p] + at);
         TG_UNROLL for (int b = 0; b < kBlocks; ++b) dot(sums[p][b], values, weights[b]);
@@ -145,17 +147,17 @@ struct Product {
       }
     }
     const int64_t block_step = op.block_step;
-    const int8_t* const weights = op.weights + block * block_step;
+    const int8_t* const weights = op.weights_of(block);
     const int8_t* packed = weights;
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
     do {
       step(sums, windows, opaque(*offset), packed, block_step);
-      packed += kStepBytes;
+      packed += kQuadStepBytes;
     } while (++offset != end);
     for (int64_t i = 0; i < survey.extra_steps; ++i) {
       const int64_t extra = op.spare[i];
-      step(sums, windows, opaque(op.offsets[extra] + op.excess), weights + extra * kStepBytes,
+      step(sums, windows, opaque(op.offsets[extra] + op.excess), weights + extra * kQuadStepBytes,
            block_step);
     }
   }

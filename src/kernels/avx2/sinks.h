@@ -8,6 +8,8 @@ class RequantizingSink {
  public:
   using Out = int8_t;
   using Sums = __m256i;
+  static constexpr int64_t kLanes = kBlock;
+  static constexpr int kVectorsAtOnce = 2;
 
   TG_INLINE RequantizingSink(const Requantizer& requantizer, int64_t channels)
       : narrower_(requantizer.range),
@@ -112,6 +114,8 @@ class RequantizingSink {
 struct AccumulatingSink {
   using Out = int32_t;
   using Sums = __m256i;
+  static constexpr int64_t kLanes = kBlock;
+  static constexpr int kVectorsAtOnce = 2;
 
   TG_INLINE static __m256i start(const Out* pixel, int64_t block) {
     return load(pixel + block * kBlock);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/generic/lanes.h"
-#include "kernels/products.h"
+#include "kernels/generic/fetcher.h"
 
 namespace tegula::kernels {
 
@@ -12,9 +11,11 @@ class FloatProducts {
   // A block of weights stays in cache while every pixel passes it.
   static void gemm(const FloatConvolution& op, float* out, int64_t pixel_step) {
     const int64_t pixels = op.windows.rows * op.windows.columns;
+    const int64_t passes = (op.channels - 1) / (kBlockVectors == 1 ? 4 * kLanes : kFloatBlock) + 1;
+    Fetcher fetcher(op.windows.upcoming, pixels / 8 * passes);
     for (int64_t first = 0; first < op.channels;) {
       const int64_t left = op.channels - first;
-      Walk walk(op, out, pixel_step);
+      Walk walk(op, out, pixel_step, fetcher);
       // Eight sums or more keep the multipliers busy.
       if (pixels == 1 && left >= 8 * kLanes) {
         first += gemm_tiles<1, 8>(walk, pixels, first);
@@ -22,6 +23,10 @@ class FloatProducts {
         first += gemm_tiles<3, 4>(walk, pixels, first);
       } else if (left <= kLanes) {
         first += gemm_tiles<8, 1>(walk, pixels, first);
+      } else if constexpr (kBlockVectors == 1) {
+        first += left <= 2 * kLanes   ? gemm_tiles<8, 2>(walk, pixels, first)
+                 : left <= 3 * kLanes ? gemm_tiles<8, 3>(walk, pixels, first)
+                                      : gemm_tiles<6, 4>(walk, pixels, first);
       } else if (kBlockVectors == 2 && left > 2 * kLanes && left <= 3 * kLanes) {
         first += gemm_tiles<4, 3>(walk, pixels, first);
       } else {
@@ -31,8 +36,9 @@ class FloatProducts {
   }
 
   static void narrow_gemm(const FloatConvolution& op, float* out, int64_t pixel_step) {
-    Walk walk(op, out, pixel_step);
     const int64_t pixels = op.windows.rows * op.windows.columns;
+    Fetcher fetcher(op.windows.upcoming, pixels / 6);
+    Walk walk(op, out, pixel_step, fetcher);
     if (op.channels == 1) return narrow_tiles<6, 1>(walk, pixels);
     if (op.channels == 2) return narrow_tiles<4, 2>(walk, pixels);
     if (op.channels == 3) return narrow_tiles<3, 3>(walk, pixels);
@@ -40,8 +46,10 @@ class FloatProducts {
   }
 
   static void depthwise(const FloatConvolution& op, float* out, int64_t pixel_step) {
-    Walk walk(op, out, pixel_step);
-    depthwise_tiles<kTilePixels>(walk, op.windows.rows * op.windows.columns);
+    const int64_t pixels = op.windows.rows * op.windows.columns;
+    Fetcher fetcher(op.windows.upcoming, pixels / kTilePixels * (op.channels / kFloatBlock));
+    Walk walk(op, out, pixel_step, fetcher);
+    depthwise_tiles<kTilePixels>(walk, pixels);
   }
 
  private:
@@ -52,7 +60,7 @@ class FloatProducts {
 #ifdef __aarch64__
   static constexpr int kTilePixels = 20 / kBlockVectors;  // Of 32 registers.
 #else
-  static constexpr int kTilePixels = 12 / kBlockVectors;  // Of 16.
+  static constexpr int kTilePixels = kBlockVectors == 1 ? 8 : 12 / kBlockVectors;  // Of 16.
 #endif
 
   // Steps through the windows in the order of their outputs.
@@ -63,13 +71,15 @@ class FloatProducts {
     float* out;
     int64_t pixel_step;
     bool clamps;
+    Fetcher& fetcher;
 
-    Walk(const FloatConvolution& own, float* start, int64_t step)
+    Walk(const FloatConvolution& own, float* start, int64_t step, Fetcher& ahead)
         : op(own),
           row(own.windows.input),
           out(start),
           pixel_step(step),
-          clamps(own.low > -__builtin_inff() || own.high < __builtin_inff()) {}
+          clamps(own.low > -__builtin_inff() || own.high < __builtin_inff()),
+          fetcher(ahead) {}
 
     // Gives the tile's first output.
     template <int kPixels>
@@ -113,6 +123,15 @@ class FloatProducts {
       }
       return;
     }
+    if constexpr (kBlockVectors == 1) {
+      // Only the last vector can be short, and these lanes have masks.
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        float* to = out + p * step + first;
+        TG_UNROLL for (int v = 0; v < kVectors - 1; ++v, to += kLanes) L::store(to, sums[p][v]);
+        L::store_some(to, sums[p][kVectors - 1], count % kLanes);
+      }
+      return;
+    }
     float parked[kPixels][kVectors * kLanes];
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
       TG_UNROLL for (int v = 0; v < kVectors; ++v) L::store(parked[p] + v * kLanes, sums[p][v]);
@@ -139,11 +158,14 @@ class FloatProducts {
     const int64_t block_step = op.runs * op.run * kFloatBlock;
     const float* const block = op.weights + first / kFloatBlock * block_step + first % kFloatBlock;
     // The next block is fetched little by little, since large weights come from main memory.
-    auto ahead = reinterpret_cast<uintptr_t>(block) + block_step * sizeof(float);
-    const int64_t pace = pixels < kPixels ? 0 : 64 * kPixels / pixels + 1;
+    constexpr int kBlocks =
+        kPixels > 3 && kVectors % kBlockVectors == 0 ? kVectors / kBlockVectors : 0;
+    auto ahead = reinterpret_cast<uintptr_t>(block) + kBlocks * block_step * sizeof(float);
+    const int64_t pace = pixels < kPixels ? 0 : 64 * kBlocks * kPixels / pixels + 1;
     for (; pixels >= kPixels; pixels -= kPixels) {
       const float* windows[kPixels];
       float* const out = walk.next(windows);
+      walk.fetcher.step();
       Vector sums[kPixels][kVectors];
       start(sums, op.bias + first);
       const float* weights = block;
@@ -151,7 +173,7 @@ class FloatProducts {
         int64_t at = op.offsets[r];
         const int64_t end = at + op.run;
         do {
-          if (kVectors == kBlockVectors) {
+          if (kBlocks > 0) {
             __builtin_prefetch(
                 reinterpret_cast<void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
             ahead += pace;
@@ -175,7 +197,8 @@ class FloatProducts {
     }
     if constexpr (kPixels > 1) {
       if (pixels > 0)
-        gemm_tiles<kVectors == 1 ? kPixels / 2 : kPixels - 1, kVectors>(walk, pixels, first);
+        gemm_tiles<kVectors == 1 || kPixels == 8 ? kPixels / 2 : kPixels - 1, kVectors>(
+            walk, pixels, first);
     }
     return kVectors * kLanes;
   }
@@ -183,21 +206,24 @@ class FloatProducts {
   template <int kPixels, int kChannels>
   [[gnu::noinline]] static void narrow_tiles(Walk& walk, int64_t pixels) {
     const FloatConvolution& op = walk.op;
+    constexpr int kRun = kLanes < kNarrowRun ? kLanes : kNarrowRun;
+    using N = Lanes<kRun>;
     const int64_t depth = op.runs * op.run;
     for (; pixels >= kPixels; pixels -= kPixels) {
       const float* windows[kPixels];
       float* const out = walk.next(windows);
-      Vector sums[kPixels][kChannels] = {};
+      walk.fetcher.step();
+      typename N::Vector sums[kPixels][kChannels] = {};
       const float* weights = op.weights;
       for (int64_t r = 0; r < op.runs; ++r) {
-        for (int64_t at = op.offsets[r], end = at + op.run; at < end; at += kLanes) {
+        for (int64_t at = op.offsets[r], end = at + op.run; at < end; at += kRun) {
           TG_UNROLL for (int c = 0; c < kChannels; ++c) {
-            const Vector weight = L::load(weights + c * depth);
+            const auto weight = N::load(weights + c * depth);
             TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-              sums[p][c] += weight * L::load(windows[p] + at);
+              sums[p][c] += weight * N::load(windows[p] + at);
             }
           }
-          weights += kLanes;
+          weights += kRun;
         }
       }
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
@@ -215,6 +241,13 @@ class FloatProducts {
   TG_INLINE static void depthwise_tile(const Walk& walk, const float* (&windows)[kPixels],
                                        float* out, int64_t first) {
     const FloatConvolution& op = walk.op;
+    walk.fetcher.step();
+    // These stores come too fast, and too far apart, for the processor to fetch their lines itself.
+    if (op.windows.upcoming.bytes != 0) {
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        __builtin_prefetch(out + (2 * kPixels + p) * walk.pixel_step + first, 1);
+      }
+    }
     Vector sums[kPixels][kVectors];
     start(sums, op.bias + first);
     const float* weights = op.weights + first * op.runs;

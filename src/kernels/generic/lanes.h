@@ -2,14 +2,19 @@
 
 #include <cstdint>
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 #define TG_INLINE [[gnu::always_inline]] inline
-#define TG_UNROLL _Pragma("GCC unroll 16")
+#define TG_UNROLL _Pragma("GCC unroll 32")
 
 // The kernels in this folder are written once. Each instruction set instantiates them with its own
 // width or types, and they use no other template, so that the linker cannot mix the sets up.
 namespace tegula::kernels {
 
-/// Floats in the compiler's vector types.
+/// Floats in the compiler's vector types. Some functions are templates since GCC does not yet see a
+/// vector in the typedef.
 template <int kLanes>
 struct Lanes {
   // An alias would lose the attribute in a template.
@@ -29,7 +34,11 @@ struct Lanes {
   }
 
   /// The first `count` lanes, which are fewer than all.
-  TG_INLINE static void store_some(float* to, Vector vector, int64_t count) {
+  template <typename Floats>
+  TG_INLINE static void store_some(float* to, Floats vector, int64_t count) {
+#ifdef __AVX512F__
+    if constexpr (kLanes == 16) return _mm512_mask_storeu_ps(to, (1U << count) - 1, vector);
+#endif
     float lanes[kLanes];
     store(lanes, vector);
     int done = 0;
@@ -46,12 +55,14 @@ struct Lanes {
     return raised > high ? high : raised;
   }
 
-  // A template, since GCC does not yet see a vector in the typedef.
   template <typename Floats>
   TG_INLINE static float total(Floats x) {
     if constexpr (sizeof x == 4 * sizeof(float)) {
       x += __builtin_shufflevector(x, x, 2, 3, 2, 3);
       return x[0] + x[1];
+    } else if constexpr (sizeof x == 16 * sizeof(float)) {
+      return total(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7) +
+                   __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15));
     } else {
       return total(__builtin_shufflevector(x, x, 0, 1, 2, 3) +
                    __builtin_shufflevector(x, x, 4, 5, 6, 7));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/generic/lanes.h"
-#include "kernels/products.h"
+#include "kernels/generic/fetcher.h"
 
 // The loops around every integer product. A `Product` has the operands as `op`, and adds one tile's
-// products to its sums; a `Sink` gives the sums that a tile starts from, and takes the result.
+// products to its sums; a `Sink` gives the sums that a tile starts from, and takes the result. A
+// block here is the sink's `kLanes` channels.
 namespace tegula::kernels {
 
 /// Twelve blocks of sums, two of weights, a value and a product fill sixteen registers.
@@ -66,16 +66,24 @@ class Tiles {
 
   template <int kPixels>
   [[gnu::noinline]] void all_channels(int64_t tiles) {
-    const int64_t blocks = (product_.op.channels + kBlock - 1) / kBlock;
+    const int64_t blocks = (product_.op.channels + Sink::kLanes - 1) / Sink::kLanes;
+    Fetcher fetcher(kPixels == kTilePixels ? windows_.upcoming : Upcoming(), tiles);
     for (; tiles > 0; --tiles) {
+      fetcher.step();
       const Tile<In, Out, kPixels> tile = next<kPixels>();
       const auto survey = product_.survey(tile.windows);
       int64_t block = 0;
       if constexpr (kPixels == 1) {
         for (; block + 8 <= blocks; block += 8) one<kPixels, 8>(tile, survey, block);
       }
-      for (; block + 2 <= blocks; block += 2) one<kPixels, 2>(tile, survey, block);
-      if (block < blocks) one<kPixels, 1>(tile, survey, block);
+      constexpr int kWidest = Sink::kVectorsAtOnce;
+      for (; block + kWidest <= blocks; block += kWidest)
+        one<kPixels, kWidest>(tile, survey, block);
+      if constexpr (kWidest == 4) {
+        if (block + 3 == blocks) one<kPixels, 3>(tile, survey, block);
+        if (block + 2 == blocks) one<kPixels, 2>(tile, survey, block);
+      }
+      if (block + 1 == blocks) one<kPixels, 1>(tile, survey, block);
     }
   }
 

@@ -63,7 +63,7 @@ void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count
 
 }  // namespace
 
-const IntegerKernels kInteger = {.mixes_signs = false,
+const IntegerKernels kInteger = {.byte_product = ByteProduct::kSigned,
                                  .widen = portable::widen,
                                  .pair_gemm = pair_gemm,
                                  .pair_accumulate = pair_accumulate,

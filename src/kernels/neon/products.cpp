@@ -7,6 +7,8 @@ namespace {
 struct RequantizingSink {
   using Out = int8_t;
   using Sums = Eight;
+  static constexpr int64_t kLanes = kBlock;
+  static constexpr int kVectorsAtOnce = 2;
 
   Requantizer requantizer;
   int64_t channels;
@@ -43,6 +45,8 @@ struct RequantizingSink {
 struct AccumulatingSink {
   using Out = int32_t;
   using Sums = Eight;
+  static constexpr int64_t kLanes = kBlock;
+  static constexpr int kVectorsAtOnce = 2;
 
   TG_INLINE static Eight start(const Out* pixel, int64_t block) {
     return load(pixel + block * kBlock);
@@ -127,12 +131,12 @@ struct Quads {
         sums[p][b] = {plus(sums[p][b].low, term), plus(sums[p][b].high, term)};
       }
     }
-    const int8_t* packed = op.weights + block * op.block_step;
-    for (int64_t step = 0; step < op.steps; ++step, packed += 4 * kBlock) {
+    const int8_t* packed = op.weights_of(block);
+    for (int64_t step = 0; step < op.steps; ++step, packed += kQuadStepBytes) {
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
         const int8x16_t values = broadcast(windows[p] + op.offsets[step]);
         TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-          const int8_t* weights = packed + b * op.block_step;
+          const int8_t* weights = packed + b / 2 * op.block_step + b % 2 * 4 * kBlock;
           sums[p][b] = {vdotq_s32(sums[p][b].low, values, vld1q_s8(weights)),
                         vdotq_s32(sums[p][b].high, values, vld1q_s8(weights + 16))};
         }

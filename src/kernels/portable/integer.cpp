@@ -28,8 +28,8 @@ Sums block_sums(const PairGemm& op, const int16_t* window, int64_t block) {
 Sums block_sums(const QuadGemm& op, const int8_t* window, int64_t block) {
   std::array<uint32_t, 4 * kBlock> parts{};
   uint32_t window_sum = 0;
-  const int8_t* weights = op.weights + block * op.block_step;
-  for (int64_t step = 0; step < op.steps; ++step, weights += 4 * kBlock) {
+  const int8_t* weights = op.weights_of(block);
+  for (int64_t step = 0; step < op.steps; ++step, weights += kQuadStepBytes) {
     int8_t values[4 * kBlock];
     for (int64_t lane = 0; lane < kBlock; ++lane) {
       std::memcpy(values + 4 * lane, window + op.offsets[step], 4);
@@ -145,7 +145,7 @@ void arg_max(const int8_t* in, int64_t lines, int64_t length, uint8_t* out) {
   }
 }
 
-const IntegerKernels kInteger = {.mixes_signs = false,
+const IntegerKernels kInteger = {.byte_product = ByteProduct::kSigned,
                                  .widen = widen,
                                  .pair_gemm = requantizing<PairGemm>,
                                  .pair_accumulate = accumulating<PairGemm>,

@@ -6,6 +6,7 @@
 namespace tegula::kernels::portable {
 
 extern const IntegerKernels kInteger;
+extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
 

@@ -9,8 +9,9 @@ namespace {
 // Below this, an input's usual values are near its least, as after a ReLU.
 constexpr int32_t kRectifiedZeroPoint = -64;
 
-// Fewer products than this do not repay summing each window too.
-constexpr int64_t kLeastDepthWithWindowSums = 16;
+// Fewer products per pixel than this do not repay splitting its window, and twice as many do not
+// repay summing it too.
+constexpr int64_t kLeastSplitProducts = 1024;
 
 bool kernels_finish(const Convolution& op, const Graph& graph, const Node& node) {
   if (graph.input(node).type != DType::kInt8 || graph.output(node).type != DType::kInt8) {
@@ -37,14 +38,14 @@ Feed feed_of(const Layer2d& layer) {
             .weight_bytes = weights.bytes()};
   }
   if (layer.is_depthwise) return {.layout = Layout::kRowPairs, .repeats = repeats};
-  const Unsigned side = !layer.set.integer.mixes_signs                   ? Unsigned::kNeither
-                        : layer.input().zero_point < kRectifiedZeroPoint ? Unsigned::kInput
-                                                                         : Unsigned::kWeights;
+  const bool saturates = layer.set.integer.byte_product == kernels::ByteProduct::kSaturating;
+  Unsigned side = Unsigned::kInput;
+  if (saturates && layer.input().zero_point >= kRectifiedZeroPoint) side = Unsigned::kWeights;
+  if (layer.set.integer.byte_product == kernels::ByteProduct::kSigned) side = Unsigned::kNeither;
   const bool sums_windows = side == Unsigned::kWeights || weights.zero_point != 0;
-  if (!layer.finishes_in_kernel || weights.channels() % 4 != 0 ||
-      (sums_windows && element_count(weights.shape, 1) < kLeastDepthWithWindowSums)) {
-    return {Layout::kWords};
-  }
+  const bool suits_splitting = weights.channels() % 4 == 0 &&
+                               weights.elements() >= (sums_windows ? 2 : 1) * kLeastSplitProducts;
+  if (!layer.finishes_in_kernel || (saturates && !suits_splitting)) return {Layout::kWords};
   return {Layout::kQuads, side};
 }
 

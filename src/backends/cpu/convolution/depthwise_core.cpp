@@ -50,7 +50,7 @@ Steps steps_of(const Layer2d& layer, int64_t starts_lower, WeightStore& store) {
   };
   steps.weights = store.shared<RowPair>(
       {rows, {channels, y.size, x.size, zero_point, starts_lower, y.dilation / distance}},
-      round_up(channels, kBlock) * count, pack);
+      round_up(channels, 2 * kBlock) * count, pack);
   return steps;
 }
 
@@ -78,8 +78,10 @@ class Phases {
     for (int64_t phase = 0; phase < std::min(period_, strip.rows); ++phase) {
       const Steps& own = steps_[pairing_.is_lower(phase * stride_) ? 1 : 0];
       const int64_t count = std::ssize(own.offsets);
-      const Strip rows{strip.start, divide_up(strip.rows - phase, period_), strip.columns, row_step,
-                       strip.column_step};
+      Strip rows{strip.start, divide_up(strip.rows - phase, period_), strip.columns, row_step,
+                 strip.column_step};
+      rows.upcoming.bytes = strip.upcoming.bytes / period_;
+      rows.upcoming.start = strip.upcoming.start + phase * rows.upcoming.bytes;
       visit(kernels::Depthwise{rows.windows<RowPair>(
                                    pairing_.pair_of(phase * stride_) * pair_step_ + share.begin),
                                own.offsets.data(), count, &own.weights[share.begin * count],

@@ -1,21 +1,6 @@
 #include "backends/cpu/convolution/finish.h"
 
-#include "base/elements.h"
-
 namespace tegula::cpu {
-namespace {
-
-// For inputs that have gained 128.
-void refold(const Layer2d& layer, std::vector<int64_t>& folded) {
-  const Tensor& bias = layer.bias();
-  for (size_t i = 0; i < folded.size(); ++i) {
-    const auto own = load_element<uint64_t>(bias.data.data(), bias.type, static_cast<int64_t>(i));
-    const int64_t weights_sum = static_cast<int64_t>(own - folded[i]) / layer.input().zero_point;
-    folded[i] = static_cast<int64_t>(folded[i] - static_cast<uint64_t>(128 * weights_sum));
-  }
-}
-
-}  // namespace
 
 bool kernels_round(Rounding rounding, std::span<const Multiplier> multipliers, int64_t depth,
                    double largest_bias) {
@@ -32,8 +17,8 @@ kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, Weig
   const int64_t blocks = divide_up(channels, kBlock);
   kernels::Requantizer requantizer{.range = output_range(layer.output(), layer.op.clamp)};
   const auto pack = [&](kernels::ScalingBlock* to) {
-    ChannelConstants constants(layer.graph, layer.node);
-    if (layer.strips.feed().side == kernels::Unsigned::kInput) refold(layer, constants.bias);
+    const bool is_unsigned = layer.strips.feed().side == kernels::Unsigned::kInput;
+    const ChannelConstants constants(layer.graph, layer.node, is_unsigned ? 128 : 0);
     for (int64_t group = 0; group < groups; ++group) {
       for (int64_t c = 0; c < channels; ++c) {
         constants.place(group * channels + c, &to[group * blocks + c / kBlock].rescale, c % kBlock);
@@ -43,7 +28,7 @@ kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, Weig
                               ? kernels::Scaling::kFloat32
                               : kernels::complete({to, to + groups * blocks}, requantizer.range);
   };
-  requantizer.blocks = store.own<kernels::ScalingBlock>(groups * blocks, pack).data();
+  requantizer.blocks = store.own<kernels::ScalingBlock>(groups * blocks + 1, pack).data();
   return requantizer;
 }
 

@@ -13,7 +13,8 @@ struct Weights {
       : groups(layer.op.groups),
         depth(layer.weights().channels()),
         channels(layer.output().channels() / groups),
-        blocks(divide_up(channels, kBlock)),
+        lanes(layer.strips.feed().layout == Layout::kQuads ? kernels::kQuadBlock : kBlock),
+        blocks(divide_up(channels, lanes)),
         run(layer.taps_per_run() * depth),
         zero_point(static_cast<int8_t>(layer.weights().zero_point)),
         side(layer.strips.feed().side) {
@@ -22,14 +23,14 @@ struct Weights {
     for (const int32_t start : layer.run_offsets()) {
       for (int32_t i = 0; i < run; i += step) offsets.push_back(start + i);
     }
-    block_step = std::ssize(offsets) * step * kBlock;
+    block_step = std::ssize(offsets) * step * lanes;
     const int8_t* rows = layer.weights().data.as<int8_t>().data();
     const bool is_unsigned = side == Unsigned::kWeights;
     const auto pack = [&](int8_t* to) {
       for (int64_t group = 0; group < groups; ++group, to += blocks * block_step) {
         const int8_t* own = rows + group * channels * runs * run;
         if (step == 4) {
-          kernels::pack_quads(own, channels, runs * run, is_unsigned, to);
+          kernels::pack_quads(own, channels, runs, run, zero_point, is_unsigned, to);
         } else {
           kernels::pack_pairs(own, channels, runs, run, zero_point, to);
         }
@@ -38,11 +39,12 @@ struct Weights {
     packed = store.shared<int8_t>(
         {rows, {groups, channels, runs, run, zero_point, step, is_unsigned ? 1 : 0}},
         groups * blocks * block_step, pack);
-    cycles_per_pixel = groups * blocks * (std::ssize(offsets) * (step + 2) / 6 + 3);
+    cycles_per_pixel =
+        groups * divide_up(channels, kBlock) * (std::ssize(offsets) * (step + 2) / 6 + 3);
   }
 
   int64_t block(int64_t group, Interval share) const {
-    return group * blocks + share.begin / kBlock;
+    return group * blocks + share.begin / lanes;
   }
 
   kernels::PairGemm pairs(const Strip& strip, int64_t group, Interval share) const {
@@ -62,14 +64,14 @@ struct Weights {
             &packed[block(group, share) * block_step],
             block_step,
             share.size(),
-            run / 4,
+            divide_up(run, 4),
             side,
             -zero_point - (side == Unsigned::kWeights ? 128 : 0),
             strip.excess,
             strip.spare};
   }
 
-  int64_t groups, depth, channels, blocks, run;  // All but the first per group.
+  int64_t groups, depth, channels, lanes, blocks, run;  // All but the first per group.
   int8_t zero_point;
   Unsigned side;
   int64_t block_step;
@@ -84,7 +86,7 @@ Core requantizing(const Layer2d& layer, const Weights& w, Kernel kernel, WeightS
                        const Strip& strip, Interval share, uint8_t* out) {
     for (int64_t group = 0; group < w.groups; ++group) {
       kernels::Requantizer own = requantizer;
-      own.blocks += w.block(group, share);
+      own.blocks += group * divide_up(w.channels, kBlock) + share.begin / kBlock;
       const auto op = (w.*kProduct)(strip, group, share);
       kernel(op, own,
              dense(reinterpret_cast<int8_t*>(out) + group * w.channels + share.begin, op.windows,

@@ -7,6 +7,9 @@ namespace {
 constexpr int64_t kStripBytes = 16 << 10;
 constexpr int64_t kLargeStripBytes = 256 << 10;
 
+// A larger input comes from main memory, so each strip is fetched while the one before is computed.
+constexpr int64_t kCachedInputBytes = 8 << 20;
+
 // Fewer, and the kernels' tiles and their set-up per strip start to show.
 constexpr int64_t kLeastPixels = 48;
 
@@ -155,6 +158,11 @@ Strip Strips::fill(const uint8_t* input, Interval strip, uint8_t* scratch) const
 
   Strip filled{scratch, strip.size(), output_width_, window_.y.stride * row_step_,
                window_.x.stride * pixel_step_};
+  if (images_ * height_ * row_bytes > kCachedInputBytes) {
+    const Interval next =
+        Interval{wanted.end, wanted.end + strip.size() * window_.y.stride}.within({0, height_});
+    if (!next.empty()) filled.upcoming = {image + next.begin * row_bytes, next.size() * row_bytes};
+  }
   if (is_in_place()) {
     filled.start = image + top * row_bytes;
   } else if (feed_.layout == Layout::kFloats) {

@@ -45,13 +45,14 @@ struct Strip {
   int64_t rows, columns, row_step, column_step;
   int64_t excess = 0;        ///< As `QuadGemm` takes them.
   int32_t* spare = nullptr;  ///< Room for one value per four of a window.
+  kernels::Upcoming upcoming = {};
 
   /// From that many values into each window.
   template <typename T>
   kernels::Windows<T> windows(int64_t offset) const {
     const T* input = reinterpret_cast<const T*>(start) + offset;
-    if (columns == 1) return {input, 1, rows, 0, row_step};
-    return {input, rows, columns, row_step, column_step};
+    if (columns == 1) return {input, 1, rows, 0, row_step, upcoming};
+    return {input, rows, columns, row_step, column_step, upcoming};
   }
 };
 

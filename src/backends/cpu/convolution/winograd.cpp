@@ -73,21 +73,21 @@ class WinogradKernel {
     tiles_at_once_ = is_cached ? 12 : 54;
     // A cache line more, so that the points do not all fall in the same sets of the cache.
     in_step_ = tiles_at_once_ * depth_ + 16;
-    out_step_ = tiles_at_once_ * std::min(kChannelsAtOnce + 8, channels_) + 16;
+    out_step_ = tiles_at_once_ * std::min(kChannelsAtOnce + kFloatBlock, channels_) + 16;
   }
 
   int64_t tiles() const { return out_[0] * down_ * across_; }
   int64_t items() const { return sharing_.items(); }
   int64_t cycles() const { return estimate(tiles(), point_step_); }
   int64_t scratch_bytes() const {
-    return 4 * (kWinogradPoints * (in_step_ + out_step_) + kChannelsAtOnce + 8);
+    return 4 * (kWinogradPoints * (in_step_ + out_step_) + kChannelsAtOnce + kFloatBlock);
   }
 
   void operator()(const Frame& frame, Part part) const {
     auto [tiles, channels] = sharing_.of(part);
-    // The transform takes at least eight channels, so a shorter remainder joins those before it.
-    if (channels_ - channels.begin < 8) return;
-    if (channels_ - channels.end < 8) channels.end = channels_;
+    // The transform takes at least a block, so a shorter remainder joins those before it.
+    if (channels_ - channels.begin < kFloatBlock) return;
+    if (channels_ - channels.end < kFloatBlock) channels.end = channels_;
     auto* const points = reinterpret_cast<float*>(frame.scratch[part.index]);
     for (int64_t first = tiles.begin; first < tiles.end && !channels.empty();
          first += tiles_at_once_) {
@@ -95,7 +95,7 @@ class WinogradKernel {
       transform_inputs(frame.input<float>(node_), own, points);
       for (int64_t channel = channels.begin; channel < channels.end;) {
         const int64_t left = channels.end - channel;
-        const int64_t count = left < kChannelsAtOnce + 8 ? left : kChannelsAtOnce;
+        const int64_t count = left < kChannelsAtOnce + kFloatBlock ? left : kChannelsAtOnce;
         multiply(points, own, {channel, channel + count}, frame.output<float>(node_));
         channel += count;
       }

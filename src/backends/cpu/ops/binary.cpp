@@ -40,6 +40,23 @@ RowKernel plain_kernel(const Binary& op, auto kind) {
   return [=](const Row& row) { map_row<T, T>(row, result); };
 }
 
+RowKernel float_kernel(const Binary& op, const kernels::ValueKernels& set) {
+  using enum Binary::Kind;
+  RowKernel general = plain::with_constant<kLessEqual>(
+      op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
+  auto* const kernel = op.kind == kAdd        ? set.add
+                       : op.kind == kSubtract ? set.subtract
+                       : op.kind == kMultiply ? set.multiply
+                       : op.kind == kDivide   ? set.divide
+                                              : nullptr;
+  if (kernel == nullptr) return general;
+  return [=, clamp = op.clamp](const Row& row) {
+    if (row.a_step == 0) return general(row);
+    kernel(reinterpret_cast<const float*>(row.a), reinterpret_cast<const float*>(row.b),
+           row.b_step != 0, reinterpret_cast<float*>(row.out), row.count, clamp.low, clamp.high);
+  };
+}
+
 // Its kernel takes only steps of 1.
 bool is_scaled_int8(const Binary& op, const Job& job) {
   return op.scaling && job.input().type == DType::kInt8 && size_of(job.output().type) == 1;
@@ -48,10 +65,7 @@ bool is_scaled_int8(const Binary& op, const Job& job) {
 RowKernel kernel_for(const Binary& op, const Job& job) {
   const DType type = job.input().type;
   const DType output = job.output().type;
-  if (type == DType::kFloat32) {
-    return plain::with_constant<Binary::Kind::kLessEqual>(
-        op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
-  }
+  if (type == DType::kFloat32) return float_kernel(op, job.set.value);
   if (!op.scaling) {
     return with_element_type(type,
                              [&](auto zero) { return plain_kernel<decltype(zero)>(op, op.kind); });

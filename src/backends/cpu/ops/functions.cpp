@@ -31,6 +31,24 @@ bool only_adds(std::span<const uint8_t> table) {
 
 }  // namespace
 
+HostKernel prepare(const Convert& op, const Job& job) {
+  const kernels::ValueKernels& set = job.set.value;
+  const auto with = [](auto kernel, const Tensor& bytes) {
+    return [kernel, &bytes](auto... values) { kernel(values..., bytes.scale, bytes.zero_point); };
+  };
+  if (op.quantizes() && job.output().type == DType::kInt8) {
+    const auto kernel = op.kind == Convert::Kind::kQuantize ? set.quantize : set.quantize_to_even;
+    return plain::elementwise<float, int8_t>(job.graph, job.node, 1, with(kernel, job.output()));
+  }
+  if (op.kind != Convert::Kind::kDequantize || job.input().type != DType::kInt8) {
+    return plain::prepare(op, job.graph, job.node);
+  }
+  HostKernel kernel =
+      plain::elementwise<int8_t, float>(job.graph, job.node, 1, with(set.dequantize, job.input()));
+  kernel.cycles /= 4;
+  return kernel;
+}
+
 HostKernel prepare(const Unary& op, const Job& job) {
   const std::optional<kernels::Curve> curve = curve_of(op.kind);
   if (!curve || job.keeps_float_bits) return plain::prepare(op, job.graph, job.node);

@@ -9,6 +9,7 @@ namespace tegula::cpu {
 Status check(const Convolution& op, const Graph& graph, const Node& node);
 
 HostKernel prepare(const Binary& op, const Job& job);
+HostKernel prepare(const Convert& op, const Job& job);
 HostKernel prepare(const Convolution& op, const Job& job);
 HostKernel prepare(const Lookup& op, const Job& job);
 HostKernel prepare(const MatMul& op, const Job& job);

@@ -1,0 +1,38 @@
+#include "kernels/avx2/avx2.h"
+#include "kernels/avx512/avx512.h"
+#include "kernels/avx512/sink.h"
+
+namespace tegula::kernels::avx512 {
+namespace {
+
+struct Product : PlainProduct<Depthwise, RowPair> {
+  template <int kPixels, int kVectors>
+  TG_INLINE void add(__m512i (&sums)[kPixels][kVectors], const In* const (&windows)[kPixels],
+                     int /*survey*/, int64_t vector) const {
+    const int64_t block_step = op.block_step;
+    const RowPair* packed = op.weights + 2 * vector * block_step;
+    const int32_t* offset = op.offsets;
+    const int32_t* const end = offset + op.steps;
+    do {
+      const int64_t at = avx2::opaque(*offset + 2 * vector * kBlock);
+      TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+        const RowPair* own = packed + 2 * v * block_step;
+        const __m512i weights = join(own, own + block_step);
+        TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+          const auto* values = reinterpret_cast<const __m512i_u*>(windows[p] + at) + v;
+          asm("vpdpwssd %2, %1, %0" : "+v"(sums[p][v]) : "v"(weights), "m"(*values));
+        }
+      }
+      packed += kBlock;
+    } while (++offset != end);
+  }
+};
+
+}  // namespace
+
+void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
+  if (op.channels <= kBlock) return avx2::depthwise(op, requantizer, out);
+  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+}
+
+}  // namespace tegula::kernels::avx512

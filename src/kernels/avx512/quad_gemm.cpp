@@ -1,0 +1,84 @@
+// Products of bytes by vpdpbusd, which does not saturate. The input is always the unsigned side.
+#include "kernels/avx512/avx512.h"
+#include "kernels/avx512/sink.h"
+
+namespace tegula::kernels::avx512 {
+namespace {
+
+struct Product {
+  using In = int8_t;
+  QuadGemm op;
+
+  struct Survey {
+    int32_t window_terms[kTilePixels];
+  };
+
+  template <int kPixels>
+  TG_INLINE Survey survey(const In* const (&windows)[kPixels]) const {
+    Survey found{};
+    if (op.window_weight == 0) return found;
+    __m512i sums[kPixels] = {};
+    for (int64_t first = 0; first < op.steps; first += op.run) {
+      for (int64_t i = 0; i < op.run; i += 16) {
+        const __mmask64 mask = first_bytes(4 * (op.run - i));
+        TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+          const __m512i values = _mm512_maskz_loadu_epi8(mask, windows[p] + op.offsets[first + i]);
+          sums[p] = _mm512_add_epi64(sums[p], _mm512_sad_epu8(values, _mm512_setzero_si512()));
+        }
+      }
+    }
+    TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+      found.window_terms[p] =
+          static_cast<int32_t>(_mm512_reduce_add_epi64(sums[p]) * op.window_weight);
+    }
+    return found;
+  }
+
+  template <int kPixels, int kVectors>
+  TG_INLINE void add(__m512i (&sums)[kPixels][kVectors], const In* const (&windows)[kPixels],
+                     const Survey& survey, int64_t vector) const {
+    if (op.window_weight != 0) {
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        const __m512i term = _mm512_set1_epi32(survey.window_terms[p]);
+        TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+          sums[p][v] = _mm512_add_epi32(sums[p][v], term);
+        }
+      }
+    }
+    const int64_t block_step = op.block_step;
+    const int8_t* packed = op.weights + vector * block_step;
+    const int32_t* offset = op.offsets;
+    const int32_t* const end = offset + op.steps;
+    do {
+      __m512i weights[kVectors];
+      TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+        weights[v] = _mm512_loadu_si512(packed + v * block_step);
+      }
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        const __m512i values = _mm512_broadcastd_epi32(_mm_loadu_si32(windows[p] + *offset));
+        TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+          // As an intrinsic, GCC copies each sum to another register first.
+          asm("vpdpbusd %2, %1, %0" : "+v"(sums[p][v]) : "v"(values), "v"(weights[v]));
+        }
+      }
+      packed += kQuadStepBytes;
+    } while (++offset != end);
+  }
+};
+
+}  // namespace
+
+bool split(Unsigned /*side*/, const int8_t* from, int8_t* to, int8_t* /*excess*/, int64_t count) {
+  const __m512i half = _mm512_set1_epi8(-128);
+  int64_t at = 0;
+  for (; at + 64 < count; at += 64)
+    _mm512_storeu_si512(to + at, _mm512_loadu_si512(from + at) ^ half);
+  _mm512_storeu_si512(to + at, _mm512_maskz_loadu_epi8(first_bytes(count - at), from + at) ^ half);
+  return false;
+}
+
+void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
+  Tiles(Product{op}, RequantizingSink(requantizer, op.channels), out).run();
+}
+
+}  // namespace tegula::kernels::avx512

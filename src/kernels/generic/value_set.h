@@ -1,0 +1,82 @@
+#pragma once
+
+#include "kernels/generic/lanes.h"
+#include "kernels/kernels.h"
+
+namespace tegula::kernels {
+
+/// Compile it without fused multiply-adds.
+template <int kLanes>
+class ValueSet {
+  using L = Lanes<kLanes>;
+  using Vector = typename L::Vector;
+  using Bits = typename L::Bits;
+
+  // Values go through an array of int32, which the compiler narrows better than one vector.
+  static constexpr int64_t kAtOnce = 64;
+
+  template <bool kTiesToEven>
+  TG_INLINE static void quantize_some(const float* in, int8_t* out, float scale,
+                                      int32_t zero_point) {
+    const Vector low = L::all(static_cast<float>(INT8_MIN - zero_point));
+    const Vector high = L::all(static_cast<float>(INT8_MAX - zero_point));
+    int32_t values[kAtOnce];
+    for (int64_t i = 0; i < kAtOnce; i += kLanes) {
+      Vector steps = L::load(in + i) / scale;
+      steps = steps > low ? steps : low;  // A NaN too.
+      steps = steps < high ? steps : high;
+      constexpr float kShifter = 0x1.8p23F;  // Adding it leaves an integer in the low bits.
+      Bits whole = Bits(steps + kShifter) - Bits(L::all(kShifter));
+      if (!kTiesToEven) {
+        whole = __builtin_convertvector(steps, Bits);
+        const Vector rest = steps - __builtin_convertvector(whole, Vector);
+        whole += (rest <= -0.5F) - (rest >= 0.5F);  // Each is -1 where it holds.
+      }
+      __builtin_memcpy(values + i, &whole, sizeof whole);
+    }
+    for (int64_t i = 0; i < kAtOnce; ++i) out[i] = static_cast<int8_t>(values[i] + zero_point);
+  }
+
+  template <bool kTiesToEven>
+  static void quantize(const float* in, int8_t* out, int64_t count, float scale,
+                       int32_t zero_point) {
+    for (; count >= kAtOnce; count -= kAtOnce, in += kAtOnce, out += kAtOnce) {
+      quantize_some<kTiesToEven>(in, out, scale, zero_point);
+    }
+    if (count == 0) return;
+    float rest[kAtOnce] = {};
+    int8_t bytes[kAtOnce];
+    __builtin_memcpy(rest, in, count * sizeof(float));
+    quantize_some<kTiesToEven>(rest, bytes, scale, zero_point);
+    __builtin_memcpy(out, bytes, count);
+  }
+
+  static void dequantize(const int8_t* in, float* __restrict out, int64_t count, float scale,
+                         int32_t zero_point) {
+    for (int64_t i = 0; i < count; ++i) out[i] = scale * static_cast<float>(in[i] - zero_point);
+  }
+
+  template <char kSign>
+  static void arithmetic(const float* a, const float* b, bool b_moves, float* __restrict out,
+                         int64_t count, float low, float high) {
+    const auto all = [&](auto second) __attribute__((always_inline)) {
+      for (int64_t i = 0; i < count; ++i) {
+        const float x = kSign == '+'   ? a[i] + second(i)
+                        : kSign == '-' ? a[i] - second(i)
+                        : kSign == '*' ? a[i] * second(i)
+                                       : a[i] / second(i);
+        const float raised = x < low ? low : x;
+        out[i] = raised > high ? high : raised;
+      }
+    };
+    if (b_moves) return all([b](int64_t i) { return b[i]; });
+    all([only = b[0]](int64_t /*i*/) { return only; });
+  }
+
+ public:
+  static constexpr ValueKernels kKernels = {quantize<false>, quantize<true>,  dequantize,
+                                            arithmetic<'+'>, arithmetic<'-'>, arithmetic<'*'>,
+                                            arithmetic<'/'>};
+};
+
+}  // namespace tegula::kernels
