@@ -3,6 +3,7 @@ project(tegula VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TEGULA_BUILD_TESTS "Build the tests and the calibration against silicon" ON)
 option(TEGULA_PYTHON "Build the Python package; needs nanobind" OFF)
+option(TEGULA_FUZZ "Build the fuzzers; needs the sanitize preset" OFF)
 option(TEGULA_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)

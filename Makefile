@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
-.PHONY: all demo test lint format bench bench-npu calibrate check-all goldens demo-model clean
+.PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl operators-page
 
 all: configure
@@ -24,7 +24,7 @@ wheel:
 	scripts/wheel.sh
 
 tests:
-	@scripts/setup.sh build python
+	@scripts/setup.sh build python $(filter sanitize,$(PRESET))
 	@cmake --preset $(PRESET) --log-level=WARNING $(WITH_PYTHON) $(CMAKE_OPTIONS) > /dev/null
 	@cmake --build --preset $(PRESET) --parallel $(JOBS)
 
@@ -33,7 +33,7 @@ demo: all
 	@demo/run.sh $(TEGULA) build/demo
 
 test: tests
-	@scripts/setup.sh boards browser opencl
+	@scripts/setup.sh boards browser dataset opencl
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 lint: tests
@@ -55,6 +55,11 @@ bench-library: tests
 	@scripts/setup.sh bench
 	PYTHONPATH=build/release/python build/venv/bench/bin/python bench/library.py $(MODELS)
 
+bench-depth: all
+	@scripts/setup.sh onnx time
+	TEGULA_BUILD=build/release PYTHONPATH=tests/report:tests/onnx_oracle \
+	  build/venv/onnx/bin/python bench/depth.py
+
 bench-npu: all
 	@scripts/setup.sh oracle npu-peers
 	build/venv/oracle/bin/python bench/npu_tools.py $(MODEL)
@@ -73,11 +78,21 @@ calibrate: tests
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
 	$(MAKE) test-oracles test-onnx test-arm test-avx512
-	$(PYTHON) -m pytest -q tests/install
+	$(PYTHON) -m pytest -q -rs tests/install tests/fuzz
 	$(MAKE) test PRESET=sanitize
+	rm -rf build/fuzz-seeded
+	TEGULA_FUZZ_DIR=build/fuzz-seeded $(MAKE) fuzz FUZZ_FLAGS='-seed=1 -runs=1000'
 	cmake --preset threads --log-level=WARNING > /dev/null
 	cmake --build --preset threads --parallel $(JOBS)
 	setarch -R build/threads/bin/tegula_api_tests --gtest_filter='-*Leak*'
+
+# Each reader in turn, for SECONDS_EACH. Findings and the corpus stay in build/fuzz.
+READERS ?= tflite onnx ir package program target npy
+SECONDS_EACH ?= 600
+FUZZ_FLAGS ?= -max_total_time=$(SECONDS_EACH)
+fuzz:
+	$(MAKE) tests PRESET=sanitize
+	echo $(READERS) | xargs -n 1 | xargs -P $(JOBS) -I {} tests/fuzz/fuzz.sh {} $(FUZZ_FLAGS)
 
 # ONLY chooses tests as pytest's -k does: ONLY='CONV_2D and int8'.
 test-oracles: tests

@@ -3,10 +3,12 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-# nanobind's own sources are not held to this project's warnings.
+# nanobind's own sources are not held to this project's warnings, or joined into units.
+set(CMAKE_UNITY_BUILD OFF)
 get_directory_property(options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(tegula_python NB_SUPPRESS_WARNINGS native/module.cpp native/runner.cpp)
+set_target_properties(tegula_python PROPERTIES UNITY_BUILD ON)
 target_compile_options(tegula_python PRIVATE ${options})
 target_link_libraries(tegula_python PRIVATE tegula::tegula)
 

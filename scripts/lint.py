@@ -31,7 +31,7 @@ def passes(*command: str) -> bool:
 def content_hash(path: Path) -> str:
     """Of the file and, in turn, of each of the project's headers that it includes."""
     text = path.read_text()
-    digest = hashlib.sha256(text.encode())
+    digest = hashlib.sha256(text.replace(str(ROOT), "").encode())
     for name in re.findall(r'^#include ["<](.+)[">]', text, re.MULTILINE):
         for folder in INCLUDE_FOLDERS:
             if (folder / name).is_file():
@@ -54,11 +54,16 @@ def is_tidy(entry: dict[str, str]) -> bool:
     return True
 
 
+def parts_of(unit: str) -> list[str]:
+    """The file, and those that it joins into one unit."""
+    return [unit, *re.findall(r'^#include "(/.+)"', Path(unit).read_text(), re.MULTILINE)]
+
+
 def all_are_tidy() -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     own = {str(ROOT / name) for name in sources("*.c", "*.cpp")}
-    entries = [entry for entry in entries if entry["file"] in own]
+    entries = [entry for entry in entries if own.intersection(parts_of(entry["file"]))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return all(list(pool.map(is_tidy, entries)))
 

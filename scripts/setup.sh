@@ -73,9 +73,11 @@ for job in "$@"; do
       install_packages bochs bochs-term bochsbios vgabios isolinux syslinux-common genisoimage cpio
       unpack_kernel
       ;;
+    sanitize) install_packages clang-14 libclang-rt-14-dev lld-14 llvm-14 ;;
     boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
     browser) install_packages chromium ;;
     opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;
+    time) install_packages time ;;
     clblast) install_packages libclblast1 ;;
     dataset) install_packages dataset-fashion-mnist ;;
     python-headers) install_packages python3-dev ;;

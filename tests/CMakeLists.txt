@@ -21,11 +21,13 @@ add_executable(tegula_tests
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
-  import/onnx_test.cpp cli/quantize_test.cpp
+  import/bad_models_test.cpp import/onnx_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp io/picture_test.cpp
   io/input_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
   target/target_file_test.cpp)
+# It takes in every name of `isa`, some of which primitives have too.
+set_source_files_properties(isa/isa_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(tegula_tests PRIVATE TEGULA_PROGRAM="$<TARGET_FILE:tegula>")
 target_link_libraries(tegula_tests PRIVATE tegula_test_support tegula_calibration tegula_aie
                                            nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -44,11 +46,14 @@ foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_al
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Oclgrind interprets the kernels, and logs each bad access and data race.
 add_test(NAME Conformance.Oclgrind
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_conformance_tests>)
 set_tests_properties(Conformance.Oclgrind PROPERTIES SKIP_RETURN_CODE 77)
 
+add_subdirectory(files)
 add_subdirectory(report)
 add_subdirectory(split)
 
@@ -68,3 +73,6 @@ if(TEGULA_PYTHON)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
+
+add_subdirectory(manual)
+add_subdirectory(promises)

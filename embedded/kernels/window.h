@@ -42,9 +42,13 @@ typedef struct {
 
 static inline tg_taps tg_taps_of(const tg_axis* axis, int32_t output) {
   tg_taps taps = {0, axis->size, output * axis->stride - axis->before};
-  for (; taps.position < 0; taps.position += axis->dilation) ++taps.first, --taps.count;
-  while (taps.count > 0 && taps.position + (taps.count - 1) * axis->dilation >= axis->inputs) {
-    --taps.count;
+  if (taps.position < 0) {
+    taps.first = (axis->dilation - 1 - taps.position) / axis->dilation;
+    taps.count -= taps.first;
+    taps.position += taps.first * axis->dilation;
+  }
+  if (taps.count > 0 && taps.position + (taps.count - 1) * axis->dilation >= axis->inputs) {
+    taps.count = (axis->inputs - taps.position + axis->dilation - 1) / axis->dilation;
   }
   if (taps.count <= 0) taps.first = taps.count = taps.position = 0;
   return taps;

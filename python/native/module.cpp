@@ -24,12 +24,12 @@ tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_IN
 
 // Holds what a tg_source points to.
 struct Source {
-  Source(const nb::bytes& path_or_data, bool is_path, Text backend_list, Text target_name,
-         std::vector<std::string> shape_sets, Text rounding, std::vector<std::string> output_names,
-         std::vector<std::string> pins)
+  Source(const nb::bytes& path_or_data, bool is_path, Text backend_list,
+         std::optional<nb::bytes> target_name, std::vector<std::string> shape_sets, Text rounding,
+         std::vector<std::string> output_names, std::vector<std::string> pins)
       : content(path_or_data),
-        backends(std::move(backend_list)),
         target(std::move(target_name)),
+        backends(std::move(backend_list)),
         numerics(std::move(rounding)),
         shapes(std::move(shape_sets)),
         outputs(std::move(output_names)),
@@ -52,7 +52,8 @@ struct Source {
   }
 
   nb::bytes content;
-  Text backends, target, numerics;
+  std::optional<nb::bytes> target;  // A path need not be valid UTF-8.
+  Text backends, numerics;
   std::vector<std::string> shapes, outputs, places;
   std::vector<const char*> shape_pointers, output_pointers, place_pointers;
   tg_source source;
@@ -71,7 +72,7 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void define_devices(nb::module_& module) {
   module.def("device_count", device_count);
-  module.def("add_npu", add_npu);
+  module.def("add_npu", [](const nb::bytes& target) { return add_npu(target.c_str()); });
   module.def("stop_device", stop_device);
   module.def("device_info", [](int32_t device) {
     const tg_device_info d = device_info(device);
@@ -98,10 +99,11 @@ void define_devices(nb::module_& module) {
 
 void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
-      .def(nb::init<const nb::bytes&, bool, Text, Text, std::vector<std::string>, Text,
-                    std::vector<std::string>, std::vector<std::string>>(),
-           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg());
+      .def(
+          nb::init<const nb::bytes&, bool, Text, std::optional<nb::bytes>, std::vector<std::string>,
+                   Text, std::vector<std::string>, std::vector<std::string>>(),
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
+          nb::arg(), nb::arg());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {

@@ -17,7 +17,8 @@ std::vector<Signature::Array> arrays_of(const nb::list& list) {
 bool open_if_exact(View& view, PyObject* value, const Signature& signature,
                    const Signature::Array& expected) {
   return value != nullptr && nb::handle(value).type().is(signature.ndarray) &&
-         nb::handle(value).attr("dtype").is(expected.dtype) && view.open(value, false) &&
+         nb::handle(value).attr(signature.dtype_key).is(expected.dtype) &&
+         view.open(value, false) &&
          std::equal(view->shape, view->shape + view->ndim, expected.sizes.begin(),
                     expected.sizes.end()) &&
          reinterpret_cast<uintptr_t>(view->buf) % view->itemsize == 0;
@@ -65,7 +66,8 @@ Signature::Signature(int32_t shape_group, int32_t batch, const nb::list& input_l
       inputs(arrays_of(input_list)),
       outputs(arrays_of(output_list)),
       ndarray(nb::module_::import_("numpy").attr("ndarray")),
-      empty(nb::module_::import_("numpy").attr("empty")) {}
+      empty(nb::module_::import_("numpy").attr("empty")),
+      dtype_key(nb::steal(PyUnicode_InternFromString("dtype"))) {}
 
 nb::object run_arrays(Context& context, const Signature& signature, nb::handle feed, int priority,
                       uint32_t timeout_ms, bool is_profiled) {

@@ -42,6 +42,7 @@ struct Signature {
   tg_request request{};
   std::vector<Array> inputs, outputs;
   nb::object ndarray, empty;  // NumPy's.
+  nb::object dtype_key;
 };
 
 /// Runs on the feed's arrays in place, and gives new ones. Gives None, having done nothing, unless

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import ArgumentError
+from ._model import path_bytes
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def devices() -> list[DeviceInfo]:
 
 def add_npu(target: str | os.PathLike[str] = "npu1") -> int:
     """Adds an emulated NPU of a named target or a target file, and gives its index."""
-    return _native.add_npu(os.fspath(target))
+    return _native.add_npu(path_bytes(target))
 
 
 def stop_device(device: int) -> None:

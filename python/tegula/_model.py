@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _native
+from ._errors import ArgumentError
 
 PathOrBytes: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ShapeSet: TypeAlias = str | Sequence[int] | Mapping[str, Sequence[int]]
@@ -41,6 +42,13 @@ class MemoryInfo:
     context_device_bytes: int
 
 
+def path_bytes(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:  # C would stop there, and open another file.
+        raise ArgumentError(f"the path {os.fspath(path)!r} has a null character")
+    return encoded
+
+
 def shape_text(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape)) or "scalar"
 
@@ -63,10 +71,10 @@ def _source(
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
     return _native.Source(
-        os.fsencode(model) if isinstance(model, str | os.PathLike) else bytes(model),
+        path_bytes(model) if isinstance(model, str | os.PathLike) else bytes(model),
         is_path,
         backends if backends is None or isinstance(backends, str) else ",".join(backends),
-        None if target is None else os.fspath(target),
+        None if target is None else path_bytes(target),
         [_shape_set_text(group) for group in groups],
         numerics,
         [outputs] if isinstance(outputs, str) else list(outputs),
@@ -122,6 +130,10 @@ class Model:
 
     def _index(self, is_output: bool, key: str | int) -> int:
         if isinstance(key, str):
+            if "\ufffd" in key:  # It stands for bytes of the model's name that are not UTF-8.
+                for index in range(self._counts[is_output]):
+                    if self._tensor(is_output, index).name == key:
+                        return index
             return self._native.find(is_output, key)
         self._native.tensor(is_output, key, 0)  # Refuses one that is out of range.
         return key % self._counts[is_output]

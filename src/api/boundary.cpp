@@ -1,5 +1,7 @@
 #include "api/boundary.h"
 
+#include "base/shortage.h"
+
 namespace tegula::api {
 namespace {
 
@@ -12,8 +14,8 @@ static_assert(static_cast<int>(Cause::kBadFile) + 1 == TG_BAD_FILE &&
 thread_local std::string last_message;
 thread_local const char* last_error = "";
 
-tg_status out_of_memory() noexcept {
-  last_error = "out of memory";
+tg_status out_of_memory(const char* message = "out of memory") noexcept {
+  last_error = message;
   return TG_OUT_OF_MEMORY;
 }
 
@@ -33,9 +35,8 @@ tg_status code_of_current_exception() noexcept {
   try {
     try {
       throw;
-    } catch (const std::bad_alloc&) {
-      return out_of_memory();
     } catch (const std::exception& error) {
+      if (const char* shortage = shortage_in(error)) return out_of_memory(shortage);
       return to_code(Error{error.what()});
     }
   } catch (...) {

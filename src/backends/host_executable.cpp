@@ -13,8 +13,14 @@ constexpr int64_t kLeastSharedCycles = 60'000;
 
 class HostExecutable final : public Executable {
  public:
-  HostExecutable(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels)
-      : graph_(graph), first_node_(first_node), kernels_(std::move(kernels)) {
+  HostExecutable(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels,
+                 std::vector<JoinedKernel> joined)
+      : graph_(graph),
+        first_node_(first_node),
+        kernels_(std::move(kernels)),
+        joined_(std::move(joined)),
+        joined_at_(kernels_.size()) {
+    for (const JoinedKernel& each : joined_) joined_at_[each.nodes.begin - first_node] = &each;
     double shared_cycles = 0;
     for (const HostKernel& kernel : kernels_) {
       if (kernel.parts(2) > 1) shared_cycles += static_cast<double>(kernel.cycles);
@@ -42,6 +48,17 @@ class HostExecutable final : public Executable {
  private:
   static constexpr int kMostWorkers = 64;
 
+  struct Step {
+    const HostKernel& kernel;
+    int64_t end;  // Of the nodes that it does.
+  };
+
+  Step step_at(int64_t i, int workers) const {
+    const JoinedKernel* joined = joined_at_[i];
+    if (joined == nullptr || workers > joined->most_workers) return {kernels_[i], i + 1};
+    return {joined->kernel, i + joined->nodes.size()};
+  }
+
   // The pool starts each job on a thread of its own, since there are no more jobs than threads.
   size_t run_together(const Frame& frame, int workers, Measurement* measurement) const {
     std::array<Lockstep::Progress, kMostWorkers> progress;
@@ -61,20 +78,22 @@ class HostExecutable final : public Executable {
   size_t lead(const Frame& frame, Lockstep lockstep, int workers, Measurement* measurement) const {
     using Clock = std::chrono::steady_clock;
     Clock::time_point start = measurement != nullptr ? Clock::now() : Clock::time_point();
-    for (size_t i = 0; i < kernels_.size(); ++i) {
+    for (int64_t i = 0; i < std::ssize(kernels_);) {
       const bool is_stopped = frame.stop.is_raised();
-      const int parts = workers == 1 ? 1 : kernels_[i].parts(workers);
-      if (!is_stopped) kernels_[i].run(frame, {0, parts});
+      const Step step = step_at(i, workers);
+      const int parts = workers == 1 ? 1 : step.kernel.parts(workers);
+      double* const time = measurement != nullptr ? &measurement->node_milliseconds[i] : nullptr;
+      if (!is_stopped) step.kernel.run(frame, {0, parts, time});
       if (is_stopped || frame.fault != nullptr) {
         lockstep.give_up(0);
         return i;
       }
-      lockstep.finish(0, static_cast<int64_t>(i) + 1);
-      lockstep.wait(0, parts, static_cast<int64_t>(i) + 1);
-      if (measurement != nullptr) {
+      i = step.end;
+      lockstep.finish(0, i);
+      lockstep.wait(0, parts, i);
+      if (time != nullptr) {
         const Clock::time_point end = Clock::now();
-        measurement->node_milliseconds[i] =
-            std::chrono::duration<double, std::milli>(end - std::exchange(start, end)).count();
+        *time += std::chrono::duration<double, std::milli>(end - std::exchange(start, end)).count();
       }
     }
     return kernels_.size();
@@ -82,13 +101,15 @@ class HostExecutable final : public Executable {
 
   void follow(const Frame& frame, Lockstep lockstep, int worker, int workers) const {
     int parts_before = 0;
-    for (int64_t i = 0; i < std::ssize(kernels_); ++i) {
-      const int parts = kernels_[i].parts(workers);
+    for (int64_t i = 0; i < std::ssize(kernels_);) {
+      const Step step = step_at(i, workers);
+      const int parts = step.kernel.parts(workers);
       if (worker < parts) {
         if (!lockstep.wait(worker, parts_before, i)) return lockstep.give_up(worker);
-        kernels_[i].run(frame, {worker, parts});
-        lockstep.finish(worker, i + 1);
+        step.kernel.run(frame, {worker, parts});
+        lockstep.finish(worker, step.end);
       }
+      i = step.end;
       parts_before = parts;
     }
   }
@@ -96,21 +117,31 @@ class HostExecutable final : public Executable {
   const Graph& graph_;
   int64_t first_node_;
   std::vector<HostKernel> kernels_;
+  std::vector<JoinedKernel> joined_;
+  std::vector<const JoinedKernel*> joined_at_;  // By first node.
   bool shares_work_;
 };
 
 }  // namespace
 
-HostProgram load_on_host(const Graph& graph, Interval nodes, const PrepareKernel& prepare,
-                         WeightStore& store) {
+std::vector<HostKernel> prepare_nodes(const Graph& graph, Interval nodes,
+                                      const PrepareKernel& prepare, WeightStore& store) {
   std::vector<HostKernel> kernels;
   kernels.reserve(nodes.size());
-  int64_t scratch_bytes = 0;
   for (int64_t i = nodes.begin; i < nodes.end; ++i) {
     kernels.push_back(prepare(graph, graph.nodes[i], store));
-    scratch_bytes = std::max(scratch_bytes, kernels.back().scratch_bytes);
   }
-  return {std::make_unique<HostExecutable>(graph, nodes.begin, std::move(kernels)), scratch_bytes};
+  return kernels;
+}
+
+HostProgram load_on_host(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels,
+                         std::vector<JoinedKernel> joined) {
+  int64_t bytes = 0;
+  for (const HostKernel& kernel : kernels) bytes = std::max(bytes, kernel.scratch_bytes);
+  for (const JoinedKernel& each : joined) bytes = std::max(bytes, each.kernel.scratch_bytes);
+  return {
+      std::make_unique<HostExecutable>(graph, first_node, std::move(kernels), std::move(joined)),
+      bytes};
 }
 
 }  // namespace tegula

@@ -9,8 +9,11 @@ struct HostProgram {
   int64_t scratch_bytes = 0;  ///< Per worker.
 };
 
-/// Runs the nodes one after another.
-HostProgram load_on_host(const Graph& graph, Interval nodes, const PrepareKernel& prepare,
-                         WeightStore& store);
+std::vector<HostKernel> prepare_nodes(const Graph& graph, Interval nodes,
+                                      const PrepareKernel& prepare, WeightStore& store);
+
+/// Runs the kernels one after another. The joined ones are in order.
+HostProgram load_on_host(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels,
+                         std::vector<JoinedKernel> joined = {});
 
 }  // namespace tegula

@@ -13,10 +13,21 @@ namespace tegula {
 struct Part {
   int index;
   int count;
+  /// For a joined kernel's first worker in a profiled run: by node, to move time from the first.
+  double* milliseconds = nullptr;
 
   Interval of(int64_t items) const {
     return count == 1 ? Interval{0, items} : even_share(items, count, index);
   }
+};
+
+/// A tensor, or a band of its rows.
+struct InputRows {
+  const uint8_t* start;
+  int64_t first_byte = 0;
+  bool is_band = false;
+
+  const uint8_t* at(int64_t byte) const { return start + (byte - first_byte); }
 };
 
 /// One node, prepared to run on the host processor. It has either `whole` or `part`.
@@ -30,6 +41,10 @@ struct HostKernel {
   int64_t items = 1;   ///< The most parts that have any work.
   int64_t cycles = 0;  ///< Roughly, on one thread.
 
+  /// Where it can: computes some rows, numbered through the batch, and puts the first at `out`.
+  using Rows = std::function<void(InputRows, Interval rows, uint8_t* out, uint8_t* scratch)>;
+  Rows rows;
+
   int parts(int workers) const {
     return static_cast<int>(
         std::clamp<int64_t>(std::min(cycles / kLeastCyclesPerPart, items), 1, workers));
@@ -42,6 +57,13 @@ struct HostKernel {
     const int count = parts(frame.workers.count());
     frame.workers.run(count, [&](int worker) { run(frame, {worker, count}); });
   }
+};
+
+/// Does the work of several nodes, unless there are more workers than it suits.
+struct JoinedKernel {
+  Interval nodes;
+  int64_t most_workers;
+  HostKernel kernel;
 };
 
 /// A kernel that calls `job(frame, scratch, share)` for even shares of `items`.

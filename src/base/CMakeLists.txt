@@ -1,2 +1,4 @@
-tegula_library(base SOURCES bytes.cpp elements.cpp file.cpp shape.cpp text.cpp PRIVATE PkgConfig::xxhash)
+tegula_library(base
+  SOURCES bytes.cpp elements.cpp file.cpp file_set.cpp program.cpp shape.cpp text.cpp
+  PRIVATE PkgConfig::xxhash)
 target_link_libraries(tegula_base PUBLIC fmt::fmt tl::expected)

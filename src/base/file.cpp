@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
-#include <unistd.h>
+
+#include "base/file_set.h"
 
 namespace tegula {
 namespace {
@@ -17,11 +18,6 @@ struct CloseFile {
 using File = std::unique_ptr<FILE, CloseFile>;
 
 std::string last_error() { return std::generic_category().message(errno); }
-
-bool write_all(FILE* file, ByteSpan content) {
-  return (content.empty() || std::fwrite(content.data(), content.size(), 1, file) == 1) &&
-         std::fflush(file) == 0;
-}
 
 Result<Bytes> read_open_file(const File& file, const std::string& path, int64_t limit) {
   struct stat info {};
@@ -49,11 +45,11 @@ Result<Bytes> read_open_file(const File& file, const std::string& path, int64_t 
 }  // namespace
 
 Result<Bytes> read_file(const std::string& path, int64_t limit) {
-  return read_open_file(File(std::fopen(path.c_str(), "rb")), path, limit);
+  return read_open_file(File(std::fopen(path.c_str(), "rbe")), path, limit);
 }
 
 Result<Bytes> map_file(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rb"));
+  const File file(std::fopen(path.c_str(), "rbe"));
   if (struct stat info{}; file && fstat(fileno(file.get()), &info) == 0 && S_ISREG(info.st_mode) &&
                           info.st_size <= kMaxFileBytes) {
     const auto size = static_cast<size_t>(info.st_size);
@@ -67,25 +63,9 @@ Result<Bytes> map_file(const std::string& path) {
 }
 
 Status write_file(const std::string& path, ByteSpan content) {
-  // Renaming over a device or a pipe would replace it.
-  if (struct stat info{}; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
-    const File file(std::fopen(path.c_str(), "wb"));
-    if (file && write_all(file.get(), content)) return {};
-    return fail("cannot write {}: {}", path, last_error());
-  }
-  std::error_code unresolved;
-  const std::string resolved = std::filesystem::canonical(path, unresolved).string();
-  const std::string& destination = unresolved ? path : resolved;
-
-  const std::string draft = fmt::format("{}.{}.part", destination, getpid());
-  const File file(std::fopen(draft.c_str(), "wb"));
-  if (file && write_all(file.get(), content) && fsync(fileno(file.get())) == 0 &&
-      std::rename(draft.c_str(), destination.c_str()) == 0) {
-    return {};
-  }
-  const std::string cause = last_error();
-  std::remove(draft.c_str());
-  return fail("cannot write {}: {}", path, cause);
+  FileSet files;
+  TG_TRY(files.add(path, content));
+  return files.publish();
 }
 
 Status make_folder(const std::string& path) {

@@ -36,9 +36,16 @@ std::string decode_text(ByteSpan file) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe(text);
-  for (char& c : safe) {
-    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) c = '?';
+  std::string safe;
+  safe.reserve(text.size());
+  for (const char c : text) {
+    const auto byte = static_cast<uint8_t>(c);
+    // Terminals also obey U+0080 to U+009F.
+    if (byte >= 0x80 && byte < 0xA0 && safe.ends_with('\xC2')) {
+      safe.back() = '?';
+    } else {
+      safe += byte < 0x20 || byte == 0x7F ? '?' : c;
+    }
   }
   return safe;
 }

@@ -8,8 +8,7 @@ target_link_libraries(tegula PRIVATE tegula_cli tegula_split tegula_verify CLI11
 
 include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(split_command.cpp PROPERTIES
-                            COMPILE_DEFINITIONS TEGULA_BIN_TO_LIB="${bin_to_lib}")
+target_compile_definitions(tegula PRIVATE TEGULA_BIN_TO_LIB="${bin_to_lib}")
 
 add_executable(dla_aot_splitter dla_aot_splitter.cpp)
 target_link_libraries(dla_aot_splitter PRIVATE tegula_base)

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/parser.h"
@@ -13,8 +14,7 @@ Command with(std::shared_ptr<Own> own,
   return [own, command](const Options& options) -> Result<std::string> {
     TG_ASSIGN(Answer answer, command(options, *own, format_of(options)));
     if (answer.failure.empty()) return std::move(answer.text);
-    fmt::print("{}", answer.text);
-    std::fflush(stdout);
+    TG_TRY(print_output(answer.text));
     return fail("{}", answer.failure);
   };
 }

@@ -49,11 +49,6 @@ bool belongs_to(const fs::path& path, const Graph& graph, size_t input) {
                              });
 }
 
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 // The files of one input. A row is one step along its first axis, and a sample as many as it has.
 class Rows {
  public:
@@ -64,7 +59,7 @@ class Rows {
 
   Status add(const std::string& path) {
     TG_ASSIGN(const Bytes content, map_file(path));
-    const bool is_raw = path.ends_with(".bin") || path.ends_with(".raw");
+    const bool is_raw = is_named_raw(path);
     if (!is_raw && !NpyArray::is_npy(content.span()) && !is_picture(content.span())) {
       note(fmt::format("{}: left out, since it is not a picture or a .npy array", printable(path)));
     } else if (const std::optional<Shape> shape = shape_of(content, is_raw)) {

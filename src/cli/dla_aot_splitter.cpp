@@ -1,12 +1,11 @@
 // Takes the flags of CoreDLA's splitter, and hands over to `tegula split` beside it.
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <unistd.h>
 
-#include "base/result.h"
+#include "base/program.h"
 #include "base/text.h"
 
 namespace tegula::cli {
@@ -125,33 +124,26 @@ Result<std::vector<std::string>> split_arguments(Flags flags) {
   return arguments;
 }
 
-int run(std::span<char*> words) {
-  const Result<Flags> flags = parse(words);
+Result<int> run(int argc, char** argv) {
+  const Result<Flags> flags = parse({argv + 1, argv + argc});
   if (flags && (flags->contains("h") || flags->contains("help"))) {
-    fmt::print("{}", kUsage);
+    TG_TRY(print_output(kUsage));
     return 0;
   }
   Result<std::vector<std::string>> arguments = flags.and_then(split_arguments);
   if (!arguments) {
-    fmt::print(stderr, "error: {}\nRun with -h for usage.\n", arguments.error().message);
-    return 2;
+    print_message("error", arguments.error().message + "\nRun with -h for usage.");
+    return kWrongUsage;
   }
   std::vector<char*> pointers;
   for (std::string& argument : *arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
   const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("tegula");
   execv(program.c_str(), pointers.data());
-  throw std::system_error(errno, std::generic_category(), "cannot run " + program.string());
+  return fail("cannot run {}: {}", program.string(), std::generic_category().message(errno));
 }
 
 }  // namespace
 }  // namespace tegula::cli
 
-int main(int argc, char** argv) {
-  try {
-    return tegula::cli::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-  }
-  return 1;
-}
+int main(int argc, char** argv) { return tegula::run_program(tegula::cli::run, argc, argv); }

@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "base/file.h"
+#include "base/file_set.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/session.h"
 #include "io/npy.h"
@@ -68,7 +70,7 @@ Result<Input> read_and_report(const InputFile& file, const std::string& name, co
                                read_input(file.content, spec, options, file.path)));
   if (!input.notes.empty()) note(fmt::format("{}: {}", file.path, join(input.notes, "; ")));
   for (const std::string& text : input.warnings) {
-    fmt::print(stderr, "warning: {}: {}\n", file.path, text);
+    print_message("warning", file.path + ": " + text);
   }
   return input;
 }
@@ -79,12 +81,28 @@ Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> spe
   if (is_file && inputs.size() != 1) {
     return fail("{}: the model has {} inputs; give --save-input a folder", place, inputs.size());
   }
-  if (!is_file) TG_TRY(make_folder(place));
+  FileSet files;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    TG_TRY(write_file(is_file ? place : fmt::format("{}/input_{}.npy", place, i),
-                      to_npy(specs[i].type, specs[i].shape, inputs[i].bytes)));
+    const std::vector<uint8_t> array = to_npy(specs[i].type, specs[i].shape, inputs[i].bytes);
+    TG_TRY(is_file ? files.add(place, array)
+                   : files.add_in(place, fmt::format("input_{}.npy", i), array));
   }
-  return {};
+  return files.publish();
+}
+
+// By tensor: whether it goes into the indices of an axis of size 1, where 1 is out of range.
+std::vector<bool> feeds_single_choice(const Graph& graph) {
+  std::vector<bool> feeds(graph.tensors.size());
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    const Node& node = graph.nodes[i];
+    const auto* gather = std::get_if<Gather>(&node.op);
+    if (gather != nullptr && graph.tensors[node.inputs[0]].shape[gather->axis] == 1) {
+      feeds[node.inputs[1]] = true;
+    }
+    if (!feeds[node.outputs[0]]) continue;
+    for (const TensorId id : node.inputs) feeds[id] = true;
+  }
+  return feeds;
 }
 
 }  // namespace
@@ -132,13 +150,18 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
                     const Options& options) {
   const InputOptions& how = options.input_options;
   TG_ASSIGN(const std::span<TensorPort> ports, context.ports(PortKind::kInput));
+  const Graph& graph = context.model().graph(fit.group);
+  const std::vector<bool> must_be_zero = feeds_single_choice(graph);
   std::vector<InputSpec> specs;
   std::vector<Input> inputs(ports.size());
   for (uint32_t i = 0; i < ports.size(); ++i) {
-    const Tensor& tensor = context.model().tensor(PortKind::kInput, i, fit.group);
+    const Tensor& tensor = graph.tensors[graph.inputs[i]];
     specs.push_back(spec_of(tensor, fit.batch));
     if (files.empty()) {
       inputs[i].bytes = random_input(specs[i], i);
+      if (specs[i].holds_indices && must_be_zero[graph.inputs[i]]) {
+        std::ranges::fill(inputs[i].bytes, 0);
+      }
     } else {
       TG_ASSIGN(inputs[i], read_and_report(files[i], tensor.name, specs[i], how));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "base/file.h"
 #include "cli/inputs.h"
@@ -107,9 +108,11 @@ void ModelLayers::add_from_source(verify::Capture& capture, std::span<const Laye
     add_from_source(capture, layers.subspan(layers.size() / 2), backends);
     return;
   }
+  std::map<std::string_view, const Tensor*> by_name;
+  for (const Tensor& tensor : *tensors) by_name.emplace(tensor.name, &tensor);
   for (const LayerId layer : layers) {
-    const auto found = std::ranges::find(*tensors, graph_.layers[layer].name, &Tensor::name);
-    if (found != tensors->end()) capture.push_back({layer, graph_.layers[layer].op, *found});
+    const auto found = by_name.find(graph_.layers[layer].name);
+    if (found != by_name.end()) capture.push_back({layer, graph_.layers[layer].op, *found->second});
   }
 }
 

@@ -1,11 +1,11 @@
 #include "cli/parser.h"
 
 #include <cmath>
-#include <cstdio>
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/program.h"
 #include "base/text.h"
 #include "runtime/context.h"
 
@@ -61,23 +61,18 @@ Parser::Parser() : app_("Compiles, runs and profiles models for edge devices.", 
   app_.require_subcommand(0, 1);
 }
 
-int Parser::run(int argc, char** argv) {
+Result<int> Parser::run(int argc, char** argv) {
   try {
     app_.parse(argc, argv);
     if (!command_) throw CLI::RequiredError("a command");
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app_.exit(error);
-    fmt::print(stderr, "error: {}\nRun with --help for usage.\n", error.what());
+    print_message("error", fmt::format("{}\nRun with --help for usage.", error.what()));
     return kWrongUsage;
   }
-  const Result<std::string> output = command_(options_);
-  if (output && std::fwrite(output->data(), 1, output->size(), stdout) == output->size() &&
-      std::fflush(stdout) == 0) {
-    return 0;
-  }
-  fmt::print(stderr, "error: {}\n",
-             output ? "cannot write to standard output" : output.error().message);
-  return kFailed;
+  TG_ASSIGN(const std::string output, command_(options_));
+  TG_TRY(print_output(options_.json ? output : printable_lines(output)));
+  return 0;
 }
 
 CLI::App* Parser::add(const char* name, const char* help, Command command) {
@@ -106,8 +101,7 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
            options_.backends = usable("--backends", backends_named(list));
          },
          "From cpu, npu, opencl, mcu and reference, in order of preference. Default: cpu; for "
-         "profile, "
-         "npu,cpu")
+         "profile, npu,cpu")
       ->type_name("LIST");
   app->add_option_function<std::vector<std::string>>(
          "--place",

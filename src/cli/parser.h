@@ -10,9 +10,6 @@
 
 namespace tegula::cli {
 
-inline constexpr int kFailed = 1;
-inline constexpr int kWrongUsage = 2;
-
 /// Gives what goes to standard output.
 using Command = std::function<Result<std::string>(const Options&)>;
 
@@ -26,7 +23,7 @@ class Parser {
   CLI::App* add_with_inputs(const char* name, const char* help, Command command);
 
   /// Gives the exit status.
-  int run(int argc, char** argv);
+  Result<int> run(int argc, char** argv);
 
  private:
   CLI::App* add_with_model_options(const char* name, const char* help, Command command);

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "base/file.h"
+#include "base/file_set.h"
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/session.h"
@@ -21,17 +22,18 @@ Status check_files(const Options& options, const ProfileOptions& own) {
   return {};
 }
 
-Status write_timelines(const Options& options, const ProfileOptions& own, const Session& session) {
+Status add_timelines(const Options& options, const ProfileOptions& own, const Session& session,
+                     FileSet& files) {
   const Context& context = *session.context;
   const ShapeGroup& group = context.model().package().groups[session.request.group];
   TG_ASSIGN(const Profile profile, about(options.model, context.profile(ProfileRows::kLayers)));
   TG_ASSIGN(report::Timeline timeline, report::make_timeline(group, profile, context.measurements(),
                                                              *session.request.recording));
-  if (own.trace) TG_TRY(write_file(*own.trace, as_bytes(report::profile_trace(profile, timeline))));
+  if (own.trace) TG_TRY(files.add(*own.trace, as_bytes(report::profile_trace(profile, timeline))));
   if (!own.html) return {};
   // The page may be passed on, so it does not say where the model lay.
   const std::string model = std::filesystem::path(options.model).filename();
-  return write_file(*own.html, as_bytes(report::profile_page(model, profile, std::move(timeline))));
+  return files.add(*own.html, as_bytes(report::profile_page(model, profile, std::move(timeline))));
 }
 
 Result<report::SavedProfile> read_profile(const std::string& path) {
@@ -62,9 +64,12 @@ Result<Answer> profile_command(const Options& options, const ProfileOptions& own
   const ProfileRows rows = own.by == "layer" ? ProfileRows::kLayers : ProfileRows::kInstructions;
   TG_ASSIGN(const Profile profile, about(options.model, session.context->profile(rows)));
   for (const std::string& text : profile.notes) note(text);
-  if (request.recording != nullptr) TG_TRY(write_timelines(options, own, session));
-  if (own.csv) TG_TRY(write_file(*own.csv, as_bytes(report::profile_csv(profile))));
-  return Answer{report::profile(profile, format)};
+  Answer answer{report::profile(profile, format)};
+  FileSet files;
+  if (request.recording != nullptr) TG_TRY(add_timelines(options, own, session, files));
+  if (own.csv) TG_TRY(files.add(*own.csv, as_bytes(report::profile_csv(profile))));
+  TG_TRY(files.publish());
+  return answer;
 }
 
 Result<Answer> compare_command(const Options& /*options*/, const CompareOptions& own,

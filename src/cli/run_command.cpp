@@ -30,11 +30,10 @@ Result<std::vector<std::string>> read_labels(const std::string& path, const Grap
               path, labels.size(), graph.tensors[graph.outputs[0]].elements());
 }
 
-Status write_outputs(std::span<const Tensor> results, const std::string& folder) {
-  TG_TRY(make_folder(folder));
+Status add_outputs(std::span<const Tensor> results, const std::string& folder, FileSet& files) {
   for (size_t i = 0; i < results.size(); ++i) {
-    TG_TRY(write_file(fmt::format("{}/output_{}.npy", folder, i),
-                      to_npy(results[i].type, results[i].shape, results[i].data.span())));
+    TG_TRY(files.add_in(folder, fmt::format("output_{}.npy", i),
+                        to_npy(results[i].type, results[i].shape, results[i].data.span())));
   }
   return {};
 }
@@ -51,12 +50,13 @@ void note_layers_left_out(const ModelLayers& layers, const verify::Capture& capt
                    layers.has_source() ? "" : "; the source model has those that were fused"));
 }
 
-Status dump_layers(const Options& options, const Session& session, const std::string& folder) {
+Status add_layers(const Options& options, const Session& session, const std::string& folder,
+                  FileSet& files) {
   TG_ASSIGN(const ModelLayers layers, ModelLayers::of(options, session));
   TG_ASSIGN(verify::Capture capture, layers.capture(session.context->model().package().backends));
   layers.add_vanished(capture, {Backend::kCpu, Backend::kReference});
   note_layers_left_out(layers, capture);
-  return verify::write_dump(folder, capture, layers.inputs());
+  return verify::add_dump(folder, capture, layers.inputs(), files);
 }
 
 }  // namespace
@@ -69,9 +69,13 @@ Result<Answer> run_command(const Options& options, const RunOptions& own, report
   }
   TG_TRY(about(options.model, session.run()));
   TG_ASSIGN(const std::vector<Tensor> results, session.results());
-  if (own.output) TG_TRY(write_outputs(results, *own.output));
-  if (own.dump) TG_TRY(dump_layers(options, session, *own.dump));
-  return Answer{report::outputs(results, labels, format)};
+  Answer answer{report::outputs(results, labels, format)};
+  FileSet files;
+  // The dump runs the model again, so it comes before any draft is waiting.
+  if (own.dump) TG_TRY(add_layers(options, session, *own.dump, files));
+  if (own.output) TG_TRY(add_outputs(results, *own.output, files));
+  TG_TRY(files.publish());
+  return answer;
 }
 
 }  // namespace tegula::cli

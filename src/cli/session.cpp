@@ -2,6 +2,7 @@
 
 #include "backends/opencl/opencl.h"
 #include "base/file.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/inputs.h"
 #include "cli/stopwatch.h"
@@ -78,7 +79,7 @@ void compile_for_batch(const Bytes& file, Options options, Package& package, Fit
 
 }  // namespace
 
-void note(std::string_view text) { fmt::print(stderr, "note: {}\n", text); }
+void note(std::string_view text) { print_message("note", text); }
 
 void note_fallbacks(const Package& package) {
   constexpr int kMostNotes = 5;

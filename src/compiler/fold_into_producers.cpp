@@ -50,6 +50,8 @@ class Folder {
   explicit Folder(Graph& graph)
       : graph_(graph),
         makers_(graph.tensors.size()),
+        origins_(graph.tensors.size()),
+        is_folded_(graph.tensors.size()),
         uses_(graph.tensors.size()),
         nodes_in_layer_(graph.layers.size()) {
     for (const TensorId id : graph.outputs) ++uses_[id];
@@ -63,6 +65,8 @@ class Folder {
   void run(LoneScales lone) {
     for (Node& node : graph_.nodes) {
       makers_[node.outputs[0]] = &node;
+      origins_[node.outputs[0]] =
+          std::holds_alternative<Reshape>(node.op) ? origin_of(node.inputs[0]) : &node;
       if (fold(node, 0) || node.inputs.size() != 2 || fold(node, 1)) continue;
       if (lone == LoneScales::kMakeConvolutions) make_convolution(node);
     }
@@ -70,16 +74,15 @@ class Folder {
   }
 
  private:
+  // The node that computes the tensor, through reshapes, if nothing else reads any on the way.
+  Node* origin_of(TensorId id) const {
+    return graph_.tensors[id].is_constant() || uses_[id] != 1 ? nullptr : origins_[id];
+  }
+
   bool fold(Node& node, size_t side) {
-    // From the node before this one back to the one that computes, through reshapes.
-    std::vector<Node*> chain;
-    for (TensorId id = node.inputs[side];; id = chain.back()->inputs[0]) {
-      if (graph_.tensors[id].is_constant() || makers_[id] == nullptr || uses_[id] != 1)
-        return false;
-      chain.push_back(makers_[id]);
-      if (!std::holds_alternative<Reshape>(chain.back()->op)) break;
-    }
-    Node& maker = *chain.back();
+    const TensorId input = node.inputs[side];
+    if (origin_of(input) == nullptr) return false;
+    Node& maker = *origin_of(input);
     Clamp* own = clamp_in(maker.op);
     if (own == nullptr || graph_.output(node).shape != graph_.input(node, side).shape ||
         graph_.output(node).zero_point != graph_.output(maker).zero_point) {
@@ -98,9 +101,15 @@ class Folder {
             std::clamp(own->high, range->low, range->high)};
 
     // What lies between no longer holds the source's tensors of those names.
-    for (const Node* between : chain) graph_.tensors[between->outputs[0]].name = "";
-    chain.front()->outputs = std::exchange(node.outputs, {});
-    makers_[chain.front()->outputs[0]] = chain.front();
+    for (TensorId id = input; !is_folded_[id]; id = makers_[id]->inputs[0]) {
+      is_folded_[id] = true;
+      graph_.tensors[id].name = "";
+      if (makers_[id] == &maker) break;
+    }
+    const TensorId output = node.outputs[0];
+    makers_[input]->outputs = std::exchange(node.outputs, {});
+    makers_[output] = makers_[input];
+    origins_[output] = &maker;
     if (--nodes_in_layer_[node.layer] == 0) graph_.layers[node.layer].fused_into = maker.layer;
     return true;
   }
@@ -175,6 +184,8 @@ class Folder {
 
   Graph& graph_;
   std::vector<Node*> makers_;
+  std::vector<Node*> origins_;
+  std::vector<bool> is_folded_;
   std::vector<int64_t> uses_;
   std::vector<int64_t> nodes_in_layer_;
 };

@@ -17,7 +17,8 @@ bool is_spatial_padding(const Graph& graph, const Node& node) {
   return copy->source_axes == Shape{0, 1, 2, 3} && box.size == input.shape &&
          box.source_step == Shape(4, 1) && copy->shape[0] == input.shape[0] &&
          copy->shape[3] == input.shape[3] &&
-         load_element<double>(fill, input.type, 0) == input.zero_point &&
+         load_element<double>(fill, input.type, 0) ==
+             (input.type == DType::kFloat32 ? 0 : input.zero_point) &&
          graph.output(node).zero_point == input.zero_point;
 }
 
@@ -36,8 +37,10 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
   return reader;
 }
 
-// Gives whether it has moved any.
-bool fuse_innermost(Graph& graph) {
+}  // namespace
+
+// Last first, so that a padding that only another reads meets the convolutions that took that one.
+void fuse_padding(Graph& graph) {
   std::vector<std::vector<size_t>> readers(graph.tensors.size());
   std::vector<size_t> nodes_in_layer(graph.layers.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -46,32 +49,33 @@ bool fuse_innermost(Graph& graph) {
   }
   const std::vector<int64_t> last = last_uses(graph);
   std::vector<bool> is_absorbed(graph.tensors.size());
-  for (const Node& padding : graph.nodes) {
-    const TensorId padded = padding.outputs[0];
-    if (!is_spatial_padding(graph, padding) || readers[padded].empty() ||
+  const auto is_gone = [&](const Node& node) -> bool { return is_absorbed[node.outputs[0]]; };
+
+  for (auto padding = graph.nodes.rbegin(); padding != graph.nodes.rend(); ++padding) {
+    const TensorId padded = padding->outputs[0];
+    std::vector<size_t> own = std::move(readers[padded]);
+    if (!is_spatial_padding(graph, *padding) || own.empty() ||
         last[padded] == std::ssize(graph.nodes)) {
       continue;
     }
+    std::erase_if(own, [&](size_t reader) { return is_gone(graph.nodes[reader]); });
+    std::ranges::sort(own);
     std::vector<Node> fused;
-    for (const size_t reader : readers[padded]) {
-      if (std::optional<Node> node = absorb(graph, padding, graph.nodes[reader]))
+    for (const size_t reader : own) {
+      if (std::optional<Node> node = absorb(graph, *padding, graph.nodes[reader]))
         fused.push_back(std::move(*node));
     }
-    if (fused.size() < readers[padded].size()) continue;
+    if (fused.size() < own.size()) continue;
+
     is_absorbed[padded] = true;
-    if (--nodes_in_layer[padding.layer] == 0)
-      graph.layers[padding.layer].fused_into = fused[0].layer;
-    for (size_t i = 0; i < fused.size(); ++i) graph.nodes[readers[padded][i]] = std::move(fused[i]);
+    if (--nodes_in_layer[padding->layer] == 0)
+      graph.layers[padding->layer].fused_into = fused[0].layer;
+    for (size_t i = 0; i < own.size(); ++i) {
+      graph.nodes[own[i]] = std::move(fused[i]);
+      readers[padding->inputs[0]].push_back(own[i]);
+    }
   }
-  return std::erase_if(graph.nodes,
-                       [&](const Node& node) { return is_absorbed[node.outputs[0]]; }) > 0;
-}
-
-}  // namespace
-
-void fuse_padding(Graph& graph) {
-  while (fuse_innermost(graph)) {
-  }
+  std::erase_if(graph.nodes, is_gone);
 }
 
 }  // namespace tegula

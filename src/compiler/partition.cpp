@@ -75,18 +75,18 @@ class Placer {
   // never takes its only neighbours with it.
   std::optional<std::string> why_not(std::span<const Placement> island, bool is_enclosed) const {
     const Interval nodes = nodes_of(island);
-    int64_t operations = 0;
+    double operations = 0;  // A large window can take them past any integer.
     for (const Placement& placement : island)
-      operations += static_cast<int64_t>(macs_[placement.layer]);
+      operations += static_cast<double>(macs_[placement.layer]);
     // The NPU is emulated to learn what such layers cost there.
     if (operations > 0 && island.front().backend == Backend::kNpu) return std::nullopt;
     for (int64_t i = nodes.begin; i < nodes.end; ++i) {
       const Node& node = graph_.nodes[i];
       if (std::holds_alternative<Reshape>(node.op)) continue;
       const auto* pool = std::get_if<Pool>(&node.op);
-      operations +=
-          std::max(graph_.input(node).elements(),
-                   graph_.output(node).elements() * (pool != nullptr ? pool->window.taps() : 1));
+      const auto taps = static_cast<double>(pool != nullptr ? pool->window.taps() : 1);
+      operations += std::max(static_cast<double>(graph_.input(node).elements()),
+                             static_cast<double>(graph_.output(node).elements()) * taps);
     }
     if (operations == 0) return "it only renames a tensor, which does not repay its transfers";
     const Border border = border_of(graph_, nodes, last_uses_);
@@ -94,10 +94,12 @@ class Placer {
     for (const auto* side : {&border.inputs, &border.outputs}) {
       for (const TensorId id : *side) bytes += graph_.tensors[id].bytes();
     }
-    if (!is_enclosed || operations >= kOperationsPerByte * bytes) return std::nullopt;
+    if (!is_enclosed || operations >= static_cast<double>(kOperationsPerByte * bytes))
+      return std::nullopt;
     return fmt::format(
         "its island of {} layer{} is too small to repay its transfers: {} operations for {} bytes",
-        island.size(), island.size() == 1 ? "" : "s", with_commas(operations), with_commas(bytes));
+        island.size(), island.size() == 1 ? "" : "s", with_commas(static_cast<int64_t>(operations)),
+        with_commas(bytes));
   }
 
   void move(std::span<Placement> island, std::span<const Backend> homes,

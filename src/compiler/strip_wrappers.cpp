@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "compiler/passes.h"
 
@@ -11,44 +12,58 @@ bool converts(const Graph& graph, const Node& node) {
          (op.ends_with("uantizeLinear") && std::holds_alternative<Convert>(node.op));
 }
 
-bool reads(const Node& node, TensorId id) { return std::ranges::count(node.inputs, id) > 0; }
+struct Uses {
+  const Node* maker = nullptr;
+  const Node* last_reader = nullptr;
+  int64_t readers = 0;
+  int64_t ports = 0;
+  bool is_next_state = false;
+};
 
-bool is_on_border(const Graph& graph, TensorId id) {
-  return std::ranges::count(graph.inputs, id) + std::ranges::count(graph.outputs, id) > 0;
-}
-
-// The int8 tensor on the inner side takes the place and the names of the outer one.
-void remove(Graph& graph, std::vector<Node>::iterator wrapper, TensorId& outer, TensorId inner) {
-  if (graph.tensors[outer].type == DType::kInt8 || graph.tensors[inner].type != DType::kInt8 ||
-      is_on_border(graph, inner)) {
-    return;
+std::vector<Uses> uses_in(const Graph& graph) {
+  std::vector<Uses> uses(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    uses[node.outputs[0]].maker = &node;
+    for (const TensorId id : node.inputs) {
+      if (std::exchange(uses[id].last_reader, &node) != &node) ++uses[id].readers;
+    }
   }
-  graph.tensors[inner].name = graph.tensors[outer].name;
-  graph.tensors[inner].alias = graph.tensors[outer].alias;
-  outer = inner;
-  graph.nodes.erase(wrapper);
+  for (const auto* ports : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ports) ++uses[id].ports;
+  }
+  for (const State& state : graph.states) uses[state.next].is_next_state = true;
+  return uses;
 }
 
 }  // namespace
 
 void strip_wrappers(Graph& graph) {
-  for (TensorId& input : graph.inputs) {
-    const auto is_reader = [&](const Node& node) { return reads(node, input); };
-    const auto wrapper = std::ranges::find_if(graph.nodes, is_reader);
-    if (std::ranges::count_if(graph.nodes, is_reader) == 1 && converts(graph, *wrapper) &&
-        std::ranges::count(graph.outputs, input) == 0) {
-      remove(graph, wrapper, input, wrapper->outputs[0]);
+  std::vector<Uses> uses = uses_in(graph);
+  std::vector<bool> loses_maker(graph.tensors.size());
+
+  // The int8 tensor on the inner side takes the place and the names of the outer one.
+  const auto strip = [&](const Node& wrapper, TensorId& outer, TensorId inner) {
+    if (!converts(graph, wrapper) || uses[wrapper.outputs[0]].is_next_state ||
+        graph.tensors[outer].type == DType::kInt8 || graph.tensors[inner].type != DType::kInt8 ||
+        uses[outer].ports > 1 || uses[inner].ports > 0) {
+      return;
     }
+    graph.tensors[inner].name = graph.tensors[outer].name;
+    graph.tensors[inner].alias = graph.tensors[outer].alias;
+    outer = inner;
+    ++uses[inner].ports;
+    loses_maker[wrapper.outputs[0]] = true;
+  };
+  for (TensorId& input : graph.inputs) {
+    const Uses own = uses[input];
+    if (own.readers == 1) strip(*own.last_reader, input, own.last_reader->outputs[0]);
   }
   for (TensorId& output : graph.outputs) {
-    const auto wrapper = std::ranges::find_if(
-        graph.nodes, [&](const Node& node) { return node.outputs[0] == output; });
-    if (wrapper != graph.nodes.end() && converts(graph, *wrapper) &&
-        std::ranges::count(graph.outputs, output) == 1 &&
-        std::ranges::none_of(graph.nodes, [&](const Node& node) { return reads(node, output); })) {
-      remove(graph, wrapper, output, wrapper->inputs[0]);
-    }
+    const Uses own = uses[output];
+    if (own.maker != nullptr && own.readers == 0) strip(*own.maker, output, own.maker->inputs[0]);
   }
+  std::erase_if(graph.nodes,
+                [&](const Node& node) -> bool { return loses_maker[node.outputs[0]]; });
 }
 
 }  // namespace tegula

@@ -3,7 +3,11 @@
 namespace tegula::emulator {
 namespace {
 
-constexpr Time kMaxCyclesWithoutProgress = 1 << 26;
+int64_t total_bytes(std::span<const DramRange> regions) {
+  int64_t bytes = 0;
+  for (const DramRange& region : regions) bytes += region.bytes;
+  return bytes;
+}
 
 }  // namespace
 
@@ -14,6 +18,7 @@ Array::Array(const Target& device, std::vector<DramRange> dram_regions, size_t i
       dram_reads{device.timing.dram_bytes_per_cycle},
       dram_writes{device.timing.dram_bytes_per_cycle},
       ledger(instructions),
+      watchdog(total_bytes(regions)),
       tiles_(device.columns * device.rows()) {
   if (recording != nullptr) tracer.emplace(device, instructions, recording->most_slices);
 }
@@ -43,21 +48,28 @@ void Array::connect(const isa::Route& route) {
   switches_changed_ = true;
 }
 
-// Each output has one source, so the connections from a channel form a tree.
-void Array::trace(SwitchPort input, Time latency, Circuit& circuit) {
-  const auto [first, last] = connections_.equal_range(input);
-  if (first == last) circuit.add_loose_end(input);
-  for (auto connection = first; connection != last; ++connection) {
-    const SwitchPort output{input.tile, input.on_mux, connection->second};
+// Each output has one source, so the connections from a channel form a tree. A route may wind
+// through every port of the array, which is too deep to recurse.
+void Array::trace(SwitchPort source, Circuit& circuit) {
+  std::vector<std::pair<SwitchPort, Time>> outputs;
+  const auto enter = [&](SwitchPort input, Time latency) {
+    auto [first, last] = connections_.equal_range(input);
+    if (first == last) circuit.add_loose_end(input);
+    while (last != first)
+      outputs.push_back({{input.tile, input.on_mux, (--last)->second}, latency});
+  };
+  for (enter(source, 0); !outputs.empty();) {
+    const auto [output, latency] = outputs.back();
+    outputs.pop_back();
     const std::optional<SwitchPort> next = wired_to(target, output);
-    const bool local = !next || next->tile == input.tile;
+    const bool local = !next || next->tile == output.tile;
     const int64_t crossing =
         local ? target.timing.switch_local_cycles : target.timing.switch_neighbour_cycles;
-    const Time arrival = latency + static_cast<Time>(input.on_mux ? 0 : crossing);
+    const Time arrival = latency + static_cast<Time>(output.on_mux ? 0 : crossing);
     if (next) {
-      trace(*next, arrival, circuit);
+      enter(*next, arrival);
     } else if (output.port.bundle == Bundle::kDma) {
-      circuit.add_sink(channel({input.tile, isa::Direction::kS2mm, output.port.number}), arrival);
+      circuit.add_sink(channel({output.tile, isa::Direction::kS2mm, output.port.number}), arrival);
     } else {
       circuit.add_loose_end(output);
     }
@@ -66,6 +78,7 @@ void Array::trace(SwitchPort input, Time latency, Circuit& circuit) {
 
 void Array::update_circuits() {
   if (!std::exchange(switches_changed_, false)) return;
+  watchdog.spend(Watchdog::kStepsPerEvent * std::ssize(connections_));
   for (auto at = connections_.begin(); at != connections_.end();
        at = connections_.upper_bound(at->first)) {
     const SwitchPort input = at->first;
@@ -73,16 +86,9 @@ void Array::update_circuits() {
     const isa::ChannelId source{input.tile, isa::Direction::kMm2s, input.port.number};
     Circuit& circuit = circuits_.try_emplace(source, *this, channel(source)).first->second;
     circuit.clear_sinks();
-    trace(input, 0, circuit);
+    trace(input, circuit);
     circuit.try_start();
   }
-}
-
-void Array::check_progress(Time now) const {
-  if (now - last_progress_ < kMaxCyclesWithoutProgress) return;
-  if (std::ranges::any_of(unfinished_tasks, &Channel::is_moving)) return;
-  throw Fault("runaway: no transfer that the job waits for has moved for {} cycles",
-              kMaxCyclesWithoutProgress);
 }
 
 }  // namespace tegula::emulator

@@ -11,6 +11,7 @@
 #include "emulator/ledger.h"
 #include "emulator/lock.h"
 #include "emulator/tracer.h"
+#include "emulator/watchdog.h"
 
 namespace tegula::emulator {
 
@@ -45,28 +46,22 @@ class Array {
   /// Traces the switches' settings into circuits, if they have changed.
   void update_circuits();
 
-  /// Some transfer that the job waits for has moved, or the sequencer has.
-  void note_progress() { last_progress_ = events.now(); }
-
-  /// Faults if cores or endless transfers have gone on for very long with no progress.
-  void check_progress(Time now) const;
-
   const Target& target;
   const std::vector<DramRange> regions;
   Bandwidth dram_reads, dram_writes;
   EventQueue events;
   Ledger ledger;
+  Watchdog watchdog;
   std::optional<Tracer> tracer;
   std::vector<const Channel*> unfinished_tasks;  ///< One entry per task that has an end.
 
  private:
-  void trace(SwitchPort input, Time latency, Circuit& circuit);
+  void trace(SwitchPort source, Circuit& circuit);
 
   std::vector<std::unique_ptr<TileState>> tiles_;
   std::multimap<SwitchPort, Port> connections_;
   std::map<isa::ChannelId, Circuit> circuits_;  // By source.
   bool switches_changed_ = false;
-  Time last_progress_ = 0;
 };
 
 }  // namespace tegula::emulator

@@ -170,7 +170,8 @@ void Channel::end_segment(std::span<uint8_t> stream, Owner owner, Time started) 
     array_.tracer->moved(id_, {owner, started, now, now - started, stream.size()}, *memory_,
                          access_, descriptor_.region);
   }
-  if (!is_endless()) array_.note_progress();
+  array_.watchdog.spend(std::ssize(stream) / Watchdog::kBytesPerStep + std::ssize(access_.runs));
+  if (!is_endless()) array_.watchdog.note_progress();
   done_ += std::ssize(stream);
   state_ = State::kReady;
   if (bytes_left() == 0) finish_descriptor();

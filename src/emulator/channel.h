@@ -29,7 +29,6 @@ class Channel final : public Process {
 
   void attach(Circuit& circuit) { circuit_ = &circuit; }
   bool is_ready() const { return state_ == State::kReady; }
-  bool is_moving() const { return state_ == State::kMoving; }
   bool is_endless() const { return tasks_.front().endless; }
   Owner owner() const { return tasks_.front().owner; }
   int64_t bytes_left() const { return descriptor_.length * kWordBytes - done_; }

@@ -10,7 +10,7 @@ using isa::CoreOp;
 // A loop on registers alone must still let time pass for everyone else.
 constexpr int kInstructionsPerTurn = 4096;
 
-constexpr double kMaxVectorCycles = 1 << 24;
+constexpr double kMaxVectorSteps = 1 << 27;
 
 }  // namespace
 
@@ -24,6 +24,7 @@ Core::Core(Array& array, Tile tile, std::span<const uint32_t> program, Owner loa
       time_(array.events.now()),
       unbooked_since_(time_) {
   for (const uint32_t word : program) program_.push_back(isa::decode_core(word));
+  array.watchdog.allow_for_core(array.target.local_memory_bytes);
   array.events.schedule(*this, time_);
 }
 
@@ -41,6 +42,7 @@ void Core::wake() {
     }
     if (next_ >= program_.size())
       throw Fault("{} runs to word {}, past its program", name(), next_);
+    array_.watchdog.spend(1);
     const uint32_t at = next_++;
     if (!execute(program_[at])) {
       next_ = at;
@@ -174,16 +176,17 @@ void Core::execute_vector(int number, int operands_register) {
   memory_.close_operands();
   address += bytes;
 
-  const double cycles = isa::vector_cycles(op, timing_);
-  if (cycles > kMaxVectorCycles) {
+  const double steps = Watchdog::steps_of(op);
+  if (steps > kMaxVectorSteps) {
     throw Fault("{}, {}: its counts are past any memory", name(), isa::vector_op_name(number));
   }
+  array_.watchdog.spend(static_cast<int64_t>(steps));
+  const double cycles = isa::vector_cycles(op, timing_);
   const tg_npu_counters work = vector_unit_.execute(op);
   operands_open_ = true;
   spend(static_cast<int64_t>(cycles));
   book_work(work.macs);
   if (array_.tracer) array_.tracer->count_vector_cycles(owner_, number, cycles);
-  array_.check_progress(time_);
 
   tg_npu_counters& counters = array_.ledger.of(owner_);
   counters.macs += work.macs;

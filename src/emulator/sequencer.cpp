@@ -4,6 +4,12 @@
 #include "emulator/deadlock.h"
 
 namespace tegula::emulator {
+namespace {
+
+// From here on, a `Time` cannot tell one cycle from the next.
+constexpr Time kMostCycles = 0x1p53;
+
+}  // namespace
 
 Sequencer::Sequencer(Array& array, const isa::DecodedProgram& program)
     : array_(array), program_(program) {
@@ -19,7 +25,8 @@ bool Sequencer::advance(int64_t events) {
                   awaited_ != nullptr ? name() : "the end of the job", stuck.name(),
                   trace_deadlock(array_, stuck));
     }
-    array_.check_progress(array_.events.now());
+    array_.watchdog.spend(Watchdog::kStepsPerEvent);
+    if (array_.events.now() > kMostCycles) throw Fault("the job is past the limit of 2^53 cycles");
   }
   return true;
 }
@@ -48,7 +55,7 @@ void Sequencer::begin_next() {
 
 void Sequencer::wake() {
   if (awaited_ == nullptr) {
-    array_.note_progress();
+    array_.watchdog.note_progress();
     apply(program_.instructions[next_]);
     array_.ledger.finish(next_++, array_.events.now());
     if (has_finished()) array_.update_circuits();

@@ -9,11 +9,10 @@
 namespace tegula::emulator {
 namespace {
 
-constexpr int64_t kBlock = isa::kBlockChannels;
 constexpr int64_t kWideBlock = kBlock / 2;
 
-int64_t pixels_of(const isa::Walk& walk) { return int64_t{walk.rows} * walk.columns; }
-int64_t taps_of(const isa::Walk& walk) { return int64_t{walk.tap_rows} * walk.tap_columns; }
+int64_t pixels_of(const isa::Walk& walk) { return product_of(walk.rows, walk.columns); }
+int64_t taps_of(const isa::Walk& walk) { return product_of(walk.tap_rows, walk.tap_columns); }
 
 kernels::Taps kernel_taps(const isa::Walk& walk) {
   return {walk.tap_rows, walk.tap_columns, walk.tap_row_step, walk.tap_column_step};

@@ -12,7 +12,6 @@
 namespace tegula::emulator {
 namespace {
 
-constexpr int64_t kBlock = isa::kBlockChannels;
 static_assert(kBlock == kernels::kBlock && isa::kConstantsBytes == sizeof(kernels::Rescale));
 
 static_assert(isa::Softmax::kStateBytes == sizeof(kernels::SoftmaxRow));
@@ -126,7 +125,7 @@ void VectorUnit::run(const isa::Requantize& op) {
 
 void VectorUnit::run(const isa::Divide& op) {
   const int64_t channels = round_up(op.channels, kBlock);
-  const int64_t pixels = int64_t{op.y.outputs} * op.x.outputs;
+  const int64_t pixels = product_of(op.y.outputs, op.x.outputs);
   const auto* sums = read<int32_t>(op.sums, extent_of({{pixels, channels * 4}}, channels * 4));
   int8_t* out = write(op.output.address, extent_of({{pixels, op.output.pixel_step}}, op.channels));
   const kernels::OutputRange range = range_of(0, op.output.low, op.output.high);

@@ -6,6 +6,13 @@
 
 namespace tegula::emulator {
 
+inline constexpr int64_t kBlock = isa::kBlockChannels;
+
+/// Of two counts in an operand. It stops at 2^32, which is past any memory.
+inline int64_t product_of(uint32_t a, uint32_t b) {
+  return static_cast<int64_t>(std::min(uint64_t{a} * b, uint64_t{1} << 32));
+}
+
 /// Checks a vector operation's operands and does its arithmetic, with the host's own kernels.
 class VectorUnit {
  public:

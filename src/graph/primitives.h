@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/shape.h"
 
 // The operations that backends implement. Importers lower every source operator to these.
@@ -42,6 +43,10 @@ struct WindowAxis {
   /// Where an output's tap falls, which may be outside the input.
   int64_t position(int64_t output, int64_t tap = 0) const {
     return output * stride + tap * dilation - before;
+  }
+  /// From the first tap of those outputs to their last.
+  Interval reach(Interval outputs) const {
+    return {position(outputs.begin), position(outputs.begin) + span(outputs.size())};
   }
   bool is_identity() const { return size == 1 && stride == 1 && before == 0 && after == 0; }
 };

@@ -49,6 +49,9 @@ Status check_tensor(const Tensor& tensor) {
 }
 
 Status validate(const Graph& graph) {
+  if (std::ssize(graph.nodes) > kMaxNodes) {
+    return fail("the model is past the limit of {} primitives", with_commas(kMaxNodes));
+  }
   std::vector<bool> defined;
   for (const Tensor& tensor : graph.tensors) {
     TG_TRY(check_tensor(tensor));

@@ -1,5 +1,5 @@
-tegula_library(import SOURCES arithmetic.cpp assembler.cpp indexing.cpp movement.cpp options.cpp
-                              recognize.cpp transposed.cpp value.cpp
+tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp folding.cpp indexing.cpp
+                              movement.cpp options.cpp recognize.cpp transposed.cpp value.cpp
                USES graph reference)
 add_subdirectory(onnx)
 add_subdirectory(openvino)
@@ -15,5 +15,4 @@ list(TRANSFORM sources PREPEND tflite/)
 tegula_library(import_tflite SOURCES ${sources} USES import)
 tegula_schema(import_tflite tflite/tflite.fbs)
 # Otherwise reading a FlexBuffer needs more of FlatBuffers than its headers.
-set_source_files_properties(tflite/ops/detection.cpp tflite/samples.cpp
-                            PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
+target_compile_definitions(tegula_import_tflite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -1,6 +1,7 @@
 #include "import/arithmetic.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/elements.h"
 #include "graph/quantization.h"
@@ -101,8 +102,17 @@ Value normalize_response(const Value& x, WindowAxis window, float alpha, float b
 
 Value all_values(const Value& like) {
   if (size_of(like.type) > 2) refuse("it cannot compute in {}", name_of(like.type));
-  return constant(like, {int64_t{1} << 8 * size_of(like.type)},
-                  [](int64_t bits) { return static_cast<double>(bits); });
+  if (size_of(like.type) == 1) {
+    return constant(like, {256}, [](int64_t bits) { return static_cast<double>(bits); });
+  }
+  static const Bytes words = [] {
+    std::vector<uint16_t> all(1 << 16);
+    std::iota(all.begin(), all.end(), 0);
+    return Bytes(std::move(all));
+  }();
+  Value values = empty(like, {1 << 16});
+  values.data = words;
+  return values;
 }
 
 Value look_up(const Value& value, const Value& table) {

@@ -7,12 +7,6 @@
 #include "graph/needed.h"
 
 namespace tegula::importing {
-namespace {
-
-// Loops and recurrent layers are unrolled, so a small file can ask for any number.
-constexpr size_t kMostNodes = 500'000;
-
-}  // namespace
 
 Value Assembler::value_of(TensorId id, const Value& like) {
   Value value{tensor(id), this, id};
@@ -39,9 +33,9 @@ Value Assembler::input(const Value& declared) {
 }
 
 Value Assembler::add(Primitive op, const std::vector<Value>& inputs, const Value& like) {
-  if (graph_.nodes.size() == kMostNodes) {
-    refuse("the model unrolls past the limit of {} operations", with_commas(kMostNodes));
-  }
+  check_operator_count(std::ssize(graph_.nodes) + 1, "operations once lowered and unrolled");
+  // The result and each copy of it have the layer's name.
+  Budget::spend(std::ssize(graph_.layers.back().name), 2);
   std::vector<TensorId> ids;
   ids.reserve(inputs.size());
   for (const Value& input : inputs) ids.push_back(id_of(input));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "graph/builder.h"
 #include "import/value.h"
@@ -44,7 +45,8 @@ class Assembler : private GraphBuilder {
 
   using ConstantKey = std::tuple<const uint8_t*, DType, Shape, float, int32_t>;
   std::map<ConstantKey, TensorId> constants_;
-  std::map<TensorId, size_t> unnamed_;  // The node behind each result that has no name yet.
+  // The node behind each result that has no name yet.
+  std::unordered_map<TensorId, size_t> unnamed_;
 };
 
 }  // namespace tegula::importing

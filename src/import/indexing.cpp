@@ -63,6 +63,9 @@ Run Subscript::along(int64_t size) const {
 
 Value subscripted(const Value& value, std::span<const Subscript> subscripts) {
   using enum Subscript::Kind;
+  if (subscripts.size() > kMostSubscripts) {
+    refuse("it has {} indices, past the limit of {}", subscripts.size(), kMostSubscripts);
+  }
   std::vector<Run> runs;
   Shape shape;
   const auto keep_axes_until = [&](int64_t end) {

@@ -27,6 +27,8 @@ struct Subscript {
 
   Run along(int64_t size) const;
 };
+/// Enough to take away every axis and add as many.
+inline constexpr size_t kMostSubscripts = 2 * kMaxRank;
 Value subscripted(const Value& value, std::span<const Subscript> subscripts);
 
 }  // namespace tegula::importing

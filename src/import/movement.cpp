@@ -79,8 +79,23 @@ Value without_axis(const Value& value, int64_t axis) {
   return reshape(value, shape);
 }
 
+Shape squeezed(const Value& value, const Shape& axes) {
+  std::vector<bool> is_listed(value.rank());
+  for (size_t i = 0; i < axes.size() && value.rank() > 0; ++i)
+    is_listed[axis_in(value, axes[i])] = true;
+  Shape shape;
+  for (int64_t axis = 0; axis < value.rank(); ++axis) {
+    if (axes.empty() ? value.shape[axis] != 1 : !is_listed[axis])
+      shape.push_back(value.shape[axis]);
+  }
+  return shape;
+}
+
 Value transpose(const Value& value, const Shape& axes) {
   StridedCopy copy = must(transposition(value.shape, axes));
+  if (!is_order_of(copy.source_axes, value.shape.size())) {
+    refuse("{} is no order of {} axes", to_string(axes), value.rank());
+  }
   if (value.is_empty()) return empty(value, copy.shape);
   Shape moved = copy.source_axes;
   std::erase_if(moved, [&](int64_t axis) { return value.shape[axis] == 1; });

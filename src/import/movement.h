@@ -13,6 +13,8 @@ Value reshape(const Value& value, Shape shape);
 Shape resolved_shape(Shape shape, int64_t elements);
 Value with_axis(const Value& value, int64_t axis);
 Value without_axis(const Value& value, int64_t axis);
+/// The shape without those axes, or if none is listed without every axis of size 1.
+Shape squeezed(const Value& value, const Shape& axes);
 
 Value transpose(const Value& value, const Shape& axes);
 Value swap_last_axes(const Value& value);

@@ -1,44 +1,39 @@
 #include "import/value.h"
 
-#include "backends/reference/reference.h"
+#include <algorithm>
+
 #include "base/elements.h"
 #include "base/text.h"
 #include "graph/copies.h"
-#include "graph/infer.h"
-#include "graph/validate.h"
 #include "import/assembler.h"
+#include "import/folding.h"
 #include "import/movement.h"
 
 namespace tegula::importing {
 namespace {
 
-// A few bytes of a file can ask for a constant of any size.
-constexpr int64_t kMostNewConstantBytes = int64_t{1} << 28;
-
-void check_new_constant(const Value& value, int64_t source_bytes = 0) {
-  must(check_shape(value.shape));
-  if (value.bytes() > kMostNewConstantBytes + 4 * source_bytes) {
-    refuse("it makes a constant of shape {}, past the limit of {} bytes", to_string(value.shape),
-           with_commas(kMostNewConstantBytes));
+template <typename T>
+std::vector<T> elements_of(const Value& value) {
+  if (!value.is_constant() && !value.is_empty()) {
+    refuse("tensor '{}' must be a constant", printable(value.name));
   }
+  Budget::spend(value.elements(), sizeof(T));
+  std::vector<T> elements(value.elements());
+  for (int64_t i = 0; i < std::ssize(elements); ++i) {
+    elements[i] = load_element<T>(value.data.data(), value.type, i);
+  }
+  return elements;
 }
 
-Value fold(Primitive op, const std::vector<Value>& inputs, const Value& like) {
-  Graph graph;
-  Node node{.op = std::move(op), .outputs = {static_cast<TensorId>(inputs.size())}};
-  int64_t source_bytes = 0;
-  for (const Value& input : inputs) {
-    must(check_tensor(input));
-    node.inputs.push_back(graph.tensors.size());
-    graph.tensors.push_back(input);
-    source_bytes += input.bytes();
+// For the lists that a primitive holds.
+void spend_on_parameters(const Primitive& op) {
+  if (const auto* convolution = std::get_if<Convolution>(&op)) {
+    Budget::spend(std::ssize(convolution->multipliers), sizeof(Multiplier));
+  } else if (const auto* resize = std::get_if<Resize>(&op)) {
+    Budget::spend(std::ssize(resize->rows) + std::ssize(resize->columns), sizeof(Resize::Sample));
+  } else if (const auto* copy = std::get_if<StridedCopy>(&op)) {
+    Budget::spend(std::ssize(copy->boxes), kTensorWork);
   }
-  Value result = empty(like, must(infer_shape(graph, node.op, node.inputs, like.type)));
-  check_new_constant(result, source_bytes);
-  graph.tensors.push_back(result);
-  result.data = std::holds_alternative<Reshape>(node.op) ? inputs[0].data
-                                                         : must(reference::evaluate(graph, node));
-  return result;
 }
 
 }  // namespace
@@ -55,7 +50,20 @@ Value kind(DType type, float scale, int32_t zero_point) {
   return {{.type = type, .scale = scale, .zero_point = zero_point}};
 }
 
+void check_possibly_empty(const Shape& shape) {
+  if (std::ranges::count(shape, 0) == 0) return must(check_shape(shape));
+  Shape others = shape;
+  std::ranges::replace(others, 0, 1);
+  must(check_shape(others));
+}
+
+void spend_on_copy(const Value& value) {
+  Budget::spend(kOperandWork + std::ssize(value.name) + 16 * std::ssize(value.scales));
+}
+
 Value empty(const Value& like, const Shape& shape) {
+  check_possibly_empty(shape);
+  Budget::spend(kTensorWork);
   Value value = kind(like.type, like.scale, like.zero_point);
   value.is_unsigned = like.is_unsigned;
   value.shape = shape;
@@ -65,8 +73,8 @@ Value empty(const Value& like, const Shape& shape) {
 Value constant(const Value& like, const Shape& shape,
                const std::function<double(int64_t)>& element) {
   Value value = empty(like, shape);
-  if (std::ranges::count(shape, 0) > 0) return value;
-  check_new_constant(value);
+  if (value.is_empty()) return value;
+  reserve_constant(value);
   std::vector<uint8_t> bytes(value.bytes());
   for (int64_t i = 0, count = value.elements(); i < count; ++i) {
     store_element(bytes.data(), value.type, i, element(i));
@@ -86,26 +94,18 @@ Value integer_list(const Shape& values, DType type) {
 
 Shape integers_of(const Value& value) {
   if (value.is_float()) refuse("tensor '{}' must hold integers", printable(value.name));
-  Shape values(value.elements());
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    // Any larger one means "to the end", or is refused by whatever takes it as a size.
-    values[i] = std::clamp(load_element<int64_t>(value.data.data(), value.type, i),
-                           -kMaxElements - 1, kMaxElements + 1);
-  }
+  Shape values = elements_of<int64_t>(value);
+  // Any larger one means "to the end", or is refused by whatever takes it as a size.
+  for (int64_t& each : values) each = std::clamp(each, -kMaxElements - 1, kMaxElements + 1);
   return values;
 }
 
-std::vector<double> numbers_of(const Value& value) {
-  std::vector<double> numbers(value.elements());
-  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
-    numbers[i] = load_element<double>(value.data.data(), value.type, i);
-  }
-  return numbers;
-}
+std::vector<double> numbers_of(const Value& value) { return elements_of<double>(value); }
 
 double number_of(const Value& value) { return numbers_of(reshape(value, {}))[0]; }
 
 Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+  spend_on_parameters(op);
   Assembler* assembler = nullptr;
   for (const Value& input : inputs) {
     if (input.is_empty()) refuse("it reads a tensor of shape {}", to_string(input.shape));

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "graph/graph.h"
+#include "import/budget.h"
 #include "import/refusal.h"
 
 namespace tegula::importing {
@@ -38,7 +39,13 @@ Value constant(const Value& like, const Shape& shape,
                const std::function<double(int64_t)>& element);
 Value filled(const Value& like, const Shape& shape, double stored);
 Value integer_list(const Shape& values, DType type = DType::kInt32);
+
+/// With no data. Every new shape passes through here: apart from sizes of 0, it must be a good one.
 Value empty(const Value& like, const Shape& shape);
+void check_possibly_empty(const Shape& shape);
+
+/// Pays for handing a value on, which copies its name and scales.
+void spend_on_copy(const Value& value);
 
 /// The stored values of a constant or empty tensor of integers.
 Shape integers_of(const Value& value);

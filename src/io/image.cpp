@@ -10,6 +10,7 @@ namespace {
 // Most models are trained and checked on pictures from Pillow. With weights this wide, and the
 // columns resampled before the rows, the pixels are the same as its own.
 constexpr int kWeightBits = 22;
+constexpr int64_t kMostPixelsBetweenPasses = 1 << 24;
 
 // Resamples the middle axis of [outer][from][inner].
 std::vector<uint8_t> resample(const std::vector<uint8_t>& values, int64_t outer, int64_t from,
@@ -99,6 +100,13 @@ Image to_grey(const Image& image) {
 }
 
 Image stretch(const Image& image, int64_t height, int64_t width) {
+  // Widening a very tall picture first could take gigabytes.
+  if (width > image.width && height < image.height &&
+      image.height * width > kMostPixelsBetweenPasses) {
+    return stretch({height, image.width, image.channels,
+                    resample(image.pixels, 1, image.height, height, image.width * image.channels)},
+                   height, width);
+  }
   const std::vector<uint8_t> narrowed =
       resample(image.pixels, image.height, image.width, width, image.channels);
   return {height, width, image.channels,

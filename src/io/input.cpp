@@ -10,15 +10,11 @@
 #include "io/pixels.h"
 
 namespace tegula {
-namespace {
-
 bool is_named_raw(std::string_view name) {
   std::string extension(name.substr(std::min(name.rfind('.'), name.size())));
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
   return extension == ".bin" || extension == ".raw";
 }
-
-}  // namespace
 
 Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOptions& options,
                          std::string_view name) {

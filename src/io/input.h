@@ -38,6 +38,9 @@ struct Input {
   bool is_from_pixels = false;
 };
 
+/// Whether a file's name ends in .bin or .raw, in either case.
+bool is_named_raw(std::string_view name);
+
 /// From a .npy array or a picture, by value. Any other file is taken as raw bytes only if the
 /// options or the end of its `name` say so, never because its size fits.
 Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOptions& options = {},

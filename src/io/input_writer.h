@@ -10,7 +10,7 @@ class InputWriter {
   explicit InputWriter(InputSpec spec);
 
   bool is_float() const { return spec_.type == DType::kFloat32; }
-  bool is_bool() const { return name_of(spec_.type) == "bool"; }
+  bool is_bool() const { return spec_.type == DType::kBool; }
   bool is_quantized() const { return !is_float() && size_of(spec_.type) <= 2 && spec_.scale > 0; }
 
   /// Of an integer type. For int64, what a double holds exactly.

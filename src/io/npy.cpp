@@ -12,6 +12,14 @@ namespace tegula {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr size_t kMaxHeaderBytes = 65'535;
+
+// In bytes, as digits, for NumPy's letter for a kind of element.
+std::string_view widths_of(char kind) {
+  if (kind == 'i' || kind == 'u') return "1248";
+  if (kind == 'f') return "248";
+  return kind == 'b' ? "1" : "";
+}
 
 // What follows `'key':` in the header's dictionary, up to the end.
 std::string_view after_key(std::string_view header, std::string_view key) {
@@ -49,11 +57,17 @@ bool NpyArray::is_npy(ByteSpan file) { return as_text(file).starts_with(kMagic);
 Result<NpyArray> NpyArray::parse(const Bytes& file) {
   if (!is_npy(file.span()) || file.size() < 12)
     return fail("it is not a .npy file, or is truncated");
-  const bool is_version_1 = file.data()[6] == 1;
+  const int version = file.data()[6];
+  if (version < 1 || version > 3)
+    return fail("its .npy format has version {}, not 1 to 3", version);
+  const bool is_version_1 = version == 1;
   const size_t start = is_version_1 ? 10 : 12;
   const size_t length = is_version_1 ? load_unaligned<uint16_t>(file.data() + 8)
                                      : load_unaligned<uint32_t>(file.data() + 8);
   if (length > file.size() - start) return fail("it is truncated inside its header");
+  if (length > kMaxHeaderBytes) {
+    return fail("its header is past the limit of {} bytes", kMaxHeaderBytes);
+  }
   const std::string_view header = as_text(file.span().subspan(start, length));
 
   NpyArray array;
@@ -61,16 +75,13 @@ Result<NpyArray> NpyArray::parse(const Bytes& file) {
   if (type.find('O') == 2) {
     return fail("it is an array of Python objects, not plain numbers; save one array of numbers");
   }
-  if (type.size() == 5 && type[4] == type[0]) {
-    array.big_endian_ = type[1] == '>';
-    array.kind_ = type[2];
-    array.width_ = type[3] - '0';
-  }
   if (type.size() < 5 || type[4] != type[0] ||
-      std::string_view("iufb").find(array.kind_) == std::string_view::npos ||
-      std::string_view(array.is_float() ? "248" : "1248").find(type[3]) == std::string_view::npos) {
+      widths_of(type[2]).find(type[3]) == std::string_view::npos) {
     return fail("its elements are not plain numbers; save an array of integers or floats");
   }
+  array.big_endian_ = type[1] == '>';
+  array.kind_ = type[2];
+  array.width_ = type[3] - '0';
   TG_ASSIGN(array.shape_, parse_shape(after_key(header, "shape")));
   if (after_key(header, "fortran_order").starts_with("True")) {
     for (size_t axis = 0; axis < array.shape_.size(); ++axis) {
@@ -126,6 +137,11 @@ double NpyArray::at(int64_t index) const {
   const int spare = 64 - 8 * width_;
   return kind_ == 'i' ? static_cast<double>(static_cast<int64_t>(bits << spare) >> spare)
                       : static_cast<double>(bits);
+}
+
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
 }
 
 std::vector<uint8_t> to_npy(DType type, const Shape& shape, ByteSpan data) {

@@ -40,6 +40,9 @@ class NpyArray {
   bool big_endian_ = false;
 };
 
+/// For comparing shapes, since a saved array may have more or fewer axes of size 1.
+Shape without_ones(Shape shape);
+
 std::vector<uint8_t> to_npy(DType type, const Shape& shape, ByteSpan data);
 
 }  // namespace tegula

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <optional>
 
@@ -61,10 +62,25 @@ Status check_uncompressed(ByteSpan file, int64_t height, int64_t width, int64_t 
               needed);
 }
 
+Status check_size(int64_t width, int64_t height) {
+  if (height == 0 || width <= kMaxPixels / height) return {};
+  return fail("the picture is {}x{}, past the limit of {} pixels", width, height, kMaxPixels);
+}
+
+// stb takes a very large PNG file for a damaged one.
+Status check_png_size(ByteSpan file) {
+  if (file.size() < 24 || as_text(file.subspan(12, 4)) != "IHDR") return {};
+  const auto number = [&](size_t at) {
+    return __builtin_bswap32(load_unaligned<uint32_t>(&file[at]));
+  };
+  return check_size(number(16), number(20));
+}
+
 Result<Picture> decode_as_rgb(ByteSpan file, bool& is_grey) {
   const auto damaged = [] {
     return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
   };
+  TG_TRY(check_png_size(file));
   const int bytes = static_cast<int>(file.size());
   int width = 0;
   int height = 0;
@@ -72,12 +88,12 @@ Result<Picture> decode_as_rgb(ByteSpan file, bool& is_grey) {
   if (stbi_info_from_memory(file.data(), bytes, &width, &height, &stored) == 0) return damaged();
   const int64_t rows = std::abs(int64_t{height});  // Negative in a BMP whose top row is first.
   if (width < 1 || rows < 1) return damaged();
-  if (width * rows > kMaxPixels) {
-    return fail("the picture is {}x{}, past the limit of {} pixels", width, rows, kMaxPixels);
-  }
+  TG_TRY(check_size(width, rows));
   TG_TRY(check_uncompressed(file, rows, width, stored));
+  errno = 0;
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
       stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, 3), stbi_image_free);
+  if (!pixels && errno == ENOMEM) throw std::bad_alloc();
   if (!pixels) return damaged();
 
   Picture picture{{height, width, 3, {pixels.get(), pixels.get() + int64_t{height} * width * 3}}};

@@ -3,6 +3,9 @@ tegula_library(kernels
           portable/float.cpp portable/integer.cpp portable/exact.cpp
   USES embedded)
 
+# Each set compiles the same generic loops under its own names and flags.
+set_target_properties(tegula_kernels PROPERTIES UNITY_BUILD OFF)
+
 # Only these may round differently from one set to the next.
 set(inexact -ffp-contract=fast -fno-math-errno)
 set_source_files_properties(portable/float.cpp PROPERTIES COMPILE_OPTIONS "${inexact}")
@@ -10,7 +13,7 @@ set_source_files_properties(portable/float.cpp PROPERTIES COMPILE_OPTIONS "${ine
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2 avx2/binary.cpp avx2/depthwise.cpp avx2/integer.cpp avx2/pair_gemm.cpp
            avx2/quad_gemm.cpp avx2/exact.cpp)
-  set(avx512 avx512/depthwise.cpp avx512/quad_gemm.cpp)
+  set(avx512 avx512/depthwise.cpp avx512/direct_depthwise.cpp avx512/quad_gemm.cpp)
   # GCC 12 warns of the undefined vectors in its own intrinsics.
   set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)

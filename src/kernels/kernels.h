@@ -34,6 +34,9 @@ struct IntegerKernels {
   void (*pair_rows)(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count);
   void (*depthwise)(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
   void (*depthwise_accumulate)(const Depthwise& op, Pixels<int32_t> sums);
+  /// Null in a set where row pairs are as fast.
+  void (*direct_depthwise)(const DirectDepthwise<int8_t>& op, const Requantizer& requantizer,
+                           int8_t* out);
 
   /// By `tg_rescale`. Each pixel's sums are padded to whole blocks.
   void (*requantize)(const int32_t* sums, int64_t pixels, int64_t channels, const Rescale* blocks,
@@ -89,6 +92,7 @@ struct FloatKernels {
   void (*gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
   void (*narrow_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
   void (*depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
+  void (*direct_depthwise)(const DirectDepthwise<float>& op, const FloatFinish& finish, float* out);
 
   /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 16 channels.
   void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,

@@ -93,6 +93,29 @@ struct Depthwise {
   int64_t channels;
 };
 
+/// A square depthwise window on some rows of one image as they lie. Bytes have 128 added.
+template <typename T>
+struct DirectDepthwise {
+  const T* input;
+  int64_t height, width;  ///< Of the input, which has a row at least.
+  int64_t top, left;      ///< Of the first window, which may start on padding.
+  int64_t rows, columns;  ///< Of the output.
+  int64_t channels;
+  int64_t pixel_step;  ///< In both.
+  int64_t size;        ///< 3 or 5.
+  int64_t stride;      ///< 1 or 2.
+  T padding;
+  /// Bytes are [block][column][four rows][kQuadBlock][4], and floats [row][column][channel].
+  const T* weights;
+};
+
+/// The rest of a `DirectDepthwise` on floats, which takes all the channels, and at least 16.
+struct FloatFinish {
+  const float* bias;
+  const float* zeros;  ///< As long as a row of the input.
+  float low, high;
+};
+
 /// Output channels in one block of float weights.
 inline constexpr int64_t kFloatBlock = 16;
 

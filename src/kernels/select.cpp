@@ -27,6 +27,7 @@ IntegerKernels avx512_integer() {
   set.split = avx512::split;
   set.quad_gemm = avx512::quad_gemm;
   set.depthwise = avx512::depthwise;
+  set.direct_depthwise = avx512::direct_depthwise;
   return set;
 }
 #endif

@@ -8,9 +8,11 @@
 namespace tegula {
 namespace {
 
+constexpr size_t kAlignment = sizeof(int64_t);
+
 Bytes read(const Bytes& file, const flatbuffers::Vector<uint8_t>* bytes) {
   if (bytes == nullptr) return {};
-  return file.share({bytes->data(), bytes->size()}, sizeof(int64_t));
+  return file.share({bytes->data(), bytes->size()}, kAlignment);
 }
 
 Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from) {
@@ -57,6 +59,7 @@ Result<ShapeGroup> read_group(const Bytes& file, const stored::ShapeGroup& from)
     TG_ASSIGN(partition.backend, backend_named(part->backend()->str()));
     partition.nodes = {placed, placed + part->node_count()};
     placed = partition.nodes.end;
+    if (partition.nodes.empty()) return fail("a partition has no nodes");
     if (const stored::NpuProgram* p = part->program()) {
       partition.program = {p->architecture(),  read(file, p->config()),    p->program_bytes(),
                            p->scratch_bytes(), read(file, p->layer_map()), p->columns(),
@@ -71,10 +74,51 @@ Result<ShapeGroup> read_group(const Bytes& file, const stored::ShapeGroup& from)
   return group;
 }
 
+// Tables may share their parts, so a small file can stand for a vast package.
+Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
+  constexpr size_t kAllowance = size_t{1} << 29;
+  size_t bytes = 0;
+  const auto count = [&](size_t record, const auto*... parts) {
+    bytes += (record + ... + (parts != nullptr ? parts->size() * sizeof parts->Get(0) : 0));
+  };
+  // Aligned data stays in the file.
+  const auto count_data = [&](const flatbuffers::Vector<uint8_t>* data) {
+    if (data != nullptr && reinterpret_cast<uintptr_t>(data->data()) % kAlignment != 0)
+      count(0, data);
+  };
+  for (const flatbuffers::String* name : *root.backends()) count(0, name);
+  for (const stored::ShapeGroup* group : *root.groups()) {
+    count(sizeof(ShapeGroup), group->inputs(), group->outputs());
+    for (const stored::Tensor* tensor : *group->tensors()) {
+      count(sizeof(Tensor), tensor->name(), tensor->alias(), tensor->shape(),
+            tensor->source_axes());
+      count_data(tensor->data());
+    }
+    for (const stored::Node* node : *group->nodes()) {
+      count(sizeof(Node), node->parameters(), node->inputs(), node->outputs());
+    }
+    for (const stored::Layer* layer : *group->layers()) {
+      count(sizeof(Layer), layer->name(), layer->op(), layer->reason());
+    }
+    for (const stored::State* state : *group->states()) count(sizeof(State), state->initial());
+    for (const stored::Partition* partition : *group->partitions()) {
+      count(sizeof(Partition));
+      if (const stored::NpuProgram* program = partition->program()) {
+        count(0, program->config(), program->layer_map());
+      }
+    }
+  }
+  if (const size_t limit = kAllowance + 8 * file_bytes; bytes > limit) {
+    return fail("it unpacks to {} bytes, past the limit of {} for its size", bytes, limit);
+  }
+  return {};
+}
+
 Result<Package> read_payload(const Bytes& file, ByteSpan payload) {
   flatbuffers::Verifier verifier(payload.data(), payload.size(), 64, 1 << 24);
   if (!stored::VerifyPackageBuffer(verifier)) return fail("its tables are malformed");
   const stored::Package& root = *stored::GetPackage(payload.data());
+  TG_TRY(check_unpacked_size(root, payload.size()));
   Package package{.target = root.target()->str(), .npu_filter = read(file, root.npu_filter())};
   for (const flatbuffers::String* name : *root.backends()) {
     TG_ASSIGN(package.backends.emplace_back(), backend_named(name->str()));

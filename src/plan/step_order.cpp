@@ -1,5 +1,6 @@
 #include "plan/step_order.h"
 
+#include <numeric>
 #include <random>
 #include <set>
 #include <tuple>
@@ -8,8 +9,10 @@ namespace tegula {
 namespace {
 
 // The beam narrows as the steps grow many, so that the search stays within a tenth of a second.
-constexpr int64_t kMostWork = 4'000'000;
+constexpr int64_t kMostSearchWork = 4'000'000;
 constexpr int64_t kWidestBeam = 256;
+// Where thousands of steps are ready at once, even one prefix has too many moves to rank them all.
+constexpr int64_t kMostMoves = 2 * kMostSearchWork;
 
 // Some steps that have run.
 struct Prefix {
@@ -49,22 +52,30 @@ class Search {
   std::vector<size_t> run() const {
     const int64_t count = std::ssize(steps_.steps);
     const auto width = static_cast<size_t>(
-        std::clamp<int64_t>(kMostWork / std::max<int64_t>(count * count, 1), 1, kWidestBeam));
+        std::clamp<int64_t>(kMostSearchWork / std::max<int64_t>(count * count, 1), 1, kWidestBeam));
     std::vector<Prefix> beam = {start()};
     std::vector<std::vector<Move>> history;
-    while (std::ssize(history) < count) {
+    std::vector<size_t> order(count);
+    for (int64_t ranked = 0; std::ssize(history) < count;) {
+      const std::vector<Move> moves = ranked_moves(beam);
+      ranked += std::ssize(moves);
+      if (ranked > kMostMoves) {
+        std::iota(order.begin(), order.end(), 0);
+        return order;
+      }
       std::vector<Prefix> next;
       std::vector<Move>& taken = history.emplace_back();
       std::set<uint64_t> seen;
-      for (const Move& move : ranked_moves(beam)) {
+      for (const Move& move : moves) {
         if (next.size() == width) break;
         if (!seen.insert(beam[move.prefix].key ^ keys_[move.step]).second) continue;
-        next.push_back(extended(beam[move.prefix], move));
+        // A copy takes time for every step, done or not.
+        Prefix& prefix = beam[move.prefix];
+        next.push_back(extended(width == 1 ? std::move(prefix) : Prefix(prefix), move));
         taken.push_back(move);
       }
       beam = std::move(next);
     }
-    std::vector<size_t> order(count);
     for (size_t level = count, at = 0; level-- > 0; at = history[level][at].prefix) {
       order[level] = history[level][at].step;
     }

@@ -14,8 +14,10 @@ namespace {
 constexpr const char* kCycles = "running_cycles";
 constexpr const char* kTime = "milliseconds";
 constexpr size_t kMostLayersShown = 20;
-constexpr int kDeepestNesting = 4;
 constexpr double kLargestFigure = 1e19;
+
+// Unlike `Json`, it copies nothing as it grows, so no depth of nesting can overflow the stack.
+using Document = nlohmann::json;
 
 struct Cost {
   double value = 0;
@@ -38,26 +40,23 @@ struct Change {
   }
 };
 
-bool has_figures(const Json& row) {
+bool has_figures(const Document& row) {
   return std::ranges::all_of(comparable_metrics(), [&](const std::string& key) {
     return row.contains(key) && row[key].is_number() && row[key] >= 0 && row[key] < kLargestFigure;
   });
 }
 
-bool is_row(const Json& row) {
-  return has_figures(row) && row.value("name", Json()).is_string() &&
-         row.value("backend", Json()).is_string();
+bool is_row(const Document& row) {
+  const auto has_text = [&](const char* key) { return row.contains(key) && row[key].is_string(); };
+  return has_figures(row) && has_text("name") && has_text("backend");
 }
 
-const char* rows_key(const Json& profile) {
+const char* rows_key(const Document& profile) {
   return profile.contains("layers") ? "layers" : "instructions";
 }
 
-Result<Json> parse(const SavedProfile& saved) {
-  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) {
-    return depth <= kDeepestNesting;
-  };
-  Json json = Json::parse(saved.text, is_shallow, /*allow_exceptions=*/false);
+Result<Document> parse(const SavedProfile& saved) {
+  Document json = Document::parse(saved.text, nullptr, /*allow_exceptions=*/false);
   const char* rows = rows_key(json);
   if (json.contains("total") && has_figures(json["total"]) && json[rows].is_array() &&
       std::all_of(json[rows].begin(), json[rows].end(), is_row)) {
@@ -68,13 +67,14 @@ Result<Json> parse(const SavedProfile& saved) {
 }
 
 // Rows go by name, and those of one name in order. The instructions of a layer are summed.
-std::vector<Change> changes_between(const Json& older, const Json& newer, const std::string& key) {
+std::vector<Change> changes_between(const Document& older, const Document& newer,
+                                    const std::string& key) {
   const bool sums_names = !older.contains("layers") || !newer.contains("layers");
   std::vector<Change> changes;
   std::map<std::pair<std::string, int>, size_t> places;
-  for (const Json* profile : {&older, &newer}) {
+  for (const Document* profile : {&older, &newer}) {
     std::map<std::string, int> repeats;
-    for (const Json& row : (*profile)[rows_key(*profile)]) {
+    for (const Document& row : (*profile)[rows_key(*profile)]) {
       const std::string name = row["name"];
       const auto [place, is_new] =
           places.try_emplace({name, sums_names ? 0 : repeats[name]++}, changes.size());
@@ -161,8 +161,8 @@ std::vector<std::string> comparable_metrics() {
 
 Result<Comparison> compare_profiles(const SavedProfile& older, const SavedProfile& newer,
                                     const ComparisonRules& rules, Format format) {
-  TG_ASSIGN(const Json before, parse(older));
-  TG_ASSIGN(const Json after, parse(newer));
+  TG_ASSIGN(const Document before, parse(older));
+  TG_ASSIGN(const Document after, parse(newer));
   const bool have_cycles = before["total"][kCycles] > 0 && after["total"][kCycles] > 0;
   const std::string key = rules.metric.value_or(have_cycles ? kCycles : kTime);
   const Change total{"total", Cost{before["total"][key]}, Cost{after["total"][key]}};

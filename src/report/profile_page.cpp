@@ -9,7 +9,7 @@ namespace tegula::report {
 namespace {
 
 // About a megabyte, and few enough to redraw at once.
-constexpr size_t kMostSlices = 30'000;
+constexpr size_t kMostSlicesOnPage = 30'000;
 
 constexpr std::string_view kDataMark = "@DATA@";
 
@@ -84,7 +84,7 @@ std::string as_script_content(const Json& json) {
 }  // namespace
 
 std::string profile_page(std::string_view model, const Profile& by_layer, Timeline timeline) {
-  emulator::coarsen(timeline.tracks, 0, kMostSlices);
+  emulator::coarsen(timeline.tracks, 0, kMostSlicesOnPage);
   const Json data = {{"model", model},
                      {"profile", profile_json(by_layer)},
                      {"array", to_json(by_layer.target)},

@@ -85,7 +85,12 @@ Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
 
 Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> model,
                                                  ContextOptions options) {
-  TG_TRY(check_options(*model, options));
+  // The system may promise more than it has, and then kill the process that takes it up.
+  TG_ASSIGN(const Footprint needs, footprint(*model, options));
+  if (const int64_t memory = Device::host().memory_bytes(); needs.host > memory) {
+    return fail(Cause::kOutOfMemory, "out of memory: a run needs {} bytes, and this machine has {}",
+                needs.host, memory);
+  }
   auto context = std::make_unique<Context>(std::move(model), options);
   const Model& own = context->model();
   if (const int64_t bytes = own.needs().device_scratch_bytes; bytes > 0) {

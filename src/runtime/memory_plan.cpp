@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "backends/cpu/bands.h"
 #include "plan/arena.h"
 
 namespace tegula {
@@ -84,6 +85,10 @@ class Planner {
           of(id).host_touches = true;
         }
       }
+    }
+    if (partition.backend != Backend::kCpu) return;
+    for (const Interval run : cpu::banded_runs(graph_, partition.nodes, last_)) {
+      keep_alive(graph_.nodes[run.begin].inputs[0], run);
     }
   }
 

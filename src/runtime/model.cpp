@@ -38,6 +38,24 @@ Status fit_to_opencl_device(ShapeGroup& group, std::span<const Backend> backends
   return {};
 }
 
+Result<HostProgram> host_program(const Graph& graph, const Partition& partition,
+                                 std::span<const int64_t> last_uses, const PrepareKernel& on_cpu,
+                                 WeightStore& store) {
+  const Interval nodes = partition.nodes;
+  if (partition.backend == Backend::kReference) {
+    return load_on_host(graph, nodes.begin, prepare_nodes(graph, nodes, reference::prepare, store));
+  }
+  const bool is_cpu = partition.backend == Backend::kCpu;
+  if (is_cpu) TG_TRY(cpu::check_instruction_set());
+  for (int64_t i = nodes.begin; i < nodes.end; ++i) {
+    if (const Status runs = (is_cpu ? cpu::check : mcu::check)(graph, graph.nodes[i]); !runs) {
+      return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
+    }
+  }
+  if (is_cpu) return cpu::load(graph, nodes, last_uses, on_cpu, store);
+  return load_on_host(graph, nodes.begin, prepare_nodes(graph, nodes, mcu::prepare, store));
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const Model>> Model::load(Package package, std::optional<int> device) {
@@ -67,8 +85,17 @@ Status Model::prepare() {
     Group& group = groups_.emplace_back(Group{plan_memory(source)});
     needs_.arena_bytes = std::max(needs_.arena_bytes, group.plan.arena_bytes);
     const std::vector<int64_t> last = last_uses(source.graph);
+    const PrepareKernel on_cpu = cpu::preparer(source.graph);
     for (const Partition& partition : source.partitions) {
-      TG_ASSIGN(group.executables.emplace_back(), prepare(source.graph, partition, last));
+      if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
+        TG_ASSIGN(group.executables.emplace_back(), prepare(source.graph, partition, last));
+        continue;
+      }
+      TG_ASSIGN(HostProgram program, host_program(source.graph, partition, last, on_cpu, store_));
+      needs_.scratch_bytes_per_worker =
+          std::max(needs_.scratch_bytes_per_worker,
+                   round_up(program.scratch_bytes, ZeroedBytes::kAlignment));
+      group.executables.push_back(std::move(program.executable));
     }
   }
   footprint_.host += store_.bytes();
@@ -87,28 +114,8 @@ Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Par
     if (device_ == nullptr) return nullptr;
     return npu::load(graph, std::move(border), program, *device_->card(), filter_);
   }
-  if (partition.backend == Backend::kOpenCl) {
-    if (device_ == nullptr) return nullptr;
-    return opencl::load(graph, partition.nodes, border_of(graph, partition.nodes, last_uses));
-  }
-  PrepareKernel prepare_kernel = reference::prepare;
-  if (partition.backend != Backend::kReference) {
-    const bool is_cpu = partition.backend == Backend::kCpu;
-    prepare_kernel = mcu::prepare;
-    if (is_cpu) {
-      TG_TRY(cpu::check_instruction_set());
-      prepare_kernel = cpu::preparer(graph);
-    }
-    for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
-      if (const Status runs = (is_cpu ? cpu::check : mcu::check)(graph, graph.nodes[i]); !runs) {
-        return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
-      }
-    }
-  }
-  HostProgram program = load_on_host(graph, partition.nodes, prepare_kernel, store_);
-  needs_.scratch_bytes_per_worker = std::max(
-      needs_.scratch_bytes_per_worker, round_up(program.scratch_bytes, ZeroedBytes::kAlignment));
-  return std::move(program.executable);
+  if (device_ == nullptr) return nullptr;
+  return opencl::load(graph, partition.nodes, border_of(graph, partition.nodes, last_uses));
 }
 
 Result<Target> Model::target() const {

@@ -1,6 +1,7 @@
 #include "split/device_image.h"
 
 #include <algorithm>
+#include <map>
 
 #include "embedded/npu_registers.h"
 #include "split/mem_format.h"
@@ -15,26 +16,27 @@ Interval area_after(Interval previous, int64_t bytes) {
   return {begin, begin + bytes};
 }
 
-// Where the tensor lies if it is one of `ids`, which fill that area.
-std::optional<int64_t> address_among(const Graph& graph, std::span<const TensorId> ids,
-                                     Interval area, TensorId id) {
-  const auto found = std::ranges::find(ids, id);
-  if (found == ids.end()) return std::nullopt;
-  return area.begin + word_offsets(graph, ids)[found - ids.begin()];
+using Addresses = std::map<TensorId, int64_t>;
+
+// `ids` fill that area. A tensor that is listed twice keeps its first place.
+void add_addresses(const Graph& graph, std::span<const TensorId> ids, Interval area,
+                   Addresses& addresses) {
+  const std::vector<int64_t> offsets = word_offsets(graph, ids);
+  for (size_t i = 0; i < ids.size(); ++i) addresses.emplace(ids[i], area.begin + offsets[i]);
 }
 
 // Appends the job's scratch and tensors to its regions, and widens `inter` to hold its share.
-void place_tensors(const Graph& graph, const mcu::Action& action, DeviceImage& image,
-                   DeviceImage::Job& job) {
+void place_tensors(const Graph& graph, const mcu::Action& action, const Addresses& ports,
+                   DeviceImage& image, DeviceImage::Job& job) {
   Interval last{image.inter.begin, image.inter.begin + action.npu->scratch_bytes};
   job.regions.push_back(last);
   for (const auto* side : {&action.border.inputs, &action.border.outputs}) {
     for (const TensorId id : *side) {
       const int64_t bytes = word_bytes(graph.tensors[id]);
-      std::optional<int64_t> address = address_among(graph, graph.inputs, image.input, id);
-      if (!address) address = address_among(graph, graph.outputs, image.output, id);
-      if (!address) last = area_after(last, bytes);
-      job.regions.push_back(address ? Interval{*address, *address + bytes} : last);
+      const auto port = ports.find(id);
+      if (port == ports.end()) last = area_after(last, bytes);
+      job.regions.push_back(port == ports.end() ? last
+                                                : Interval{port->second, port->second + bytes});
     }
   }
   image.inter.end = std::max(image.inter.end, last.end);
@@ -67,9 +69,12 @@ Result<DeviceImage> lay_out(const Graph& graph, const mcu::Program& program, Byt
   image.input = area_after(image.filter, word_offsets(graph, graph.inputs).back());
   image.output = area_after(image.input, word_offsets(graph, graph.outputs).back());
   image.inter = area_after(image.output, 0);
+  Addresses ports;
+  add_addresses(graph, graph.inputs, image.input, ports);
+  add_addresses(graph, graph.outputs, image.output, ports);
   for (size_t i = 0; i < actions.size(); ++i) {
     image.jobs[i].regions.push_back(image.filter);
-    place_tensors(graph, *actions[i], image, image.jobs[i]);
+    place_tensors(graph, *actions[i], ports, image, image.jobs[i]);
   }
   if (image.bytes() + TG_NPU_FIRST_ADDRESS > UINT32_MAX) {
     return fail(Cause::kOutOfMemory, "it needs {} bytes of the NPU's memory, which has 4 GiB",

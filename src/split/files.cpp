@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/file.h"
+#include "base/file_set.h"
 #include "base/text.h"
 
 namespace tegula::aot {
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 // As the folder's manifest lists them.
 std::set<std::string> written_earlier(const fs::path& folder) {
   const Bytes file = read_file(folder / kManifestName).value_or(Bytes());
-  const auto manifest = nlohmann::json::parse(as_text(file.span()), nullptr, false);
+  const auto manifest = nlohmann::json::parse(decode_text(file.span()), nullptr, false);
   std::set<std::string> names;
   if (!manifest.contains("build_version") || !manifest.contains("files")) return names;
   for (const nlohmann::json& name : manifest["files"]) {
@@ -50,22 +51,14 @@ Status write_files(const Files& files, const std::string& folder) {
     return fail("{} exists, and no earlier split wrote it; move it, or split into another folder",
                 path.string());
   }
-  const auto write = [&](const Files::value_type& file) -> Status {
-    const fs::path path = fs::path(folder) / file.first;
-    TG_TRY(make_folder(path.parent_path()));
-    return write_file(path, as_bytes(file.second));
-  };
+  FileSet set;
   // An earlier model's source would otherwise build with this model's blobs.
   for (const std::string& name : own) {
-    if (!files.contains(name) && is_source_name(name)) fs::remove(fs::path(folder) / name, ignored);
+    if (!files.contains(name) && is_source_name(name)) set.remove(fs::path(folder) / name);
   }
-  // The manifest goes first, so that a split that was cut short can be repeated.
-  TG_TRY(write(*files.find(kManifestName)));
-  fs::remove(fs::path(folder) / "actual_output.mem", ignored);
-  for (const Files::value_type& file : files) {
-    if (file.first != kManifestName) TG_TRY(write(file));
-  }
-  return {};
+  set.remove(fs::path(folder) / "actual_output.mem");
+  for (const auto& [name, content] : files) TG_TRY(set.add_in(folder, name, as_bytes(content)));
+  return set.publish();
 }
 
 }  // namespace tegula::aot

@@ -12,17 +12,17 @@
 namespace tegula::aot {
 namespace {
 
-constexpr size_t kLongestName = 72;
+constexpr size_t kLongestComment = 72;
 
 // A name from the model, as the text of a C comment. Nothing in it can end the comment, join two
 // lines or make a trigraph.
 std::string comment_text(std::string_view name) {
-  std::string text(name.substr(0, kLongestName));
+  std::string text(name.substr(0, kLongestComment));
   for (char& letter : text) {
     const bool is_plain = letter >= ' ' && letter <= '~';
     if (!is_plain || letter == '*' || letter == '\\' || letter == '?') letter = '_';
   }
-  return name.size() > kLongestName ? text + "..." : text;
+  return name.size() > kLongestComment ? text + "..." : text;
 }
 
 std::string type_constant(DType type) {

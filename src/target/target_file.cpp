@@ -17,7 +17,10 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormatVersion = 1;
-constexpr int64_t kMaxTargetFileBytes = 1 << 20;
+// Ten times a file with every key. The parser's time grows with the square of this.
+constexpr int64_t kMaxTargetFileBytes = 1 << 16;
+constexpr size_t kMaxNameBytes = 1024;
+constexpr int64_t kMaxOnChipBytes = int64_t{1} << 32;
 constexpr int kMaxColumns = 128;
 
 struct Field {
@@ -166,7 +169,9 @@ Status read_number(const Field& field, const Json& json) {
 Status read_noc_columns(Target& target, const Json& json) {
   target.shim_noc_columns.clear();
   if (json == "all") return {};
-  if (!json.is_array() || json.empty()) return fail("must be \"all\" or a list of columns");
+  if (!json.is_array() || json.empty() || json.size() > kMaxColumns) {
+    return fail("must be \"all\" or a list of up to {} columns", kMaxColumns);
+  }
   for (const Json& column : json) {
     TG_TRY(read_number({"", &target.shim_noc_columns.emplace_back(), 0, kMaxColumns - 1}, column));
   }
@@ -184,6 +189,8 @@ Status read_key(Target& target, const std::vector<Field>& fields, const std::str
     if (!json.is_string() || json.get<std::string>().empty())
       return fail("must be text, not {}", shown(json));
     target.name = printable(json.get<std::string>());
+    if (target.name.size() > kMaxNameBytes)
+      return fail("is past the limit of {} bytes", kMaxNameBytes);
     return {};
   }
   if (key == "is_npu") {
@@ -216,6 +223,11 @@ Status check_relations(const Target& target) {
   if (target.memory_tile_rows > 0 && target.architecture == Architecture::kAie1) {
     return fail("key 'memory_tile_rows' must be 0 where 'architecture' is AIE1");
   }
+  if (const int64_t bytes = target.cores() * target.local_memory_bytes +
+                            target.columns * target.memory_tile_rows * target.memory_tile_bytes;
+      bytes > kMaxOnChipBytes) {
+    return fail("its tiles have {} bytes of memory, past the limit of 4 GiB", bytes);
+  }
   if (!target.shim_noc_columns.empty() &&
       std::ranges::min(target.shim_noc_columns) >= target.columns) {
     return fail("key 'shim_noc_columns' names no column below 'columns', so nothing reaches DRAM");
@@ -224,6 +236,9 @@ Status check_relations(const Target& target) {
 }
 
 Result<Json> parse_object(std::string_view text) {
+  if (std::ssize(text) > kMaxTargetFileBytes) {
+    return fail("it is larger than the limit of {} bytes", kMaxTargetFileBytes);
+  }
   std::set<std::string> keys;
   std::string problem;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {

@@ -76,7 +76,9 @@ Result<std::vector<Tensor>> run_samples(Context& context, const Feed& feed) {
 Result<Capture> capture_taps(Graph graph, std::span<const Tap> taps, const Compile& compile,
                              const Feed& feed) {
   if (taps.empty()) return Capture();
-  const std::vector<TensorId> own_outputs = std::exchange(graph.outputs, {});
+  std::map<TensorId, size_t> own_outputs;
+  for (size_t i = 0; i < graph.outputs.size(); ++i) own_outputs.emplace(graph.outputs[i], i);
+  graph.outputs.clear();
   const std::vector<Layer> layers = graph.layers;
   for (const Tap tap : taps) graph.outputs.push_back(tap.tensor);
   TG_ASSIGN(Package package, compile(std::move(graph)));
@@ -90,9 +92,9 @@ Result<Capture> capture_taps(Graph graph, std::span<const Tap> taps, const Compi
     const LayerId layer = taps[i].layer;
     const auto [place, is_new] = places.try_emplace({layer, tensors[i].name}, values.size());
     if (is_new) values.push_back({layer, layers[layer].op, tensors[i], backends[layer]});
-    if (const auto own = std::ranges::find(own_outputs, taps[i].tensor); own != own_outputs.end()) {
+    if (const auto own = own_outputs.find(taps[i].tensor); own != own_outputs.end()) {
       values[place->second].tensor = tensors[i];
-      values[place->second].output = own - own_outputs.begin();
+      values[place->second].output = own->second;
     }
   }
   std::ranges::stable_sort(values, {}, &LayerValue::layer);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "io/npy.h"
 #include "report/json.h"
@@ -12,8 +11,8 @@ namespace {
 
 constexpr size_t kFewestDigits = 3;
 
-Status write_tensor(const std::string& path, const Tensor& tensor) {
-  return write_file(path, to_npy(tensor.type, tensor.shape, tensor.data.span()));
+std::vector<uint8_t> array_of(const Tensor& tensor) {
+  return to_npy(tensor.type, tensor.shape, tensor.data.span());
 }
 
 }  // namespace
@@ -48,17 +47,16 @@ std::vector<std::string> file_stems(const Capture& capture) {
   return stems;
 }
 
-Status write_dump(const std::string& folder, const Capture& capture,
-                  std::span<const Tensor> inputs) {
-  TG_TRY(make_folder(folder + "/inputs"));
+Status add_dump(const std::string& folder, const Capture& capture, std::span<const Tensor> inputs,
+                FileSet& files) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    TG_TRY(write_tensor(fmt::format("{}/inputs/input_{}.npy", folder, i), inputs[i]));
+    TG_TRY(files.add_in(folder, fmt::format("inputs/input_{}.npy", i), array_of(inputs[i])));
   }
   const std::vector<std::string> stems = file_stems(capture);
   report::Json layers = report::Json::array();
   for (size_t i = 0; i < capture.size(); ++i) {
     const Tensor& tensor = capture[i].tensor;
-    TG_TRY(write_tensor(fmt::format("{}/{}.npy", folder, stems[i]), tensor));
+    TG_TRY(files.add_in(folder, stems[i] + ".npy", array_of(tensor)));
     layers.push_back({{"layer", capture[i].layer},
                       {"name", tensor.name},
                       {"op", capture[i].op},
@@ -68,7 +66,7 @@ Status write_dump(const std::string& folder, const Capture& capture,
                       {"scale", tensor.scale},
                       {"zero_point", tensor.zero_point}});
   }
-  return write_file(folder + "/layers.json", as_bytes(report::to_text({{"layers", layers}})));
+  return files.add_in(folder, "layers.json", as_bytes(report::to_text({{"layers", layers}})));
 }
 
 }  // namespace tegula::verify

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file_set.h"
 #include "verify/capture.h"
 
 // A folder with a file for each layer's output.
@@ -14,8 +15,8 @@ std::string plain_name(std::string_view name);
 /// For each value, its file's name without the ending, as in "007_block_1_relu". No two are alike.
 std::vector<std::string> file_stems(const Capture& capture);
 
-/// Also writes `inputs/input_<i>.npy`, and `layers.json`, which lists the files.
-Status write_dump(const std::string& folder, const Capture& capture,
-                  std::span<const Tensor> inputs);
+/// Also adds `inputs/input_<i>.npy`, and `layers.json`, which lists the files.
+Status add_dump(const std::string& folder, const Capture& capture, std::span<const Tensor> inputs,
+                FileSet& files);
 
 }  // namespace tegula::verify

@@ -75,19 +75,21 @@ class Names {
   }
 
  private:
+  template <typename Iterator>
+  static std::optional<size_t> only_in(Iterator first, Iterator end) {
+    if (first == end || std::next(first) != end) return std::nullopt;
+    return first->second;
+  }
+
   template <typename Map>
   static std::optional<size_t> only(const Map& map, const std::string& key) {
-    if (key.empty() || map.count(key) != 1) return std::nullopt;
-    return map.find(key)->second;
+    const auto range = map.equal_range(key);
+    return key.empty() ? std::nullopt : only_in(range.first, range.second);
   }
 
   std::optional<size_t> only_starting_with(const std::string& start) const {
-    const auto first = plain_names_.lower_bound(start);
-    if (start.size() < kShortestCutName ||
-        std::distance(first, plain_names_.lower_bound(start + '~')) != 1) {
-      return std::nullopt;
-    }
-    return first->second;
+    if (start.size() < kShortestCutName) return std::nullopt;
+    return only_in(plain_names_.lower_bound(start), plain_names_.lower_bound(start + '~'));
   }
 
   std::map<std::string, size_t> stems_, outputs_;
@@ -99,11 +101,6 @@ struct Candidates {
   int rank;
   std::vector<fs::path> files;
 };
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 // The order of axes in which the array has the tensor: empty for the tensor's own.
 Result<Shape> order_in(const NpyArray& array, const Tensor& like) {

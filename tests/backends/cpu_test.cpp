@@ -1,6 +1,7 @@
 // What the `cpu` backend does only for large layers or unusual values, which random graphs miss.
 #include <cmath>
 
+#include "backends/cpu/bands.h"
 #include "kernels/kernels.h"
 #include "support/graph_maker.h"
 #include "support/tolerance.h"
@@ -24,26 +25,29 @@ void expect_as_reference(const Graph& graph, const Buffers& inputs) {
   with_other_kernels(test);
 }
 
+int64_t between(std::mt19937& random, int64_t low, int64_t high) {
+  return low + static_cast<int64_t>(random() % (high - low + 1));
+}
+
 Graph blocks(uint32_t seed, DType type) {
   std::mt19937 random(seed);
-  const auto between = [&](int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(random() % (high - low + 1));
-  };
   GraphMaker maker(seed, type);
-  const int64_t narrow = 4 * between(4, 10);
-  const int64_t wide = between(0, 1) == 0 ? 4 * between(8, 40) : between(16, 140);
+  const int64_t narrow = 4 * between(random, 4, 10);
+  const int64_t wide =
+      between(random, 0, 1) == 0 ? 4 * between(random, 8, 40) : between(random, 16, 140);
   const Window same{centred(3), centred(3)};
   const Window halving{centred(3, 2), centred(3, 2)};
-  TensorId x = maker.input({between(1, 2), between(9, 44), between(9, 44), between(1, 4)});
+  TensorId x = maker.input({between(random, 1, 2), between(random, 9, 44), between(random, 9, 44),
+                            between(random, 1, 4)});
   const TensorId first = maker.convolution(x, halving, narrow);
   x = maker.convolution(first, {}, wide);
   x = maker.convolution(x, same, wide, wide);
   x = maker.add(maker.convolution(x, same, narrow, 1, {seed % 3 == 0 ? 7 : 0}), first);
   const TensorId middle = maker.convolution(x, same, wide);
   x = maker.convolution(middle, halving, wide, wide);
-  x = maker.convolution(x, {}, between(200, 600));
+  x = maker.convolution(x, {}, between(random, 200, 600));
   x = maker.pool(x, Pool::Kind::kMax, {{maker.shape(x)[1]}, {maker.shape(x)[2]}});
-  x = maker.convolution(x, {}, between(100, 300));
+  x = maker.convolution(x, {}, between(random, 100, 300));
   return std::move(maker).finish({middle, x});
 }
 
@@ -53,6 +57,64 @@ TEST(Cpu, ThreadsChangeNoBitOfLayersThatTheyShare) {
       SCOPED_TRACE(fmt::format("{} {}", name_of(type), seed));
       const Graph graph = blocks(seed, type);
       expect_as_reference(graph, random_inputs(graph, seed));
+    }
+  }
+}
+
+TEST(Cpu, SmallDepthwiseWindowsAreExactAtEveryEdge) {
+  for (int seed = 0; seed < 180 * sweep_factor(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const int64_t size = seed % 2 == 0 ? 3 : 5;
+    const int64_t stride = 1 + seed / 2 % 2;
+    const auto axis = [&] {
+      return WindowAxis{.size = size,
+                        .stride = stride,
+                        .before = between(random, 0, size - 1),
+                        .after = between(random, 0, size - 1)};
+    };
+    const Window window{axis(), axis()};
+    const auto length = [&](const WindowAxis& own) {
+      return std::max<int64_t>(size - own.before - own.after, 1) + between(random, 0, 14);
+    };
+    const int64_t channels = between(random, 2, seed % 3 == 0 ? 17 : 140);
+    const DType type = seed / 4 % 3 == 0 ? DType::kFloat32 : DType::kInt8;
+    GraphMaker maker(seed, type);
+    const TensorId x =
+        maker.input({between(random, 1, 2), length(window.y), length(window.x), channels});
+    const TensorId y =
+        maker.convolution(x, window, channels, channels,
+                          {.rounding = seed % 5 == 0 ? Rounding::kFloat32 : Rounding::kTwice});
+    Graph graph = std::move(maker).finish({y});
+    // A multiplier above one takes the kernels' general scaling.
+    if (seed % 5 == 1 && type == DType::kInt8)
+      std::get<Convolution>(graph.nodes[0].op).multipliers[0] = {1 << 30, 2};
+    expect_as_reference(graph, random_inputs(graph, seed));
+  }
+}
+
+TEST(Cpu, BandsGiveWhatWholeLayersDo) {
+  for (int seed = 0; seed < 9 * sweep_factor(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const DType type = std::array{DType::kInt8, DType::kFloat32, DType::kInt16}[seed % 3];
+    const int64_t wide = between(random, 110, 130) / size_of(type);
+    const auto window = [&](int64_t stride) {
+      const WindowAxis axis = centred(3 + 2 * between(random, 0, 1), stride, between(random, 1, 2));
+      return Window{axis, axis};
+    };
+    GraphMaker maker(seed, type);
+    TensorId x =
+        maker.input({between(random, 1, 2), between(random, 50, 70), between(random, 50, 60), 3});
+    x = maker.convolution(x, seed % 2 == 0 ? Window{} : Window{centred(3), centred(3)}, wide);
+    x = maker.convolution(x, window(between(random, 1, 2)), wide, wide);
+    x = maker.convolution(x, {}, between(random, 3, 9));
+    const Graph graph = std::move(maker).finish({x});
+    ASSERT_FALSE(cpu::banded_runs(graph, {0, 3}, last_uses(graph)).empty());
+    expect_as_reference(graph, random_inputs(graph, seed));
+    const Profile profile = profile_of(compile_for(graph, {kCpu}));
+    for (const ProfileRow& row : profile.rows) {
+      EXPECT_GT(row.counters.milliseconds, 0) << row.name;
     }
   }
 }
@@ -98,6 +160,39 @@ TEST(Cpu, MovesAndFindsValuesInLongLines) {
     const Graph graph = must(std::move(builder).finish({turned, largest}));
     expect_as_reference(graph, random_inputs(graph, 0));
   }
+}
+
+TEST(Cpu, ASumOfManyValuesMayPass32Bits) {
+  constexpr int64_t kCount = 1 << 17;
+  GraphBuilder builder;
+  builder.begin_layer("mean", "MEAN");
+  const Tensor words{.type = DType::kInt16, .shape = {kCount}};
+  const Reduce mean{.axes = {0}, .multiplier = {1 << 30, -16}, .rounding = Rounding::kOnce};
+  const TensorId y = must(builder.add_node(mean, {must(builder.add_input(words))}, words));
+  const Package package = compile_for(must(std::move(builder).finish({y})), {kCpu});
+  EXPECT_TRUE(same_bytes(run(package, {Buffer(2 * kCount, 0x70)}), {{0x70, 0x70}}));
+}
+
+// Every window holds the one pixel, and trillions of taps on padding.
+TEST(HostBackends, PaddingTakesAPoolNoTime) {
+  constexpr int64_t kSize = 1 << 24;
+  const WindowAxis axis{
+      .size = kSize, .stride = kSize / 64, .before = kSize - 1, .after = kSize - 1};
+  GraphBuilder builder;
+  builder.begin_layer("pool", "MAX_POOL_2D");
+  const TensorId x = must(builder.add_input({.shape = {1, 1, 1, 1}}));
+  const TensorId y = must(builder.add_node(Pool{.window = {axis, axis}}, {x}, {}));
+  const Graph graph = must(std::move(builder).finish({y}));
+  for (const Backend backend : {kReference, kCpu, kMcu}) {
+    EXPECT_TRUE(same_bytes(run(compile_for(graph, {backend}), {{42}}), {Buffer(64 * 64, 42)}));
+  }
+}
+
+TEST(Cpu, AStripThatIsNearlyAllPaddingIsRefused) {
+  const WindowAxis axis{.stride = 10'000, .before = 10'000, .after = 10'000};
+  const Package package =
+      compile_for(one_convolution({1, 1, 1, 1}, {axis, axis}, 1), {kCpu, kReference});
+  EXPECT_THAT(package.groups[0].reasons[0], HasSubstr("one strip of its padded input needs"));
 }
 
 TEST(Cpu, CurvesAreNearTheirDefinitions) {

@@ -61,6 +61,13 @@ TEST(OpenClCheck, RefusesWhatADeviceDoesNotPromise) {
                              .has_float64 = false}));
 }
 
+TEST(OpenClCheck, AllocatesNothingForWhatItRefuses) {
+  const Graph graph =
+      one_node(MatMul{}, {{.shape = {1, 1, 1}}, {.shape = {1, kMaxElements, 1}}}, {});
+  EXPECT_THAT(error_of(opencl::check(graph, graph.nodes[0], {})),
+              HasSubstr("it needs a buffer of"));
+}
+
 class OpenCl : public ::testing::Test {
  protected:
   void SetUp() override {

@@ -1,4 +1,6 @@
 #include "compiler/compiler.h"
+#include "compiler/passes.h"
+#include "graph/validate.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
@@ -46,7 +48,13 @@ TEST(Placement, TheNpuSaysWhyItRefuses) {
        [](GraphMaker& m) {
          return m.convolution(m.input({1, 1, 1, 300'000}), {}, 1, 1, {0, Rounding::kFloat64});
        },
-       "past the 32 bits"}};
+       "past the 32 bits"},
+      {DType::kInt8,
+       [](GraphMaker& m) {
+         const Shape shape = {40'000, 40'000};
+         return m.move(must(transposition(shape, {1, 0})), {m.input(shape)});
+       },
+       "jobs or more, and the limit is 100000"}};
   for (const auto& [type, make, reason] : cases) {
     GraphMaker maker(0, type);
     const TensorId y = make(maker);
@@ -125,10 +133,67 @@ TEST(Placement, PaddingIsFusedOnlyWhereThatChangesNothing) {
   }
 }
 
+TEST(Passes, EveryPaddingOfAChainIsFused) {
+  constexpr int64_t kCount = 3000;
+  GraphMaker maker(0, DType::kFloat32);
+  TensorId x = maker.input({1, 1, 1, 1});
+  for (int64_t i = 0; i < kCount; ++i)
+    x = maker.move(padding(maker.shape(x), {0, 1, 0, 0}, {0, 0, 0, 0}, 0), {x});
+  x = maker.convolution(x, {}, 1);
+  Graph graph = std::move(maker).finish({x});
+  fuse_padding(graph);
+  ASSERT_EQ(graph.nodes.size(), 1);
+  EXPECT_EQ(std::get<Convolution>(graph.nodes[0].op).window.y.before, kCount);
+  EXPECT_EQ(graph.layers[0].fused_into, kCount);
+}
+
+TEST(Passes, ClampsAreFoldedThroughReshapes) {
+  GraphBuilder builder;
+  builder.begin_layer("all", "ALL");
+  const Tensor real{.name = "real", .type = DType::kFloat32, .shape = {4}};
+  TensorId x =
+      must(builder.add_node(Unary{Unary::Kind::kExp}, {must(builder.add_input(real))}, real));
+  for (const Clamp clamp : {Clamp{1, 9}, Clamp{2, 20}, Clamp{0, 8}}) {
+    x = must(builder.add_node(Reshape{{4}}, {x}, real));
+    x = must(builder.add_node(Unary{.clamp = clamp}, {x}, real));
+  }
+  Graph graph = must(std::move(builder).finish({x}));
+  fold_into_producers(graph);
+  must(validate(graph));
+  ASSERT_EQ(graph.nodes.size(), 4);
+  const Clamp clamp = std::get<Unary>(graph.nodes[0].op).clamp;
+  EXPECT_EQ(std::pair(clamp.low, clamp.high), std::pair(2.0F, 8.0F));
+  for (const Node& node : graph.nodes)
+    EXPECT_EQ(graph.output(node).name, node.outputs[0] == x ? "real" : "");
+}
+
+TEST(Passes, AWrapperThatComputesAStateStays) {
+  for (const bool has_state : {false, true}) {
+    GraphBuilder builder;
+    builder.begin_layer("in", "RESHAPE");
+    const Tensor real{.type = DType::kFloat32, .shape = {1}};
+    TensorId x = must(builder.add_input({.shape = {1}, .scale = 1}));
+    x = must(builder.add_node(Reshape{{1}}, {x}, {.scale = 1}));
+    builder.begin_layer("out", "DEQUANTIZE");
+    x = must(builder.add_node(Convert{Convert::Kind::kDequantize}, {x}, real));
+    Graph graph = must(std::move(builder).finish({x}));
+    if (has_state) {
+      graph.states.push_back(
+          {static_cast<TensorId>(graph.tensors.size()), x, Bytes(std::vector{0.0F})});
+      graph.tensors.push_back(real);
+    }
+    strip_wrappers(graph);
+    EXPECT_EQ(error_of(validate(graph)), "no error");
+    EXPECT_EQ(graph.nodes.size(), has_state ? 2 : 1);
+  }
+}
+
 TEST(Placement, ATargetThatCannotBeCompiledForSaysWhy) {
   const std::pair<const char*, const char*> cases[] = {
       {"xcvc1902", "cannot compile for target xcvc1902: it has no memory tiles"},
       {R"({"local_memory_bytes": 4096})", "its 'local_memory_bytes' is 4096"},
+      {R"({"local_memory_bytes": 262144, "memory_tile_bytes": 16384})",
+       "its 'memory_tile_bytes' is 16384"},
       {R"({"columns": 1, "shim_channels": 1})", "need 2 shim channels"}};
   for (const auto& [target, message] : cases) {
     EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu, kCpu}, target_from(target))),

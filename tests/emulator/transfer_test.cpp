@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "calibration/hand_program.h"
+#include "emulator/watchdog.h"
 #include "support/harness.h"
 
 namespace tegula::testing {
@@ -211,6 +212,34 @@ TEST(Emulator, FaultsOnWhatTheDeviceCouldNotDo) {
   }
 }
 
+// Here the loop would need 10^13 transfers to fill a second.
+TEST(Emulator, AnEndlessTransferThatTakesNoTimeIsARunaway) {
+  RoundTrip trip(65536, R"({"stream_bytes_per_cycle": 1e6, "memory_tile_bytes_per_cycle": 1e6,
+      "descriptor_chain_cycles": 0, "switch_local_cycles": 0})");
+  must(trip.connect({kMemory, kOut, 2}, {{kMemory, kIn, 2}}));
+  const auto at = [&](int64_t offset) {
+    return isa::Descriptor{.address = trip.dma_address(kMemory, offset), .length = 4096};
+  };
+  trip.queue({kMemory, kOut, 2}, {at(100'000)}, HandProgram::Ends::kNever);
+  trip.queue({kMemory, kIn, 2}, {at(200'000)}, HandProgram::Ends::kNever);
+  trip.fill.release.reset();
+  EXPECT_THAT(error_of(trip.go()), HasSubstr("runaway: no transfer that the job waits for"));
+}
+
+TEST(Emulator, ProgressDoesNotExcuseAJobPastTheLimitForItsSize) {
+  emulator::Watchdog watchdog(1000);
+  int64_t steps = 0;
+  const auto crawl = [&] {
+    for (; steps < int64_t{1} << 30; steps += 1024) {
+      watchdog.spend(1024);
+      watchdog.note_progress();
+    }
+  };
+  EXPECT_THAT(crawl,
+              ::testing::ThrowsMessage<std::exception>(HasSubstr("limit of 272531456 steps")));
+  EXPECT_EQ(steps, (1 << 28) + 4096 * 1000);
+}
+
 TEST(Emulator, FaultsOnOperandsOutOfRange) {
   const uint32_t at = RoundTrip().core_address(kCore, 4096);
   const isa::Walk walk{at, 1, 1, 0, 0, 1, 1, 0, 0};
@@ -223,6 +252,7 @@ TEST(Emulator, FaultsOnOperandsOutOfRange) {
       {isa::Matmul{.walk = walk, .sums = {at, 8, 0, 1}, .depth = 3}, "pairs of bytes"},
       {isa::Depthwise{walk, {at, 7, 0, 1}, at}, "come in pairs"},
       {isa::Pool{walk, {at, 8, 0, 1}}, "no wide form"},
+      {isa::Pool{{at, UINT32_MAX, UINT32_MAX}, {at, 0}}, "past any memory"},
       {isa::Requantize{.rounding = TG_ROUND_RULES}, "rounding rule"},
       {isa::Binary{.arithmetic = {.kind = TG_BINARY_POWER}}, "its kind"},
       {isa::Binary{.arithmetic = {.headroom_bits = 32}}, "its headroom"},

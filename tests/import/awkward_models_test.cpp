@@ -13,7 +13,7 @@ using ::testing::FloatNear;
 using ::testing::Pointwise;
 using Floats = std::vector<float>;
 
-Result<Package> open(const std::string& name, const CompileRequest& request = {}) {
+Result<Package> open_awkward(const std::string& name, const CompileRequest& request = {}) {
   return package_from(must(read_file(source_path("tests/data/awkward/" + name))), request);
 }
 
@@ -40,54 +40,55 @@ const Tensor& output_of(const Package& package) {
 CompileRequest with_shape(const char* text) { return {.shapes = {must(parse_shapes(text))}}; }
 
 TEST(FreeDimensions, ABatchIsOneUnlessAskedFor) {
-  EXPECT_THAT(output_of(must(open("free_batch.tflite"))).shape, ElementsAre(1, 2));
-  EXPECT_THAT(result_of(must(open("free_batch.tflite", with_shape("2x2"))), {1, 2, 3, 4}),
+  EXPECT_THAT(output_of(must(open_awkward("free_batch.tflite"))).shape, ElementsAre(1, 2));
+  EXPECT_THAT(result_of(must(open_awkward("free_batch.tflite", with_shape("2x2"))), {1, 2, 3, 4}),
               ElementsAre(2, 4, 6, 8));
 }
 
 TEST(FreeDimensions, AStoredSizeIsUsed) {
-  EXPECT_THAT(output_of(must(open("stored_size.tflite"))).shape, ElementsAre(1, 4, 5, 3));
+  EXPECT_THAT(output_of(must(open_awkward("stored_size.tflite"))).shape, ElementsAre(1, 4, 5, 3));
 }
 
 TEST(FreeDimensions, AnyOtherAsksForAShape) {
-  EXPECT_THAT(error_of(open("free_size.tflite")), HasSubstr("--shape x=1x?x?x3"));
-  const Package package = must(open("free_size.tflite", with_shape("picture=1x6x7x3")));
+  EXPECT_THAT(error_of(open_awkward("free_size.tflite")), HasSubstr("--shape x=1x?x?x3"));
+  const Package package = must(open_awkward("free_size.tflite", with_shape("picture=1x6x7x3")));
   EXPECT_THAT(output_of(package).shape, ElementsAre(1, 6, 7, 3));
   EXPECT_EQ(output_of(package).alias, "doubled");
 }
 
 TEST(FreeDimensions, ShapeArithmeticIsFolded) {
-  const Package package = must(open("flattening.tflite", with_shape("5x2x3")));
+  const Package package = must(open_awkward("flattening.tflite", with_shape("5x2x3")));
   EXPECT_THAT(output_of(package).shape, ElementsAre(5, 6));
   EXPECT_THAT(layers_with_nodes(package.groups[0].graph), ElementsAre(false, false, false, true));
 }
 
 TEST(Unsupported, AllAreListedWithTheirVersionsAndACut) {
-  EXPECT_THAT(error_of(open("flex.tflite")),
+  EXPECT_THAT(error_of(open_awkward("flex.tflite")),
               AllOf(HasSubstr("UNIQUE (version 7), custom operator FlexCombinedNonMaxSuppression"),
                     HasSubstr("--outputs 'scores'")));
-  EXPECT_THAT(error_of(open("future_operator.tflite")), HasSubstr("operator code 999 (version 2)"));
-  EXPECT_THAT(error_of(open("ethos_u.tflite")), HasSubstr("already compiled for Ethos-U"));
+  EXPECT_THAT(error_of(open_awkward("future_operator.tflite")),
+              HasSubstr("operator code 999 (version 2)"));
+  EXPECT_THAT(error_of(open_awkward("ethos_u.tflite")), HasSubstr("already compiled for Ethos-U"));
 }
 
 TEST(Outputs, CutAGraphShortWithTheInputsThatOnlyTheRestRead) {
-  const Package package = must(open("flex.tflite", {.outputs = {"scores"}}));
+  const Package package = must(open_awkward("flex.tflite", {.outputs = {"scores"}}));
   EXPECT_EQ(package.groups[0].graph.inputs.size(), 1);
   EXPECT_THAT(result_of(package, {-1, 2, -3, 4}), ElementsAre(0, 2, 0, 4));
-  EXPECT_THAT(error_of(open("flex.tflite", {.outputs = {"score"}})),
+  EXPECT_THAT(error_of(open_awkward("flex.tflite", {.outputs = {"score"}})),
               HasSubstr("no tensor 'score'"));
 }
 
 TEST(Wrappers, RunAsTheyAre) {
-  EXPECT_THAT(result_of(must(open("float_wrapped.tflite")), {-1, 0.3F, 1.1F, 500}),
+  EXPECT_THAT(result_of(must(open_awkward("float_wrapped.tflite")), {-1, 0.3F, 1.1F, 500}),
               ElementsAre(0, 0.5, 1, 62));
-  EXPECT_THAT(run(must(open("uint8_wrapped.tflite")), {{0, 131, 140, 255}})[0],
+  EXPECT_THAT(run(must(open_awkward("uint8_wrapped.tflite")), {{0, 131, 140, 255}})[0],
               ElementsAre(131, 131, 140, 255));
 }
 
 TEST(Wrappers, AreStrippedOnRequest) {
   for (const char* name : {"float_wrapped.tflite", "uint8_wrapped.tflite"}) {
-    const Package package = must(open(name, {.wants_int8_io = true}));
+    const Package package = must(open_awkward(name, {.wants_int8_io = true}));
     for (const Tensor* tensor : {&input_of(package), &output_of(package)}) {
       EXPECT_EQ(tensor->type, DType::kInt8);
       EXPECT_EQ(tensor->scale, 0.5);
@@ -99,7 +100,7 @@ TEST(Wrappers, AreStrippedOnRequest) {
 }
 
 TEST(Variables, LiveInTheContextUntilItIsReset) {
-  const Package package = must(open("running_sum.tflite"));
+  const Package package = must(open_awkward("running_sum.tflite"));
   const auto context =
       context_for(must(read_package(Bytes(must(write_package(package))))), {bytes_of({2})});
   const auto step = [&] {
@@ -114,26 +115,26 @@ TEST(Variables, LiveInTheContextUntilItIsReset) {
 }
 
 TEST(Branches, MustFollowFromConstants) {
-  EXPECT_THAT(result_of(must(open("fixed_branch.tflite")), {2, -3}), ElementsAre(4, 9));
-  EXPECT_THAT(error_of(open("computed_branch.tflite")),
+  EXPECT_THAT(result_of(must(open_awkward("fixed_branch.tflite")), {2, -3}), ElementsAre(4, 9));
+  EXPECT_THAT(error_of(open_awkward("computed_branch.tflite")),
               HasSubstr("condition depends on the model's inputs"));
 }
 
 TEST(Composites, RunTheirDecomposition) {
-  EXPECT_THAT(result_of(must(open("composite.tflite")), {2, -3}), ElementsAre(4, 9));
+  EXPECT_THAT(result_of(must(open_awkward("composite.tflite")), {2, -3}), ElementsAre(4, 9));
 }
 
 TEST(Circle, HasNormalizationsOfItsOwn) {
   // Each channel has variance 1, and the row a mean square of 13; epsilon is 3.
-  EXPECT_THAT(result_of(must(open("instance_norm.circle")), {1, 7, 3, 5}),
+  EXPECT_THAT(result_of(must(open_awkward("instance_norm.circle")), {1, 7, 3, 5}),
               Pointwise(FloatNear(1e-5F), Floats{0, 1, 2, -3}));
-  EXPECT_THAT(result_of(must(open("rms_norm.circle")), {1, -5}),
+  EXPECT_THAT(result_of(must(open_awkward("rms_norm.circle")), {1, -5}),
               Pointwise(FloatNear(1e-5F), Floats{0.5, -5}));
 }
 
 TEST(Numerics, AreRecordedInThePackage) {
-  const Bytes file(
-      must(write_package(must(open("float_wrapped.tflite", {.numerics = Numerics::kTflm})))));
+  const Bytes file(must(
+      write_package(must(open_awkward("float_wrapped.tflite", {.numerics = Numerics::kTflm})))));
   EXPECT_EQ(must(package_from(file, {})).groups[0].graph.numerics, Numerics::kTflm);
   EXPECT_THAT(error_of(package_from(file, {.numerics = Numerics::kLitert})),
               HasSubstr("has tflm numerics"));

@@ -21,7 +21,7 @@ std::string model_of(std::string_view name) {
   return folder_of(name) + (name.ends_with("_ir") ? "model.xml" : "model.onnx");
 }
 
-Result<Graph> open(const std::string& path, ImportOptions options = {}) {
+Result<Graph> open_onnx(const std::string& path, ImportOptions options = {}) {
   options.path = path;
   return import_model(must(read_file(path)), options);
 }
@@ -86,19 +86,20 @@ TEST(Onnx, TranspositionsCancelAndNormalisationFolds) {
 }
 
 TEST(Onnx, FreeSizesOfOneNameAreGivenOnce) {
-  EXPECT_THAT(error_of(open(model_of("free_sizes"))), HasSubstr("--shape x0=1x?"));
+  EXPECT_THAT(error_of(open_onnx(model_of("free_sizes"))), HasSubstr("--shape x0=1x?"));
   expect_golden("free_sizes",
-                must(open(model_of("free_sizes"), {.shapes = must(parse_shapes("x1=3x5"))})));
+                must(open_onnx(model_of("free_sizes"), {.shapes = must(parse_shapes("x1=3x5"))})));
 }
 
 TEST(Onnx, OneMessageNamesAllThatIsMissingAndTheCutBeforeIt) {
   const std::string path = folder_of("refused") + "operators.onnx";
-  EXPECT_THAT(error_of(open(path)),
+  EXPECT_THAT(error_of(open_onnx(path)),
               AllOf(HasSubstr("Det, Tanh with attribute 'novelty', com.example.Mine"),
                     HasSubstr("--outputs 'relu0'")));
-  EXPECT_EQ(must(open(path, {.outputs = {"relu0"}})).nodes.size(), 1);
-  EXPECT_THAT(error_of(open(path, {.outputs = {"nothing"}})), HasSubstr("no tensor 'nothing'"));
-  EXPECT_THAT(error_of(open(folder_of("refused") + "computed_shape.onnx")),
+  EXPECT_EQ(must(open_onnx(path, {.outputs = {"relu0"}})).nodes.size(), 1);
+  EXPECT_THAT(error_of(open_onnx(path, {.outputs = {"nothing"}})),
+              HasSubstr("no tensor 'nothing'"));
+  EXPECT_THAT(error_of(open_onnx(folder_of("refused") + "computed_shape.onnx")),
               HasSubstr("(Reshape): its input 'shape' depends on the data"));
 }
 
@@ -137,27 +138,28 @@ class SideFiles : public ::testing::Test {
 
 TEST_F(SideFiles, AShortOrMissingOneIsNamed) {
   fs::resize_file(weights_, 100);
-  EXPECT_THAT(error_of(open(model_)), HasSubstr("'weights.data' is too short: it has 100 bytes"));
+  EXPECT_THAT(error_of(open_onnx(model_)),
+              HasSubstr("'weights.data' is too short: it has 100 bytes"));
   fs::remove(weights_);
-  EXPECT_THAT(error_of(open(model_)), HasSubstr("'weights.data' is missing"));
+  EXPECT_THAT(error_of(open_onnx(model_)), HasSubstr("'weights.data' is missing"));
   EXPECT_THAT(error_of(import_model(must(read_file(model_)), {})),
               HasSubstr("load the model by its path"));
   fs::copy(model_of("classifier_ir"), folder_ + "net.xml");
-  EXPECT_THAT(error_of(open(folder_ + "net.xml")), HasSubstr("'net.bin' is missing"));
+  EXPECT_THAT(error_of(open_onnx(folder_ + "net.xml")), HasSubstr("'net.bin' is missing"));
 }
 
 TEST_F(SideFiles, OneOutsideTheFolderIsRefused) {
   fs::rename(weights_, root_ + "weights.x");
   fs::create_symlink(root_ + "weights.x", weights_);
-  EXPECT_THAT(error_of(open(model_)), HasSubstr("outside the model's folder"));
+  EXPECT_THAT(error_of(open_onnx(model_)), HasSubstr("outside the model's folder"));
   point_to("../weights.x");
-  EXPECT_THAT(error_of(open(model_)),
+  EXPECT_THAT(error_of(open_onnx(model_)),
               HasSubstr("'../weights.x', which is outside the model's folder"));
 }
 
 TEST_F(SideFiles, AnAbsolutePathIsRefused) {
   point_to("/weights.abs");
-  EXPECT_THAT(error_of(open(model_)), HasSubstr("outside the model's folder"));
+  EXPECT_THAT(error_of(open_onnx(model_)), HasSubstr("outside the model's folder"));
 }
 
 TEST_F(SideFiles, TheLinksOfADownloadCacheAreFollowed) {
@@ -166,7 +168,7 @@ TEST_F(SideFiles, TheLinksOfADownloadCacheAreFollowed) {
     fs::rename(link, root_ + "blobs/" + blob);
     fs::create_symlink(root_ + "blobs/" + blob, link);
   }
-  expect_golden("external", must(open(model_)));
+  expect_golden("external", must(open_onnx(model_)));
 }
 
 TEST_F(SideFiles, XmlSavedOnWindowsIsTheSameModel) {
@@ -175,7 +177,7 @@ TEST_F(SideFiles, XmlSavedOnWindowsIsTheSameModel) {
     text += c == '\n' ? "\r\n" : std::string(1, c);
   must(write_file(folder_ + "net.v2.xml", as_bytes(text)));
   fs::copy(folder_of("classifier_ir") + "model.bin", folder_ + "net.v2.bin");
-  expect_golden("classifier_ir", must(open(folder_ + "net.v2.xml")));
+  expect_golden("classifier_ir", must(open_onnx(folder_ + "net.v2.xml")));
 }
 
 }  // namespace

@@ -12,8 +12,6 @@ namespace {
 
 using namespace std::string_literals;
 
-Bytes file_of(const std::string& content) { return Bytes(Buffer(content.begin(), content.end())); }
-
 Bytes npy(std::string_view type, std::string_view shape, const std::string& data,
           std::string_view fortran = "False") {
   const std::string header = fmt::format(

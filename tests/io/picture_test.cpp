@@ -14,8 +14,6 @@ Bytes fixture(const std::string& name) {
   return must(read_file(source_path("tests/io/pictures/" + name)));
 }
 
-Bytes file_of(const std::string& content) { return Bytes(Buffer(content.begin(), content.end())); }
-
 // Gives the notes.
 std::string expect_as_in_pillow(const std::string& picture, const std::string& pixels,
                                 Resizing resize = Resizing::kNone) {

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "compiler/source.h"
+#include "graph/validate.h"
 #include "package/format.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
@@ -59,6 +60,12 @@ TEST(Package, AGoodChecksumDoesNotExcuseABadGraph) {
   package.groups[0].graph.tensors[package.groups[0].graph.outputs[0]].shape[3] = 1;
   EXPECT_THAT(error_of(read_package(Bytes(must(write_package(package))))),
               HasSubstr("its output has shape 1x4x4x1"));
+}
+
+TEST(Package, TooManyNodesAreRefused) {
+  Graph graph;
+  graph.nodes.resize(1'000'001);
+  EXPECT_THAT(error_of(validate(graph)), HasSubstr("past the limit of 1,000,000 primitives"));
 }
 
 // The expected output is TensorFlow Lite's, for the model that the package was made from.

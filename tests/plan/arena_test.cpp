@@ -33,6 +33,38 @@ TEST(Arena, AChainNeedsOnlyTwoNeighbours) {
   EXPECT_EQ(plan_arena(chain, 64).bytes, 128);
 }
 
+TEST(Arena, EachTakesTheLowestOffsetThatLargerOnesLeave) {
+  std::mt19937 random(1);
+  std::vector<Allocation> all;
+  for (int64_t bytes = 200; bytes > 0; --bytes) {
+    const auto begin = static_cast<int64_t>(random() % 70);
+    all.push_back({bytes, {begin, begin + 1 + static_cast<int64_t>(random() % 20)}});
+  }
+  const ArenaPlan plan = plan_arena(all, 8);
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto is_free = [&](int64_t offset) {
+      for (size_t j = 0; j < i; ++j) {
+        const Interval taken{plan.offsets[j], plan.offsets[j] + all[j].bytes};
+        if (all[i].lifetime.overlaps(all[j].lifetime) &&
+            taken.overlaps({offset, offset + all[i].bytes}))
+          return false;
+      }
+      return true;
+    };
+    int64_t lowest = 0;
+    while (!is_free(lowest)) lowest += 8;
+    ASSERT_EQ(plan.offsets[i], lowest) << i;
+  }
+}
+
+// As the results of an unrolled loop, which all wait to be joined.
+TEST(Arena, ManyThatAreAliveAtOnceLieEndToEnd) {
+  constexpr int64_t kCount = 50'000;
+  std::vector<Allocation> results(kCount);
+  for (int64_t i = 0; i < kCount; ++i) results[i] = {64, {i, kCount}};
+  EXPECT_EQ(plan_arena(results, 64).bytes, 64 * kCount);
+}
+
 TEST(FreeList, JoinsWhatIsReleased) {
   FreeList list({10, 110});
   const Interval low = *list.take(30);

@@ -25,6 +25,10 @@ std::string error_of(const Result<T>& result) {
   return result ? "no error" : result.error().message;
 }
 
+inline Bytes file_of(const std::string& content) {
+  return Bytes(Buffer(content.begin(), content.end()));
+}
+
 /// How many times more random cases to try than `make test` does.
 int sweep_factor();
 

@@ -45,11 +45,19 @@ TEST(TargetFile, ErrorsNameTheKey) {
       {R"({"shim_noc_columns": [[1]]})", "key 'shim_noc_columns'"},
       {R"({"base": "npu9"})", "key 'base': no target is named 'npu9'"},
       {R"({"format": 2})", "key 'format' is 2"},
+      {R"({"columns": 65, "memory_tile_bytes": 67108864})", "past the limit of 4 GiB"},
       {"[1]", "one JSON object"},
       {"{\n\"columns\": 4,\n}", "line 3"},
   };
   for (const auto& [text, message] : cases)
     EXPECT_THAT(error_of(parse_target(text)), HasSubstr(message));
+}
+
+TEST(TargetFile, LongTextIsRefusedWithItsLimit) {
+  EXPECT_THAT(error_of(parse_target("{" + std::string(65'535, ' ') + "}")),
+              HasSubstr("limit of 65536 bytes"));
+  EXPECT_THAT(error_of(parse_target(R"({"name": ")" + std::string(1025, 'n') + "\"}")),
+              HasSubstr("key 'name' is past the limit of 1024 bytes"));
 }
 
 TEST(TargetFile, AFileFromWindowsReadsAsACleanOne) {

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -10,6 +11,7 @@ from typing import NoReturn
 from .. import __version__
 from .._errors import ArgumentError, Error
 from . import pareto, tables
+from .files import INTERRUPTS, write_together, writing
 from .journal import Journal
 from .points import make_points, package, parse_axes, targets_of
 from .program import Refusal, WrongUsage, call
@@ -23,6 +25,9 @@ _MODEL_OPTIONS = ("shape", "numerics", "outputs", "io", "quantize", "calibration
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ArgumentError(message)
+
+    def _print_message(self, message: str, file: object = None) -> None:
+        _print(message)  # argparse's own ignores a failed write.
 
 
 def _parse() -> argparse.Namespace:
@@ -84,30 +89,27 @@ def _check(options: argparse.Namespace) -> None:
             raise Error(f"{path}: that would overwrite a model or the results; give another name")
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # Renaming over a device or a pipe would replace it.
-        path.write_bytes(content)
-        return
-    path = path.resolve()
-    draft = path.with_name(f"{path.name}.{os.getpid()}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _print(text: str) -> None:
+    with writing("to standard output"):
+        try:
+            print(text, end="", flush=True)
+        except OSError:
+            # Python would try the rest again as it exits, and report that too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
 
 
 def _report(rows: list[tables.Row], options: argparse.Namespace) -> None:
     pareto.mark(rows)
+    contents = {}
     if options.csv:
-        _write_whole(options.csv, tables.as_csv(rows).encode())
+        contents[options.csv] = tables.as_csv(rows).encode()
     if options.plot:
         from . import plot  # Slow to import.
 
-        _write_whole(options.plot, plot.render(rows, _kind_of(options.plot)))
-    print(
-        json.dumps({"points": rows}, indent=2) if options.json else tables.as_table(rows).rstrip()
-    )
+        contents[options.plot] = plot.render(rows, _kind_of(options.plot))
+    write_together(contents)
+    _print(json.dumps({"points": rows}, indent=2) + "\n" if options.json else tables.as_table(rows))
 
 
 def _sweep(options: argparse.Namespace) -> None:
@@ -140,13 +142,19 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
+    # As exceptions, so that temporary folders are removed. One that is ignored stays so.
+    for number in INTERRUPTS:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     try:
         options = _parse()
         _check(options)
         _sweep(options)
     except (ArgumentError, WrongUsage) as error:
         _fail(f"{error}\nRun with --help for usage.", _WRONG_USAGE)
-    except (Error, OSError) as error:
+    except MemoryError:
+        _fail("out of memory; the same command resumes the sweep", _FAILED)
+    except (RuntimeError, OSError) as error:  # An Error, or a thread that cannot start.
         _fail(str(error), _FAILED)
     except KeyboardInterrupt:
         _fail("interrupted; the same command resumes the sweep", _INTERRUPTED)

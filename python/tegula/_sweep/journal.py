@@ -1,10 +1,12 @@
 """The outcomes so far, in a file that an interruption cannot spoil."""
 
+import codecs
 import json
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .._errors import Error
+from .files import writing
 
 Outcome: TypeAlias = dict[str, Any]
 
@@ -18,8 +20,9 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.outcomes: dict[str, Outcome] = {}
-        lines = path.read_bytes().splitlines() if path.exists() else []
-        if lines and lines[0] != _HEADER:
+        content = path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.exists() else b""
+        lines = content.strip().splitlines()
+        if lines and lines[0].rstrip() != _HEADER:
             raise Error(f"{path}: it does not hold a sweep's results; give --results another name")
         for line in lines[1:]:
             self._read(line)
@@ -31,8 +34,18 @@ class Journal:
         self._append(b"\n" + json.dumps([key, outcome]).encode())
 
     def _append(self, text: bytes) -> None:
-        with self.path.open("ab") as file:
-            file.write(text)
+        is_new = not self.path.exists()
+        with writing(self.path), self.path.open("ab", buffering=0) as file:
+            size = file.tell() if self.path.is_file() else None
+            try:
+                while text:
+                    text = text[file.write(text) :]
+            except OSError:
+                if is_new:
+                    self.path.unlink()
+                elif size is not None:
+                    file.truncate(size)
+                raise
 
     def _read(self, line: bytes) -> None:
         try:

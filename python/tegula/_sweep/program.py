@@ -20,6 +20,11 @@ class WrongUsage(Refusal):
     """The command did not take its options."""
 
 
+def _is_shortage(message: str) -> bool:
+    """Of memory or disk, which says nothing about the model or the target."""
+    return message.startswith("cannot write") or "out of memory" in message
+
+
 def call(*arguments: str, folder: str | None = None) -> str:
     """Gives standard output."""
     done = subprocess.run(
@@ -32,5 +37,5 @@ def call(*arguments: str, folder: str | None = None) -> str:
     message = done.stderr.partition("error: ")[2].strip() or done.stderr.strip()
     if done.returncode == 2:
         raise WrongUsage(message.partition("\n")[0])
-    is_passing = done.returncode != 1 or message.startswith("out of memory")
+    is_passing = done.returncode != 1 or _is_shortage(message)
     raise (Error if is_passing else Refusal)(message)

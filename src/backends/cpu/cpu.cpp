@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu.h"
 
+#include "backends/cpu/bands.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/plain/ops.h"
 #include "base/text.h"
@@ -9,10 +10,11 @@ namespace {
 
 // There, a float's last bit can decide a byte, which must be the same on every backend.
 bool quantizes_computed_floats(const Graph& graph) {
+  std::vector<bool> is_input(graph.tensors.size());
+  for (const TensorId id : graph.inputs) is_input[id] = true;
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     const auto* convert = std::get_if<Convert>(&node.op);
-    return convert != nullptr && convert->quantizes() &&
-           std::ranges::count(graph.inputs, node.inputs[0]) == 0;
+    return convert != nullptr && convert->quantizes() && !is_input[node.inputs[0]];
   });
 }
 
@@ -47,6 +49,17 @@ PrepareKernel preparer(const Graph& whole) {
         },
         node.op);
   };
+}
+
+HostProgram load(const Graph& graph, Interval nodes, std::span<const int64_t> last_uses,
+                 const PrepareKernel& prepare, WeightStore& store) {
+  std::vector<HostKernel> kernels = prepare_nodes(graph, nodes, prepare, store);
+  std::vector<JoinedKernel> joined;
+  for (const Interval run : banded_runs(graph, nodes, last_uses)) {
+    joined.push_back(
+        join_in_bands(graph, run, std::span(kernels).subspan(run.begin - nodes.begin, run.size())));
+  }
+  return load_on_host(graph, nodes.begin, std::move(kernels), std::move(joined));
 }
 
 }  // namespace tegula::cpu

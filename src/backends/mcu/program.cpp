@@ -1,6 +1,7 @@
 #include "backends/mcu/program.h"
 
 #include <algorithm>
+#include <map>
 
 #include "backends/mcu/mcu.h"
 #include "base/text.h"
@@ -79,14 +80,16 @@ class Planner {
   std::vector<Step::Read> reads_of(std::span<const TensorId> ids,
                                    std::span<const std::optional<int64_t>> leads) const {
     std::vector<Step::Read> reads;
+    std::map<size_t, size_t> positions;  // By buffer.
     for (size_t i = 0; i < ids.size(); ++i) {
       if (!buffers_[ids[i]]) continue;
       const Step::Read read{*buffers_[ids[i]], i < leads.size() ? leads[i] : std::nullopt};
-      const auto same = std::ranges::find(reads, read.buffer, &Step::Read::buffer);
-      if (same == reads.end()) {
+      const auto [position, is_new] = positions.try_emplace(read.buffer, reads.size());
+      if (is_new) {
         reads.push_back(read);
       } else {
-        same->lead = same->lead && read.lead ? std::max(same->lead, read.lead) : std::nullopt;
+        std::optional<int64_t>& lead = reads[position->second].lead;
+        lead = lead && read.lead ? std::max(lead, read.lead) : std::nullopt;
       }
     }
     return reads;

@@ -88,9 +88,10 @@ HostKernel prepare(const Select& /*op*/, const Graph& graph, const Node& node) {
 
 // It costs nothing where the memory plan made it an alias.
 HostKernel prepare(const Reshape& /*op*/, const Graph& graph, const Node& node) {
-  return {[&node, bytes = graph.output(node).bytes()](const Frame& frame) {
-    if (frame.output(node) != frame.input(node)) {
-      std::memcpy(frame.output(node), frame.input(node), bytes);
+  return {[from = node.inputs[0], to = node.outputs[0],
+           bytes = graph.output(node).bytes()](const Frame& frame) {
+    if (frame.tensors[to] != frame.tensors[from]) {
+      std::memcpy(frame.tensors[to], frame.tensors[from], bytes);
     }
   }};
 }

@@ -70,10 +70,12 @@ class Planner {
 
   // What only a copy reads is made in the copy's steps, so it is rounded once.
   void pass_ranges_back() {
+    std::vector<bool> is_output(graph_.tensors.size());
+    for (const TensorId id : graph_.outputs) is_output[id] = true;
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       if (!plan_.is_int8[node->outputs[0]] || !only_moves(*node)) continue;
       for (const TensorId id : node->inputs) {
-        if (readers_[id].size() == 1 && !is_output(id))
+        if (readers_[id].size() == 1 && !is_output[id])
           plan_.ranges[id] = plan_.ranges[node->outputs[0]];
       }
     }
@@ -82,8 +84,6 @@ class Planner {
   Plan finish() && { return std::move(plan_); }
 
  private:
-  bool is_output(TensorId id) const { return std::ranges::count(graph_.outputs, id) > 0; }
-
   static bool only_moves(const Node& node) {
     return keeps_scale(node) || std::holds_alternative<StridedCopy>(node.op);
   }

@@ -13,6 +13,7 @@ bool is_onnx(ByteSpan file) {
 }
 
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
+  const Budget budget(std::ssize(file));
   return catching([&] { return translate(read_model(file, options.path), lowerings(), options); });
 }
 

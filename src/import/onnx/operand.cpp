@@ -58,7 +58,9 @@ Operand::Operand(Value its_stored, Shape places, bool its_is_real)
     : stored_(std::move(its_stored)),
       places_(places.empty() ? same_places(rank()) : std::move(places)),
       is_real_(its_is_real),
-      forms_(std::make_shared<Forms>()) {}
+      forms_(std::make_shared<Forms>()) {
+  stored_.expect_rank(std::ssize(places_));
+}
 
 Shape Operand::shape() const {
   Shape sizes;
@@ -76,6 +78,7 @@ Operand Operand::plain() const {
 
 Operand Operand::arranged(const Shape& wanted_places) const {
   if (wanted_places == places_) return *this;
+  stored_.expect_rank(std::ssize(wanted_places));
   for (const Operand& form : *forms_) {
     if (form.places_ == wanted_places) return form;
   }

@@ -15,6 +15,23 @@ const T& only(const std::vector<T>& values, std::string_view name) {
 
 }  // namespace
 
+void spend_on_copy(const std::vector<std::string>& names) {
+  for (const std::string& name : names) Budget::spend(kItemWork + std::ssize(name));
+}
+
+void spend_on_copy(const Attribute& attribute) {
+  Budget::spend(kOperandWork + std::ssize(attribute.stands_for));
+  Budget::spend(std::ssize(attribute.integers) + std::ssize(attribute.reals), kItemWork);
+  spend_on_copy(attribute.texts);
+}
+
+void spend_on_copy(const Attributes& attributes) {
+  for (const auto& [name, attribute] : attributes) {
+    Budget::spend(std::ssize(name));
+    spend_on_copy(attribute);
+  }
+}
+
 const Operand& Operator::operand(size_t i) const {
   if (!has_input(i)) refuse("its input {} is missing", i);
   return *inputs[i];
@@ -69,7 +86,10 @@ Shape Operator::integers(std::string_view name, size_t count, int64_t otherwise)
 }
 
 Shape Operator::list(size_t i, std::string_view name) const {
-  return has_input(i) ? integers_of(constant(i, name)) : integers(name);
+  if (!has_input(i)) return integers(name);
+  const Value values = constant(i, name);
+  Budget::spend(values.elements(), kItemWork);
+  return integers_of(values);
 }
 
 int64_t Operator::single(size_t i, std::string_view name) const {
@@ -77,6 +97,7 @@ int64_t Operator::single(size_t i, std::string_view name) const {
 }
 
 Results Operator::call(std::string_view op, Inputs arguments, Attributes settings) const {
+  spend_on_copy(outputs);
   return lowerings().find(op)->second.lower(
       {scope, INT64_MAX, std::move(arguments), std::move(settings), outputs, {}, target});
 }

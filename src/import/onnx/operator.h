@@ -56,6 +56,12 @@ struct Operator {
   Results call(std::string_view op, Inputs arguments, Attributes settings = {}) const;
 };
 
+/// Pay for copies of these, which a loop makes in every round.
+void spend_on_copy(const std::vector<std::string>& names);
+void spend_on_copy(const Attribute& attribute);
+void spend_on_copy(const Attributes& attributes);
+using importing::spend_on_copy;
+
 inline Attribute setting(Shape integers) { return {.integers = std::move(integers)}; }
 inline Attribute real_setting(float real) { return {.reals = {real}}; }
 inline Attribute text_setting(std::string text) { return {.texts = {std::move(text)}}; }

@@ -6,6 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/text.h"
+#include "import/onnx/side_files.h"
 #include "import/onnx/tensors.h"
 
 // The numbers in each `case` are the fields of onnx.proto.
@@ -14,8 +15,6 @@ namespace {
 
 using Message = protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
-
-constexpr int kMostNestedGraphs = 32;
 
 [[noreturn]] void refuse_damaged() {
   refuse("the ONNX model is truncated or damaged; download or export it again");
@@ -109,6 +108,7 @@ std::optional<Constant> constant_of(const SourceNode& node) {
 
 void read_shape(protozero::data_view bytes, Port& port) {
   port.shape.emplace();
+  port.symbols.clear();
   for_fields(bytes, [&](uint32_t field, Message& shape) {
     if (field != 1) return false;
     port.shape->push_back(-1);
@@ -266,6 +266,7 @@ class Reader {
   }
 
   void add_node(protozero::data_view bytes, Subgraph& to) {
+    check_operator_count(++operators_);
     SourceNode node;
     for_fields(bytes, [&](uint32_t field, Message& m) {
       switch (field) {
@@ -296,8 +297,8 @@ class Reader {
   }
 
   Subgraph graph(protozero::data_view bytes) {
-    if (++depth_ > kMostNestedGraphs)
-      refuse("its graphs nest past the limit of {}", kMostNestedGraphs);
+    if (++depth_ > kMostNestedCalls)
+      refuse("its graphs nest past the limit of {}", kMostNestedCalls);
     Subgraph result;
     for_fields(bytes, [&](uint32_t field, Message& m) {
       switch (field) {
@@ -362,6 +363,7 @@ class Reader {
   Bytes file_;
   std::shared_ptr<SideFiles> files_;
   int depth_ = 0;
+  int64_t operators_ = 0;
   bool has_opset_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "import/onnx/scope.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "import/onnx/selection.h"
@@ -8,34 +9,46 @@
 namespace tegula::onnx {
 namespace {
 
-constexpr int kMostNestedCalls = 32;
-constexpr int64_t kMostSteps = 1'000'000;
-
 // Quantizing before one of these gives what quantizing after it does.
 bool commutes_with_quantizing(const SourceNode& node) {
-  return node.domain.empty() &&
-         std::ranges::count(
-             split("Clip Flatten Identity MaxPool Relu Reshape Squeeze Transpose Unsqueeze", ' '),
-             node.op) > 0;
+  constexpr std::array<std::string_view, 9> kOperators = {"Clip",    "Flatten",   "Identity",
+                                                          "MaxPool", "Relu",      "Reshape",
+                                                          "Squeeze", "Transpose", "Unsqueeze"};
+  return node.domain.empty() && std::ranges::count(kOperators, std::string_view(node.op)) > 0;
 }
 
 }  // namespace
 
-Scope::Scope(Translation& translation, const Subgraph& graph, std::vector<std::string> outputs)
-    : translation_(translation), graph_(graph) {
+Plan::Plan(const Subgraph& graph, const std::vector<std::string>& outputs)
+    : nodes(needed_nodes(graph, outputs)) {
+  readers.reserve(graph.nodes.size());
   for (const SourceNode& node : graph.nodes) {
-    for (const std::string& name : names_read_by(node)) readers_[name].push_back(&node);
+    for (const std::string& name : names_read_by(node)) readers[name].push_back(&node);
   }
-  for (std::string& name : outputs) readers_[std::move(name)].push_back(nullptr);
+  for (const std::string& name : outputs) readers[name].push_back(nullptr);
+}
+
+std::span<const SourceNode* const> Plan::readers_of(const std::string& name) const {
+  const auto found = readers.find(name);
+  if (found == readers.end()) return {};
+  return found->second;
 }
 
 std::optional<Operand> Scope::find(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  Budget::spend(kItemWork + std::ssize(name));
+  if (const auto known = values_.find(name); known != values_.end()) {
+    if (known->second) spend_on_copy(known->second->stored());
+    return known->second;
+  }
   if (const auto stored = graph_.constants.find(name); stored != graph_.constants.end()) {
-    Value value = concerning(fmt::format("tensor '{}'", printable(name)), stored->second.decode);
-    value.name = name;
-    return values_[name] = Operand(value);
+    const Constant* const source = &stored->second;
+    if (!translation_.constants.contains(source)) {
+      Value value = concerning(fmt::format("tensor '{}'", printable(name)), source->decode);
+      value.name = name;
+      translation_.constants.emplace(source, std::move(value));
+    }
+    return values_[name] = translation_.constants.at(source);
   }
   if (caller_ == nullptr) refuse("nothing computes tensor '{}'", printable(name));
   return caller_->find(name);
@@ -54,15 +67,20 @@ Operand Scope::operand(const std::string& name) {
 }
 
 void Scope::set(const std::string& name, const Operand& value) {
+  spend_on_copy(value.stored());
   if (!values_.emplace(name, value).second) refuse("tensor '{}' is written twice", printable(name));
 }
 
 Operator Scope::operator_for(const SourceNode& node) {
+  spend_on_copy(node.inputs);
+  spend_on_copy(node.outputs);
+  spend_on_copy(node.attributes);
   Operator op{*this, translation_.model.opset, {}, {}, node.outputs};
   for (const auto& [name, value] : node.attributes) {
     if (value.stands_for.empty()) {
       op.attributes[name] = value;
     } else if (const auto given = settings_.find(value.stands_for); given != settings_.end()) {
+      spend_on_copy(given->second);
       op.attributes[name] = given->second;
     }
   }
@@ -72,8 +90,9 @@ Operator Scope::operator_for(const SourceNode& node) {
 
 std::optional<Value> Scope::target_of(const std::string& name, int depth) {
   constexpr int kFarthest = 4;
+  Budget::spend(kItemWork + std::ssize(name));
   std::optional<Value> shared;
-  for (const SourceNode* reader : readers_[name]) {
+  for (const SourceNode* reader : plan_.readers_of(name)) {
     if (reader == nullptr || reader->inputs.empty() || reader->inputs[0] != name ||
         reader->outputs.empty())
       return {};
@@ -97,22 +116,30 @@ std::optional<Value> Scope::target_of(const std::string& name, int depth) {
   return shared;
 }
 
-void Scope::run(const SourceNode& node) {
-  if (++translation_.steps > kMostSteps) {
-    refuse("the model unrolls past the limit of {} operators", with_commas(kMostSteps));
+Results Scope::lower(const SourceNode& node, const Operator& op) {
+  const std::string name = node.full_name();
+  Budget::spend(std::ssize(name));
+  const auto function = translation_.model.functions.find(name);
+  if (function != translation_.model.functions.end()) {
+    return call(function->second, op.inputs, op.attributes);
   }
+  // A graph that is a function's default attribute has not been checked for support.
+  const auto lowering = translation_.lowerings.find(name);
+  if (lowering == translation_.lowerings.end()) refuse("this operator is not supported");
+  return lowering->second.lower(op);
+}
+
+void Scope::run(const SourceNode& node) {
+  Budget::count_step();
   Operator op = operator_for(node);
   for (const std::string& name : node.inputs) op.inputs.push_back(find(name));
   if (!node.outputs.empty()) op.target = target_of(node.outputs[0]);
 
-  const auto function = translation_.model.functions.find(node.full_name());
-  const Results results = function != translation_.model.functions.end()
-                              ? Results(call(function->second, op.inputs, op.attributes))
-                              : translation_.lowerings.at(node.full_name()).lower(op);
+  const Results results = lower(node, op);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     if (i >= results.size()) {
-      if (readers_[node.outputs[i]].empty()) continue;
+      if (plan_.readers_of(node.outputs[i]).empty()) continue;
       refuse("its output {} ('{}') is not supported", i, printable(node.outputs[i]));
     }
     Operand result = results[i];
@@ -133,19 +160,25 @@ std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
   if (arguments.size() > graph.inputs.size()) {
     refuse("it gives {} inputs to a graph that takes {}", arguments.size(), graph.inputs.size());
   }
-  ++translation_.steps;
-  Scope callee(translation_, graph, graph.outputs);
+  Budget::count_step();
+  spend_on_copy(settings);
+  spend_on_copy(graph.defaults);
+  const Plan& plan = translation_.plans.try_emplace(&graph, graph, graph.outputs).first->second;
+  Scope callee(translation_, graph, plan);
   callee.caller_ = this;
   callee.depth_ = depth_ + 1;
   callee.settings_ = std::move(settings);
   callee.settings_.insert(graph.defaults.begin(), graph.defaults.end());
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    Budget::spend(kOperandWork + std::ssize(graph.inputs[i].name));
+    if (i < arguments.size() && arguments[i]) spend_on_copy(arguments[i]->stored());
     callee.values_[graph.inputs[i].name] = i < arguments.size() ? arguments[i] : std::nullopt;
   }
-  for (const SourceNode* node : needed_nodes(graph, graph.outputs)) {
+  for (const SourceNode* node : plan.nodes) {
     concerning(printable(node->op), [&] { callee.run(*node); });
   }
   std::vector<Operand> results;
+  Budget::spend(std::ssize(graph.outputs), kTensorWork);
   for (const std::string& name : graph.outputs) results.push_back(callee.operand(name));
   return results;
 }

@@ -1,32 +1,49 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "import/assembler.h"
 #include "import/onnx/ops/table.h"
 
 namespace tegula::onnx {
+
+/// What every call of a graph needs to know of it.
+struct Plan {
+  Plan(const Subgraph& graph, const std::vector<std::string>& outputs);
+
+  /// With a null for an output.
+  std::span<const SourceNode* const> readers_of(const std::string& name) const;
+
+  std::vector<const SourceNode*> nodes;  ///< Those that are needed, in order.
+  std::unordered_map<std::string, std::vector<const SourceNode*>> readers;
+};
 
 /// What the scopes of one import share.
 struct Translation {
   const Model& model;
   const Lowerings& lowerings;
   Assembler assembler;
-  int64_t steps = 0;
+  std::map<const Subgraph*, Plan> plans;  ///< Of the graphs that have been called.
+  /// So that each call of a graph shares its constants.
+  std::unordered_map<const Constant*, Operand> constants;
 };
 
 /// The tensors of one graph, or of one call of a subgraph or function, by name.
 class Scope {
  public:
-  Scope(Translation& translation, const Subgraph& graph, std::vector<std::string> outputs);
+  Scope(Translation& translation, const Subgraph& graph, const Plan& plan)
+      : translation_(translation), graph_(graph), plan_(plan) {}
 
   Operand operand(const std::string& name);
   void set(const std::string& name, const Operand& value);
   void run(const SourceNode& node);
 
   /// Its operators can read this scope's tensors, and join the current layer.
-  std::vector<Operand> call(const Subgraph& graph, const Inputs& arguments, Attributes settings);
   std::vector<Operand> call(const Attribute& graph, const Inputs& arguments);
 
  private:
+  std::vector<Operand> call(const Subgraph& graph, const Inputs& arguments, Attributes settings);
+  Results lower(const SourceNode& node, const Operator& op);
   std::optional<Operand> find(const std::string& name);
   int32_t type_of(const std::string& name) const;
   Operator operator_for(const SourceNode& node);
@@ -34,11 +51,12 @@ class Scope {
 
   Translation& translation_;
   const Subgraph& graph_;
+  const Plan& plan_;
   Scope* caller_ = nullptr;
   int depth_ = 0;
-  Attributes settings_;                             // Of the function that is being called.
-  ByName<std::optional<Operand>> values_;           // Nothing for an argument that is left out.
-  ByName<std::vector<const SourceNode*>> readers_;  // With a null for an output.
+  Attributes settings_;  // Of the function that is being called.
+  // Nothing for an argument that is left out.
+  std::unordered_map<std::string, std::optional<Operand>> values_;
 };
 
 }  // namespace tegula::onnx

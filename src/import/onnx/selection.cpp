@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "import/options.h"
@@ -60,7 +62,7 @@ std::vector<std::string> names_read_by(const SourceNode& node) {
 
 std::vector<const SourceNode*> needed_nodes(const Subgraph& graph,
                                             const std::vector<std::string>& outputs) {
-  ByName<const SourceNode*> makers;
+  std::unordered_map<std::string_view, const SourceNode*> makers(graph.nodes.size());
   for (const SourceNode& node : graph.nodes) {
     for (const std::string& name : node.outputs) makers[name] = &node;
   }
@@ -68,7 +70,7 @@ std::vector<const SourceNode*> needed_nodes(const Subgraph& graph,
     int64_t unmet = 0;
     std::vector<const SourceNode*> readers;
   };
-  std::map<const SourceNode*, Links> needed;
+  std::unordered_map<const SourceNode*, Links> needed(graph.nodes.size());
   std::vector<const SourceNode*> waiting;
   const auto need = [&](const std::vector<std::string>& names, const SourceNode* reader) {
     for (const std::string& name : names) {
@@ -107,7 +109,7 @@ void check_support(const Model& model, const Lowerings& table,
                    std::span<const SourceNode* const> nodes) {
   std::set<std::string> unsupported;
   std::set<const Subgraph*> seen;
-  std::set<std::string> computed;
+  std::unordered_set<std::string_view> computed(nodes.size());
   std::vector<std::string> cut;  // What the first unsupported operator reads from earlier ones.
   for (const SourceNode* node : nodes) {
     const bool all_were_supported = unsupported.empty();

@@ -1,16 +1,10 @@
 #include "import/onnx/tensors.h"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "base/elements.h"
-#include "base/file.h"
-#include "base/text.h"
 
 namespace tegula::onnx {
 namespace {
 
-namespace fs = std::filesystem;
 using enum DType;
 
 struct ElementType {
@@ -65,11 +59,6 @@ double widened(int32_t code, const uint8_t* bytes, int64_t i) {
   return code == kHalfCode ? from_half(bits) : std::bit_cast<float>(uint32_t{bits} << 16);
 }
 
-bool lies_within(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
 }  // namespace
 
 std::string type_name(int32_t code) {
@@ -88,9 +77,7 @@ DType exact_type(int32_t code) {
 }
 
 int64_t packed_bytes(int32_t code, const Shape& shape) {
-  Shape filled = shape;
-  std::ranges::replace(filled, 0, 1);
-  must(check_shape(filled));
+  check_possibly_empty(shape);
   return (element_count(shape) * supported(code).bits + 7) / 8;
 }
 
@@ -99,6 +86,8 @@ Value decode(int32_t code, const Shape& shape, const Bytes& bytes) {
     refuse("it holds {} bytes, but shape {} needs {}", bytes.size(), to_string(shape), needed);
   }
   Value value = empty(kind(wide_type(code)), shape);
+  // Any number of tensors can name the same part of a file, and each may need a copy.
+  Budget::spend(value.bytes());
   if (value.bytes() == std::ssize(bytes) && supported(code).bits >= 8 && code != kBoolCode) {
     value.data = bytes.share(bytes.span(), size_of(value.type));
     return value;
@@ -109,48 +98,6 @@ Value decode(int32_t code, const Shape& shape, const Bytes& bytes) {
   }
   value.data = Bytes(std::move(wide));
   return value;
-}
-
-// A download cache links the model and its weights into one folder from another, so a link may also
-// lead to where the model itself really is.
-Bytes SideFiles::open(const std::string& location) const {
-  const std::string shown = printable(location);
-  if (model_path_.empty()) {
-    refuse("its weights are in the file '{}'; load the model by its path", shown);
-  }
-  std::error_code error;
-  const fs::path model = fs::absolute(model_path_, error);
-  const fs::path folder = fs::canonical(model.parent_path(), error);
-  const fs::path path = (folder / location).lexically_normal();
-  const fs::path real = fs::weakly_canonical(path, error);
-  if (location.find('\0') != std::string::npos || fs::path(location).is_absolute() ||
-      !lies_within(path, folder) ||
-      !(lies_within(real, folder) ||
-        (fs::is_symlink(model, error) &&
-         real.parent_path() == fs::canonical(model, error).parent_path()))) {
-    refuse("its weights are in '{}', which is outside the model's folder", shown);
-  }
-  if (!fs::is_regular_file(real, error)) {
-    refuse("its weights file '{}' is missing; put it beside the model", shown);
-  }
-  return must(map_file(real));
-}
-
-Bytes SideFiles::part(const std::string& location, uint64_t offset,
-                      std::optional<uint64_t> length) {
-  if (!opened_.contains(location)) opened_.emplace(location, open(location));
-  const Bytes& file = opened_.at(location);
-  if (as_text(file.span()).starts_with("version https://git-lfs")) {
-    refuse("its weights file '{}' is a Git LFS pointer; run git lfs pull", printable(location));
-  }
-  if (offset > file.size() || length.value_or(0) > file.size() - offset) {
-    refuse(
-        "its weights file '{}' is too short: it has {} bytes, and {} are needed at offset {}; "
-        "copy or download it again",
-        printable(location), with_commas(file.size()), with_commas(length.value_or(0)),
-        with_commas(offset));
-  }
-  return file.share(file.span().subspan(offset, length.value_or(file.size() - offset)));
 }
 
 }  // namespace tegula::onnx

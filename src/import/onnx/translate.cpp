@@ -93,14 +93,15 @@ class Exports {
 Graph translate(const Model& model, const Lowerings& table, const ImportOptions& options) {
   const bool is_cut = !options.outputs.empty();
   const std::vector<std::string>& outputs = is_cut ? options.outputs : model.graph.outputs;
-  const std::vector<const SourceNode*> nodes = needed_nodes(model.graph, outputs);
+  const Plan plan(model.graph, outputs);
+  const std::vector<const SourceNode*>& nodes = plan.nodes;
   const std::vector<Port> ports =
       is_cut ? inputs_for(model.graph, nodes, outputs) : model.graph.inputs;
   check_support(model, table, nodes);
 
   Translation translation{model, table};
   Assembler& assembler = translation.assembler;
-  Scope scope(translation, model.graph, outputs);
+  Scope scope(translation, model.graph, plan);
   for (const Tensor& input : settled(ports, options.shapes))
     scope.set(input.name, assembler.input({input}));
 

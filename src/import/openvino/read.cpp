@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <set>
+#include <unordered_set>
 
 #include <pugixml.hpp>
 
 #include "base/elements.h"
 #include "base/text.h"
+#include "import/onnx/side_files.h"
 #include "import/onnx/tensors.h"
 #include "import/openvino/model.h"
 
@@ -36,7 +37,9 @@ Shape shape_of(std::string_view text) {
   if (text.empty()) return shape;
   for (const std::string& item : split(text, ',')) {
     const char* end = item.data() + item.size();
-    if (std::from_chars(item.data(), end, shape.emplace_back()).ptr != end) shape.back() = -1;
+    int64_t size = -1;
+    const bool is_number = std::from_chars(item.data(), end, size).ptr == end;
+    shape.push_back(is_number ? std::max<int64_t>(size, -1) : -1);
   }
   return shape;
 }
@@ -58,6 +61,11 @@ class Reader {
         files_(std::make_shared<SideFiles>(path)),
         weights_(std::filesystem::path(path).filename().replace_extension(".bin")) {
     if (path.empty()) weights_ = "model.bin";
+    int64_t operators = 0;
+    for (const pugi::xml_node layer : layers_.children("layer")) {
+      if (std::string_view(layer.attribute("type").value()) != "Const")
+        check_operator_count(++operators);
+    }
     for (const pugi::xml_node edge : net.child("edges").children("edge")) {
       const auto number = [&](const char* key) { return edge.attribute(key).as_llong(); };
       sources_[{number("to-layer"), number("to-port")}] = {number("from-layer"),
@@ -76,36 +84,37 @@ class Reader {
   }
 
  private:
-  static Socket socket(pugi::xml_node layer, pugi::xml_node port) {
-    return {layer.attribute("id").as_llong(), port.attribute("id").as_llong()};
-  }
+  static int64_t id_of(pugi::xml_node element) { return element.attribute("id").as_llong(); }
 
-  Socket source_of(pugi::xml_node layer, pugi::xml_node port) const {
-    const auto found = sources_.find(socket(layer, port));
+  Socket source_of(pugi::xml_node layer, Socket input) const {
+    const auto found = sources_.find(input);
     if (found == sources_.end())
-      refuse("no edge leads to port {} of layer '{}'", port.attribute("id").as_llong(),
+      refuse("no edge leads to port {} of layer '{}'", input.second,
              printable(layer.attribute("name").value()));
     return found->second;
   }
 
   // The model's outputs choose first. A tensor with no name of its own takes its layer's.
   void name_tensors() {
-    std::set<std::string> taken;
+    std::unordered_set<std::string> taken;
     const auto offer = [&](Socket tensor, const std::string& name) {
+      Budget::spend(std::ssize(name), 2);
       if (!name.empty() && !names_.contains(tensor) && taken.insert(name).second)
         names_[tensor] = name;
     };
     for (const pugi::xml_node layer : layers_.children("layer")) {
       if (const pugi::xml_attribute names = layer.attribute("output_names")) {
-        const Socket source = source_of(layer, layer.child("input").child("port"));
+        const Socket source =
+            source_of(layer, {id_of(layer), id_of(layer.child("input").child("port"))});
         offer(source, first_name(names.value()));
       }
     }
     for (const bool has_choice : {true, false}) {
       for (const pugi::xml_node layer : layers_.children("layer")) {
+        const int64_t id = id_of(layer);
+        const std::string name = layer.attribute("name").value();
         for (const pugi::xml_node port : layer.child("output").children("port")) {
-          const Socket own = socket(layer, port);
-          const std::string name = layer.attribute("name").value();
+          const Socket own{id, id_of(port)};
           offer(own, has_choice ? first_name(port.attribute("names").value()) : name);
           if (!has_choice) offer(own, fmt::format("{}:{}.{}", name, own.first, own.second));
         }
@@ -117,15 +126,17 @@ class Reader {
     const auto found = names_.find(tensor);
     if (found == names_.end())
       refuse("an edge comes from port {} of layer {}, which has none", tensor.second, tensor.first);
+    Budget::spend(std::ssize(found->second), 4);  // Each reader has its own copies of the name.
     return found->second;
   }
 
   void add(pugi::xml_node layer) {
+    const int64_t id = id_of(layer);
     SourceNode node{.op = layer.attribute("type").value()};
     for (const pugi::xml_node port : layer.child("input").children("port"))
-      node.inputs.push_back(name_of(source_of(layer, port)));
+      node.inputs.push_back(name_of(source_of(layer, {id, id_of(port)})));
     for (const pugi::xml_node port : layer.child("output").children("port"))
-      node.outputs.push_back(name_of(socket(layer, port)));
+      node.outputs.push_back(name_of({id, id_of(port)}));
     if ((node.op == "Result" ? node.inputs : node.outputs).empty() && node.op != "Assign")
       refuse("it has no ports");
     Subgraph& graph = model_.graph;
@@ -167,7 +178,7 @@ class Reader {
 }  // namespace
 
 int32_t type_code(std::string_view name) {
-  const ByName<int32_t> codes = {
+  static const ByName<int32_t> codes = {
       {"bf16", kBrainFloatCode}, {"boolean", kBoolCode}, {"f16", kHalfCode},   {"f32", kFloatCode},
       {"f64", kDoubleCode},      {"i16", kInt16Code},    {"i32", kInt32Code},  {"i4", kInt4Code},
       {"i64", kInt64Code},       {"i8", kInt8Code},      {"u16", kUInt16Code}, {"u32", kUInt32Code},

@@ -30,7 +30,7 @@ bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSe
   bool has_free_batch = false;
   for (size_t i = 0; i < indices.size(); ++i) {
     const file::Tensor& source = ModelFile::tensor(scope.graph, indices[i]);
-    const std::vector<int32_t> signature = values_of(source.shape_signature());
+    const std::vector<int32_t> signature = copy_of(source.shape_signature());
     has_free_batch = has_free_batch || (!signature.empty() && signature[0] < 0);
     Value input{inputs[i]};
     ModelFile::expect_native_type(source);
@@ -73,6 +73,8 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
       translation.assembler.begin_layer(ModelFile::tensor_name(scope.graph, index), "CONSTANT");
       scope.define(index, scope.value(index));
     }
+    if (!output) refuse("one of its outputs is a variable's handle, which has no value");
+    spend_on_copy(*output);
     outputs.push_back(*output);
   }
   Graph graph = std::move(translation.assembler).finish(outputs);
@@ -90,6 +92,7 @@ bool is_tflite(ByteSpan file) {
 
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   if (!is_tflite(file.span())) return fail("it is not a TFLite or Circle model");
+  const Budget budget(std::ssize(file));
   return catching([&] { return translate(ModelFile(file), options); });
 }
 

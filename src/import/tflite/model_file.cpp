@@ -12,7 +12,6 @@ namespace tegula::tflite {
 namespace {
 
 using enum DType;
-using flatbuffers::GetString;
 using flatbuffers::VectorLength;
 
 constexpr int kFloat16Code = 1;
@@ -46,10 +45,10 @@ DType type_of(int code) {
 
 void read_quantization(const file::Quantization& source, Value& value) {
   if (source.details_type() != 0) refuse("block-wise or custom quantization is not supported");
-  const std::vector<float> scales = values_of(source.scales());
+  const std::vector<float> scales = copy_of(source.scales());
   if (scales.empty() || value.is_float()) return;
   std::vector<int32_t> zero_points;
-  for (const int64_t zero_point : values_of(source.zero_points())) {
+  for (const int64_t zero_point : copy_of(source.zero_points())) {
     zero_points.push_back(std::clamp<int64_t>(zero_point, INT32_MIN, INT32_MAX));
   }
   zero_points.resize(scales.size(), zero_points.empty() ? 0 : zero_points[0]);
@@ -83,6 +82,11 @@ Bytes from_nibbles(ByteSpan bytes, int64_t count) {
 
 }  // namespace
 
+std::string copy_of(const flatbuffers::String* text) {
+  Budget::spend(VectorLength(text), 2);
+  return flatbuffers::GetString(text);
+}
+
 ModelFile::ModelFile(const Bytes& bytes)
     : bytes_(bytes), is_circle_(flatbuffers::BufferHasIdentifier(bytes.data(), "CIR0")) {
   flatbuffers::Verifier verifier(
@@ -95,6 +99,22 @@ ModelFile::ModelFile(const Bytes& bytes)
   if (VectorLength(model_->subgraphs()) == 0) refuse("the model has no graph");
   if (is_circle_ && subgraph(0).is_channels_first()) {
     refuse("its operators take channels first; export it with channels last");
+  }
+  int64_t operators = 0;
+  for (const file::Subgraph* graph : *model_->subgraphs()) {
+    check_operator_count(operators += VectorLength(graph->operators()));
+  }
+  read_aliases();
+}
+
+void ModelFile::read_aliases() {
+  for (size_t i = 0; i < VectorLength(model_->signatures()); ++i) {
+    const file::Signature& signature = *model_->signatures()->Get(i);
+    for (const auto* aliases : {signature.inputs(), signature.outputs()}) {
+      for (size_t j = 0; signature.subgraph() == 0 && j < VectorLength(aliases); ++j) {
+        aliases_.try_emplace(aliases->Get(j)->tensor(), aliases->Get(j)->name());
+      }
+    }
   }
 }
 
@@ -115,7 +135,7 @@ std::string ModelFile::name_of(const file::Operator& op) const {
   // Old files have only the short code, and Circle's own operators count down from -2.
   const std::string name =
       operator_name(is_circle_ && short_code < 0 ? short_code : std::max(short_code, code.code()));
-  return name == "CUSTOM" ? printable(GetString(code.custom_name())) : name;
+  return name == "CUSTOM" ? printable(copy_of(code.custom_name())) : name;
 }
 
 const file::Tensor& ModelFile::tensor(const file::Subgraph& graph, int32_t index) {
@@ -126,27 +146,19 @@ const file::Tensor& ModelFile::tensor(const file::Subgraph& graph, int32_t index
 }
 
 std::string ModelFile::tensor_name(const file::Subgraph& graph, int32_t index) {
-  const std::string name = GetString(tensor(graph, index).name());
+  const std::string name = copy_of(tensor(graph, index).name());
   return name.empty() ? fmt::format("tensor_{}", index) : name;
 }
 
 void ModelFile::expect_native_type(const file::Tensor& tensor) {
   if (tensor.type() != kFloat16Code && tensor.type() != kInt4Code) return;
   refuse("tensor '{}' enters or leaves the model as {}, which only weights may be",
-         printable(GetString(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
+         printable(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
 }
 
 std::string ModelFile::alias_of(int32_t index) const {
-  for (size_t i = 0; i < VectorLength(model_->signatures()); ++i) {
-    const file::Signature& signature = *model_->signatures()->Get(i);
-    for (const auto* aliases : {signature.inputs(), signature.outputs()}) {
-      for (size_t j = 0; signature.subgraph() == 0 && j < VectorLength(aliases); ++j) {
-        if (aliases->Get(j)->tensor() == static_cast<uint32_t>(index))
-          return GetString(aliases->Get(j)->name());
-      }
-    }
-  }
-  return "";
+  const auto found = aliases_.find(static_cast<uint32_t>(index));
+  return found != aliases_.end() ? copy_of(found->second) : "";
 }
 
 Bytes ModelFile::data_of(const file::Tensor& tensor, size_t alignment) const {
@@ -169,29 +181,32 @@ Bytes ModelFile::data_of(const file::Tensor& tensor, size_t alignment) const {
 
 Value ModelFile::declared(const file::Subgraph& graph, int32_t index) const {
   const file::Tensor& source = tensor(graph, index);
+  Budget::spend(kOperandWork);
   Value value{{.name = tensor_name(graph, index)}};
   concerning(fmt::format("tensor '{}'", printable(value.name)), [&] {
     value.type = type_of(source.type());
     if (source.quantization() != nullptr) read_quantization(*source.quantization(), value);
   });
   must(check_tensor(value));
-  for (const int32_t size : values_of(source.shape())) value.shape.push_back(size);
+  for (const int32_t size : copy_of(source.shape())) value.shape.push_back(size);
   return value;
 }
 
 Value ModelFile::stored(const file::Subgraph& graph, int32_t index) const {
   const file::Tensor& source = tensor(graph, index);
   Value value = declared(graph, index);
-  if (std::ranges::count(value.shape, 0) > 0) return value;
-  must(check_tensor(value));
   concerning(fmt::format("tensor '{}'", printable(value.name)), [&] {
+    check_possibly_empty(value.shape);
+    if (value.is_empty()) return;
     value.data = data_of(source, size_of(value.type));
     if (value.data.empty()) return;
+    // Any number of tensors can have the same buffer, and each may need a copy.
+    Budget::spend(std::ssize(value.data), 2);
     if (source.type() == kFloat16Code) value.data = from_halves(value.data.span());
     if (source.type() == kInt4Code) value.data = from_nibbles(value.data.span(), value.elements());
     if (source.sparsity() != nullptr) value.data = densify(*source.sparsity(), value);
   });
-  must(check_tensor(value));
+  if (!value.is_empty()) must(check_tensor(value));
   return value;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/flatbuffer.h"
 #include "import/value.h"
 #include "tflite_generated.h"
@@ -10,6 +12,14 @@ using namespace importing;  // NOLINT(google-build-using-namespace)
 
 /// The file's code for int32, as tensors and options spell it.
 inline constexpr int kInt32Code = 2;
+
+/// Any number of tables can point to one long list or text, so each copy is paid for.
+template <typename T>
+std::vector<T> copy_of(const flatbuffers::Vector<T>* list) {
+  Budget::spend(flatbuffers::VectorLength(list), sizeof(int64_t));
+  return values_of(list);
+}
+std::string copy_of(const flatbuffers::String* text);
 
 /// A verified TFLite or Circle file.
 class ModelFile {
@@ -39,11 +49,13 @@ class ModelFile {
   Value stored(const file::Subgraph& graph, int32_t index) const;
 
  private:
+  void read_aliases();
   Bytes data_of(const file::Tensor& tensor, size_t alignment) const;
 
   Bytes bytes_;
   bool is_circle_;
   const file::Model* model_;
+  std::map<uint32_t, const flatbuffers::String*> aliases_;  // By tensor.
 };
 
 }  // namespace tegula::tflite

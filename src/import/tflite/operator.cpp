@@ -10,7 +10,7 @@
 namespace tegula::tflite {
 
 Operator::Operator(const file::Operator& op, Scope& scope)
-    : op_(op), scope_(scope), inputs_(values_of(op.inputs())), outputs_(values_of(op.outputs())) {}
+    : op_(op), scope_(scope), inputs_(copy_of(op.inputs())), outputs_(copy_of(op.outputs())) {}
 
 const void* Operator::empty_table() {
   // A list of no fields, and after it a table that points back to that list.
@@ -51,6 +51,12 @@ Value Operator::constant(size_t i, std::string_view role) const {
            printable(value.name));
   }
   return value;
+}
+
+Shape Operator::integers(size_t i, std::string_view role) const {
+  const Value values = constant(i, role);
+  Budget::spend(values.elements(), kItemWork);
+  return integers_of(values);
 }
 
 Shape Operator::integers(size_t i, std::string_view role, size_t count) const {

@@ -39,7 +39,7 @@ class Operator {
 
   /// `role` names the input in the refusal if it is not a constant.
   Value constant(size_t i, std::string_view role) const;
-  Shape integers(size_t i, std::string_view role) const { return integers_of(constant(i, role)); }
+  Shape integers(size_t i, std::string_view role) const;
   Shape integers(size_t i, std::string_view role, size_t count) const;
   int64_t integer(size_t i, std::string_view role) const { return integers(i, role, 1)[0]; }
 

@@ -16,25 +16,25 @@ struct Element {
   int8_t code;
   int64_t bytes;
 };
-constexpr Element kFloat{0, 4}, kInt32{kInt32Code, 4}, kUInt8{3, 1}, kInt64{4, 8}, kBool{6, 1},
-    kInt16{7, 2}, kInt8{9, 1};
+constexpr Element kFloats{0, 4}, kInt32s{kInt32Code, 4}, kUInt8s{3, 1}, kInt64s{4, 8}, kBools{6, 1},
+    kInt16s{7, 2}, kInt8s{9, 1};
 
 struct Elements {
   Element data, weights, bias;
 };
-constexpr std::array<Elements, 6> kElements = {{{kInt8, kInt8, kInt32},
-                                                {kUInt8, kUInt8, kInt32},
-                                                {kInt16, kInt8, kInt64},
-                                                {kFloat, kFloat, kFloat},
-                                                {kFloat, kInt8, kFloat},
-                                                {kBool, kBool, kBool}}};
+constexpr std::array<Elements, 6> kElements = {{{kInt8s, kInt8s, kInt32s},
+                                                {kUInt8s, kUInt8s, kInt32s},
+                                                {kInt16s, kInt8s, kInt64s},
+                                                {kFloats, kFloats, kFloats},
+                                                {kFloats, kInt8s, kFloats},
+                                                {kBools, kBools, kBools}}};
 
 class SampleWriter {
  public:
   SampleWriter(std::string op, SampleTypes types)
       : op_(std::move(op)), elements_(kElements[static_cast<size_t>(types)]) {
     // These multiply two tensors of one type, unless they are hybrid.
-    if (op_ == "BATCH_MATMUL" && types == SampleTypes::kInt16) elements_.weights = kInt16;
+    if (op_ == "BATCH_MATMUL" && types == SampleTypes::kInt16) elements_.weights = kInt16s;
     buffers_.push_back(file::CreateBuffer(out_));
   }
 
@@ -48,7 +48,7 @@ class SampleWriter {
       add(word[0], numbers);
     }
     if (outputs_.empty()) add('o', {});
-    const std::vector<int32_t> intermediates(5, tensor(kInt8, {}));
+    const std::vector<int32_t> intermediates(5, tensor(kInt8s, {}));
     const std::optional<int> code = operator_code(op_);
     const std::vector<uint8_t> custom = detection_options();
     const std::vector operators = {file::CreateOperatorDirect(
@@ -78,9 +78,10 @@ class SampleWriter {
   int32_t tensor(Element element, const std::vector<int32_t>& shape,
                  const std::vector<uint8_t>& data = {}, bool is_variable = false, float steps = 64,
                  int64_t zero_point = 0) {
-    const std::vector<float> scales(element.bytes <= 2 && element.code != kBool.code ? 1 : 0,
+    const std::vector<float> scales(element.bytes <= 2 && element.code != kBools.code ? 1 : 0,
                                     1 / steps);
-    const std::vector<int64_t> zero_points = {zero_point + (element.code == kUInt8.code ? 128 : 0)};
+    const std::vector<int64_t> zero_points = {zero_point +
+                                              (element.code == kUInt8s.code ? 128 : 0)};
     buffers_.push_back(file::CreateBufferDirect(out_, &data));
     tensors_.push_back(file::CreateTensorDirect(
         out_, &shape, element.code, buffers_.size() - 1, nullptr,
@@ -115,9 +116,9 @@ class SampleWriter {
       case 'x':
         return add_computed(data, numbers);
       case 'n':
-        return add_computed(kInt32, numbers);
+        return add_computed(kInt32s, numbers);
       case '?':
-        return add_computed(kBool, numbers);
+        return add_computed(kBools, numbers);
       case 'c':
         return add_constant(data, numbers);
       case 'w':
@@ -127,9 +128,9 @@ class SampleWriter {
       case 'v':
         return inputs_.push_back(tensor(data, numbers, {}, true));
       case 'V':
-        return inputs_.push_back(tensor(data.bytes == 4 ? data : kInt16, numbers, {}, true, 4096));
+        return inputs_.push_back(tensor(data.bytes == 4 ? data : kInt16s, numbers, {}, true, 4096));
       case '=':
-        return inputs_.push_back(tensor(kInt32, {static_cast<int32_t>(numbers.size())}, bytes));
+        return inputs_.push_back(tensor(kInt32s, {static_cast<int32_t>(numbers.size())}, bytes));
       case '-':
         return inputs_.push_back(-1);
       case 'q':
@@ -137,13 +138,13 @@ class SampleWriter {
                                          is_wide ? 32768 : static_cast<float>(numbers[0]),
                                          is_wide ? 0 : numbers[1]));
       case '8':
-        return outputs_.push_back(tensor(kInt8, {}));
+        return outputs_.push_back(tensor(kInt8s, {}));
       case '@':
         return set_options(numbers);
       default:
-        outputs_.push_back(tensor(letter == 'f'   ? kFloat
-                                  : letter == 'i' ? kInt32
-                                  : letter == '!' ? kBool
+        outputs_.push_back(tensor(letter == 'f'   ? kFloats
+                                  : letter == 'i' ? kInt32s
+                                  : letter == '!' ? kBools
                                                   : data,
                                   {}));
     }

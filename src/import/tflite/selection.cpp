@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "import/options.h"
 #include "import/tflite/ops/table.h"
@@ -22,7 +23,7 @@ int32_t tensor_named(const ModelFile& model, const std::string& name) {
   for (int32_t index = 0; index < count; ++index) {
     if (ModelFile::tensor_name(graph, index) == name) return index;
   }
-  for (const int32_t index : values_of(graph.outputs())) {
+  for (const int32_t index : copy_of(graph.outputs())) {
     if (model.alias_of(index) == name) return index;
   }
   throw Refusal{no_such_output(name)};
@@ -35,13 +36,13 @@ void keep_needed(const ModelFile& model, Selection& selection) {
   // What writes a variable may follow the outputs, so a second pass picks that up.
   for (const bool takes_writers : {false, true}) {
     for (auto op = selection.operators.rbegin(); op != selection.operators.rend(); ++op) {
-      const std::vector<int32_t> outputs = values_of((*op)->outputs());
+      const std::vector<int32_t> outputs = copy_of((*op)->outputs());
       if (!(outputs.empty() && takes_writers && has_variables) &&
           std::ranges::none_of(outputs, [&](int32_t index) { return needed.contains(index); })) {
         continue;
       }
       kept.insert(*op);
-      for (const int32_t index : values_of((*op)->inputs())) needed.insert(index);
+      for (const int32_t index : copy_of((*op)->inputs())) needed.insert(index);
       has_variables = has_variables || model.name_of(**op) == "VAR_HANDLE";
     }
   }
@@ -70,7 +71,7 @@ void find_unsupported(const ModelFile& model, const file::Operator& first, std::
              name == "ethos-u" ? "Ethos-U" : "Edge TPU", name);
     }
     if (const file::OperatorCode& code = model.code_of(op); !lowerings().contains(name)) {
-      const bool is_custom = flatbuffers::GetString(code.custom_name()) == name;
+      const bool is_custom = copy_of(code.custom_name()) == name;
       unsupported.insert(is_custom ? "custom operator " + name
                                    : fmt::format("{} (version {})", name, code.version()));
     }
@@ -85,17 +86,17 @@ void find_unsupported(const ModelFile& model, const file::Operator& first, std::
 void check_support(const ModelFile& model, const Operators& operators) {
   std::set<std::string> unsupported;
   std::set<int64_t> seen;
-  std::set<int32_t> computed;
+  std::unordered_set<int32_t> computed(operators.size());
   std::vector<std::string> cut;  // What the first unsupported operator reads from earlier ones.
   for (const file::Operator* op : operators) {
     const bool all_were_supported = unsupported.empty();
     find_unsupported(model, *op, seen, unsupported);
-    for (const int32_t index : values_of(op->inputs())) {
+    for (const int32_t index : copy_of(op->inputs())) {
       if (all_were_supported && !unsupported.empty() && computed.contains(index)) {
         cut.push_back(ModelFile::tensor_name(model.subgraph(0), index));
       }
     }
-    for (const int32_t index : values_of(op->outputs())) computed.insert(index);
+    for (const int32_t index : copy_of(op->outputs())) computed.insert(index);
   }
   if (unsupported.empty()) return;
   throw Refusal{unsupported_operators({unsupported.begin(), unsupported.end()}, cut)};
@@ -105,7 +106,7 @@ void check_support(const ModelFile& model, const Operators& operators) {
 
 Selection select_operators(const ModelFile& model, const std::vector<std::string>& outputs) {
   const file::Subgraph& graph = model.subgraph(0);
-  Selection selection{values_of(graph.inputs()), operators_of(graph), values_of(graph.outputs())};
+  Selection selection{copy_of(graph.inputs()), operators_of(graph), copy_of(graph.outputs())};
   if (!outputs.empty()) {
     selection.outputs.clear();
     for (const std::string& name : outputs) selection.outputs.push_back(tensor_named(model, name));

@@ -18,7 +18,7 @@ void expect(bool condition) {
 
 Shape list_of(file::IndexList type, const void* list) {
   const auto widen = [](const auto* table) {
-    const auto values = values_of(table != nullptr ? table->values() : nullptr);
+    const auto values = copy_of(table != nullptr ? table->values() : nullptr);
     return Shape(values.begin(), values.end());
   };
   switch (type) {
@@ -35,8 +35,8 @@ Shape list_of(file::IndexList type, const void* list) {
 
 // The levels past the tensor's rank go through the insides of its blocks.
 std::vector<Level> levels_of(const file::Sparsity& sparsity, const Shape& shape) {
-  const std::vector<int32_t> order = values_of(sparsity.traversal_order());
-  const std::vector<int32_t> block_axes = values_of(sparsity.block_axes());
+  const std::vector<int32_t> order = copy_of(sparsity.traversal_order());
+  const std::vector<int32_t> block_axes = copy_of(sparsity.block_axes());
   const int64_t rank = std::ssize(shape);
   expect(order.size() == shape.size() + block_axes.size() && order.size() <= 2 * kMaxRank &&
          order.size() == flatbuffers::VectorLength(sparsity.levels()));
@@ -67,6 +67,7 @@ Bytes densify(const file::Sparsity& sparsity, const Value& sparse) {
   const Value zeros = filled(sparse, sparse.shape, 0);
   std::vector<uint8_t> dense(zeros.data.span().begin(), zeros.data.span().end());
   int64_t visits_left = sparse.elements() * (std::ssize(levels) + 1);
+  Budget::spend(visits_left);
   const auto visit = [&](const auto& self, size_t depth, int64_t node, int64_t offset) -> void {
     expect(visits_left-- > 0);
     if (depth == levels.size()) {

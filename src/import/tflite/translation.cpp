@@ -6,8 +6,6 @@
 namespace tegula::tflite {
 namespace {
 
-constexpr int kMostNestedCalls = 16;
-constexpr int64_t kMostSteps = 1'000'000;
 constexpr int kResourceCode = 13;
 
 bool is_resource(const file::Subgraph& graph, int32_t index) {
@@ -47,17 +45,17 @@ void Translation::assign(const std::string& variable, const Value& value) {
   if (entry.state) assembler.set_state(*entry.state, value);
 }
 
-void Translation::count_step() {
-  if (++steps_ > kMostSteps) {
-    refuse("the model unrolls past the limit of {} operators", with_commas(kMostSteps));
-  }
-}
-
 std::string Scope::variable_at(int32_t index) const {
   return fmt::format("{} {}", static_cast<const void*>(&graph), index);
 }
 
 Value Scope::value(int32_t index) {
+  Value found = find(index);
+  spend_on_copy(found);
+  return found;
+}
+
+Value Scope::find(int32_t index) {
   if (const auto found = values_.find(index); found != values_.end()) {
     return found->second = to_signed(found->second);
   }
@@ -75,6 +73,7 @@ Value Scope::value(int32_t index) {
 }
 
 void Scope::set(int32_t index, const Value& value) {
+  spend_on_copy(value);
   if (!values_.emplace(index, value).second) {
     refuse("tensor '{}' is written twice", printable(ModelFile::tensor_name(graph, index)));
   }
@@ -97,15 +96,17 @@ void Scope::define(int32_t index, const Value& value) {
 }
 
 void Scope::run(const file::Operator& op) {
-  translation.count_step();
-  lowerings().at(translation.model.name_of(op))(Operator(op, *this));
+  Budget::count_step();
+  const auto lowering = lowerings().find(translation.model.name_of(op));
+  if (lowering == lowerings().end()) refuse("this operator is not supported");
+  lowering->second(Operator(op, *this));
 }
 
 std::vector<Value> Scope::call(int64_t subgraph, const std::vector<Value>& arguments) {
   if (depth_ == kMostNestedCalls) refuse("its calls nest past the limit of {}", kMostNestedCalls);
-  translation.count_step();
+  Budget::count_step();
   Scope callee(translation, translation.model.subgraph(subgraph), depth_ + 1);
-  const std::vector<int32_t> inputs = values_of(callee.graph.inputs());
+  const std::vector<int32_t> inputs = copy_of(callee.graph.inputs());
   if (inputs.size() != arguments.size()) {
     refuse("subgraph {} takes {} inputs, not {}", subgraph, inputs.size(), arguments.size());
   }
@@ -116,7 +117,7 @@ std::vector<Value> Scope::call(int64_t subgraph, const std::vector<Value>& argum
                [&] { callee.run(op); });
   }
   std::vector<Value> results;
-  for (const int32_t index : values_of(callee.graph.outputs()))
+  for (const int32_t index : copy_of(callee.graph.outputs()))
     results.push_back(callee.value(index));
   return results;
 }

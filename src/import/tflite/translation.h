@@ -1,18 +1,12 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <unordered_map>
 
 #include "import/assembler.h"
 #include "import/tflite/model_file.h"
 
 namespace tegula::tflite {
-
-/// A resource variable or a variable tensor, as the operators so far have left it.
-struct Variable {
-  std::optional<Value> initial;
-  std::optional<Value> current;
-  std::optional<size_t> state;  ///< Set once it has been read before any assignment.
-};
 
 /// What all of a model's subgraphs share.
 class Translation {
@@ -23,9 +17,6 @@ class Translation {
   Value read(const std::string& variable, const Value& declared);
   void assign(const std::string& variable, const Value& value);
 
-  /// Refuses a model that calls or loops for ever.
-  void count_step();
-
   const ModelFile& model;
   const Numerics numerics;
   Assembler assembler;
@@ -34,8 +25,14 @@ class Translation {
   std::map<std::pair<const file::Subgraph*, int32_t>, Value> constants;
 
  private:
+  // A resource variable or a variable tensor, as the operators so far have left it.
+  struct Variable {
+    std::optional<Value> initial;
+    std::optional<Value> current;
+    std::optional<size_t> state;  // Set once it has been read before any assignment.
+  };
+
   std::map<std::string, Variable> variables_;
-  int64_t steps_ = 0;
 };
 
 /// The tensors of one call of a subgraph. Calls are inlined into the layer that makes them.
@@ -64,8 +61,10 @@ class Scope {
   std::map<int32_t, std::optional<Value>> exports;
 
  private:
+  Value find(int32_t index);
+
   int depth_;
-  std::map<int32_t, Value> values_;
+  std::unordered_map<int32_t, Value> values_;
 };
 
 }  // namespace tegula::tflite

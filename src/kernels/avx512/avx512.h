@@ -11,5 +11,7 @@ extern const FloatKernels kFloat;
 bool split(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
+void direct_depthwise(const DirectDepthwise<int8_t>& op, const Requantizer& requantizer,
+                      int8_t* out);
 
 }  // namespace tegula::kernels::avx512

@@ -47,6 +47,10 @@ struct Product {
     }
     const int64_t block_step = op.block_step;
     const int8_t* packed = op.weights + vector * block_step;
+    if constexpr (kVectors == 1) {
+      if (op.run % 2 == 0 && op.steps >= kLeastDoubleSteps)
+        return add_double_steps(sums, windows, packed);
+    }
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
     do {
@@ -56,13 +60,40 @@ struct Product {
       }
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
         const __m512i values = _mm512_broadcastd_epi32(_mm_loadu_si32(windows[p] + *offset));
-        TG_UNROLL for (int v = 0; v < kVectors; ++v) {
-          // As an intrinsic, GCC copies each sum to another register first.
-          asm("vpdpbusd %2, %1, %0" : "+v"(sums[p][v]) : "v"(values), "v"(weights[v]));
-        }
+        TG_UNROLL for (int v = 0; v < kVectors; ++v) add_quads(sums[p][v], values, weights[v]);
       }
       packed += kQuadStepBytes;
     } while (++offset != end);
+  }
+
+  // A tile of one vector has too few sums to keep the multipliers busy, and a load for each
+  // product. Here each channel has two sums side by side, and one load serves two steps.
+  static constexpr int64_t kLeastDoubleSteps = 8;
+
+  template <int kPixels>
+  TG_INLINE void add_double_steps(__m512i (&sums)[kPixels][1], const In* const (&windows)[kPixels],
+                                  const int8_t* packed) const {
+    __m512i low[kPixels] = {};
+    __m512i high[kPixels] = {};
+    for (int64_t step = 0; step < op.steps; step += 2, packed += 2 * kQuadStepBytes) {
+      const __m512i first = _mm512_loadu_si512(packed);
+      const __m512i second = _mm512_loadu_si512(packed + kQuadStepBytes);
+      const __m512i low_weights = _mm512_unpacklo_epi32(first, second);
+      const __m512i high_weights = _mm512_unpackhi_epi32(first, second);
+      const int64_t at = op.offsets[step];
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        const __m512i values = _mm512_broadcastq_epi64(_mm_loadu_si64(windows[p] + at));
+        add_quads(low[p], values, low_weights);
+        add_quads(high[p], values, high_weights);
+      }
+    }
+    TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+      const __m512 a = _mm512_castsi512_ps(low[p]);
+      const __m512 b = _mm512_castsi512_ps(high[p]);
+      const __m512i both = _mm512_add_epi32(_mm512_castps_si512(_mm512_shuffle_ps(a, b, 0x88)),
+                                            _mm512_castps_si512(_mm512_shuffle_ps(a, b, 0xDD)));
+      sums[p][0] = _mm512_add_epi32(sums[p][0], both);
+    }
   }
 };
 

@@ -1,6 +1,5 @@
 // tegula-emulator: serves an emulated NPU through a mapped file.
 #include <csignal>
-#include <cstdio>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <thread>
@@ -10,6 +9,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/program.h"
 #include "split/card/window.h"
 #include "target/devices.h"
 #include "target/target_file.h"
@@ -74,8 +74,8 @@ Result<int> run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    fmt::print(stderr, "error: {}\nRun with --help for usage.\n", error.what());
-    return 2;
+    print_message("error", fmt::format("{}\nRun with --help for usage.", error.what()));
+    return kWrongUsage;
   }
   return serve(options);
 }
@@ -83,13 +83,4 @@ Result<int> run(int argc, char** argv) {
 }  // namespace
 }  // namespace tegula::aot
 
-int main(int argc, char** argv) {
-  try {
-    const tegula::Result<int> status = tegula::aot::run(argc, argv);
-    if (status) return *status;
-    std::fprintf(stderr, "error: %s\n", status.error().message.c_str());
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-  }
-  return 1;
-}
+int main(int argc, char** argv) { return tegula::run_program(tegula::aot::run, argc, argv); }

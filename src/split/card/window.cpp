@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/mman.h>
 #include <system_error>
 #include <unistd.h>
@@ -21,7 +22,8 @@ Window::~Window() {
 Result<std::unique_ptr<Window>> Window::create(const std::string& path, const Target& target,
                                                uint32_t memory_end) {
   auto window = std::make_unique<Window>(target, memory_end);
-  const std::string draft = fmt::format("{}.{}.part", path, getpid());
+  const std::string draft =
+      std::filesystem::path(path).replace_filename(fmt::format(".tegula-{}.part", getpid()));
   const int file = open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (file >= 0 && ftruncate(file, static_cast<off_t>(window->bytes_)) == 0) {
     void* start = mmap(nullptr, window->bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);

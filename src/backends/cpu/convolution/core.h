@@ -15,6 +15,16 @@ struct Core {
   std::function<void(const Strip& strip, Interval channels, uint8_t* out)> run;
 };
 
+/// A convolution as rows of outputs, numbered through the batch.
+struct RowWork {
+  int64_t rows, width;
+  int64_t channels, cycles_per_pixel;  ///< As in `Core`.
+  int64_t scratch_bytes;
+  /// `out` is the first of those rows.
+  std::function<void(InputRows, Interval rows, Interval channels, uint8_t* out, uint8_t* scratch)>
+      run;
+};
+
 /// What a core is made from.
 struct Layer2d {
   Layer2d(const Convolution& own, const Graph& whole, const Node& at,

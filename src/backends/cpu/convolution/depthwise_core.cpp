@@ -105,7 +105,8 @@ Core depthwise_core(const Layer2d& layer, WeightStore& store) {
   const int64_t cycles = divide_up(channels, kBlock) * (phases.steps() * 2 / 3 + 5);
   const kernels::IntegerKernels& set = layer.set.integer;
   if (layer.finishes_in_kernel) {
-    const auto run = [phases, &set, requantizer = pack_requantizer(layer, 1, store)](
+    const auto run = [phases, &set,
+                      requantizer = pack_requantizer(layer, 1, kernels::Unsigned::kNeither, store)](
                          const Strip& strip, Interval share, uint8_t* out) {
       kernels::Requantizer own = requantizer;
       own.blocks += share.begin / kBlock;

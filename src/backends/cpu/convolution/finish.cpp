@@ -11,13 +11,14 @@ bool kernels_round(Rounding rounding, std::span<const Multiplier> multipliers, i
          });
 }
 
-kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, WeightStore& store) {
+kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, kernels::Unsigned side,
+                                      WeightStore& store) {
   using kernels::kBlock;
   const int64_t channels = layer.output().channels() / groups;
   const int64_t blocks = divide_up(channels, kBlock);
   kernels::Requantizer requantizer{.range = output_range(layer.output(), layer.op.clamp)};
   const auto pack = [&](kernels::ScalingBlock* to) {
-    const bool is_unsigned = layer.strips.feed().side == kernels::Unsigned::kInput;
+    const bool is_unsigned = side == kernels::Unsigned::kInput;
     const ChannelConstants constants(layer.graph, layer.node, is_unsigned ? 128 : 0);
     for (int64_t group = 0; group < groups; ++group) {
       for (int64_t c = 0; c < channels; ++c) {

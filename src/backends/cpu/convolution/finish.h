@@ -11,7 +11,8 @@ bool kernels_round(Rounding rounding, std::span<const Multiplier> multipliers, i
                    double largest_bias);
 
 /// For a layer that finishes in its kernel. Each of `groups` starts a new block.
-kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, WeightStore& store);
+kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, kernels::Unsigned side,
+                                      WeightStore& store);
 
 /// For any other: sums in 64 bits, and any rounding.
 class WideFinish {

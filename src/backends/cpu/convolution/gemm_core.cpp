@@ -82,7 +82,7 @@ struct Weights {
 
 template <auto kProduct, typename Kernel>
 Core requantizing(const Layer2d& layer, const Weights& w, Kernel kernel, WeightStore& store) {
-  const auto run = [w, kernel, requantizer = pack_requantizer(layer, w.groups, store)](
+  const auto run = [w, kernel, requantizer = pack_requantizer(layer, w.groups, w.side, store)](
                        const Strip& strip, Interval share, uint8_t* out) {
     for (int64_t group = 0; group < w.groups; ++group) {
       kernels::Requantizer own = requantizer;

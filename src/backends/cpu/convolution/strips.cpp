@@ -81,7 +81,7 @@ Interval Strips::first_strip(Interval rows) const {
 }
 
 template <typename From, typename To>
-void Strips::fill_rows(const From* image, Interval wanted, To* strip) const {
+void Strips::fill_rows(const From* top, Interval wanted, To* strip) const {
   const Interval present = wanted.within({0, height_});
   const int64_t input_row = width_ * input_channels_;
   const auto padding = static_cast<To>(zero_point_);
@@ -96,7 +96,7 @@ void Strips::fill_rows(const From* image, Interval wanted, To* strip) const {
   const int64_t rows_at_once = row_step_ == width_ * pixel_step_ ? present.size() : 1;
   const int64_t count = rows_at_once * input_row;
   for (int64_t y = present.begin; y < present.end; y += rows_at_once) {
-    const From* from = image + y * input_row;
+    const From* from = top + (y - present.begin) * input_row;
     To* to = strip + offset(y - wanted.begin, window_.x.before);
     pad(done, to);
     done = to + count * feed_.repeats;
@@ -112,12 +112,12 @@ void Strips::fill_rows(const From* image, Interval wanted, To* strip) const {
 }
 
 template <typename From>
-void Strips::fill_pairs(const From* image, Interval wanted, uint8_t* scratch) const {
+void Strips::fill_pairs(const From* top, Interval wanted, uint8_t* scratch) const {
   const RowPairing pairing(window_.y);
   const int64_t count = width_ * input_channels_;
   From* absent = nullptr;
   const auto row = [&](int64_t y) -> const From* {
-    if (y >= 0 && y < height_) return image + y * count;
+    if (y >= 0 && y < height_) return top + (y - std::max<int64_t>(wanted.begin, 0)) * count;
     if (absent == nullptr) {
       absent = reinterpret_cast<From*>(scratch + strip_bytes());
       std::fill_n(absent, count, static_cast<From>(zero_point_));
@@ -147,26 +147,27 @@ void Strips::fill_pairs(const From* image, Interval wanted, uint8_t* scratch) co
   }
 }
 
-Strip Strips::fill(const uint8_t* input, Interval strip, uint8_t* scratch) const {
+Strip Strips::fill(InputRows input, Interval strip, uint8_t* scratch) const {
   const int64_t index = images_ == 1 ? 0 : strip.begin / output_height_;
   const int64_t row_bytes = width_ * input_channels_ * size_of(type_);
-  const uint8_t* image = input + index * height_ * row_bytes;
-  const int64_t top = window_.y.position(strip.begin - index * output_height_);
-  const Interval wanted{top, top + window_.y.span(strip.size())};
-  const auto* const bytes = reinterpret_cast<const int8_t*>(image);
-  const auto* const words = reinterpret_cast<const int16_t*>(image);
+  const auto row_at = [&](int64_t y) { return input.at((index * height_ + y) * row_bytes); };
+  const int64_t first = strip.begin - index * output_height_;
+  const Interval wanted = window_.y.reach({first, first + strip.size()});
+  const uint8_t* const top = row_at(std::clamp<int64_t>(wanted.begin, 0, height_));
+  const auto* const bytes = reinterpret_cast<const int8_t*>(top);
+  const auto* const words = reinterpret_cast<const int16_t*>(top);
 
   Strip filled{scratch, strip.size(), output_width_, window_.y.stride * row_step_,
                window_.x.stride * pixel_step_};
-  if (images_ * height_ * row_bytes > kCachedInputBytes) {
+  if (!input.is_band && images_ * height_ * row_bytes > kCachedInputBytes) {
     const Interval next =
         Interval{wanted.end, wanted.end + strip.size() * window_.y.stride}.within({0, height_});
-    if (!next.empty()) filled.upcoming = {image + next.begin * row_bytes, next.size() * row_bytes};
+    if (!next.empty()) filled.upcoming = {row_at(next.begin), next.size() * row_bytes};
   }
   if (is_in_place()) {
-    filled.start = image + top * row_bytes;
+    filled.start = top;
   } else if (feed_.layout == Layout::kFloats) {
-    fill_rows(reinterpret_cast<const float*>(image), wanted, reinterpret_cast<float*>(scratch));
+    fill_rows(reinterpret_cast<const float*>(top), wanted, reinterpret_cast<float*>(scratch));
   } else if (feed_.layout == Layout::kWords) {
     auto* const to = reinterpret_cast<int16_t*>(scratch);
     type_ == DType::kInt8 ? fill_rows(bytes, wanted, to) : fill_rows(words, wanted, to);
@@ -176,8 +177,8 @@ Strip Strips::fill(const uint8_t* input, Interval strip, uint8_t* scratch) const
     auto* const to = reinterpret_cast<int8_t*>(scratch);
     const int64_t half = strip_bytes() / 2;
     if (is_padded()) fill_rows(bytes, wanted, to);
-    const bool has_excess = kernels_->split(feed_.side, is_padded() ? to : bytes + top * row_bytes,
-                                            to, to + half, wanted.size() * row_step_);
+    const bool has_excess = kernels_->split(feed_.side, is_padded() ? to : bytes, to, to + half,
+                                            wanted.size() * row_step_);
     filled.excess = has_excess ? half : 0;
     filled.spare = reinterpret_cast<int32_t*>(scratch + 2 * half);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/host_kernel.h"
 #include "base/arithmetic.h"
 #include "graph/graph.h"
 #include "kernels/kernels.h"
@@ -77,17 +78,18 @@ class Strips {
   /// The strip that starts `rows`.
   Interval first_strip(Interval rows) const;
 
-  Strip fill(const uint8_t* input, Interval strip, uint8_t* scratch) const;
+  Strip fill(InputRows input, Interval strip, uint8_t* scratch) const;
 
  private:
   bool is_padded() const;
   bool is_in_place() const;
   int64_t strip_bytes() const;
 
+  // `top` is the first of the wanted rows that is not padding.
   template <typename From, typename To>
-  void fill_rows(const From* image, Interval wanted, To* strip) const;
+  void fill_rows(const From* top, Interval wanted, To* strip) const;
   template <typename From>
-  void fill_pairs(const From* image, Interval wanted, uint8_t* scratch) const;
+  void fill_pairs(const From* top, Interval wanted, uint8_t* scratch) const;
 
   const kernels::IntegerKernels* kernels_;
   Feed feed_;

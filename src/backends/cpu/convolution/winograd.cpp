@@ -178,15 +178,17 @@ class WinogradKernel {
 
 }  // namespace
 
-bool suits_winograd(const Convolution& op, const Job& job) {
+bool suits_winograd(const Convolution& op, const Graph& graph, const Node& node) {
   const auto is_plain = [](const WindowAxis& axis) {
     return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  const Shape& out = job.output().shape;
+  const Tensor& input = graph.input(node);
+  const Shape& out = graph.output(node).shape;
   const int64_t tiles = out[0] * (out[1] / 2) * (out[2] / 2);
-  return job.input().type == DType::kFloat32 && op.groups == 1 && is_plain(op.window.y) &&
-         is_plain(op.window.x) && std::min(job.input().channels(), out[3]) >= kLeastChannels &&
-         tiles >= (job.input(1).bytes() > kCachedWeightBytes ? kLeastTilesFromMemory : kLeastTiles);
+  const bool is_heavy = graph.input(node, 1).bytes() > kCachedWeightBytes;
+  return input.type == DType::kFloat32 && op.groups == 1 && is_plain(op.window.y) &&
+         is_plain(op.window.x) && std::min(input.channels(), out[3]) >= kLeastChannels &&
+         tiles >= (is_heavy ? kLeastTilesFromMemory : kLeastTiles);
 }
 
 HostKernel winograd(const Convolution& op, const Job& job) {

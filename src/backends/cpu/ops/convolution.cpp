@@ -1,4 +1,5 @@
 #include "backends/cpu/convolution/core.h"
+#include "backends/cpu/convolution/direct_depthwise.h"
 #include "backends/cpu/convolution/sharing.h"
 #include "backends/cpu/convolution/winograd.h"
 #include "backends/cpu/ops/ops.h"
@@ -8,51 +9,66 @@ namespace {
 
 // The kernels address a strip with 32-bit offsets.
 constexpr int64_t kMaxScratchBytes = int64_t{1} << 31;
+// Past both of these, a strip is nearly all padding that no window reads.
+constexpr int64_t kModestScratchBytes = int64_t{1} << 28;
+constexpr int64_t kMostScratchPerTensorByte = 64;
 
-struct StripKernel {
-  void operator()(const Frame& frame, Part part) const {
-    auto [rows, channels] = sharing.of(part);
-    while (!rows.empty() && !channels.empty()) {
+RowWork in_strips(const Layer2d& layer, WeightStore& store) {
+  const Strips& strips = layer.strips;
+  const Tensor& output = layer.output();
+  const Core core = (output.type == DType::kFloat32 ? float_core
+                     : layer.is_depthwise           ? depthwise_core
+                                                    : gemm_core)(layer, store);
+  const int64_t row_bytes = strips.output_width() * output.channels() * size_of(output.type);
+  const auto run = [strips, compute = core.run, row_bytes](InputRows input, Interval rows,
+                                                           Interval channels, uint8_t* out,
+                                                           uint8_t* scratch) {
+    while (!rows.empty()) {
       const Interval own = strips.first_strip(rows);
-      core.run(strips.fill(frame.input<uint8_t>(node), own, frame.scratch[part.index]), channels,
-               frame.output<uint8_t>(node) + own.begin * row_bytes);
+      compute(strips.fill(input, own, scratch), channels, out);
+      out += own.size() * row_bytes;
       rows.begin = own.end;
     }
-  }
-
-  const Node& node;
-  Strips strips;
-  Core core;
-  Sharing sharing;
-  int64_t row_bytes;
-};
+  };
+  return {strips.output_rows(),  strips.output_width(),  core.channels,
+          core.cycles_per_pixel, strips.scratch_bytes(), run};
+}
 
 }  // namespace
 
 Status check(const Convolution& op, const Graph& graph, const Node& node) {
   const int64_t bytes = Layer2d(op, graph, node, kernels::best_kernels()).strips.scratch_bytes();
-  if (bytes <= kMaxScratchBytes) return {};
-  return fail("one strip of its padded input needs {} bytes, and the limit is {}", bytes,
-              kMaxScratchBytes);
+  const int64_t tensor_bytes =
+      graph.input(node).bytes() + graph.input(node, 1).bytes() + graph.output(node).bytes();
+  const int64_t limit =
+      std::clamp(kMostScratchPerTensorByte * tensor_bytes, kModestScratchBytes, kMaxScratchBytes);
+  if (bytes <= limit) return {};
+  return fail("one strip of its padded input needs {} bytes, and the limit is {}", bytes, limit);
 }
 
 HostKernel prepare(const Convolution& op, const Job& job) {
-  if (suits_winograd(op, job)) return winograd(op, job);
+  if (suits_winograd(op, job.graph, job.node)) return winograd(op, job);
   const Layer2d layer(op, job.graph, job.node, job.set);
-  const Strips& strips = layer.strips;
+  const auto work = std::make_shared<const RowWork>(
+      (suits_direct_depthwise(layer) ? direct_depthwise : in_strips)(layer, job.store));
   const Tensor& output = job.output();
-  Core core = (output.type == DType::kFloat32 ? float_core
-               : layer.is_depthwise           ? depthwise_core
-                                              : gemm_core)(layer, job.store);
-  const Sharing sharing(strips.output_rows(), core.channels, layer.weights().bytes(),
+  const Sharing sharing(work->rows, work->channels, layer.weights().bytes(),
                         job.input().bytes() + output.bytes());
-  const int64_t cycles = estimate(output.elements() / output.channels(), core.cycles_per_pixel);
-  return {{},
-          strips.scratch_bytes(),
-          StripKernel{job.node, strips, std::move(core), sharing,
-                      strips.output_width() * output.channels() * size_of(output.type)},
-          sharing.items(),
-          cycles};
+  const auto part = [work, sharing, from = job.node.inputs[0], to = job.node.outputs[0],
+                     row_bytes = work->width * output.channels() * size_of(output.type)](
+                        const Frame& frame, Part own) {
+    const auto [rows, channels] = sharing.of(own);
+    if (channels.empty()) return;
+    work->run({frame.tensors[from]}, rows, channels, frame.tensors[to] + rows.begin * row_bytes,
+              frame.scratch[own.index]);
+  };
+  // To its strips, each pixel of a pointwise layer is a row.
+  const auto whole_rows = [work, scale = output.shape[2] / work->width](
+                              InputRows input, Interval rows, uint8_t* out, uint8_t* scratch) {
+    work->run(input, rows.scaled(scale), {0, work->channels}, out, scratch);
+  };
+  const int64_t cycles = estimate(output.elements() / output.channels(), work->cycles_per_pixel);
+  return {{}, work->scratch_bytes, part, sharing.items(), cycles, whole_rows};
 }
 
 }  // namespace tegula::cpu

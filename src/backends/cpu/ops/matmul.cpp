@@ -55,7 +55,7 @@ HostKernel int8_product(const MatMul& op, const Job& job, Sizes n) {
   const Graph& graph = job.graph;
   const Node& node = job.node;
   std::vector<int32_t> offsets;
-  for (int32_t i = 0; i < n.depth; i += 2) offsets.push_back(i);
+  for (int64_t i = 0; i < n.depth; i += 2) offsets.push_back(static_cast<int32_t>(i));
   const int64_t block_step = std::ssize(offsets) * 2 * kernels::kBlock;
   std::vector<kernels::ScalingBlock> blocks(divide_up(n.columns, kernels::kBlock),
                                             {uniform_rescale(0, op.multiplier)});

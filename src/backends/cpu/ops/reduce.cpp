@@ -75,9 +75,14 @@ HostKernel prepare(const Reduce& op, const Job& job) {
   const int64_t count = input.elements() / output.elements();
   if (op.kind == Reduce::Kind::kScaledSum) {
     const auto finish = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
-                         range = range_of(output.type)](int32_t sum) {
+                         range = range_of(output.type)](int64_t sum) {
       return requantize(op.rounding, start + sum, op.multiplier, zero_point, range);
     };
+    // So many values can sum to more than 32 bits.
+    if (count > int64_t{1} << (32 - 8 * size_of(input.type))) {
+      return input.type == DType::kInt8 ? reduction<int8_t, int64_t>(op, graph, node, finish)
+                                        : reduction<int16_t, int64_t>(op, graph, node, finish);
+    }
     return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, finish)
                                       : reduction<int16_t, int32_t>(op, graph, node, finish);
   }

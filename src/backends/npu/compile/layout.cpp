@@ -19,6 +19,8 @@ constexpr int64_t kMostColumns = 16;
 constexpr int64_t kMostLocalBytes = 256 << 10;
 
 constexpr int64_t kBufferAlignment = 32;
+// Any copy can be cut into tiles of this size, which pass through four buffers of a memory tile.
+constexpr int64_t kLeastTileBytes = 256;
 
 Status check_resources(const Target& target) {
   if (target.memory_tile_rows == 0) {
@@ -213,6 +215,11 @@ Result<Layout> make_layout(const Target& target, int columns, RingSize ring_size
       std::min<int64_t>({target.core_rows, target.memory_tile.channels - 1,
                          switchbox_ports(target, layout.core(0, 0), Bundle::kSouth).outputs}));
   divide_local_memory(layout, ring_size);
+  if (const int64_t least = layout.tile_memory().begin + 4 * layout.buffer_bytes(kLeastTileBytes);
+      target.memory_tile_bytes < least) {
+    return fail("its 'memory_tile_bytes' is {}, and with that local memory the compiler needs {}",
+                target.memory_tile_bytes, least);
+  }
   TG_TRY(assign_shims(layout));
   TG_TRY(route(layout));
   return layout;

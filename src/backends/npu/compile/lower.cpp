@@ -60,6 +60,11 @@ Status check_node(const Graph& graph, const Node& node, const Layout& layout) {
   const LoweredPartition lowered = std::move(lowering).finish();
   for (const Operation& operation : lowered.operations) {
     TG_TRY(std::visit([&](const auto& op) { return check(op, layout); }, operation.op));
+    // Tiles are cut only when they are scheduled, but none gives more than a ring holds.
+    if (std::holds_alternative<TiledOp>(operation.op)) {
+      TG_TRY(check_jobs(divide_up(lowered.values[operation.output].bytes,
+                                  layout.largest_piece(Stream::kResults))));
+    }
   }
   return {};
 }
@@ -74,13 +79,14 @@ Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, con
   Lowering lowering(graph, smallest, &filter);
   uint32_t region = TG_NPU_REGION_FIRST_TENSOR;
   for (const TensorId id : border.inputs) lowering.data_of(id, {region++});
+  auto next_output = border.outputs.begin();
   for (int64_t i = nodes.begin; i < nodes.end; ++i) {
     const Node& node = graph.nodes[i];
     TG_ASSIGN(const DataId data, lower_node(node, lowering));
     lowering.define(node.outputs[0], data);
-    if (const auto found = std::ranges::find(border.outputs, node.outputs[0]);
-        found != border.outputs.end()) {
-      lowering.send_out(data, region + (found - border.outputs.begin()));
+    if (next_output != border.outputs.end() && *next_output == node.outputs[0]) {
+      lowering.send_out(data, region++);
+      ++next_output;
     }
   }
   return std::move(lowering).finish();

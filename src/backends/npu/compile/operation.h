@@ -10,6 +10,11 @@
 // with each pixel's channels padded to whole words, since DMA moves nothing smaller.
 namespace tegula::npu {
 
+inline constexpr int64_t kBlock = isa::kBlockChannels;
+
+/// An operation that needs more is refused, rather than compiled for minutes.
+inline constexpr int64_t kMostJobs = 100'000;
+
 inline int64_t pitch_of(int64_t channels) { return round_up(channels, kWordBytes); }
 
 /// The pattern that fills memory with one value of 1 or 2 bytes.

@@ -305,11 +305,12 @@ Status check(const RowOp& op, const Layout& layout) {
     return fail("its table takes {} bytes, and a core's ring holds {}", op.table_bytes,
                 layout.largest_piece(Stream::kParameters));
   }
-  if (units_fitting(op, layout, layout.tile_memory().size(), 1) == 0) {
+  const int64_t units_per_job = units_fitting(op, layout, layout.tile_memory().size(), 1);
+  if (units_per_job == 0) {
     return fail("its smallest block takes {} bytes, and a memory tile has {}",
                 op.granule() * (input_bytes_of(op) + op.output_bytes), layout.tile_memory().size());
   }
-  return {};
+  return check_jobs(divide_up(op.units, units_per_job));
 }
 
 Result<double> schedule(const RowOp& op, const Operation& operation, JobWriter& writer,

@@ -6,6 +6,11 @@
 // free, and `schedule` then writes its jobs and gives an estimate of their cycles.
 namespace tegula::npu {
 
+inline Status check_jobs(int64_t jobs) {
+  if (jobs <= kMostJobs) return {};
+  return fail("it needs {} jobs or more, and the limit is {}", jobs, kMostJobs);
+}
+
 Status check(const WindowOp& op, const Layout& layout);
 Status check(const RowOp& op, const Layout& layout);
 Status check(const TiledOp& op, const Layout& layout);

@@ -9,7 +9,6 @@ namespace tegula::npu {
 /// A tiling that the search is still filling in: the sizes that follow from it, and its cost.
 class TilingCandidate {
  protected:
-  static constexpr int64_t kBlock = isa::kBlockChannels;
   static constexpr int64_t kQuad = isa::kQuadChannels;
 
   TilingCandidate(const WindowOp& op, const Layout& layout)

@@ -10,9 +10,6 @@ namespace {
 constexpr int64_t kMostCoreChannels = 256;
 constexpr int64_t kMostIterations = 256;
 
-// A layer that needs more is refused, rather than compiled for minutes.
-constexpr int64_t kMostJobs = 100'000;
-
 // The largest value from 1 to `most` that fits, where all below a fitting one fit too; or 0.
 template <typename Fits>
 int64_t largest(int64_t most, const Fits& fits) {

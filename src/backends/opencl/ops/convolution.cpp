@@ -56,7 +56,10 @@ Packed in_blocks(const Tensor& weights, const Tiles& tiles) {
     });
     return Bytes(std::move(packed));
   };
-  return {bytes, make, weights.data.data(), {weights.shape[0], count, tiles.groups, tiles.lanes}};
+  return {bytes,
+          make,
+          weights.data.data(),
+          {weights.shape[0], count, width, tiles.groups, tiles.lanes}};
 }
 
 int64_t largest_in(const Tensor& bias) {

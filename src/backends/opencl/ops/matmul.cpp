@@ -5,7 +5,7 @@
 namespace tegula::opencl {
 namespace {
 
-constexpr std::string_view kWide = R"(
+constexpr std::string_view kWideProduct = R"(
   const int row = id / $N, column = id / ($N * $M) * $N + id % $N;
   long sum = 0;
   for (int k = 0; k < $K; ++k) sum += (long)(a[row * $K + k] - $A_ZERO) * (b[column * $K + k] - $B_ZERO);
@@ -38,7 +38,7 @@ Result<Work> generate(const MatMul& op, const Site& site) {
     const Field result{"FINISH", finish.of_sum(std::to_string(op.multiplier.fraction),
                                                std::to_string(op.multiplier.exponent))};
     return Work{{{site.reads("a", 0), site.reads("b", 1), site.writes()},
-                 filled(kWide, sizes + Fields{result}),
+                 filled(kWideProduct, sizes + Fields{result}),
                  site.output().elements()}};
   }
 
@@ -55,19 +55,23 @@ Result<Work> generate(const MatMul& op, const Site& site) {
   const int64_t blocks = tiles.blocks_per_group();
   const int64_t vectors = shape[0] * blocks * a.channels();
   const Scratch packed{vectors * lanes * 4};
-  std::vector<int32_t> terms;
-  for (int64_t block = 0; block < blocks; ++block) {
-    terms.insert(terms.end(), lanes, 0);
-    if (is_float) continue;
-    for (const int32_t word : {op.multiplier.fraction, op.multiplier.exponent})
-      terms.insert(terms.end(), lanes, word);
-  }
+  const auto make_terms = [=, multiplier = op.multiplier] {
+    std::vector<int32_t> terms;
+    for (int64_t block = 0; block < blocks; ++block) {
+      terms.insert(terms.end(), lanes, 0);
+      if (is_float) continue;
+      for (const int32_t word : {multiplier.fraction, multiplier.exponent})
+        terms.insert(terms.end(), lanes, word);
+    }
+    return Bytes(std::move(terms));
+  };
+  const Packed all_terms{blocks * lanes * (is_float ? 1 : 3) * 4, make_terms};
   return Work{{{site.reads("b", 1), {"global float* restrict packed", packed}},
                filled(kPack, sizes + Fields{{"BLOCKS", blocks}, {"LANES", lanes}}),
                vectors},
               tiles.kernel(finish, {site.reads("in"),
                                     {"global const float* restrict weights", packed},
-                                    table("all_terms", is_float ? "float" : "int", terms),
+                                    constant("all_terms", is_float ? "float" : "int", all_terms),
                                     site.reads("padding"),
                                     site.writes()})};
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "import/folding.h"
 #include "import/onnx/scope.h"
 
 // Branches are chosen or both computed, and loops are unrolled.
@@ -48,6 +49,7 @@ class Rounds {
   }
 
  private:
+  SharedCopies weights_;
   std::vector<Operand> carried_;
   std::vector<std::vector<Value>> slices_;
 };

@@ -88,6 +88,10 @@ Term contracted(Term a, Term b, const std::string& needed) {
 }
 
 Results lower_einsum(const Operator& op) {
+  constexpr size_t kMostTerms = 64;
+  if (op.operands().size() > kMostTerms) {
+    refuse("it has {} inputs, past the limit of {}", op.inputs.size(), kMostTerms);
+  }
   std::string equation = op.text("equation", "");
   std::erase(equation, ' ');
   const size_t arrow = equation.find("->");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/elements.h"
 #include "import/onnx/ops/table.h"
 #include "import/onnx/tensors.h"
 
@@ -61,6 +62,7 @@ Results lower_scatter_nd(const Operator& op) {
   const Shape indexed(data.shape.begin(), data.shape.begin() + points.size(-1));
   const int64_t slices = element_count(indexed);
   const Shape targets = integers_of(gather_points(counting(kInt32, indexed), points));
+  Budget::spend(slices, sizeof(int64_t));
   Shape sources = Operand::same_places(slices);
   for (int64_t i = 0; i < std::ssize(targets); ++i) sources[targets[i]] = slices + i;
   const Value both = concatenate(
@@ -69,8 +71,8 @@ Results lower_scatter_nd(const Operator& op) {
 }
 
 Results lower_one_hot(const Operator& op) {
-  const auto depth = static_cast<int64_t>(
-      std::clamp<double>(number_of(op.constant(1, "depth")), -1, kMaxElements));
+  const auto depth = std::clamp<int64_t>(cast_element<int64_t>(number_of(op.constant(1, "depth"))),
+                                         -1, kMaxElements);
   const Value values = op.input(2);
   return one_hot(indices_along(cast(op.input(0), kind(kInt64)), depth), depth,
                  op.integer("axis", -1), take(values, 0, {1, 1}), take(values, 0, {0, 1}));
@@ -101,6 +103,7 @@ Results lower_non_zero(const Operator& op) {
   const Value x = op.constant(0, "X");
   const std::vector<double> values = numbers_of(x);
   const Shape strides = strides_of(x.shape);
+  Budget::spend(x.elements() * x.rank(), sizeof(int64_t));
   Shape indices;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     for (int64_t i = 0; i < std::ssize(values); ++i) {

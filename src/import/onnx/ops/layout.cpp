@@ -27,13 +27,8 @@ Results lower_flatten(const Operator& op) {
 
 Results lower_squeeze(const Operator& op) {
   const Operand& x = op.operand();
-  const Shape axes = op.has(1, "axes") ? sorted_axes(x.stored(), op.list(1, "axes")) : Shape();
-  Shape shape;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (axes.empty() ? x.size(axis) != 1 : std::ranges::count(axes, axis) == 0)
-      shape.push_back(x.size(axis));
-  }
-  return x.reshaped(shape);
+  return x.reshaped(
+      squeezed(empty({}, x.shape()), op.has(1, "axes") ? op.list(1, "axes") : Shape()));
 }
 
 Results lower_unsqueeze(const Operator& op) {

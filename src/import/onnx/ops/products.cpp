@@ -111,8 +111,7 @@ Terms Terms::raw(const Operator& op, int64_t input_axis, int64_t weight_axis) {
     return terms;
   }
   terms.weights = to_signed(weights.stored());
-  terms.weights.zero_point =
-      static_cast<int32_t>(zero_points[0]) - (terms.weights.is_unsigned ? 128 : 0);
+  terms.weights.zero_point = stored_zero_point(zero_points[0], terms.weights.is_unsigned);
   return terms;
 }
 

@@ -201,14 +201,14 @@ Results lower_conv(const Operator& op) {
   return q.through("Conv", {q.real(0), q.real(3), q.bias(8)}, 6);
 }
 
-Results lower_gemm(const Operator& op) {
+Results lower_quantized_gemm(const Operator& op) {
   Operator scaled = op;
   scaled.attributes["beta"] = real_setting(op.real("alpha", 1));
   const QOperator q(scaled);
   return q.through("Gemm", {q.real(0), q.real(3, op.flag("transB") ? 0 : 1), q.bias(6)}, 7);
 }
 
-Results lower_concat(const Operator& op) {
+Results lower_quantized_concat(const Operator& op) {
   const QOperator q(op);
   Inputs parts;
   for (size_t i = 2; i < op.inputs.size(); i += 3) parts.emplace_back(q.real(i));
@@ -227,9 +227,14 @@ std::optional<Value> fixed_quantization(const Operator& quantize_linear) {
   Value like =
       kind(code == kInt16Code ? kInt16 : kInt8, static_cast<float>(number_of(op.input(1))));
   like.is_unsigned = code == kUInt8Code;
-  like.zero_point = static_cast<int32_t>(op.has_input(2) ? op.single(2, "zero point") : 0) -
-                    (like.is_unsigned ? 128 : 0);
+  like.zero_point =
+      stored_zero_point(op.has_input(2) ? op.single(2, "zero point") : 0, like.is_unsigned);
   return like;
+}
+
+int32_t stored_zero_point(int64_t source, bool is_unsigned) {
+  if (source < INT16_MIN || source > INT16_MAX) refuse("its zero point {} is out of range", source);
+  return static_cast<int32_t>(source) - (is_unsigned ? 128 : 0);
 }
 
 bool is_quantized_alike(const Value& a, const Value& b) {
@@ -269,13 +274,13 @@ Lowerings quantized_lowerings() {
       {"QuantizeLinear", {lower_quantize, kQuantize}},
       // ONNX Runtime's quantizer writes these too.
       {"com.microsoft.DequantizeLinear", {lower_dequantize, kDequantize}},
-      {"com.microsoft.QGemm", {lower_gemm, "alpha transA transB"}},
+      {"com.microsoft.QGemm", {lower_quantized_gemm, "alpha transA transB"}},
       {"com.microsoft.QLinearAdd", of_two("Add")},
       {"com.microsoft.QLinearAveragePool",
        of_one("AveragePool",
               "auto_pad ceil_mode channels_last count_include_pad dilations kernel_shape pads "
               "strides")},
-      {"com.microsoft.QLinearConcat", {lower_concat, "axis"}},
+      {"com.microsoft.QLinearConcat", {lower_quantized_concat, "axis"}},
       {"com.microsoft.QLinearGlobalAveragePool", of_one("GlobalAveragePool", "channels_last")},
       {"com.microsoft.QLinearLeakyRelu", of_one("LeakyRelu", "alpha")},
       {"com.microsoft.QLinearMul", of_two("Mul")},

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "import/folding.h"
 #include "import/onnx/ops/table.h"
 
 // RNN, GRU and LSTM, unrolled over time.
@@ -22,13 +23,13 @@ class Cell {
     const std::vector<std::string> none;
     const std::vector<std::string>& names =
         op.has("activations") ? op.attribute("activations").texts : none;
+    static const Lowerings functions = activation_lowerings();
     // Alphas and betas are listed only for the functions that take them.
     std::array<size_t, 2> used{};
     for (size_t i = 0; i < (direction + 1) * count; ++i) {
       const std::string& name = i < names.size() ? names[i] : default_activations[i % count];
-      const auto known = lowerings().find(name);
-      if (known == lowerings().end())
-        refuse("its activation '{}' is not supported", printable(name));
+      const auto known = functions.find(name);
+      if (known == functions.end()) refuse("its activation '{}' is not supported", printable(name));
       Attributes settings;
       for (const size_t which : {0, 1}) {
         const std::string key = which == 0 ? "alpha" : "beta";
@@ -115,22 +116,24 @@ Value run_direction(const Operator& op, const Cell& cell, Step step, const Value
                     bool is_backward, States& states) {
   const Value inputs = cell.project(sequence);
   const int64_t length = sequence.shape[0];
-  std::vector<Value> outputs(length);
+  const SharedCopies weights;
+  std::vector<Value> outputs;
   for (int64_t i = 0; i < length; ++i) {
     const int64_t time = is_backward ? length - 1 - i : i;
     States next = (cell.*step)(without_axis(take(inputs, 0, {time, 1}), 0), states);
-    outputs[time] = next[0];
+    outputs.push_back(next[0]);
     if (op.has_input(4)) {
       const Value lengths = reshape(op.input(4), {-1, 1});
       const Value is_active =
           binary(Binary::Kind::kLess, number(lengths, static_cast<double>(time)), lengths);
       if (!is_active.is_constant() || std::ranges::count(is_active.data.span(), 0) > 0) {
-        outputs[time] = select(is_active, next[0], number(next[0], 0));
+        outputs.back() = select(is_active, next[0], number(next[0], 0));
         for (size_t s = 0; s < next.size(); ++s) next[s] = select(is_active, next[s], states[s]);
       }
     }
     states = next;
   }
+  if (is_backward) std::reverse(outputs.begin(), outputs.end());
   return stack(outputs, 0);
 }
 

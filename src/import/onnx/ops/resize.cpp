@@ -7,8 +7,6 @@
 namespace tegula::onnx {
 namespace {
 
-constexpr int64_t kMostLength = 1 << 20;
-
 // How one axis's outputs map to its inputs.
 struct Mapping {
   int64_t inputs = 1;
@@ -41,6 +39,7 @@ struct Mapping {
 // For each of the source's axes.
 std::vector<Mapping> mappings_of(const Operator& op, std::string_view coordinates) {
   const Operand& x = op.operand();
+  if (x.stored().is_empty()) refuse("it reads a tensor of shape {}", to_string(x.shape()));
   std::vector<Mapping> mappings;
   for (const int64_t size : x.shape()) mappings.push_back({size, size, 1, coordinates});
   const Shape axes = op.has("axes") ? op.integers("axes") : Operand::same_places(x.rank());
@@ -52,6 +51,7 @@ std::vector<Mapping> mappings_of(const Operator& op, std::string_view coordinate
     asked = numbers_of(has_sizes ? op.constant(3, "sizes")
                                  : op.constant(op.opset < 11 ? 1 : 2, "scales"));
   }
+  if (std::ssize(axes) > x.rank()) refuse("it names an axis twice");
   if (asked.size() != axes.size())
     refuse("it has {} scales or sizes for {} axes", asked.size(), axes.size());
 
@@ -70,8 +70,8 @@ std::vector<Mapping> mappings_of(const Operator& op, std::string_view coordinate
     const double size = !has_sizes            ? std::floor(exact)
                         : policy == "stretch" ? asked[i]
                                               : std::round(exact);
-    if (!(size >= 1 && size <= kMostLength))
-      refuse("its size {} is not between 1 and {}", size, kMostLength);
+    if (!(size >= 1 && size <= kMostResizedLength))
+      refuse("its size {} is not between 1 and {}", size, kMostResizedLength);
     mapping.outputs = static_cast<int64_t>(size);
   }
   return mappings;
@@ -97,12 +97,14 @@ Operand nearest(const Operand& x, const std::vector<Mapping>& mappings, const st
 }
 
 std::vector<Resize::Sample> linear_samples(const Mapping& mapping) {
+  // An axis that keeps its size may be of any length.
+  Budget::spend(mapping.outputs, sizeof(Resize::Sample));
   std::vector<Resize::Sample> samples;
   for (int64_t i = 0; i < mapping.outputs; ++i) {
     const float at = mapping.changes() ? std::clamp(mapping.source(i), 0.0F,
                                                     static_cast<float>(mapping.inputs - 1))
                                        : static_cast<float>(i);
-    samples.push_back({static_cast<int32_t>(at),
+    samples.push_back({static_cast<int32_t>(mapping.inside(at)),
                        static_cast<int32_t>(mapping.inside(std::floor(at) + 1)),
                        at - std::floor(at)});
   }
@@ -117,7 +119,7 @@ Value filter_matrix(const Operator& op, const Mapping& mapping, bool is_cubic) {
     return d <= 1 ? ((a + 2) * d - a - 3) * d * d + 1 : d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
   };
   const double squeeze = op.flag("antialias") ? std::min(mapping.scale, 1.0F) : 1;
-  const auto reach = static_cast<int64_t>(std::min<double>(2 / squeeze, kMostLength)) + 1;
+  const auto reach = static_cast<int64_t>(std::min<double>(2 / squeeze, kMostResizedLength)) + 1;
   const bool skips_outside = op.flag("exclude_outside");
   std::vector<double> matrix =
       numbers_of(filled(kind(DType::kFloat32), {mapping.inputs, mapping.outputs}, 0));

@@ -33,6 +33,9 @@ Lowerings resize_lowerings();
 /// What a QuantizeLinear's result is like, if it has 8 or 16 bits and one constant scale.
 std::optional<Value> fixed_quantization(const Operator& quantize_linear);
 
+/// A zero point of the source as it is stored: for uint8, 128 lower.
+int32_t stored_zero_point(int64_t source, bool is_unsigned);
+
 bool is_quantized_alike(const Value& a, const Value& b);
 
 /// A function of each element. Between 8-bit tensors, it is a table.

@@ -17,7 +17,9 @@ Results lower_strided_slice(Op op) {
   std::vector<Subscript> subscripts;
   for (size_t i = 0; i < begins.size(); ++i) {
     const auto is_set = [&](const char* mask) {
-      return op.has(mask) && i < op.integers(mask).size() && op.integers(mask)[i] != 0;
+      if (!op.has(mask)) return false;
+      const Shape& bits = op.attribute(mask).integers;
+      return i < bits.size() && bits[i] != 0;
     };
     const Subscript::Kind kind = is_set("ellipsis_mask")      ? kEllipsis
                                  : is_set("new_axis_mask")    ? kNewAxis

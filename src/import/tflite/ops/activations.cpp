@@ -32,7 +32,10 @@ void produce_function(const Operator& op, const std::function<float(float)>& fun
   const float output_scale = quantized(op.output()).scale;
   if (input.type == DType::kInt16) {
     const std::vector<int16_t> curve = curve_of<float>(function, input.scale, 0, output_scale);
-    return produce_table(op, [&](int32_t x) { return tg_interpolate(curve.data(), x); });
+    // A zero point other than 0 takes some values off the curve.
+    return produce_table(op, [&](int32_t x) {
+      return tg_interpolate(curve.data(), tg_clamp(x, INT16_MIN, INT16_MAX));
+    });
   }
   const float inverse = 1 / output_scale;
   produce_table(op, [&](int32_t x) {

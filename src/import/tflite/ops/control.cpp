@@ -1,3 +1,4 @@
+#include "import/folding.h"
 #include "import/tflite/ops/table.h"
 
 // Calls are inlined and loops unrolled, so every condition must follow from shapes and constants.
@@ -16,6 +17,7 @@ void lower_while(const Operator& op) {
   const auto& options = op.options<file::WhileOptions>();
   if (!op.has_options<file::WhileOptions>()) refuse("its options are missing");
   std::vector<Value> values = op.inputs();
+  const SharedCopies weights;
   while (holds(op.scope().call(options.condition(), values)))
     values = op.scope().call(options.body(), values);
   op.produce_all(values);
@@ -48,8 +50,7 @@ void lower_call_once(const Operator& op) {
 void lower_var_handle(const Operator& op) {
   const auto& options = op.options<file::VarHandleOptions>();
   Value handle = empty({}, {0});
-  handle.name =
-      flatbuffers::GetString(options.container()) + '/' + flatbuffers::GetString(options.name());
+  handle.name = copy_of(options.container()) + '/' + copy_of(options.name());
   op.produce(handle);
 }
 

@@ -1,25 +1,41 @@
 #include <flatbuffers/flexbuffers.h>
 
+#include "base/elements.h"
 #include "import/tflite/ops/table.h"
 
 namespace tegula::tflite {
 namespace {
 
+// FlexBuffers' verifier takes quadratic time, does not find the end of a key, and reads the root
+// before it checks its alignment. The map points into `bytes`.
+flexbuffers::Map verified_map(std::vector<uint8_t>& bytes) {
+  constexpr size_t kMostBytes = 1024;
+  const size_t size = bytes.size();
+  if (size > kMostBytes) refuse("its options are past the limit of {} bytes", kMostBytes);
+  const bool is_aligned = size > 2 && bytes.back() != 0 && (size - 2) % bytes.back() == 0;
+  bytes.push_back(0);
+  Budget::spend(std::ssize(bytes), std::ssize(bytes));
+  if (!is_aligned || !flexbuffers::VerifyBuffer(bytes.data(), size))
+    refuse("its options are damaged");
+  return flexbuffers::GetRoot(bytes.data(), size).AsMap();
+}
+
 Detection read_options(const Operator& op) {
   constexpr int32_t kDefaultDetectionsPerClass = 100;
-  const std::vector<uint8_t> bytes = values_of(op.source().custom_options());
-  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size())) refuse("its options are damaged");
-  const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
-  Detection detection{.classes = map["num_classes"].AsInt32(),
-                      .max_detections = map["max_detections"].AsInt32(),
-                      .classes_per_detection = map["max_classes_per_detection"].AsInt32(),
+  std::vector<uint8_t> bytes = copy_of(op.source().custom_options());
+  const flexbuffers::Map map = verified_map(bytes);
+  const auto count = [&](const char* key) { return cast_element<int32_t>(map[key].AsDouble()); };
+  Detection detection{.classes = count("num_classes"),
+                      .max_detections = count("max_detections"),
+                      .classes_per_detection = count("max_classes_per_detection"),
                       .score_threshold = map["nms_score_threshold"].AsFloat(),
                       .overlap_threshold = map["nms_iou_threshold"].AsFloat(),
                       .scales = {map["y_scale"].AsFloat(), map["x_scale"].AsFloat(),
                                  map["h_scale"].AsFloat(), map["w_scale"].AsFloat()}};
-  if (map["use_regular_nms"].AsBool()) {
-    const flexbuffers::Reference count = map["detections_per_class"];
-    detection.detections_per_class = count.IsNull() ? kDefaultDetectionsPerClass : count.AsInt32();
+  if (count("use_regular_nms") != 0) {
+    detection.detections_per_class = map["detections_per_class"].IsNull()
+                                         ? kDefaultDetectionsPerClass
+                                         : count("detections_per_class");
   }
   return detection;
 }

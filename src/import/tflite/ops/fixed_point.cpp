@@ -1,11 +1,20 @@
 #include "import/tflite/ops/fixed_point.h"
 
 #include <algorithm>
+#include <array>
 
 #include "embedded/rounding.h"
 
 namespace tegula::tflite {
 namespace {
+
+// Worked out once, and not for each of a table's 65,536 entries.
+template <int Count, typename Function>
+std::array<int32_t, Count> listed(const Function& function) {
+  std::array<int32_t, Count> values{};
+  for (int i = 0; i < Count; ++i) values[i] = static_cast<int32_t>(function(i));
+  return values;
+}
 
 // Signed fixed-point words of one width. Constants are given in 32 bits and rounded to it.
 class Words {
@@ -31,11 +40,12 @@ class Words {
         halved(times(halved(times(d2, d2), 2) + times(d2, d), narrow(715827883)) + d2, 1);
     const int64_t centre = narrow(1895147668);  // exp(-1/8)
     int64_t result = saturate(centre + times(centre, d + tail));
+    static const auto factors = listed<7>([](int i) {  // exp(-2^power)
+      return static_cast<int32_t>(std::llround(std::ldexp(std::exp(-std::ldexp(1, i - 2)), 31)));
+    });
     for (int power = -2; power < std::min(integer_bits, 5); ++power) {
-      const auto factor =
-          static_cast<int32_t>(std::llround(std::ldexp(std::exp(-std::ldexp(1, power)), 31)));
       if (((within - x) >> (fraction_bits + power) & 1) != 0)
-        result = times(result, narrow(factor));
+        result = times(result, narrow(factors[power + 2]));
     }
     return result;
   }
@@ -93,8 +103,9 @@ int32_t sigmoid_by_table(Sigmoid function, int32_t input, int32_t factor, int sh
   const int64_t index = std::abs(x) >> bits;
   int64_t y = is_tanh ? 0xFFFF << 8 : 0x7FFF << 10;
   if (index < 255) {
-    const int64_t base = table_point(index);
-    y = (base << bits) + (std::abs(x) & ((1 << bits) - 1)) * (table_point(index + 1) - base);
+    static const auto points = listed<256>(table_point);
+    const int64_t base = points[index];
+    y = (base << bits) + (std::abs(x) & ((1 << bits) - 1)) * (points[index + 1] - base);
   }
   if (is_tanh)
     return static_cast<int32_t>((x >= 0 ? y - (1 << 23) + 128 : (1 << 23) - y + 127) >> 8);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/elements.h"
 #include "import/tflite/ops/table.h"
 
 // Operators that keep every element, and move or repeat it.
@@ -47,10 +48,11 @@ Value for_concatenation(const Value& input, const Value& output) {
   if (!input.is_unsigned) refuse("its inputs must have the output's scale and zero point");
   const float scale = input.scale * (1 / output.scale);
   const float bias = static_cast<float>(-input.zero_point - 128) * scale;
-  return look_up(input, tabulate(input, output, [&](int32_t stored) {
-                   return std::lround(static_cast<float>(stored + 128) * scale + bias) +
-                          output.zero_point;
-                 }));
+  return look_up(
+      input, tabulate(input, output, [&](int32_t stored) {
+        return cast_element<int64_t>(std::round(static_cast<float>(stored + 128) * scale + bias)) +
+               output.zero_point;
+      }));
 }
 
 std::vector<Value> parts_of(const Operator& op) {
@@ -75,7 +77,7 @@ void lower_reshape(const Operator& op) {
   if (op.has_input(1) && (!op.has_options<file::ReshapeOptions>() || op.input(1).rank() == 1)) {
     return op.produce(reshape(op.input(), op.integers(1, "shape")));
   }
-  const std::vector<int32_t> sizes = values_of(op.options<file::ReshapeOptions>().shape());
+  const std::vector<int32_t> sizes = copy_of(op.options<file::ReshapeOptions>().shape());
   const Shape shape(sizes.begin(), sizes.end());
   op.produce(
       reshape(op.input(), shape == Shape{0} ? Shape() : shape));  // How old files spell a scalar.
@@ -83,14 +85,8 @@ void lower_reshape(const Operator& op) {
 
 void lower_squeeze(const Operator& op) {
   const Value input = op.input();
-  const std::vector<int32_t> listed = values_of(op.options<file::SqueezeOptions>().axes());
-  const Shape axes = sorted_axes(input, {listed.begin(), listed.end()});
-  Shape shape;
-  for (int64_t axis = 0; axis < input.rank(); ++axis) {
-    if (axes.empty() ? input.shape[axis] != 1 : std::ranges::count(axes, axis) == 0)
-      shape.push_back(input.shape[axis]);
-  }
-  op.produce(reshape(input, shape));
+  const std::vector<int32_t> listed = copy_of(op.options<file::SqueezeOptions>().axes());
+  op.produce(reshape(input, squeezed(input, {listed.begin(), listed.end()})));
 }
 
 void lower_tile(const Operator& op) {

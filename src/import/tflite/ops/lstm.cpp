@@ -143,7 +143,7 @@ class IntegerCell : public Cell {
 
   // The hidden state before any projection, which the file describes apart.
   Value intermediate() const {
-    const std::vector<int32_t> indices = values_of(op_.source().intermediates());
+    const std::vector<int32_t> indices = copy_of(op_.source().intermediates());
     if (indices.size() != 5)
       refuse("it has {} intermediate tensors, and only 5 are supported", indices.size());
     const Value declared = quantized(op_.scope().result_kind(indices[4]));

@@ -54,7 +54,7 @@ Value as_pointwise(const Value& matrix) {
   return reshape(matrix, {matrix.shape[0], 1, 1, matrix.shape[1]});
 }
 
-WindowAxis padded(WindowAxis axis, int64_t input) {
+WindowAxis padded_to_same(WindowAxis axis, int64_t input) {
   if (axis.stride <= 0) return axis;
   const int64_t total = std::max<int64_t>(axis.span(divide_up(input, axis.stride)) - input, 0);
   axis.before = total / 2;
@@ -109,7 +109,7 @@ std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric) {
 Window padded(Window window, file::Padding padding, const Value& input) {
   input.expect_rank(4);
   if (padding != file::Padding::Same) return window;
-  return {padded(window.y, input.shape[1]), padded(window.x, input.shape[2])};
+  return {padded_to_same(window.y, input.shape[1]), padded_to_same(window.x, input.shape[2])};
 }
 
 }  // namespace tegula::tflite

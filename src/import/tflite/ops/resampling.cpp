@@ -6,9 +6,6 @@
 namespace tegula::tflite {
 namespace {
 
-// Far above any picture, and it keeps the lists of samples small.
-constexpr int64_t kMostResizedLength = 1 << 20;
-
 Value pool(const Operator& op, const Value& input, Pool::Kind kind, Clamp clamp) {
   const auto& options = op.options<file::PoolOptions>();
   const Window window =
@@ -48,6 +45,7 @@ struct Mapping {
         aligns_corners(options.aligns_corners()),
         centres_pixels(options.centres_pixels()) {
     op.input().expect_rank(4);
+    if (inputs < 1) refuse("it reads a tensor of shape {}", to_string(op.input().shape));
     if (outputs < 1 || outputs > kMostResizedLength) {
       refuse("its size {} is not between 1 and {}", outputs, kMostResizedLength);
     }

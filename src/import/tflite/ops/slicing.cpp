@@ -68,10 +68,9 @@ void lower_strided_slice(const Operator& op) {
   const Shape begins = op.integers(1, "begin");
   const Shape ends = op.integers(2, "end", begins.size());
   const Shape steps = op.integers(3, "strides", begins.size());
-  if (begins.size() > 2 * kMaxRank) refuse("it has {} indices", begins.size());
   std::vector<Subscript> subscripts;
   for (size_t i = 0; i < begins.size(); ++i) {
-    const auto is_set = [&](int32_t mask) { return (mask >> i & 1) != 0; };
+    const auto is_set = [&](int32_t mask) { return i < kMostSubscripts && (mask >> i & 1) != 0; };
     Subscript& subscript = subscripts.emplace_back(Subscript{.step = steps[i]});
     if (is_set(options.shrink_mask())) subscript.kind = Subscript::Kind::kIndex;
     if (is_set(options.new_axis_mask())) subscript.kind = Subscript::Kind::kNewAxis;

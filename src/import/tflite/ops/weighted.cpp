@@ -56,7 +56,7 @@ Phases phases_of(int64_t kernel, int64_t stride, int64_t size, file::Padding pad
   const int64_t step = std::max<int64_t>(stride, 1);
   const int64_t inputs =
       padding == file::Padding::Same ? divide_up(size, step) : (size - kernel + step) / step;
-  return {kernel, stride, size, std::max<int64_t>((inputs - 1) * stride + kernel - size, 0) / 2};
+  return {kernel, stride, size, std::max<int64_t>((inputs - 1) * step + kernel - size, 0) / 2};
 }
 
 void lower_transpose_conv(const Operator& op) {
@@ -71,6 +71,7 @@ void lower_transpose_conv(const Operator& op) {
       phases_of(source.shape[2], options.stride_x(), shape[2], options.padding())};
   const Value taps = plan.taps(source);
   const std::vector<float> scales = source.scales;
+  Budget::spend(std::ssize(scales) * plan.phases(), 2 * sizeof(float));
   for (int64_t phase = 1; phase < plan.phases(); ++phase)
     source.scales.insert(source.scales.end(), scales.begin(), scales.end());
   std::optional<Value> bias = op.optional_input(3);

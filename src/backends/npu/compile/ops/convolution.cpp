@@ -6,8 +6,6 @@
 namespace tegula::npu {
 namespace {
 
-constexpr int64_t kBlock = isa::kBlockChannels;
-
 // For the output channels from `first` on.
 std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const Node& node,
                                  int64_t first) {

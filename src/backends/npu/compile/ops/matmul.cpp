@@ -6,7 +6,8 @@
 namespace tegula::npu {
 namespace {
 
-constexpr int64_t kBlock = isa::kBlockChannels;
+// On its own, a product takes two slices, a filter and the window.
+constexpr int64_t kLeastJobsPerProduct = 4;
 
 // A filter is made of pairs of bytes: each block has one pair per lane, then the next of each.
 constexpr int64_t kPairBytes = 2;
@@ -46,8 +47,8 @@ DataId filter_of(Lowering& lowering, const Shaped& right, int32_t zero_point,
       .data;
 }
 
-Shaped multiply(const MatMul& op, const Node& node, const Shaped& left, const Shaped& right,
-                Lowering& lowering) {
+Result<Shaped> multiply(const MatMul& op, const Node& node, const Shaped& left, const Shaped& right,
+                        Lowering& lowering) {
   const Graph& graph = lowering.graph;
   const int64_t batch = left.shape[0];
   const int64_t m = left.shape[1];
@@ -67,11 +68,12 @@ Shaped multiply(const MatMul& op, const Node& node, const Shaped& left, const Sh
     return add_transposition(lowering, {product, {m, batch, n}}, {1, 0, 2});
   }
   // Only a dense convolution can take its depth in passes.
+  TG_TRY(check_jobs(batch * kLeastJobsPerProduct));
   std::vector<Shaped> products;
   for (int64_t i = 0; i < batch; ++i) {
     const Shaped a = add_copy(lowering, slice(left.shape, 0, i, 1), {left});
     const Shaped b = add_copy(lowering, slice(right.shape, 0, i, 1), {right});
-    products.push_back(multiply(op, node, a, b, lowering));
+    TG_ASSIGN(products.emplace_back(), multiply(op, node, a, b, lowering));
   }
   return add_concatenation(lowering, products, 0);
 }
@@ -87,7 +89,8 @@ Result<DataId> lower(const MatMul& op, const Node& node, Lowering& lowering) {
     largest_sum *= std::max(127 - input.zero_point, input.zero_point + 128);
   }
   TG_TRY(check_sums(op.rounding, largest_sum));
-  return multiply(op, node, inputs[0], inputs[1], lowering).data;
+  TG_ASSIGN(const Shaped product, multiply(op, node, inputs[0], inputs[1], lowering));
+  return product.data;
 }
 
 }  // namespace tegula::npu

@@ -1,0 +1,135 @@
+// Source models and packages.
+#include <numeric>
+
+#include "compiler/compiler.h"
+#include "compiler/source.h"
+#include "fuzz/readers.h"
+#include "package/format.h"
+#include "report/report.h"
+#include "support/graph_maker.h"
+#include "target/devices.h"
+
+namespace tegula::testing {
+namespace {
+
+// A valid model may ask for any amount of work, which is no finding.
+bool is_quick(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const Tensor& tensor : graph.tensors) bytes += tensor.bytes();
+  if (bytes > 1 << 20) return false;
+  const std::vector<uint64_t> macs = macs_by_layer(graph);
+  return std::accumulate(macs.begin(), macs.end(), uint64_t{0}) < 1 << 22;
+}
+
+Status inspect_and_run(Package package) {
+  TG_TRY(report::inspection(package, false, report::Format::kJson));
+  TG_ASSIGN(const auto model, Model::load(std::move(package)));
+  TG_ASSIGN(const auto context, Context::create(model));
+  const Buffers inputs = random_inputs(model->graph(), 0);
+  TG_ASSIGN(const std::span<TensorPort> ports, context->ports(PortKind::kInput));
+  for (size_t i = 0; i < inputs.size(); ++i) TG_TRY(ports[i].write(inputs[i]));
+  TG_TRY(context->run({.timeout = kRunLimit, .is_profiled = true}));
+  TG_ASSIGN(const Profile profile, context->profile(ProfileRows::kLayers));
+  report::profile(profile, report::Format::kText);
+  return {};
+}
+
+// The content chooses the backends, so that a finding comes back from its file alone.
+Status compile_and_run(Graph graph, ByteSpan file) {
+  using enum Backend;
+  static const std::array<std::vector<Backend>, 5> choices = {
+      {{kCpu}, {kCpu}, {kReference}, {kMcu, kCpu}, {kNpu, kCpu}}};
+  if (!is_quick(graph)) return {};
+  TG_ASSIGN(Package package, compile({std::move(graph)}, choices[hash_bytes(file) % choices.size()],
+                                     *built_in_target(kDefaultTarget)));
+  return inspect_and_run(std::move(package));
+}
+
+Status read_source(ByteSpan file, const ImportOptions& options) {
+  TG_ASSIGN(Graph graph, import_model(copy_of(file), options));
+  return compile_and_run(std::move(graph), file);
+}
+
+Buffers contents_of(std::initializer_list<std::string_view> endings) {
+  Buffers files;
+  for (const std::string_view ending : endings) {
+    for (const std::string& path : files_in("tests/data", ending))
+      files.push_back(content_of(path));
+  }
+  return files;
+}
+
+Status read_tflite(ByteSpan file) {
+  return read_source(file, {.numerics = static_cast<Numerics>(hash_bytes(file) % 3)});
+}
+
+Status read_onnx(ByteSpan file) {
+  return read_source(file, {.path = source_path("tests/data/onnx/external/model.onnx")});
+}
+
+const std::vector<std::string>& ir_paths() {
+  static const std::vector<std::string> paths = files_in("tests/data", ".xml");
+  return paths;
+}
+
+// A last byte says whose weights lie beside the XML.
+Buffers ir_seeds() {
+  Buffers seeds = contents_of({".xml"});
+  for (size_t i = 0; i < seeds.size(); ++i) seeds[i].push_back(i);
+  return seeds;
+}
+
+Status read_ir(ByteSpan file) {
+  if (file.empty()) return read_source(file, {});
+  return read_source(file.first(file.size() - 1),
+                     {.path = ir_paths()[file.back() % ir_paths().size()]});
+}
+
+// Packages without their headers, so that every one gets a valid checksum.
+Buffers package_seeds() {
+  using enum Backend;
+  Buffers seeds;
+  const auto add = [&](const Graph& graph, std::vector<Backend> backends) {
+    const Buffer file = must(write_package(compile_for(graph, std::move(backends))));
+    seeds.emplace_back(file.begin() + sizeof(PackageHeader), file.end());
+  };
+  for (const std::string& path : files_in("tests/data/operators", ".tflite")) {
+    if (path.ends_with(".tflm.tflite") || path.ends_with(".litert.tflite")) continue;
+    add(import_file(path), {kCpu});
+  }
+  for (uint32_t seed = 0; seed < 24; ++seed) {
+    add(GraphMaker(seed).random_graph(200), {seed % 2 == 0 ? kNpu : kMcu, kCpu});
+  }
+  return seeds;
+}
+
+Status read_payload(ByteSpan payload) {
+  Buffer file;
+  append_bytes(file,
+               PackageHeader{.payload_bytes = payload.size(), .checksum = hash_bytes(payload)});
+  file.insert(file.end(), payload.begin(), payload.end());
+  TG_ASSIGN(Package package, read_package(copy_of(file)));
+  for (const ShapeGroup& group : package.groups) {
+    if (!is_quick(group.graph)) return {};
+    for (const Partition& partition : group.partitions) {
+      if (partition.backend == Backend::kOpenCl || partition.program.scratch_bytes > 1 << 24)
+        return {};
+    }
+  }
+  Graph graph = package.groups[0].graph;
+  TG_TRY(inspect_and_run(std::move(package)));
+  return compile_and_run(std::move(graph), payload);
+}
+
+}  // namespace
+
+Reader tflite_reader() {
+  return {"tflite", false, [] { return contents_of({".tflite", ".circle"}); }, read_tflite};
+}
+Reader onnx_reader() {
+  return {"onnx", false, [] { return contents_of({".onnx"}); }, read_onnx};
+}
+Reader ir_reader() { return {"ir", true, ir_seeds, read_ir}; }
+Reader package_reader() { return {"package", false, package_seeds, read_payload}; }
+
+}  // namespace tegula::testing

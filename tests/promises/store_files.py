@@ -1,0 +1,96 @@
+"""Stores this release's packages and target files in tests/data/formats. Each release runs it once.
+
+Beside each NAME.tgl in the archive, NAME.bin holds the bytes of the inputs and then of the outputs,
+for one step after another. The steps take the shape groups in turn. The outputs are the goldens of
+TensorFlow Lite, TFLite Micro, LiteRT and ONNX Runtime, copied as `make goldens` may replace them.
+"""
+
+import io
+import json
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import tegula
+from checkout import DATA, FORMATS, ROOT, output_of
+
+# Tables of int16 functions make a package larger than this, and add nothing after the first.
+MOST_BYTES = 100_000
+EVEN_IF_LARGE = {"abs"}
+ON_NPU = ("--backends", "npu,cpu")
+# The other goldens are compiled for the cpu backend.
+OPTIONS = {
+    "add": (*ON_NPU, "--target", "npu2"),
+    "assign_variable": ON_NPU,
+    "average_pool_2d": (*ON_NPU, "--target", "xcve2302"),
+    "batch_matmul": ON_NPU,
+    "concatenation": ON_NPU,
+    "conv_2d": ON_NPU,
+    "depthwise_conv_2d": ON_NPU,
+    "fully_connected.litert": ON_NPU,
+    "hard_swish": ON_NPU,
+    "logical_and": ("--backends", "opencl,cpu"),
+    "max_pool_2d": (*ON_NPU, "--target", FORMATS / "target_1.json"),
+    "mean": ("--backends", "npu,mcu"),
+    "pad": ON_NPU,
+    "softmax": ON_NPU,
+    "svdf": ("--backends", "mcu"),
+    "tile": ("--backends", "reference"),
+}
+
+
+def package_of(model, *options):
+    with tempfile.TemporaryDirectory() as folder:
+        output_of("tegula", "compile", model, "-o", f"{folder}/model.tgl", *options)
+        return Path(folder, "model.tgl").read_bytes()
+
+
+def tflite_cases():
+    for model in sorted((DATA / "operators").glob("*.tflite")):
+        numerics = model.stem.partition(".")[2] or "tflite"
+        package = package_of(model, "--numerics", numerics, *OPTIONS.get(model.stem, ()))
+        if len(package) <= MOST_BYTES or model.stem in {*OPTIONS, *EVEN_IF_LARGE}:
+            yield model.stem, package, model.with_suffix(".bin").read_bytes()
+
+
+def onnx_cases():
+    def golden(name):
+        return [np.load(path) for path in sorted((DATA / "onnx" / name).glob("*.npy"))]
+
+    def case(name, steps, *options):
+        package = package_of(DATA / "onnx" / name / "model.onnx", *options)
+        return f"onnx_{name}", package, b"".join(a.tobytes() for step in steps for a in step)
+
+    for name in ("classifier", "encoder", "recogniser", "segmenter"):
+        yield case(name, [golden(name)])
+    yield case("ties", [golden("ties")], *ON_NPU)
+    # Its rows are independent, so the first is a golden too.
+    rows = golden("free_sizes")
+    yield case(
+        "free_sizes", [[a[:1] for a in rows], rows], "--shape", "x0=1x5", "--shape", "x0=3x5"
+    )
+
+
+def main():
+    archive = FORMATS / f"packages_{tegula.__version__}.tar.xz"
+    if archive.exists():
+        sys.exit(f"error: {archive} exists, and what a release stored is never written again")
+    files = {"package.fbs": (ROOT / "src" / "package" / "package.fbs").read_bytes()}
+    for name, package, golden in (*tflite_cases(), *onnx_cases()):
+        files |= {f"{name}.tgl": package, f"{name}.bin": golden}
+    with tarfile.open(archive, "w:xz") as out:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            out.addfile(member, io.BytesIO(content))
+
+    # A Versal device differs from the default in much, and lists its shims.
+    text = output_of("tegula", "targets", "xcve2302", "--json")
+    name = f"target_{json.loads(text)['format']}_from_{tegula.__version__}.json"
+    (FORMATS / name).write_text(text)
+
+
+if __name__ == "__main__":
+    main()
