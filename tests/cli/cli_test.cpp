@@ -195,7 +195,7 @@ TEST_F(Cli, FailsWithAStatusAndACause) {
       {"run model -i image=in.npy", 1, "no input named 'image'"},
       {"run model -i labels.txt", 1, "labels.txt, for input 'picture'"},
       {"run model -i in.npy --labels in.npy", 1, "but output 0 has 10 values"},
-      {"run model -i in.npy -o labels.txt", 1, "cannot create the folder labels.txt"},
+      {"run model -i in.npy -o labels.txt", 1, "labels.txt/output_0.npy: Not a directory"},
       {"compile model -o model", 1, "would overwrite its source"},
       {"profile model --target npu7", 1, "no target is named 'npu7'"},
       {"profile model --target xcvc1902", 1, "no memory tiles"},

@@ -21,7 +21,6 @@ NOT_RUN = {
     "make": "it builds, installs, benchmarks or is this very test",
     "scripts/setup.sh": "it installs packages",
     "python3 -m venv": "it is for an install",
-    ". build/venv": "it is for an install",
     "pip install": "it downloads and builds; `make check-all` tests the wheel",
     "dask ": "it needs other machines; tests/report has a local cluster",
     "tegula-sweep model.tflite --vary columns=1,2,4,8 --scheduler": "it needs that cluster",

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import tegula
-from checkout import DATA, FORMATS, ROOT, output_of
+from checkout import DATA, DEMO, FORMATS, ROOT, output_of
 
 # Tables of int16 functions make a package larger than this, and add nothing after the first.
 MOST_BYTES = 100_000
@@ -53,6 +53,8 @@ def tflite_cases():
         package = package_of(model, "--numerics", numerics, *OPTIONS.get(model.stem, ()))
         if len(package) <= MOST_BYTES or model.stem in {*OPTIONS, *EVEN_IF_LARGE}:
             yield model.stem, package, model.with_suffix(".bin").read_bytes()
+    # Only this one has a signature, which gives its tensors second names.
+    yield "demo", package_of(DEMO, *ON_NPU), (FORMATS / "package_1.bin").read_bytes()
 
 
 def onnx_cases():

@@ -73,7 +73,6 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
       translation.assembler.begin_layer(ModelFile::tensor_name(scope.graph, index), "CONSTANT");
       scope.define(index, scope.value(index));
     }
-    if (!output) refuse("one of its outputs is a variable's handle, which has no value");
     spend_on_copy(*output);
     outputs.push_back(*output);
   }

@@ -84,7 +84,10 @@ Value Scope::result_kind(int32_t index) const {
 }
 
 void Scope::define(int32_t index, const Value& value) {
-  if (is_resource(graph, index)) return set(index, value);
+  if (is_resource(graph, index)) {
+    if (exports.contains(index)) refuse("an output is a variable's handle, which has no value");
+    return set(index, value);
+  }
   Assembler& assembler = translation.assembler;
   if (const auto exported = exports.find(index); exported != exports.end()) {
     Value declared = translation.model.declared(graph, index);

@@ -35,7 +35,9 @@ void pack_points(const float* weights, int64_t channels, int64_t depth, float* t
                                          spread(0, 0, 1)[y]};
       const float* __restrict taps = block.data();
       float* const row = to + 4 * y * point_step;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
       for (int64_t i = 0; i < count; ++i) {
         const auto column = [&](int64_t x) {
           return gain[0] * taps[x * count + i] + gain[1] * taps[(3 + x) * count + i] +

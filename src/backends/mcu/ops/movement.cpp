@@ -5,10 +5,10 @@
 namespace tegula::mcu {
 namespace {
 
-constexpr std::string_view kHeader = "copy.h";
+constexpr std::string_view kCopyHeader = "copy.h";
 
 Call strided_call(std::span<const kernels::CopyAxis> axes, Operand from, Operand to) {
-  return {TG_KERNEL_IN(kHeader, tg_copy),
+  return {TG_KERNEL_IN(kCopyHeader, tg_copy),
           {parameters(loops_of(axes)), std::move(from), std::move(to)}};
 }
 
@@ -54,16 +54,16 @@ Lowered lower(const StridedCopy& op, const Site& site) {
 
 Lowered lower(const Lookup& /*op*/, const Site& site) {
   const Kernel kernel =
-      site.input().type == DType::kInt16 ? TG_KERNEL_IN(kHeader, tg_look_up_by_16_bits)
-      : size_of(site.output().type) == 1 ? TG_KERNEL_IN(kHeader, tg_look_up_bytes)
-                                         : TG_KERNEL_IN(kHeader, tg_look_up_by_8_bits);
+      site.input().type == DType::kInt16 ? TG_KERNEL_IN(kCopyHeader, tg_look_up_by_16_bits)
+      : size_of(site.output().type) == 1 ? TG_KERNEL_IN(kCopyHeader, tg_look_up_bytes)
+                                         : TG_KERNEL_IN(kCopyHeader, tg_look_up_by_8_bits);
   return site.elementwise(
       {kernel, {elements_of(site.output()), site.in(), site.in(1), site.out()}});
 }
 
 Lowered lower(const Select& /*op*/, const Site& site) {
   return site.elementwise(
-      {TG_KERNEL_IN(kHeader, tg_select),
+      {TG_KERNEL_IN(kCopyHeader, tg_select),
        {elements_of(site.output()), site.in(), site.in(1), site.in(2), site.out()}});
 }
 
@@ -76,7 +76,7 @@ Lowered lower(const Gather& op, const Site& site) {
                            narrow(element_count(indices.shape, op.batch_axes)),
                            type_of(indices),
                            narrow(element_count(data.shape, op.axis + 1) * size_of(data.type))};
-  return {{{TG_KERNEL_IN(kHeader, tg_gather),
+  return {{{TG_KERNEL_IN(kCopyHeader, tg_gather),
             {parameters(shape), site.in(0), site.in(1), site.out()}}}};
 }
 
