@@ -109,10 +109,11 @@ test-arm:
 	@cmake --build --preset arm --parallel $(JOBS)
 	ctest --preset arm --parallel $(JOBS)
 
-# For a processor without AVX-512. On one that has it, `make test` runs those kernels.
+# For a processor that lacks these sets. `make test` runs those that it has.
 test-avx512: tests
 	@scripts/setup.sh pc
-	tests/backends/under_bochs.sh build/release/bin/tegula_conformance_tests --gtest_brief=1 \
+	printf '%s\n' avx512 avx512_vnni | xargs -P $(JOBS) -I {} tests/backends/under_bochs.sh {} \
+	  build/release/bin/tegula_conformance_tests --gtest_brief=1 \
 	  --gtest_filter='*/cpu*:Cpu.*:Rounding.Vector*:*MatchesOnTheCpu*'
 
 goldens:

@@ -49,8 +49,11 @@ int main() {
                                 "vpmaddwd %%ymm14, %%ymm15, %%ymm15\n"
                                 "vpaddd %%ymm15, %%ymm\\i, %%ymm\\i"));
     floats = per_second(8, LOOP("vfmadd231ps %%ymm12, %%ymm13, %%ymm\\i"));
-  } else if (set == "avx512_vnni") {
-    bytes = per_second(64, LOOP("vpdpbusd %%zmm12, %%zmm13, %%zmm\\i"));
+  } else if (set.starts_with("avx512")) {
+    bytes = set == "avx512_vnni" ? per_second(64, LOOP("vpdpbusd %%zmm12, %%zmm13, %%zmm\\i"))
+                                 : per_second(64, LOOP("vpmaddubsw %%zmm12, %%zmm13, %%zmm15\n"
+                                                       "vpmaddwd %%zmm14, %%zmm15, %%zmm15\n"
+                                                       "vpaddd %%zmm15, %%zmm\\i, %%zmm\\i"));
     floats = per_second(16, LOOP("vfmadd231ps %%zmm12, %%zmm13, %%zmm\\i"));
   }
 #endif

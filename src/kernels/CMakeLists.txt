@@ -13,9 +13,10 @@ set_source_files_properties(portable/float.cpp PROPERTIES COMPILE_OPTIONS "${ine
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2 avx2/binary.cpp avx2/depthwise.cpp avx2/integer.cpp avx2/pair_gemm.cpp
            avx2/quad_gemm.cpp avx2/exact.cpp)
-  set(avx512 avx512/depthwise.cpp avx512/direct_depthwise.cpp avx512/quad_gemm.cpp)
+  set(avx512 avx512/depthwise.cpp avx512/direct_depthwise.cpp avx512/quad_gemm.cpp
+             avx512/saturating_gemm.cpp)
   # GCC 12 warns of the undefined vectors in its own intrinsics.
-  set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
+  set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma
                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)
   target_sources(tegula_kernels PRIVATE ${avx2} avx2/float.cpp ${avx512} avx512/float.cpp)
   set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS "${avx512_flags}")

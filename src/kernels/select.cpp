@@ -15,18 +15,24 @@ namespace tegula::kernels {
 namespace {
 
 #ifdef TEGULA_HAS_AVX
-bool has_avx512_vnni() {
+bool has_avx512() {
   return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512vnni");
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
 IntegerKernels avx512_integer() {
   IntegerKernels set = avx2::kInteger;
+  set.quad_gemm = avx512::saturating_gemm;
+  set.depthwise = avx512::depthwise<false>;
+  return set;
+}
+
+IntegerKernels vnni_integer() {
+  IntegerKernels set = avx2::kInteger;
   set.byte_product = ByteProduct::kMixed;
   set.split = avx512::split;
   set.quad_gemm = avx512::quad_gemm;
-  set.depthwise = avx512::depthwise;
+  set.depthwise = avx512::depthwise<true>;
   set.direct_depthwise = avx512::direct_depthwise;
   return set;
 }
@@ -41,8 +47,12 @@ std::span<const KernelSet> available_kernels() {
 #ifdef TEGULA_HAS_AVX
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
       sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat});
-      if (has_avx512_vnni()) {
+      if (has_avx512()) {
         static const IntegerKernels kInteger = avx512_integer();
+        sets.push_back({"avx512", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
+      }
+      if (has_avx512() && __builtin_cpu_supports("avx512vnni")) {
+        static const IntegerKernels kInteger = vnni_integer();
         sets.push_back({"avx512_vnni", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
       }
     }

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs a test program on an emulated processor with AVX-512 and VNNI, which QEMU lacks. Bochs is a
-# whole PC, so the program runs under Debian's kernel. Usage: PROGRAM [ARGUMENT...]
+# whole PC, so the program runs under Debian's kernel. Usage: SET PROGRAM [ARGUMENT...]
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
-program=$(realpath "$1")
-shift
+isa=$1
+program=$(realpath "$2")
+shift 2
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -18,7 +19,7 @@ fi
 cp "$program" /bin/sh /bin/sleep root
 cat > root/init << END
 #!/sh
-TEGULA_ISA=avx512_vnni TEGULA_ONE_THREAD=1 GTEST_COLOR=no /$(basename "$program") $(printf "'%s' " "$@")
+TEGULA_ISA=$isa TEGULA_ONE_THREAD=1 GTEST_COLOR=no /$(basename "$program") $(printf "'%s' " "$@")
 echo "exit status \$?"
 /sleep 1  # For the serial port to drain.
 END

@@ -5,6 +5,7 @@
 namespace tegula::kernels::avx512 {
 namespace {
 
+template <bool kHasVnni>
 struct Product : PlainProduct<Depthwise, RowPair> {
   template <int kPixels, int kVectors>
   TG_INLINE void add(__m512i (&sums)[kPixels][kVectors], const In* const (&windows)[kPixels],
@@ -20,7 +21,14 @@ struct Product : PlainProduct<Depthwise, RowPair> {
         const __m512i weights = join(own, own + block_step);
         TG_UNROLL for (int p = 0; p < kPixels; ++p) {
           const auto* values = reinterpret_cast<const __m512i_u*>(windows[p] + at) + v;
-          asm("vpdpwssd %2, %1, %0" : "+v"(sums[p][v]) : "v"(weights), "m"(*values));
+          if constexpr (kHasVnni) {
+            asm("vpdpwssd %2, %1, %0" : "+v"(sums[p][v]) : "v"(weights), "m"(*values));
+          } else {
+            __m512i product;
+            asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
+                : [s] "+v"(sums[p][v]), [p] "=&v"(product)
+                : [w] "v"(weights), [v] "m"(*values));
+          }
         }
       }
       packed += kBlock;
@@ -30,9 +38,13 @@ struct Product : PlainProduct<Depthwise, RowPair> {
 
 }  // namespace
 
+template <bool kHasVnni>
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   if (op.channels <= kBlock) return avx2::depthwise(op, requantizer, out);
-  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+  Tiles(Product<kHasVnni>{{op}}, RequantizingSink(requantizer, op.channels), out).run();
 }
+
+template void depthwise<false>(const Depthwise&, const Requantizer&, Pixels<int8_t>);
+template void depthwise<true>(const Depthwise&, const Requantizer&, Pixels<int8_t>);
 
 }  // namespace tegula::kernels::avx512

@@ -37,14 +37,7 @@ struct Product {
   template <int kPixels, int kVectors>
   TG_INLINE void add(__m512i (&sums)[kPixels][kVectors], const In* const (&windows)[kPixels],
                      const Survey& survey, int64_t vector) const {
-    if (op.window_weight != 0) {
-      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-        const __m512i term = _mm512_set1_epi32(survey.window_terms[p]);
-        TG_UNROLL for (int v = 0; v < kVectors; ++v) {
-          sums[p][v] = _mm512_add_epi32(sums[p][v], term);
-        }
-      }
-    }
+    if (op.window_weight != 0) add_window_terms(sums, survey.window_terms);
     const int64_t block_step = op.block_step;
     const int8_t* packed = op.weights + vector * block_step;
     if constexpr (kVectors == 1) {

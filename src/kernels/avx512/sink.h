@@ -5,6 +5,15 @@
 
 namespace tegula::kernels::avx512 {
 
+/// Each pixel's sums gain its term.
+template <int kPixels, int kVectors>
+TG_INLINE void add_window_terms(__m512i (&sums)[kPixels][kVectors], const int32_t* terms) {
+  TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+    const __m512i term = _mm512_set1_epi32(terms[p]);
+    TG_UNROLL for (int v = 0; v < kVectors; ++v) sums[p][v] = _mm512_add_epi32(sums[p][v], term);
+  }
+}
+
 class RequantizingSink {
  public:
   using Out = int8_t;
