@@ -47,6 +47,7 @@ Strips::Strips(const Window& window, const Tensor& input, const Tensor& output, 
   if (output_width_ == 1) strip_rows_ = round_down(strip_rows_, kLeastPixels);
   if (feed.layout == Layout::kRowPairs) strip_rows_ = round_up(strip_rows_, 2);
   strip_rows_ = std::min(strip_rows_, output_height_);
+  strip_bytes_ = count_strip_bytes();
 }
 
 bool Strips::is_padded() const {
@@ -56,7 +57,7 @@ bool Strips::is_padded() const {
 bool Strips::is_in_place() const { return !feed_.reads_past && feed_.repeats == 1 && !is_padded(); }
 
 // With its slack. Quads have two areas of half this size.
-int64_t Strips::strip_bytes() const {
+int64_t Strips::count_strip_bytes() const {
   int64_t rows = window_.y.span(strip_rows_ + strip_rows_ / 4);
   if (feed_.layout == Layout::kRowPairs) rows = 2 * RowPairing(window_.y).pairs_in(rows);
   const double values = static_cast<double>(rows) * static_cast<double>(row_step_);
@@ -67,9 +68,9 @@ int64_t Strips::strip_bytes() const {
 
 int64_t Strips::scratch_bytes() const {
   if (is_in_place()) return 0;
-  if (feed_.layout == Layout::kQuads) return strip_bytes() + window_.taps() * input_channels_;
-  if (feed_.layout == Layout::kRowPairs) return strip_bytes() + 2 * width_ * input_channels_;
-  return strip_bytes();
+  if (feed_.layout == Layout::kQuads) return strip_bytes_ + window_.taps() * input_channels_;
+  if (feed_.layout == Layout::kRowPairs) return strip_bytes_ + 2 * width_ * input_channels_;
+  return strip_bytes_;
 }
 
 Interval Strips::first_strip(Interval rows) const {
@@ -119,7 +120,7 @@ void Strips::fill_pairs(const From* top, Interval wanted, uint8_t* scratch) cons
   const auto row = [&](int64_t y) -> const From* {
     if (y >= 0 && y < height_) return top + (y - std::max<int64_t>(wanted.begin, 0)) * count;
     if (absent == nullptr) {
-      absent = reinterpret_cast<From*>(scratch + strip_bytes());
+      absent = reinterpret_cast<From*>(scratch + strip_bytes_);
       std::fill_n(absent, count, static_cast<From>(zero_point_));
     }
     return absent;
@@ -175,7 +176,7 @@ Strip Strips::fill(InputRows input, Interval strip, uint8_t* scratch) const {
     type_ == DType::kInt8 ? fill_pairs(bytes, wanted, scratch) : fill_pairs(words, wanted, scratch);
   } else {
     auto* const to = reinterpret_cast<int8_t*>(scratch);
-    const int64_t half = strip_bytes() / 2;
+    const int64_t half = strip_bytes_ / 2;
     if (is_padded()) fill_rows(bytes, wanted, to);
     const bool has_excess = kernels_->split(feed_.side, is_padded() ? to : bytes, to, to + half,
                                             wanted.size() * row_step_);

@@ -83,7 +83,7 @@ class Strips {
  private:
   bool is_padded() const;
   bool is_in_place() const;
-  int64_t strip_bytes() const;
+  int64_t count_strip_bytes() const;
 
   // `top` is the first of the wanted rows that is not padding.
   template <typename From, typename To>
@@ -98,7 +98,7 @@ class Strips {
   int64_t images_, height_, width_, output_height_, output_width_;
   int64_t input_channels_;
   int16_t zero_point_;
-  int64_t pixel_step_, row_step_, strip_rows_;
+  int64_t pixel_step_, row_step_, strip_rows_, strip_bytes_;
 };
 
 }  // namespace tegula::cpu
