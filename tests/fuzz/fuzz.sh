@@ -7,8 +7,10 @@ shift
 folder=${TEGULA_FUZZ_DIR:-build/fuzz}/$reader
 mkdir -p "$folder/corpus"
 
-if build/sanitize/bin/tegula_fuzz --reader="$reader" --seeds="$folder/corpus" -timeout=60 \
-  -rss_limit_mb=4096 -artifact_prefix="$folder/" "$@" "$folder/corpus" 2> "$folder/log"; then
+# With this many edges, the entropic schedule would take four fifths of the time.
+if build/sanitize/bin/tegula_fuzz --reader="$reader" --seeds="$folder/corpus" -entropic=0 \
+  -timeout=60 -rss_limit_mb=4096 -artifact_prefix="$folder/" "$@" "$folder/corpus" \
+  2> "$folder/log"; then
   echo "$reader: $(tail -n 1 "$folder/log")"
 else
   tail -n 60 "$folder/log" | cut -c 1-300
