@@ -8,8 +8,9 @@ folder=${TEGULA_FUZZ_DIR:-build/fuzz}/$reader
 mkdir -p "$folder/corpus"
 
 # With this many edges, the entropic schedule would take four fifths of the time.
+# An import may take a few seconds within its limits, and sanitizers make that minutes.
 if build/sanitize/bin/tegula_fuzz --reader="$reader" --seeds="$folder/corpus" -entropic=0 \
-  -timeout=60 -rss_limit_mb=4096 -artifact_prefix="$folder/" "$@" "$folder/corpus" \
+  -timeout=300 -rss_limit_mb=4096 -artifact_prefix="$folder/" "$@" "$folder/corpus" \
   2> "$folder/log"; then
   echo "$reader: $(tail -n 1 "$folder/log")"
 else
