@@ -225,6 +225,20 @@ TEST(Cpu, CurvesAreNearTheirDefinitions) {
   }
 }
 
+TEST(Cpu, AQuantizedModelThatEndsInFloatsKeepsTheirBits) {
+  GraphBuilder builder;
+  builder.begin_layer("tail", "DEQUANTIZE");
+  const Tensor real{.type = DType::kFloat32};
+  const TensorId x = must(builder.add_input({.shape = {8, 100}, .scale = 0.03F}));
+  const TensorId y = must(builder.add_node(Convert{Convert::Kind::kDequantize}, {x}, real));
+  const TensorId powers = must(builder.add_node(Unary{Unary::Kind::kExp}, {y}, real));
+  const TensorId shares = must(builder.add_node(Softmax{}, {y}, real));
+  const Graph graph = must(std::move(builder).finish({powers, shares}));
+  const Buffers inputs = random_inputs(graph, 0);
+  EXPECT_TRUE(same_bytes(run(compile_for(graph, {kCpu}), inputs),
+                         run(compile_for(graph, {kReference}), inputs)));
+}
+
 TEST(Cpu, AFaultBetweenSharedLayersEndsEveryWorker) {
   GraphBuilder builder;
   builder.begin_layer("pick", "GATHER");

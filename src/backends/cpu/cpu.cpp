@@ -8,13 +8,16 @@
 namespace tegula::cpu {
 namespace {
 
-// There, a float's last bit can decide a byte, which must be the same on every backend.
-bool quantizes_computed_floats(const Graph& graph) {
+// A quantized model gives the same bytes on every backend, even where it goes through floats or
+// ends in them.
+bool mixes_floats_and_quantized(const Graph& graph) {
   std::vector<bool> is_input(graph.tensors.size());
   for (const TensorId id : graph.inputs) is_input[id] = true;
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     const auto* convert = std::get_if<Convert>(&node.op);
-    return convert != nullptr && convert->quantizes() && !is_input[node.inputs[0]];
+    if (convert == nullptr) return false;
+    if (convert->kind == Convert::Kind::kDequantize) return !graph.input(node).is_constant();
+    return convert->quantizes() && !is_input[node.inputs[0]];
   });
 }
 
@@ -36,7 +39,7 @@ Status check(const Graph& graph, const Node& node) {
 }
 
 PrepareKernel preparer(const Graph& whole) {
-  return [keeps_float_bits = quantizes_computed_floats(whole), &set = kernels::best_kernels()](
+  return [keeps_float_bits = mixes_floats_and_quantized(whole), &set = kernels::best_kernels()](
              const Graph& graph, const Node& node, WeightStore& store) {
     const Job job{graph, node, store, set, keeps_float_bits};
     return std::visit(

@@ -12,7 +12,7 @@ Status check(const Graph& graph, const Node& node);
 
 /// For the nodes of this graph that passed `check`. It packs their weights. Making it reads the
 /// whole graph, so partitions share one.
-PrepareKernel preparer(const Graph& graph);
+PrepareKernel preparer(const Graph& whole);
 
 HostProgram load(const Graph& graph, Interval nodes, std::span<const int64_t> last_uses,
                  const PrepareKernel& prepare, WeightStore& store);
