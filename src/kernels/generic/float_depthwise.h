@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/generic/lanes.h"
+#include "kernels/generic/multiply_add.h"
 #include "kernels/products.h"
 
 namespace tegula::kernels {
@@ -77,7 +77,7 @@ class FloatDepthwise {
             const int tap_y = y - i / kColumns * kStride;
             const int tap_x = x - i % kColumns * kStride;
             if (tap_y < 0 || tap_y >= kSize || tap_x < 0 || tap_x >= kSize) continue;
-            sums[i / kColumns][i % kColumns] += value * taps[tap_y][tap_x];
+            multiply_add(sums[i / kColumns][i % kColumns], value, taps[tap_y][tap_x]);
           }
         }
       }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/generic/fetcher.h"
+#include "kernels/generic/multiply_add.h"
 
 namespace tegula::kernels {
 
@@ -183,11 +184,15 @@ class FloatProducts {
           };
           if constexpr (kPixels < kVectors) {
             TG_UNROLL for (int v = 0; v < kVectors; ++v) {
-              TG_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] += weight(v) * windows[p][at];
+              TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+                multiply_add(sums[p][v], weight(v), L::all(windows[p][at]));
+              }
             }
           } else {
             TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-              TG_UNROLL for (int v = 0; v < kVectors; ++v) sums[p][v] += weight(v) * windows[p][at];
+              TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+                multiply_add(sums[p][v], weight(v), L::all(windows[p][at]));
+              }
             }
           }
           weights += kFloatBlock;
@@ -220,7 +225,7 @@ class FloatProducts {
           TG_UNROLL for (int c = 0; c < kChannels; ++c) {
             const auto weight = N::load(weights + c * depth);
             TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-              sums[p][c] += weight * N::load(windows[p] + at);
+              multiply_add(sums[p][c], weight, N::load(windows[p] + at));
             }
           }
           weights += kRun;
@@ -258,7 +263,7 @@ class FloatProducts {
       TG_UNROLL for (int v = 0; v < kVectors; ++v) {
         const Vector weight = L::load(weights + v * kLanes);
         TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-          sums[p][v] += weight * L::load(windows[p] + at + v * kLanes);
+          multiply_add(sums[p][v], weight, L::load(windows[p] + at + v * kLanes));
         }
       }
       weights += kFloatBlock;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/generic/lanes.h"
+
+#if defined(__FMA__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+namespace tegula::kernels {
+
+/// sum += a * b, fused wherever the set can. Left to itself, a compiler may fuse it in one shape of
+/// tile and not in another, and then the number of threads changes a result's last bit.
+template <typename Floats>
+TG_INLINE static void multiply_add(Floats& sum, Floats a, Floats b) {
+#if defined(__FMA__)
+  if constexpr (sizeof sum == 16 * sizeof(float)) {
+    sum = _mm512_fmadd_ps(a, b, sum);
+  } else if constexpr (sizeof sum == 8 * sizeof(float)) {
+    sum = _mm256_fmadd_ps(a, b, sum);
+  } else {
+    sum = _mm_fmadd_ps(a, b, sum);
+  }
+#elif defined(__aarch64__)
+  sum = vfmaq_f32(sum, a, b);
+#else
+  sum += a * b;
+#endif
+}
+
+}  // namespace tegula::kernels
