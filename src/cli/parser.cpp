@@ -6,6 +6,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "base/program.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "runtime/context.h"
 
@@ -54,6 +55,18 @@ void add_input_options(CLI::App& app, InputOptions& options) {
                       "Arrays hold pixels of 0 to 255, or the input's stored values");
 }
 
+// A model can be within every limit and still too large for this process.
+Result<std::string> run_naming_shortages(const Command& command, const Options& options) {
+  try {
+    return command(options);
+  } catch (const std::exception& error) {
+    const char* shortage = shortage_in(error);
+    if (shortage == nullptr || options.model.empty()) throw;
+    return fail(Cause::kOutOfMemory, "{}: {}; this needs more than the process may have",
+                options.model, shortage);
+  }
+}
+
 }  // namespace
 
 Parser::Parser() : app_("Compiles, runs and profiles models for edge devices.", "tegula") {
@@ -70,7 +83,7 @@ Result<int> Parser::run(int argc, char** argv) {
     print_message("error", fmt::format("{}\nRun with --help for usage.", error.what()));
     return kWrongUsage;
   }
-  TG_ASSIGN(const std::string output, command_(options_));
+  TG_ASSIGN(const std::string output, run_naming_shortages(command_, options_));
   TG_TRY(print_output(options_.json ? output : printable_lines(output)));
   return 0;
 }

@@ -171,7 +171,7 @@ def test_a_lack_of_memory_is_an_error():
     model = [DATA / "awkward" / "free_size.tflite", "--shape=1x16000x16000x3"]
     before = tree()
     done = limited(["tegula", "profile", *model, "--backends=cpu", "--csv=p.csv"], limits)
-    assert_fails(done, "out of memory")
+    assert_fails(done, "free_size.tflite: out of memory")
     assert tree() == before
 
 
