@@ -50,6 +50,7 @@ Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends
                 opencl::chosen_device().error().message);
   }
   for (Graph& graph : graphs) {
+    cancel_transpositions(graph);
     fuse_padding(graph);
     prune_tensors(graph);
   }

@@ -14,6 +14,9 @@ void strip_wrappers(Graph& graph);
 enum class LoneScales : uint8_t { kKeep, kMakeConvolutions };
 void fold_into_producers(Graph& graph, LoneScales lone = LoneScales::kKeep);
 
+/// Skips each layer that undoes a transposition, and that one too if nothing else reads it.
+void cancel_transpositions(Graph& graph);
+
 /// Moves zero-point padding that only convolutions read into their windows.
 void fuse_padding(Graph& graph);
 

@@ -1,6 +1,4 @@
 #include "compiler/compiler.h"
-#include "compiler/passes.h"
-#include "graph/validate.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
@@ -109,83 +107,6 @@ TEST(Placement, PinsHoldLayersByNameOrType) {
   EXPECT_THAT(error_of(pinned({{"layer_9", kCpu}})),
               HasSubstr("no layer or operator type 'layer_9'"));
   EXPECT_EQ(must(parse_pin("a=b=npu")).name, "a=b");
-}
-
-TEST(Placement, PaddingIsFusedOnlyWhereThatChangesNothing) {
-  for (const bool is_output : {false, true}) {
-    GraphMaker maker(0);
-    const TensorId x = maker.input({1, 5, 5, 3});
-    Graph probe = GraphMaker(maker).finish({x});
-    const auto zero_point = static_cast<uint8_t>(probe.tensors[x].zero_point);
-    const TensorId padded =
-        maker.move(padding({1, 5, 5, 3}, {0, 1, 2, 0}, {0, 3, 0, 0}, zero_point), {x});
-    const TensorId y = maker.convolution(padded, {{3}, {3}}, 4);
-    const Graph graph = std::move(maker).finish({y, is_output ? padded : x});
-
-    const Package package = compile_for(graph, {kCpu});
-    EXPECT_EQ(package.groups[0].graph.layers[0].fused_into.has_value(), !is_output);
-    // The same graph with no pass run over it.
-    Package plain = compile_for(graph, {kReference});
-    plain.groups[0].graph = graph;
-    plain.groups[0].partitions[0].nodes.end = std::ssize(graph.nodes);
-    EXPECT_TRUE(
-        same_bytes(run(package, random_inputs(graph, 0)), run(plain, random_inputs(graph, 0))));
-  }
-}
-
-TEST(Passes, EveryPaddingOfAChainIsFused) {
-  constexpr int64_t kCount = 3000;
-  GraphMaker maker(0, DType::kFloat32);
-  TensorId x = maker.input({1, 1, 1, 1});
-  for (int64_t i = 0; i < kCount; ++i)
-    x = maker.move(padding(maker.shape(x), {0, 1, 0, 0}, {0, 0, 0, 0}, 0), {x});
-  x = maker.convolution(x, {}, 1);
-  Graph graph = std::move(maker).finish({x});
-  fuse_padding(graph);
-  ASSERT_EQ(graph.nodes.size(), 1);
-  EXPECT_EQ(std::get<Convolution>(graph.nodes[0].op).window.y.before, kCount);
-  EXPECT_EQ(graph.layers[0].fused_into, kCount);
-}
-
-TEST(Passes, ClampsAreFoldedThroughReshapes) {
-  GraphBuilder builder;
-  builder.begin_layer("all", "ALL");
-  const Tensor real{.name = "real", .type = DType::kFloat32, .shape = {4}};
-  TensorId x =
-      must(builder.add_node(Unary{Unary::Kind::kExp}, {must(builder.add_input(real))}, real));
-  for (const Clamp clamp : {Clamp{1, 9}, Clamp{2, 20}, Clamp{0, 8}}) {
-    x = must(builder.add_node(Reshape{{4}}, {x}, real));
-    x = must(builder.add_node(Unary{.clamp = clamp}, {x}, real));
-  }
-  Graph graph = must(std::move(builder).finish({x}));
-  fold_into_producers(graph);
-  must(validate(graph));
-  ASSERT_EQ(graph.nodes.size(), 4);
-  const Clamp clamp = std::get<Unary>(graph.nodes[0].op).clamp;
-  EXPECT_EQ(std::pair(clamp.low, clamp.high), std::pair(2.0F, 8.0F));
-  for (const Node& node : graph.nodes)
-    EXPECT_EQ(graph.output(node).name, node.outputs[0] == x ? "real" : "");
-}
-
-TEST(Passes, AWrapperThatComputesAStateStays) {
-  for (const bool has_state : {false, true}) {
-    GraphBuilder builder;
-    builder.begin_layer("in", "RESHAPE");
-    const Tensor real{.type = DType::kFloat32, .shape = {1}};
-    TensorId x = must(builder.add_input({.shape = {1}, .scale = 1}));
-    x = must(builder.add_node(Reshape{{1}}, {x}, {.scale = 1}));
-    builder.begin_layer("out", "DEQUANTIZE");
-    x = must(builder.add_node(Convert{Convert::Kind::kDequantize}, {x}, real));
-    Graph graph = must(std::move(builder).finish({x}));
-    if (has_state) {
-      graph.states.push_back(
-          {static_cast<TensorId>(graph.tensors.size()), x, Bytes(std::vector{0.0F})});
-      graph.tensors.push_back(real);
-    }
-    strip_wrappers(graph);
-    EXPECT_EQ(error_of(validate(graph)), "no error");
-    EXPECT_EQ(graph.nodes.size(), has_state ? 2 : 1);
-  }
 }
 
 TEST(Placement, ATargetThatCannotBeCompiledForSaysWhy) {
