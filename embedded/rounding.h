@@ -77,9 +77,13 @@ static inline int32_t tg_round_to_even(float real) {
   return whole + (rest > 0.5F) - (rest < -0.5F);
 }
 
+static inline int32_t tg_top_of_fraction(int32_t fraction) {
+  return fraction < 0x7FFF0000 ? (fraction + (1 << 15)) >> 16 : 0x7FFF;
+}
+
 static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, int32_t exponent) {
   if (rule == TG_ROUND_ONCE) {
-    const int64_t top = fraction < 0x7FFF0000 ? (fraction + (1 << 15)) >> 16 : 0x7FFF;
+    const int64_t top = tg_top_of_fraction(fraction);
     const uint64_t product = (uint64_t)sum * (uint64_t)top + ((uint64_t)1 << (14 - exponent));
     return (int32_t)((int64_t)product >> (15 - exponent));
   }

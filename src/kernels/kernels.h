@@ -59,6 +59,9 @@ struct ValueKernels {
   Quantize* quantize_to_even;
   void (*dequantize)(const int8_t* in, float* out, int64_t count, float scale, int32_t zero_point);
   Arithmetic *add, *subtract, *multiply, *divide;
+  /// Finishes up to `kWideSums` channels of one pixel, and may read that many sums.
+  void (*scale_wide)(const WideScaling* channels, OutputRange range, const int64_t* sums,
+                     int16_t* out, int64_t count);
 };
 
 /// Where one output column lies between two of the input's.

@@ -1,5 +1,7 @@
 #include "kernels/requantizer.h"
 
+#include "embedded/rounding.h"
+
 namespace tegula::kernels {
 
 Scaling complete(std::span<ScalingBlock> blocks, OutputRange range) {
@@ -14,6 +16,12 @@ Scaling complete(std::span<ScalingBlock> blocks, OutputRange range) {
     }
   }
   return range.low >= range.zero_point ? Scaling::kRectified : Scaling::kRightShift;
+}
+
+void WideScaling::place(int64_t lane, int64_t bias, int32_t fraction, int32_t exponent) {
+  factor[lane] = tg_top_of_fraction(fraction);
+  offset[lane] = bias * factor[lane] + (uint64_t{1} << (14 - exponent));
+  shift[lane] = 15 - exponent;
 }
 
 }  // namespace tegula::kernels

@@ -32,4 +32,15 @@ struct Requantizer {
 /// Derives the rest of each block from its `rescale`, and gives the shortest rule that holds.
 Scaling complete(std::span<ScalingBlock> blocks, OutputRange range);
 
+inline constexpr int64_t kWideSums = 32;
+
+/// Turns a block of 64-bit sums into int16 by TG_ROUND_ONCE.
+struct WideScaling {
+  uint64_t factor[kBlock];
+  uint64_t offset[kBlock];  ///< The bias times the factor, and the rounding's half.
+  uint64_t shift[kBlock];
+
+  void place(int64_t lane, int64_t bias, int32_t fraction, int32_t exponent);
+};
+
 }  // namespace tegula::kernels

@@ -76,6 +76,34 @@ TEST(Rounding, VectorKernelsFollowTheRuleOverItsWholeRange) {
   }
 }
 
+TEST(Rounding, VectorKernelsScaleWideSumsByTheRule) {
+  using kernels::kBlock, kernels::kWideSums;
+  std::mt19937_64 random(0);
+  const auto any_size = [&] { return static_cast<int64_t>(random()) >> (2 + random() % 62); };
+  for (int trial = 0; trial < 5000 && !HasFailure(); ++trial) {
+    const kernels::OutputRange range{trial % 7 - 3, trial % 3 == 0 ? 0 : INT16_MIN, INT16_MAX};
+    const int64_t count = 1 + trial % kWideSums;
+    kernels::WideScaling blocks[kWideSums / kBlock] = {};
+    std::vector<int64_t> sums(kWideSums);
+    std::vector<int16_t> expected(kWideSums);
+    for (int64_t c = 0; c < count; ++c) {
+      const auto fraction = static_cast<int32_t>(c == 0 ? INT32_MAX : random() >> 33);
+      const int32_t exponent = static_cast<int32_t>(random() % 46) - 31;
+      const int64_t bias = any_size();
+      sums[c] = any_size();
+      blocks[c / kBlock].place(c % kBlock, bias, fraction, exponent);
+      const int32_t scaled = tg_scale_sum(TG_ROUND_ONCE, sums[c] + bias, fraction, exponent);
+      expected[c] = static_cast<int16_t>(
+          tg_clamp(tg_wrapping_add(scaled, range.zero_point), range.low, range.high));
+    }
+    for (const kernels::KernelSet& set : kernels::available_kernels()) {
+      std::vector<int16_t> out(kWideSums);
+      set.value.scale_wide(blocks, range, sums.data(), out.data(), count);
+      EXPECT_EQ(out, expected) << set.name;
+    }
+  }
+}
+
 TEST(Rounding, VectorKernelsQuantizeByTheRules) {
   std::vector<float> in = {NAN, INFINITY, -INFINITY, 3e9F, -3e9F, 1e-42F};
   for (int halves = -600; halves <= 600; ++halves) {

@@ -20,6 +20,7 @@ struct Lanes {
   // An alias would lose the attribute in a template.
   typedef float Vector __attribute__((vector_size(kLanes * sizeof(float))));
   typedef int32_t Bits __attribute__((vector_size(kLanes * sizeof(float))));
+  typedef uint64_t Wide __attribute__((vector_size(kLanes * sizeof(float))));
 
   TG_INLINE static Vector all(float value) { return value - Vector{}; }
 

@@ -11,6 +11,7 @@ class ValueSet {
   using L = Lanes<kLanes>;
   using Vector = typename L::Vector;
   using Bits = typename L::Bits;
+  using Wide = typename L::Wide;
 
   // Values go through an array of int32, which the compiler narrows better than one vector.
   static constexpr int64_t kAtOnce = 64;
@@ -73,10 +74,34 @@ class ValueSet {
     all([only = b[0]](int64_t /*i*/) { return only; });
   }
 
+  static void scale_wide(const WideScaling* channels, OutputRange range, const int64_t* sums,
+                         int16_t* __restrict out, int64_t count) {
+    const auto load = [](const void* from) __attribute__((always_inline)) {
+      Wide wide;
+      __builtin_memcpy(&wide, from, sizeof wide);
+      return wide;
+    };
+    // AVX2 shifts 64 bits only without a sign, so this is added before and taken off after.
+    const Wide sign = Wide{} + (uint64_t{1} << 63);
+    uint64_t scaled[kWideSums];
+    for (uint64_t i = 0; i < static_cast<uint64_t>(count); i += kLanes / 2) {
+      const WideScaling& block = channels[i / kBlock];
+      const uint64_t lane = i % kBlock;
+      const Wide shift = load(block.shift + lane);
+      const Wide product = load(sums + i) * load(block.factor + lane) + load(block.offset + lane);
+      const Wide shifted = ((product ^ sign) >> shift) - (sign >> shift);
+      __builtin_memcpy(scaled + i, &shifted, sizeof shifted);
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const int32_t value = tg_wrapping_add(static_cast<int32_t>(scaled[i]), range.zero_point);
+      out[i] = static_cast<int16_t>(tg_clamp(value, range.low, range.high));
+    }
+  }
+
  public:
   static constexpr ValueKernels kKernels = {quantize<false>, quantize<true>,  dequantize,
                                             arithmetic<'+'>, arithmetic<'-'>, arithmetic<'*'>,
-                                            arithmetic<'/'>};
+                                            arithmetic<'/'>, scale_wide};
 };
 
 }  // namespace tegula::kernels

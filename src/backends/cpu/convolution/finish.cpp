@@ -34,16 +34,36 @@ kernels::Requantizer pack_requantizer(const Layer2d& layer, int64_t groups, kern
 }
 
 WideFinish::WideFinish(const Layer2d& layer, WeightStore& store)
-    : op_(layer.op), output_(layer.output()), range_(range_of(output_.type, op_.clamp)) {
+    : op_(layer.op),
+      output_(layer.output()),
+      range_(range_of(output_.type, op_.clamp)),
+      set_(layer.set.value) {
   bias_ = store.own<int64_t>(output_.channels(), [&](int64_t* to) {
     std::ranges::copy(folded_bias(layer.graph, layer.node), to);
   });
+  if (output_.type != DType::kInt16 || op_.rounding != Rounding::kOnce) return;
+  const auto pack = [&](kernels::WideScaling* to) {
+    for (int64_t c = 0; c < output_.channels(); ++c) {
+      const auto [fraction, exponent] = op_.multipliers[c];
+      to[c / kernels::kBlock].place(c % kernels::kBlock, bias_[c], fraction, exponent);
+    }
+  };
+  scaling_ = store.own<kernels::WideScaling>(divide_up(output_.channels(), kernels::kBlock), pack);
 }
 
 void WideFinish::store(const Sums& sums, int64_t pixels, Interval channels, uint8_t* out,
                        int64_t pixel_bytes) const {
-  const auto all = [&, range = range_, zero_point = output_.zero_point ]<typename T>(
-      T /*zero*/, Rounding rounding) __attribute__((always_inline)) {
+  // A group may start within a block.
+  if (!scaling_.empty() && channels.begin % kernels::kBlock == 0) {
+    for (int64_t pixel = 0; pixel < pixels; ++pixel, out += pixel_bytes) {
+      set_.scale_wide(&scaling_[channels.begin / kernels::kBlock],
+                      {output_.zero_point, range_.low, range_.high}, &sums[pixel * kChannels],
+                      reinterpret_cast<int16_t*>(out) + channels.begin, channels.size());
+    }
+    return;
+  }
+  const auto all = [&, range = range_, zero_point = output_.zero_point,
+                    rounding = op_.rounding]<typename T>(T /*zero*/) {
     for (int64_t c = channels.begin; c < channels.end; ++c) {
       const auto bias = static_cast<uint64_t>(bias_[c]);
       const Multiplier multiplier = op_.multipliers[c];
@@ -54,10 +74,9 @@ void WideFinish::store(const Sums& sums, int64_t pixels, Interval channels, uint
       }
     }
   };
-  if (output_.type == DType::kInt8) return all(int8_t{}, op_.rounding);
-  if (output_.type == DType::kInt32) return all(int32_t{}, op_.rounding);
-  if (op_.rounding == Rounding::kOnce) return all(int16_t{}, Rounding::kOnce);  // The usual case.
-  all(int16_t{}, op_.rounding);
+  if (output_.type == DType::kInt8) return all(int8_t{});
+  if (output_.type == DType::kInt32) return all(int32_t{});
+  all(int16_t{});
 }
 
 }  // namespace tegula::cpu

@@ -45,7 +45,7 @@ class WideFinish {
 
  private:
   static constexpr int64_t kPixels = 12;
-  static constexpr int64_t kChannels = 32;
+  static constexpr int64_t kChannels = kernels::kWideSums;
   using Sums = std::array<int64_t, kPixels * kChannels>;
 
   template <typename Op>
@@ -73,7 +73,9 @@ class WideFinish {
   const Convolution& op_;
   const Tensor& output_;
   IntegerRange range_;
+  const kernels::ValueKernels& set_;
   std::span<const int64_t> bias_;
+  std::span<const kernels::WideScaling> scaling_;  // Only for int16 with its usual rounding.
 };
 
 }  // namespace tegula::cpu
