@@ -33,8 +33,7 @@ bool undoes(const Shape& second, const Shape& first) {
 }  // namespace
 
 void cancel_transpositions(Graph& graph) {
-  std::vector<int64_t> nodes_in_layer(graph.layers.size());
-  for (const Node& node : graph.nodes) ++nodes_in_layer[node.layer];
+  const std::vector<int64_t> nodes_in_layer = nodes_by_layer(graph);
   std::vector<const Node*> transposer_of(graph.tensors.size());
   std::vector<TensorId> original(graph.tensors.size());
   std::iota(original.begin(), original.end(), 0);

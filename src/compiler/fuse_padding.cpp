@@ -42,10 +42,9 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
 // Last first, so that a padding that only another reads meets the convolutions that took that one.
 void fuse_padding(Graph& graph) {
   std::vector<std::vector<size_t>> readers(graph.tensors.size());
-  std::vector<size_t> nodes_in_layer(graph.layers.size());
+  std::vector<int64_t> nodes_in_layer = nodes_by_layer(graph);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     for (const TensorId id : graph.nodes[i].inputs) readers[id].push_back(i);
-    ++nodes_in_layer[graph.nodes[i].layer];
   }
   const std::vector<int64_t> last = last_uses(graph);
   std::vector<bool> is_absorbed(graph.tensors.size());

@@ -24,10 +24,15 @@ std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
   return join(names, ", ");
 }
 
+std::vector<int64_t> nodes_by_layer(const Graph& graph) {
+  std::vector<int64_t> counts(graph.layers.size());
+  for (const Node& node : graph.nodes) ++counts[node.layer];
+  return counts;
+}
+
 std::vector<bool> layers_with_nodes(const Graph& graph) {
-  std::vector<bool> has_nodes(graph.layers.size());
-  for (const Node& node : graph.nodes) has_nodes[node.layer] = true;
-  return has_nodes;
+  const std::vector<int64_t> counts = nodes_by_layer(graph);
+  return {counts.begin(), counts.end()};
 }
 
 std::vector<uint64_t> macs_by_layer(const Graph& graph) {

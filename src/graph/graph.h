@@ -77,6 +77,9 @@ std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> i
 /// As in "'left', 'right'".
 std::string quoted_names(const Graph& graph, std::span<const TensorId> ids);
 
+/// How many nodes belong to each layer.
+std::vector<int64_t> nodes_by_layer(const Graph& graph);
+
 /// Per layer, whether any node belongs to it. One with none was fused, or computed by the importer.
 std::vector<bool> layers_with_nodes(const Graph& graph);
 
