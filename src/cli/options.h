@@ -14,6 +14,7 @@ struct Options {
   std::optional<std::string> target;
   std::vector<ShapeSet> shapes;
   std::optional<Numerics> numerics;
+  std::string signature;
   std::vector<std::string> outputs;
   bool wants_int8_io = false;
   std::optional<std::string> calibration;  ///< Set to quantize, by the samples in that folder.

@@ -144,6 +144,9 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
          },
          "Whose rounding a TFLite model gets. Default: tflite")
       ->type_name("tflite|tflm|litert");
+  app->add_option("--signature", options_.signature,
+                  "Which of a TFLite model's signatures to run. Default: serving_default")
+      ->type_name("NAME");
   app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
   add_choice<bool>(*app, "--io", options_.wants_int8_io, {{"model", false}, {"int8", true}},
                    "int8 removes the layers that convert inputs and outputs");

@@ -21,7 +21,8 @@ Result<Package> package_of(const Bytes& file, const Options& options,
                          .outputs = options.outputs,
                          .wants_int8_io = options.wants_int8_io,
                          .path = options.model,
-                         .pins = options.pins};
+                         .pins = options.pins,
+                         .signature = options.signature};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
   if (options.calibration) {
     request.quantize = [&](Graph& graph) {

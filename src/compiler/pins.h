@@ -4,12 +4,6 @@
 
 namespace tegula {
 
-/// Holds a layer, or every layer of an operator type, to one backend.
-struct Pin {
-  std::string name;
-  Backend backend = Backend::kCpu;
-};
-
 /// From text such as "CONV_2D=npu".
 Result<Pin> parse_pin(std::string_view text);
 

@@ -65,7 +65,7 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     for (size_t i = 0; i < std::max<size_t>(request.shapes.size(), 1); ++i) {
       const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i],
                                   request.numerics.value_or(Numerics::kTflite), request.outputs,
-                                  request.path};
+                                  request.path, request.signature};
       TG_ASSIGN(graphs.emplace_back(), import_model(file, options));
       TG_TRY(rewrite(graphs.back(), request));
     }

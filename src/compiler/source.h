@@ -21,6 +21,7 @@ struct CompileRequest {
   const Target* default_target = nullptr;
   std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
   std::vector<Pin> pins;
+  std::string signature;  ///< Empty for the model's default.
   std::function<Status(Graph&)> quantize;  ///< If set, it gets each shape group's graph.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.

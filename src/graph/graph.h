@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "graph/numerics.h"
+#include "graph/pixel_convention.h"
 #include "graph/primitives.h"
 
 namespace tegula {
@@ -62,6 +63,12 @@ struct Graph {
   std::vector<State> states;
   bool has_free_batch = false;            ///< The source left the first dimension of an input open.
   Numerics numerics = Numerics::kTflite;  ///< Whose rounding the importer gave its nodes.
+  /// Proved from the source: a longer first axis gives what runs on its parts give, end to end.
+  bool has_independent_rows = false;
+  std::string why_rows_depend;  ///< Where that proof failed. Empty if none was tried.
+  std::vector<PixelConvention> pixel_conventions;  ///< One for each input, or none at all.
+  std::string signature;                           ///< The source's entry point that this is.
+  std::vector<std::string> signatures;             ///< All that the source has.
 
   const Tensor& input(const Node& node, size_t i = 0) const { return tensors[node.inputs[i]]; }
   const Tensor& output(const Node& node, size_t i = 0) const { return tensors[node.outputs[i]]; }

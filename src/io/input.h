@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "graph/pixel_convention.h"
 #include "io/layout.h"
 
 namespace tegula {
@@ -13,8 +14,6 @@ struct InputSpec {
   int32_t zero_point = 0;
   bool holds_indices = false;
 };
-
-enum class Resizing : uint8_t { kStretch, kPad, kCrop, kNone };
 
 /// What the numbers in an array or a raw file mean.
 enum class Meaning : uint8_t { kValues, kPixels, kRaw };

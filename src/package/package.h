@@ -13,6 +13,14 @@ Result<Backend> backend_named(std::string_view name);
 /// From a list such as "npu,cpu". A repeated name counts once.
 Result<std::vector<Backend>> backends_named(std::string_view list);
 
+/// Holds a layer, or every layer of an operator type, to one backend.
+struct Pin {
+  std::string name;
+  Backend backend = Backend::kCpu;
+
+  bool operator==(const Pin&) const = default;
+};
+
 /// What the NPU needs in DRAM to run one partition, beside the package's filter.
 struct NpuProgram {
   uint64_t architecture = 0;
@@ -46,6 +54,7 @@ struct Package {
   std::vector<Backend> backends;  ///< As asked for, in order of preference.
   std::string target;             ///< The text of a target file.
   Bytes npu_filter;               ///< The weights of every NPU program.
+  std::vector<Pin> pins;          ///< Kept, so that compiling the package again obeys them.
 
   bool lists(Backend backend) const;
   bool uses(Backend backend) const;

@@ -15,10 +15,36 @@ Bytes read(const Bytes& file, const flatbuffers::Vector<uint8_t>* bytes) {
   return file.share({bytes->data(), bytes->size()}, kAlignment);
 }
 
+// A package that was stored before a list was added lacks it.
+template <typename T>
+std::vector<const T*> items_of(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
+  return list == nullptr ? std::vector<const T*>() : std::vector<const T*>(list->begin(), list->end());
+}
+
+Result<PixelConvention> read_pixel_convention(const stored::PixelConvention& from) {
+  if (from.resize() > static_cast<uint8_t>(Resizing::kNone)) {
+    return fail("way of resizing {} does not exist", from.resize());
+  }
+  return PixelConvention{values_of(from.mean()), values_of(from.deviation()), from.bgr(),
+                         static_cast<Resizing>(from.resize())};
+}
+
 Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from) {
   Graph graph{.inputs = values_of(from.inputs()),
               .outputs = values_of(from.outputs()),
-              .has_free_batch = from.has_free_batch()};
+              .has_free_batch = from.has_free_batch(),
+              .has_independent_rows = from.has_independent_rows(),
+              .why_rows_depend = flatbuffers::GetString(from.why_rows_depend()),
+              .signature = flatbuffers::GetString(from.signature())};
+  for (const flatbuffers::String* name : items_of(from.signatures())) {
+    graph.signatures.push_back(name->str());
+  }
+  for (const stored::PixelConvention* pixels : items_of(from.pixel_conventions())) {
+    TG_ASSIGN(graph.pixel_conventions.emplace_back(), read_pixel_convention(*pixels));
+  }
+  if (!graph.pixel_conventions.empty() && graph.pixel_conventions.size() != graph.inputs.size()) {
+    return fail("its pixel conventions do not match its inputs");
+  }
   TG_ASSIGN(graph.numerics, numerics_named(from.numerics()->str()));
   graph.tensors.reserve(from.tensors()->size());
   for (const stored::Tensor* tensor : *from.tensors()) {
@@ -87,8 +113,16 @@ Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
       count(0, data);
   };
   for (const flatbuffers::String* name : *root.backends()) count(0, name);
+  for (const stored::Pin* pin : items_of(root.pins())) count(sizeof(Pin), pin->name());
   for (const stored::ShapeGroup* group : *root.groups()) {
-    count(sizeof(ShapeGroup), group->inputs(), group->outputs());
+    count(sizeof(ShapeGroup), group->inputs(), group->outputs(), group->why_rows_depend(),
+          group->signature());
+    for (const flatbuffers::String* name : items_of(group->signatures())) {
+      count(sizeof(std::string), name);
+    }
+    for (const stored::PixelConvention* pixels : items_of(group->pixel_conventions())) {
+      count(sizeof(PixelConvention), pixels->mean(), pixels->deviation());
+    }
     for (const stored::Tensor* tensor : *group->tensors()) {
       count(sizeof(Tensor), tensor->name(), tensor->alias(), tensor->shape(),
             tensor->source_axes());
@@ -126,6 +160,10 @@ Result<Package> read_payload(const Bytes& file, ByteSpan payload) {
   if (package.backends.empty()) return fail("it names no backend");
   for (const stored::ShapeGroup* group : *root.groups()) {
     TG_ASSIGN(package.groups.emplace_back(), read_group(file, *group));
+  }
+  for (const stored::Pin* pin : items_of(root.pins())) {
+    TG_ASSIGN(const Backend backend, backend_named(pin->backend()->str()));
+    package.pins.push_back({pin->name()->str(), backend});
   }
   TG_TRY(check_groups(package));
   return package;

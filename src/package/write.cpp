@@ -22,7 +22,8 @@ class Writer {
     const auto groups = each(package.groups);
     const auto backends = each(package.backends);
     const auto target = out_.CreateString(package.target);
-    out_.Finish(stored::CreatePackage(out_, groups, backends, target, write(package.npu_filter)));
+    const auto filter = write(package.npu_filter);
+    out_.Finish(stored::CreatePackage(out_, groups, backends, target, filter, each(package.pins)));
     return {out_.GetBufferPointer(), out_.GetSize()};
   }
 
@@ -42,6 +43,21 @@ class Writer {
 
   Offset<flatbuffers::String> write(Backend backend) {
     return out_.CreateString(std::string(name_of(backend)));
+  }
+
+  Offset<flatbuffers::String> write(const std::string& text) {
+    return out_.CreateSharedString(text);
+  }
+
+  Offset<stored::Pin> write(const Pin& pin) {
+    const auto name = write(pin.name);
+    return stored::CreatePin(out_, name, write(pin.backend));
+  }
+
+  Offset<stored::PixelConvention> write(const PixelConvention& pixels) {
+    const auto mean = out_.CreateVector(pixels.mean);
+    return stored::CreatePixelConvention(out_, mean, out_.CreateVector(pixels.deviation), pixels.bgr,
+                                         static_cast<uint8_t>(pixels.resize));
   }
 
   Offset<stored::Tensor> write(const Tensor& tensor) {
@@ -96,8 +112,14 @@ class Writer {
     const auto outputs = out_.CreateVector(graph.outputs);
     const auto states = each(graph.states);
     const auto numerics = out_.CreateSharedString(std::string(name_of(graph.numerics)));
+    const auto partitions = each(group.partitions);
+    const auto why_rows_depend = write(graph.why_rows_depend);
+    const auto pixel_conventions = each(graph.pixel_conventions);
+    const auto signature = write(graph.signature);
     return stored::CreateShapeGroup(out_, tensors, nodes, layers, inputs, outputs, states,
-                                    graph.has_free_batch, numerics, each(group.partitions));
+                                    graph.has_free_batch, numerics, partitions,
+                                    graph.has_independent_rows, why_rows_depend, pixel_conventions,
+                                    signature, each(graph.signatures));
   }
 
   template <typename T>
@@ -118,8 +140,14 @@ size_t size_bound(const Package& package) {
   constexpr size_t kTableBytes = 512;
   size_t bytes =
       package.target.size() + package.npu_filter.size() + weight_bytes(package) + kTableBytes;
+  for (const Pin& pin : package.pins) bytes += pin.name.size() + kTableBytes;
   for (const ShapeGroup& group : package.groups) {
     const Graph& graph = group.graph;
+    bytes += graph.why_rows_depend.size() + graph.signature.size();
+    for (const std::string& name : graph.signatures) bytes += name.size() + kTableBytes;
+    for (const PixelConvention& pixels : graph.pixel_conventions) {
+      bytes += (pixels.mean.size() + pixels.deviation.size()) * sizeof(double) + kTableBytes;
+    }
     for (const Tensor& tensor : graph.tensors)
       bytes += tensor.name.size() + tensor.alias.size() + kTableBytes;
     for (const Layer& layer : graph.layers)
