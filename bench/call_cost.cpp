@@ -25,7 +25,7 @@ double nanoseconds_of(const Call& call) {
 }
 
 Status measure(const char* path) {
-  TG_ASSIGN(const auto model, map_file(path).and_then(read_package).and_then([](Package package) {
+  TG_ASSIGN(const auto model, read_file(path).and_then(read_package).and_then([](Package package) {
     return Model::load(std::move(package), 0);
   }));
   std::vector<ZeroedBytes> memory;

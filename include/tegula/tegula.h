@@ -100,7 +100,7 @@ TG_API tg_status tg_buffer_invalidate(tg_buffer* buffer, size_t offset, size_t b
  */
 typedef struct {
   size_t size;
-  const char* path; /* The file is mapped: replace it while it is loaded, but do not rewrite it. */
+  const char* path; /* Read whole by the load. What then happens to the files does not matter. */
   const void* data; /* In place of a path. */
   size_t bytes;
   int32_t borrows_data; /* No copy is made, so `data` must outlive the model and its contexts. */
@@ -113,14 +113,19 @@ typedef struct {
   size_t output_count;
   const char* const* places; /* Pins of layers or operator types, as in "CONV_2D=npu". */
   size_t place_count;
+  const char* signature; /* Of a TFLite model. Default: its only one, or "serving_default". */
 } tg_source;
 
 typedef struct {
   size_t size;
   int32_t device;
   int32_t input_count, output_count, shape_group_count;
-  int32_t has_free_batch; /* The source model left its batch open. */
-  int32_t has_state;      /* Its contexts keep values from one run to the next. */
+  int32_t has_free_batch;        /* The source model left its batch open. */
+  int32_t has_state;             /* Its contexts keep values from one run to the next. */
+  int32_t can_resize;            /* tg_model_resize takes it. */
+  const char* signature;         /* The one that was loaded; empty for a model that has none. */
+  const char* const* signatures; /* All that the source has. They last as long as the model. */
+  size_t signature_count;
 } tg_model_info;
 
 typedef enum { TG_INPUT = 0, TG_OUTPUT = 1 } tg_direction;
@@ -138,7 +143,7 @@ typedef enum {
 /* The pointers last as long as the model. Values are dense, in row-major order. */
 typedef struct {
   size_t size;
-  const char* name;
+  const char* name; /* In the signature, if there is one. */
   tg_type type;
   int32_t rank;
   const int64_t* shape;
@@ -150,7 +155,7 @@ typedef struct {
 typedef struct {
   size_t size;
   int32_t threads;   /* For layers on the host, the caller's among them. Default: 1. */
-  int32_t max_batch; /* Default: 1. More is refused for a model that mixes samples. */
+  int32_t max_batch; /* Default: 1. More is refused unless the samples are independent. */
 } tg_context_options;
 
 /* What loading, and then each context, adds to `bytes_in_use` of the host and of an NPU. */
@@ -166,6 +171,12 @@ TG_API tg_status tg_memory_needed(const tg_source* source, const tg_context_opti
 
 /* With TG_ANY_DEVICE, the model goes to the first device of its target, added if there is none. */
 TG_API tg_status tg_model_load(const tg_source* source, int32_t device, tg_model** model);
+
+/* Another model, from a source that leaves its batch open, for inputs of other shapes. `sizes` has
+ * the sizes of each input's axes, one input after another. No file is read. */
+TG_API tg_status tg_model_resize(const tg_model* model, const int64_t* sizes, size_t count,
+                                 tg_model** resized);
+
 TG_API void tg_model_unload(tg_model* model);
 TG_API tg_status tg_model_get_info(const tg_model* model, tg_model_info* info);
 TG_API tg_status tg_model_get_tensor(const tg_model* model, tg_direction direction, int32_t index,
@@ -206,7 +217,8 @@ TG_API tg_status tg_context_bind_buffer(tg_context* context, tg_direction direct
                                         tg_buffer* buffer);
 
 /* Binds an input to whatever another context's output holds when this one runs. On one NPU the
- * bytes stay where they are; between devices they pass through the host. */
+ * bytes stay where they are; between devices they pass through the host. Nothing is converted, so
+ * the two must agree in type, size, order of axes, scale and zero point. */
 TG_API tg_status tg_context_chain(tg_context* context, int32_t input, tg_context* producer,
                                   int32_t output);
 
@@ -215,6 +227,9 @@ TG_API tg_status tg_context_unbind(tg_context* context, tg_direction direction, 
 
 /* Gives a model with state, such as a streaming one, the values that it starts with. */
 TG_API tg_status tg_context_reset_state(tg_context* context);
+
+/* Carries on where `from` has got to. Its model must have the same state, as a resized one does. */
+TG_API tg_status tg_context_copy_state(tg_context* context, tg_context* from);
 
 /* ---- Requests. A context serves one at a time, and meanwhile refuses all but stop and wait. */
 
@@ -227,6 +242,7 @@ typedef struct {
   tg_priority priority; /* Orders the requests that wait for a device. */
   uint32_t timeout_ms;  /* Waiting included. Default: none. */
   int32_t is_profiled;
+  int32_t keeps_state; /* The run leaves state as it was, as for a profile taken mid-stream. */
 } tg_request;
 
 TG_API tg_status tg_context_run(tg_context* context, const tg_request* request);

@@ -114,8 +114,12 @@ class Model : public detail::Owner<tg_model, tg_model_unload> {
   int32_t find(tg_direction direction, const std::string& name) const {
     return detail::get(int32_t{}, tg_model_find, handle(), direction, name.c_str());
   }
+  Model resize(const std::vector<int64_t>& sizes) const { return {*this, sizes}; }
 
  private:
+  Model(const Model& from, const std::vector<int64_t>& sizes)
+      : Owner(tg_model_resize, from.handle(), sizes.data(), sizes.size()) {}
+
   static tg_source file(const std::string& path, const char* backends) {
     tg_source source{};
     source.path = path.c_str();
@@ -186,6 +190,7 @@ class Context : public detail::Owner<tg_context, tg_context_destroy> {
     detail::check(tg_context_unbind(handle(), direction, index));
   }
   void reset_state() { detail::check(tg_context_reset_state(handle())); }
+  void copy_state(Context& from) { detail::check(tg_context_copy_state(handle(), from.handle())); }
 
   void run(tg_request request = {}) {
     request.size = sizeof request;

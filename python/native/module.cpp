@@ -26,11 +26,12 @@ tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_IN
 struct Source {
   Source(const nb::bytes& path_or_data, bool is_path, Text backend_list,
          std::optional<nb::bytes> target_name, std::vector<std::string> shape_sets, Text rounding,
-         std::vector<std::string> output_names, std::vector<std::string> pins)
+         std::vector<std::string> output_names, std::vector<std::string> pins, Text entry_point)
       : content(path_or_data),
         target(std::move(target_name)),
         backends(std::move(backend_list)),
         numerics(std::move(rounding)),
+        signature(std::move(entry_point)),
         shapes(std::move(shape_sets)),
         outputs(std::move(output_names)),
         places(std::move(pins)) {
@@ -48,12 +49,13 @@ struct Source {
               .outputs = output_pointers.data(),
               .output_count = outputs.size(),
               .places = place_pointers.data(),
-              .place_count = places.size()};
+              .place_count = places.size(),
+              .signature = signature ? signature->c_str() : nullptr};
   }
 
   nb::bytes content;
   std::optional<nb::bytes> target;  // A path need not be valid UTF-8.
-  Text backends, numerics;
+  Text backends, numerics, signature;
   std::vector<std::string> shapes, outputs, places;
   std::vector<const char*> shape_pointers, output_pointers, place_pointers;
   tg_source source;
@@ -101,9 +103,9 @@ void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
       .def(
           nb::init<const nb::bytes&, bool, Text, std::optional<nb::bytes>, std::vector<std::string>,
-                   Text, std::vector<std::string>, std::vector<std::string>>(),
+                   Text, std::vector<std::string>, std::vector<std::string>, Text>(),
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-          nb::arg(), nb::arg());
+          nb::arg(), nb::arg(), nb::arg().none());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {
@@ -122,8 +124,16 @@ void define_models(nb::module_& module) {
            [](const Model& self) {
              const tg_model_info m = self.info();
              return nb::make_tuple(m.device, m.input_count, m.output_count, m.shape_group_count,
-                                   m.has_free_batch != 0, m.has_state != 0);
+                                   m.has_free_batch != 0, m.has_state != 0, m.can_resize != 0);
            })
+      .def("signatures",
+           [](const Model& self) {
+             const tg_model_info m = self.info();
+             nb::list all;
+             for (size_t i = 0; i < m.signature_count; ++i) all.append(text_of(m.signatures[i]));
+             return nb::make_tuple(text_of(m.signature), all);
+           })
+      .def("resize", &Model::resize, Unlocked())
       .def("tensor",
            [](const Model& self, bool is_output, int32_t index, int32_t group) {
              const tg_tensor_info t = self.tensor(direction_of(is_output), index, group);
@@ -141,6 +151,7 @@ void define_contexts(nb::module_& module) {
   nb::class_<Context>(module, "Context")
       .def("__init__",
            [](Context* self, const Model& model, int32_t threads, int32_t max_batch) {
+             const nb::gil_scoped_release unlocked;
              new (self) Context(model, {0, threads, max_batch});
            })
       .def("write",
@@ -159,6 +170,7 @@ void define_contexts(nb::module_& module) {
                       Buffer& buffer) { self.bind(direction_of(is_output), index, buffer); })
       .def("chain", &Context::chain)
       .def("reset_state", &Context::reset_state)
+      .def("copy_state", &Context::copy_state)
       .def(
           "run",
           [](Context& self, int32_t group, int32_t batch, int priority, uint32_t timeout_ms,

@@ -96,6 +96,7 @@ nb::object run_arrays(Context& context, const Signature& signature, nb::handle f
   request.priority = static_cast<tg_priority>(priority);
   request.timeout_ms = timeout_ms;
   request.is_profiled = is_profiled;
+  request.keeps_state = is_profiled;  // A session's profile is no step of its stream.
   {
     const nb::gil_scoped_release unlocked;
     context.run(request);

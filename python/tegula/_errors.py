@@ -24,7 +24,9 @@ def _with_arguments_for_flags(message: str) -> str:
     """The library's advice names the flags of the command line."""
     message = re.sub(r"as in --shape (.+)", r'as in shapes=["\1"]', message)
     message = re.sub(r" --shape(?=[ ;,]|$)", " `shapes`", message)
-    return re.sub(r" --(backends|numerics|outputs|place|target)(?=[ ;,:]|$)", r" `\1`", message)
+    return re.sub(
+        r" --(backends|numerics|outputs|place|signature|target)(?=[ ;,:]|$)", r" `\1`", message
+    )
 
 
 def error_for(status: int, message: str) -> Error:

@@ -67,6 +67,7 @@ def _source(
     numerics: str | None = None,
     outputs: Sequence[str] = (),
     place: Mapping[str, str] | None = None,
+    signature: str | None = None,
 ) -> _native.Source:
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
@@ -79,6 +80,7 @@ def _source(
         numerics,
         [outputs] if isinstance(outputs, str) else list(outputs),
         [f"{name}={backend}" for name, backend in (place or {}).items()],
+        signature,
     )
 
 
@@ -95,7 +97,7 @@ class Model:
     A package runs as it was compiled unless an option says otherwise; a source model defaults to
     the cpu backend. Each of `shapes` makes a shape group. `numerics` is "tflite", "tflm" or
     "litert", and `outputs` names the tensors to stop at. `place` maps layers or operator types
-    to backends.
+    to backends. `signature` picks one of a TFLite model's.
     """
 
     def __init__(
@@ -109,14 +111,24 @@ class Model:
         numerics: str | None = None,
         outputs: Sequence[str] = (),
         place: Mapping[str, str] | None = None,
+        signature: str | None = None,
     ) -> None:
-        source = _source(model, backends, target, shapes, numerics, outputs, place)
-        self._native = _native.Model(source, -1 if device is None else device)
-        info = self._native.info()
+        source = _source(model, backends, target, shapes, numerics, outputs, place, signature)
+        self._hold(_native.Model(source, -1 if device is None else device))
+
+    def _hold(self, native: _native.Model) -> None:
+        self._native = native
+        info = native.info()
         self.device: int = info[0]
         self._counts = info[1:3]
         self.shape_groups: int = info[3]
-        self._has_free_batch, self._has_state = info[4:]
+        self._has_free_batch, self._has_state, self._can_resize = info[4:]
+        self.signature, self.signatures = native.signatures()
+
+    def _resized(self, shapes: Sequence[Sequence[int]]) -> "Model":
+        other = Model.__new__(Model)
+        other._hold(self._native.resize([size for shape in shapes for size in shape]))
+        return other
 
     def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
         return [self._tensor(False, i, shape_group) for i in range(self._counts[0])]

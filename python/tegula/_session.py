@@ -1,17 +1,23 @@
+import functools
 import json
+import os
 import threading
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import by_value, fit, with_batch
+from ._arrays import by_value, with_batch
 from ._errors import ArgumentError, RequestStopped
 from ._model import Model, PathOrBytes, TensorInfo
 from ._request import Priority, Rows, is_by_instruction, priority_code, timeout_ms
+from ._sizes import Chooser
+from ._stream import Stream
 
 Feed: TypeAlias = Mapping[Any, ArrayLike]
 Arrays: TypeAlias = list[NDArray[Any]]
@@ -20,12 +26,19 @@ Arrays: TypeAlias = list[NDArray[Any]]
 class _Lane:
     """A context, with what it ran last: most calls repeat that."""
 
-    __slots__ = ("context", "max_batch", "signature")
+    __slots__ = ("context", "max_batch", "model", "signature")
 
     def __init__(self, model: Model, threads: int, max_batch: int) -> None:
         self.context = _native.Context(model._native, threads, max_batch)
+        self.model = model
         self.max_batch = max_batch
         self.signature: _native.Signature | None = None
+
+    def change_to(self, model: Model, threads: int, max_batch: int) -> None:
+        context = _native.Context(model._native, threads, max_batch)
+        context.copy_state(self.context)
+        self.signature = None
+        self.context, self.model, self.max_batch = context, model, max_batch
 
 
 class InferenceSession:
@@ -48,11 +61,16 @@ class InferenceSession:
         self.model = Model(path, backends, **options)
         self._threads = threads
         self._max_batch = max_batch
-        self._lanes = [_Lane(self.model, threads, 1 if max_batch is None else max_batch)]
+        self._chooser = Chooser(self.model, max_batch)
+        if max_batch is None or (max_batch > 1 and not self._chooser.may_repeat()):
+            max_batch = 1
+        self._lanes = [_Lane(self.model, threads, max_batch)]
         self._idle = list(self._lanes)
         self._stops = 0
         # State lives in one context, so its callers take turns.
-        self._turn = threading.Lock() if self.model._has_state else None
+        self._stream = Stream() if self.model._has_state else None
+        if self._stream is not None:
+            _with_state.add(self)
 
     def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
         return self.model.get_inputs(shape_group)
@@ -69,13 +87,10 @@ class InferenceSession:
         timeout: float | None = None,
     ) -> Arrays:
         """New arrays for the named outputs, or for all. The arrays choose the shape group."""
-        chosen = [self.model._index(True, name) for name in output_names] if output_names else None
-        results = self._run(
-            input_feed,
-            0 if priority == "normal" else priority_code(priority),
-            0 if timeout is None else timeout_ms(timeout),
-        )[0]
-        return results if chosen is None else [results[index] for index in chosen]
+        if self._stream is None:
+            return self._outputs(output_names, input_feed, priority, timeout)
+        with self._stream.turn():
+            return self._outputs(output_names, input_feed, priority, timeout)
 
     def run_async(
         self,
@@ -86,31 +101,43 @@ class InferenceSession:
         priority: Priority = "normal",
         timeout: float | None = None,
     ) -> Future[Arrays]:
-        """Copies the inputs and returns. The callback gets the future, once that is done."""
+        """Copies the inputs and returns. The callback gets the future, once that is done.
+
+        A model with state serves its requests in the order in which they were sent.
+        """
         feed = {name: np.array(value) for name, value in input_feed.items()}
         future: Future[Arrays] = Future()
         if callback is not None:
             future.add_done_callback(callback)
         stops = self._stops
 
-        def serve() -> None:
+        def serve() -> Callable[[], object]:
             if not future.set_running_or_notify_cancel():
-                return
+                return lambda: None
             try:
                 if self._stops != stops:
                     raise RequestStopped("the request was stopped")
-                future.set_result(self.run(output_names, feed, priority=priority, timeout=timeout))
+                results = self._outputs(output_names, feed, priority, timeout)
             except Exception as error:
-                future.set_exception(error)
+                return functools.partial(future.set_exception, error)
+            return functools.partial(future.set_result, results)
 
-        threading.Thread(target=serve, name="tegula request").start()
+        if self._stream is None:
+            threading.Thread(target=lambda: serve()(), name="tegula request").start()
+        else:
+            self._stream.queue(serve)
         return future
 
     def profile(self, input_feed: Feed | None = None, by: Rows = "layer") -> dict[str, Any]:
-        """Runs once, on zeros if there is no feed. The keys are those of `tegula profile`."""
+        """Runs once, on zeros if there is no feed, and leaves any state as it was.
+
+        The keys are those of `tegula profile`.
+        """
         if input_feed is None:
             input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self.get_inputs())}
-        result: dict[str, Any] = json.loads(self._run(input_feed, 0, 0, is_by_instruction(by))[1])
+        with nullcontext() if self._stream is None else self._stream.turn():
+            text = self._run(input_feed, 0, 0, is_by_instruction(by))[1]
+        result: dict[str, Any] = json.loads(text)
         return result
 
     def stop(self) -> None:
@@ -121,22 +148,34 @@ class InferenceSession:
 
     def reset_state(self) -> None:
         """Gives a model with state, such as a streaming one, the values that it starts with."""
-        if self._turn is not None:
-            with self._turn:
+        if self._stream is not None:
+            with self._stream.turn():
                 self._lanes[0].context.reset_state()
+
+    def _outputs(
+        self,
+        names: Sequence[str | int] | None,
+        feed: Feed,
+        priority: Priority,
+        timeout: float | None,
+    ) -> Arrays:
+        chosen = [self.model._index(True, name) for name in names] if names else None
+        results = self._run(
+            feed,
+            0 if priority == "normal" else priority_code(priority),
+            0 if timeout is None else timeout_ms(timeout),
+        )[0]
+        return results if chosen is None else [results[index] for index in chosen]
 
     def _run(
         self, feed: Feed, priority: int, timeout: int, by_instruction: bool | None = None
     ) -> tuple[Arrays, str]:
-        if self._turn is not None:
-            self._turn.acquire()
-        lane = None
         try:
-            try:
-                lane = self._idle.pop()
-            except IndexError:
-                lane = _Lane(self.model, self._threads, 1)
-                self._lanes.append(lane)
+            lane = self._idle.pop() if self._stream is None else self._lanes[0]
+        except IndexError:
+            lane = _Lane(self.model, self._threads, 1)
+            self._lanes.append(lane)
+        try:
             is_profiled = by_instruction is not None
             results = None
             if lane.signature is not None:
@@ -149,27 +188,18 @@ class InferenceSession:
                 assert results is not None
             return results, "" if by_instruction is None else lane.context.profile(by_instruction)
         finally:
-            if lane is not None:
+            if self._stream is None:
                 self._idle.append(lane)
-            if self._turn is not None:
-                self._turn.release()
 
     def _prepare(self, lane: _Lane, feed: Feed) -> tuple[_native.Signature, Feed]:
         """Readies the lane for these arrays, and gives them exactly as the model takes them."""
         arrays = self._in_order(feed)
-        group, batch = fit(self.model, {i: array.shape for i, array in enumerate(arrays)})
-        limit = self._max_batch or (batch if self.model._has_free_batch else 1)
-        if batch > limit:
-            raise ArgumentError(
-                f"the arrays have shapes {[array.shape for array in arrays]}, a batch of {batch} "
-                f"where the session's maximum is {limit}; create it with max_batch={batch}"
-            )
-        if batch > lane.max_batch:
-            lane.context = _native.Context(self.model._native, self._threads, limit)
-            lane.max_batch = limit
+        model, group, batch = self._chooser.choose(tuple(array.shape for array in arrays))
+        if model is not lane.model or batch > lane.max_batch:
+            lane.change_to(model, self._threads, 1 if batch == 1 else self._max_batch or batch)
         inputs, outputs = (
             [(t.name, t.dtype, with_batch(t.shape, batch)) for t in tensors]
-            for tensors in (self.get_inputs(group), self.get_outputs(group))
+            for tensors in (model.get_inputs(group), model.get_outputs(group))
         )
         if len({name for name, _, _ in inputs}) < len(inputs):
             inputs = [(str(i), dtype, shape) for i, (_, dtype, shape) in enumerate(inputs)]
@@ -186,3 +216,15 @@ class InferenceSession:
         if len(values) < len(feed):
             raise ArgumentError("the feed gives one input twice")
         return [by_value(values[i], tensor) for i, tensor in enumerate(tensors)]
+
+
+_with_state: weakref.WeakSet[InferenceSession] = weakref.WeakSet()
+
+
+def _renew_streams() -> None:
+    """A child has none of the threads that queued requests and locks belonged to."""
+    for session in _with_state:
+        session._stream = Stream()
+
+
+os.register_at_fork(after_in_child=_renew_streams)

@@ -1,5 +1,5 @@
 add_library(tegula_api OBJECT boundary.cpp buffer_api.cpp context_api.cpp device_api.cpp
-                              model_api.cpp profile_api.cpp request_api.cpp)
+                              model_api.cpp model_handle.cpp profile_api.cpp request_api.cpp)
 target_compile_definitions(tegula_api PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(tegula_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tegula_api PUBLIC tegula_report)

@@ -55,11 +55,6 @@ Result<PortKind> direction_of(const tg_direction& direction) {
   return static_cast<PortKind>(number);
 }
 
-Result<ContextOptions> options_of(const tg_context_options* options) {
-  TG_ASSIGN(const tg_context_options own, read_struct(options));
-  return ContextOptions{own.threads != 0 ? own.threads : 1, own.max_batch != 0 ? own.max_batch : 1};
-}
-
 }  // namespace tegula::api
 
 const char* tg_last_error() { return tegula::api::last_error; }

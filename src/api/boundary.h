@@ -5,13 +5,10 @@
 
 #include <tegula/tegula.h>
 
-#include "runtime/context.h"
+#include "api/model_handle.h"
 
 // What every C function needs at the border: handles, errors as codes, and sized structs.
 
-struct tg_model {
-  std::shared_ptr<const tegula::Model> model;
-};
 struct tg_context {
   std::unique_ptr<tegula::Context> context;
 };
@@ -85,10 +82,5 @@ Result<int> checked_enum(const Enum& value, int first, int last, std::string_vie
 }
 
 Result<PortKind> direction_of(const tg_direction& direction);
-Result<ContextOptions> options_of(const tg_context_options* options);
-
-/// Each library has its own: one compiles whatever it is given, and one only reads packages.
-/// `npu` is the target of the device that was asked for, or null.
-Result<Package> open_package(const Bytes& file, const tg_source& source, const Target* npu);
 
 }  // namespace tegula::api

@@ -42,7 +42,7 @@ tg_status on_all_ports(tg_context* context, const tg_direction& direction, const
 tg_status tg_context_create(const tg_model* model, const tg_context_options* options,
                             tg_context** context) {
   return guarded({{"model", model}, {"context", context}}, [&]() -> Status {
-    TG_ASSIGN(const ContextOptions own, options_of(options));
+    TG_ASSIGN(const ContextOptions own, model->options_for(options));
     TG_ASSIGN(auto made, Context::create(model->model, own));
     *context = new tg_context{std::move(made)};
     return {};
@@ -132,4 +132,9 @@ tg_status tg_context_unbind(tg_context* context, tg_direction direction, int32_t
 
 tg_status tg_context_reset_state(tg_context* context) {
   return guarded({{"context", context}}, [&] { return context->context->reset_state(); });
+}
+
+tg_status tg_context_copy_state(tg_context* context, tg_context* from) {
+  return guarded({{"context", context}, {"from", from}},
+                 [&] { return context->context->copy_state(*from->context); });
 }

@@ -1,5 +1,7 @@
 #include "api/boundary.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "graph/port_name.h"
 
 using namespace tegula;
 using namespace tegula::api;
@@ -15,7 +17,7 @@ Result<Bytes> bytes_of(const tg_source& source) {
   if ((source.path == nullptr) == (source.data == nullptr)) {
     return fail(Cause::kBadArgument, "a source needs either 'path' or 'data', and not both");
   }
-  if (source.path != nullptr) return map_file(source.path);
+  if (source.path != nullptr) return read_file(source.path);
   if (source.bytes > kMaxFileBytes) {
     return fail("the model is larger than the limit of {} bytes", kMaxFileBytes);
   }
@@ -26,12 +28,31 @@ Result<Bytes> bytes_of(const tg_source& source) {
 
 // Errors name the file.
 template <typename Prepare>
-Result<std::shared_ptr<const Model>> with_package(const tg_source* from, const Target* npu,
-                                                  const Prepare& prepare) {
+Result<std::unique_ptr<tg_model>> handle_for(const tg_source* from, const Target* npu,
+                                             const Prepare& prepare) {
   TG_ASSIGN(const tg_source source, read_struct(from));
   TG_ASSIGN(const Bytes file, bytes_of(source));
-  return about(source.path != nullptr ? source.path : "the model in memory",
-               open_package(file, source, npu).and_then(prepare));
+  const char* const subject = source.path != nullptr ? source.path : "the model in memory";
+  TG_ASSIGN(Opened opened, about(subject, open_package(file, source, npu)));
+  TG_ASSIGN(auto model, about(subject, prepare(std::move(opened.package))));
+  return std::make_unique<tg_model>(std::move(model), std::move(opened.source));
+}
+
+Result<std::vector<Shape>> input_shapes(const Graph& graph, std::span<const int64_t> sizes) {
+  size_t axes = 0;
+  for (const TensorId id : graph.inputs) axes += graph.tensors[id].shape.size();
+  if (sizes.size() != axes) {
+    return fail(Cause::kBadArgument, "the inputs have {} axes in all, not {}", axes, sizes.size());
+  }
+  std::vector<Shape> shapes;
+  for (const TensorId id : graph.inputs) {
+    const std::span<const int64_t> own = sizes.first(graph.tensors[id].shape.size());
+    sizes = sizes.subspan(own.size());
+    if (const Status good = check_shape(shapes.emplace_back(own.begin(), own.end())); !good) {
+      return fail(Cause::kBadArgument, "{}", good.error().message);
+    }
+  }
+  return shapes;
 }
 
 }  // namespace
@@ -39,8 +60,9 @@ Result<std::shared_ptr<const Model>> with_package(const tg_source* from, const T
 tg_status tg_memory_needed(const tg_source* source, const tg_context_options* options,
                            tg_memory_info* info) {
   return guarded({{"source", source}, {"info", info}}, [&]() -> Status {
-    TG_ASSIGN(const ContextOptions own, options_of(options));
-    TG_ASSIGN(const auto model, with_package(source, nullptr, Model::outline));
+    TG_ASSIGN(const auto handle, handle_for(source, nullptr, Model::outline));
+    TG_ASSIGN(const ContextOptions own, handle->options_for(options));
+    const Model* model = handle->model.get();
     TG_ASSIGN(const Footprint context, Context::footprint(*model, own));
     return write_struct(
         info, {0, static_cast<uint64_t>(model->footprint().host),
@@ -54,8 +76,30 @@ tg_status tg_model_load(const tg_source* source, int32_t device, tg_model** mode
     const auto index = device == TG_ANY_DEVICE ? std::nullopt : std::optional(device);
     TG_ASSIGN(const Device* chosen, Device::at(index.value_or(0)));
     const auto load = [&](Package package) { return Model::load(std::move(package), index); };
-    TG_ASSIGN(auto loaded, with_package(source, chosen->target(), load));
-    *model = new tg_model{std::move(loaded)};
+    TG_ASSIGN(auto handle, handle_for(source, chosen->target(), load));
+    *model = handle.release();
+    return {};
+  });
+}
+
+tg_status tg_model_resize(const tg_model* model, const int64_t* sizes, size_t count,
+                          tg_model** resized) {
+  return guarded({{"model", model}, {"sizes", sizes}, {"resized", resized}}, [&]() -> Status {
+    if (!model->source) {
+      return fail(Cause::kBadArgument,
+                  "only a source model that leaves its batch open can be resized; load the source "
+                  "with those shapes");
+    }
+    TG_ASSIGN(const std::vector<Shape> shapes, input_shapes(model->model->graph(), {sizes, count}));
+    std::vector<std::string> shown;
+    for (const Shape& shape : shapes) shown.push_back(to_string(shape));
+    TG_ASSIGN(Package package, about("compiling the model for " + join(shown, ","),
+                                     model->source->compile_for(shapes)));
+    // At these shapes an NPU may get layers of a model that ran on the host alone.
+    const Device& device = model->model->device();
+    const auto index = device.card() != nullptr ? std::optional(device.index()) : std::nullopt;
+    TG_ASSIGN(auto loaded, Model::load(std::move(package), index));
+    *resized = new tg_model(std::move(loaded), model->source);
     return {};
   });
 }
@@ -71,7 +115,11 @@ tg_status tg_model_get_info(const tg_model* model, tg_model_info* info) {
                          .output_count = static_cast<int32_t>(graph.outputs.size()),
                          .shape_group_count = static_cast<int32_t>(model->model->group_count()),
                          .has_free_batch = graph.has_free_batch,
-                         .has_state = !graph.states.empty()});
+                         .has_state = !graph.states.empty(),
+                         .can_resize = model->source != nullptr,
+                         .signature = graph.signature.c_str(),
+                         .signatures = model->signatures.data(),
+                         .signature_count = model->signatures.size()});
   });
 }
 
@@ -82,7 +130,7 @@ tg_status tg_model_get_tensor(const tg_model* model, tg_direction direction, int
     TG_ASSIGN(const size_t position, model->model->checked_port(side, index));
     TG_ASSIGN(const size_t group, model->model->checked_group(shape_group));
     const Tensor& tensor = model->model->tensor(side, position, group);
-    return write_struct(info, {.name = tensor.name.c_str(),
+    return write_struct(info, {.name = port_name(tensor).c_str(),
                                .type = static_cast<tg_type>(tensor.type),
                                .rank = static_cast<int32_t>(tensor.shape.size()),
                                .shape = tensor.shape.data(),

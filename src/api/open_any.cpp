@@ -1,5 +1,6 @@
 #include "api/boundary.h"
 #include "compiler/source.h"
+#include "package/format.h"
 #include "target/target_file.h"
 
 namespace tegula::api {
@@ -17,12 +18,11 @@ Result<std::vector<std::string>> texts_of(const char* const* list, size_t count,
   return texts;
 }
 
-}  // namespace
-
-Result<Package> open_package(const Bytes& file, const tg_source& source, const Target* npu) {
-  CompileRequest request;
+Result<CompileRequest> request_from(const tg_source& source, const Target* npu) {
+  CompileRequest request{.files_read = std::make_shared<FilesRead>()};
   request.prefer(npu);
   if (source.path != nullptr) request.path = source.path;
+  if (source.signature != nullptr) request.signature = source.signature;
   if (source.backends != nullptr) {
     TG_ASSIGN(request.backends, backends_named(source.backends));
   }
@@ -41,7 +41,50 @@ Result<Package> open_package(const Bytes& file, const tg_source& source, const T
   for (const std::string& text : places) {
     TG_ASSIGN(request.pins.emplace_back(), parse_pin(text));
   }
-  return package_from(file, request);
+  return request;
+}
+
+class SourceInMemory : public KeptSource {
+ public:
+  SourceInMemory(Bytes file, CompileRequest request)
+      : file_(std::move(file)), request_(std::move(request)) {}
+
+  Result<Package> compile_for(const std::vector<Shape>& inputs) const override {
+    CompileRequest request = own_request();
+    request.shapes.assign(1, {});
+    for (const Shape& shape : inputs) request.shapes[0].push_back({"", shape});
+    return package_from(file_, request);
+  }
+
+  Status prove_independent_rows(const Package& package) const override {
+    const CompileRequest request = own_request();
+    for (const ShapeGroup& group : package.groups) {
+      TG_TRY(tegula::prove_independent_rows(file_, request, group.graph));
+    }
+    return {};
+  }
+
+ private:
+  // Several threads may import at once, and an import may add to the list of files.
+  CompileRequest own_request() const {
+    CompileRequest request = request_;
+    request.files_read = std::make_shared<FilesRead>(*request_.files_read);
+    return request;
+  }
+
+  Bytes file_;
+  CompileRequest request_;
+};
+
+}  // namespace
+
+Result<Opened> open_package(const Bytes& file, const tg_source& source, const Target* npu) {
+  TG_ASSIGN(CompileRequest request, request_from(source, npu));
+  TG_ASSIGN(Package package, package_from(file, request));
+  if (is_package(file.span()) || !package.groups[0].graph.has_free_batch) {
+    return Opened{std::move(package)};
+  }
+  return Opened{std::move(package), std::make_shared<SourceInMemory>(file, std::move(request))};
 }
 
 }  // namespace tegula::api

@@ -1,13 +1,14 @@
 #include "base/file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
 
 #include "base/file_set.h"
+#include "base/huge_pages.h"
 
 namespace tegula {
 namespace {
@@ -19,7 +20,10 @@ using File = std::unique_ptr<FILE, CloseFile>;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-Result<Bytes> read_open_file(const File& file, const std::string& path, int64_t limit) {
+}  // namespace
+
+Result<Bytes> read_file(const std::string& path, int64_t limit) {
+  const File file(std::fopen(path.c_str(), "rbe"));
   struct stat info {};
   if (!file || fstat(fileno(file.get()), &info) != 0) {
     return fail("cannot read {}: {}", path, last_error());
@@ -27,39 +31,20 @@ Result<Bytes> read_open_file(const File& file, const std::string& path, int64_t 
   if (S_ISDIR(info.st_mode)) return fail("cannot read {}: it is a folder, not a file", path);
 
   // A pipe has no size, so read until the end in any case.
-  std::vector<uint8_t> content;
+  auto content = std::make_shared<ZeroedBytes>();
   int64_t size = 0;
   for (int64_t expected = info.st_size; expected <= limit;
        expected = std::max(size, std::min(limit, 2 * size + 4096))) {
-    content.resize(expected + 1);
-    size += static_cast<int64_t>(std::fread(&content[size], 1, content.size() - size, file.get()));
+    ZeroedBytes larger(expected + 1);
+    prefer_huge_pages(larger);  // Most of the time would go into faults on small ones.
+    std::copy_n(content->data(), size, larger.data());
+    *content = std::move(larger);
+    size += static_cast<int64_t>(
+        std::fread(content->data() + size, 1, content->size() - size, file.get()));
     if (std::ferror(file.get()) != 0) return fail("cannot read {}: {}", path, last_error());
-    if (size <= expected) {
-      content.resize(size);
-      return Bytes(std::move(content));
-    }
+    if (size <= expected) return Bytes(content, {content->data(), static_cast<size_t>(size)});
   }
   return fail("cannot read {}: it is larger than the limit of {} bytes", path, limit);
-}
-
-}  // namespace
-
-Result<Bytes> read_file(const std::string& path, int64_t limit) {
-  return read_open_file(File(std::fopen(path.c_str(), "rbe")), path, limit);
-}
-
-Result<Bytes> map_file(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rbe"));
-  if (struct stat info{}; file && fstat(fileno(file.get()), &info) == 0 && S_ISREG(info.st_mode) &&
-                          info.st_size <= kMaxFileBytes) {
-    const auto size = static_cast<size_t>(info.st_size);
-    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fileno(file.get()), 0);
-    if (start != MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
-      return Bytes(std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); }),
-                   {static_cast<const uint8_t*>(start), size});
-    }
-  }
-  return read_open_file(file, path, kMaxFileBytes);
 }
 
 Status write_file(const std::string& path, ByteSpan content) {

@@ -58,7 +58,7 @@ class Rows {
   }
 
   Status add(const std::string& path) {
-    TG_ASSIGN(const Bytes content, map_file(path));
+    TG_ASSIGN(const Bytes content, read_file(path));
     const bool is_raw = is_named_raw(path);
     if (!is_raw && !NpyArray::is_npy(content.span()) && !is_picture(content.span())) {
       note(fmt::format("{}: left out, since it is not a picture or a .npy array", printable(path)));
@@ -77,7 +77,7 @@ class Rows {
   // Arrays of other shapes may be labels, or belong to another shape group.
   Status report_misfits() const {
     if (misfits_.empty()) return {};
-    TG_ASSIGN(const Bytes content, map_file(misfits_[0]));
+    TG_ASSIGN(const Bytes content, read_file(misfits_[0]));
     const Result<Input> read =
         about(misfits_[0], read_input(content, spec_of(input_, 1), options_, misfits_[0]));
     if (count_ == 0) return read.map([](const Input& /*unused*/) {});
@@ -127,7 +127,7 @@ class Rows {
 
   Status open(const File& file) {
     if (std::exchange(open_, &file) == &file) return {};
-    TG_ASSIGN(const Bytes bytes, map_file(file.path));
+    TG_ASSIGN(const Bytes bytes, read_file(file.path));
     InputSpec spec = row_;
     spec.shape = file.shape;
     // Grey pixels may lack their axis of channels, which `--mean` needs.

@@ -34,7 +34,7 @@ Result<std::string> compile_command(const Options& options, const OwnOptions& ow
                 own.output);
   }
   LayerErrors errors;
-  TG_ASSIGN(const Package package, open_package(options, &errors));
+  TG_ASSIGN(const Package package, package_to_store(options, errors));
   note_fallbacks(package);
   TG_ASSIGN(const std::vector<uint8_t> file, about(options.model, write_package(package)));
   TG_TRY(write_file(own.output, file));

@@ -15,6 +15,7 @@ Result<ModelLayers> ModelLayers::of(const Options& options, const Session& sessi
   ModelLayers layers;
   layers.options_ = options;
   layers.graph_ = session.graph();
+  layers.options_.pins = session.context->model().package().pins;
   TG_ASSIGN(layers.target_, session.context->model().target());
   layers.feed_ = {.batch = session.request.batch, .threads = options.threads};
   TG_ASSIGN(const std::span<TensorPort> ports, session.context->ports(PortKind::kInput));
@@ -26,7 +27,7 @@ Result<ModelLayers> ModelLayers::of(const Options& options, const Session& sessi
   }
   // A pipe cannot be read again.
   if (std::error_code ignored; std::filesystem::is_regular_file(options.model, ignored)) {
-    TG_ASSIGN(const Bytes file, map_file(options.model));
+    TG_ASSIGN(const Bytes file, read_file(options.model));
     layers.has_source_ = !is_package(file.span());
   }
   return layers;
@@ -59,6 +60,7 @@ Result<verify::Capture> ModelLayers::capture(std::vector<Backend> backends) cons
 Result<Package> ModelLayers::reopen(Options options, std::vector<Backend> backends) const {
   options.backends = std::move(backends);
   options.pins.clear();
+  options.signature = graph_.signature;
   options.target.reset();
   options.device.reset();
   options.shapes.assign(1, {});
@@ -69,6 +71,24 @@ Result<Package> ModelLayers::reopen(Options options, std::vector<Backend> backen
   if (package || !options_.shapes.empty()) return package;
   options.shapes.clear();
   return open_package(options);
+}
+
+ModelLayers ModelLayers::over_steps(int64_t steps) const {
+  ModelLayers other = *this;
+  other.feed_.batch = steps;
+  for (size_t i = 0; i < feed_.inputs.size(); ++i) {
+    const Tensor& input = graph_.tensors[graph_.inputs[i]];
+    const ByteSpan first = feed_.inputs[i].span();
+    // An index may be in range only where it stands.
+    const int64_t shift = spec_of(input, 1).holds_indices ? 0 : size_of(input.type);
+    std::vector<uint8_t> all;
+    for (int64_t step = 0; step < steps; ++step) {
+      std::ranges::rotate_copy(first, first.begin() + step * shift % std::ssize(first),
+                               std::back_inserter(all));
+    }
+    other.feed_.inputs[i] = Bytes(std::move(all));
+  }
+  return other;
 }
 
 Result<ModelLayers> ModelLayers::with_numerics(Numerics numerics) const {

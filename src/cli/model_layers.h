@@ -19,6 +19,10 @@ class ModelLayers {
 
   verify::Compile compiler(std::vector<Backend> backends) const;
 
+  /// The same model with state, run that many times in a row. Each step after the first has the
+  /// inputs' elements moved on by one more place, so that the steps differ.
+  ModelLayers over_steps(int64_t steps) const;
+
   /// The same model under other rounding rules. It needs the source.
   Result<ModelLayers> with_numerics(Numerics numerics) const;
 

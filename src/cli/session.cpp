@@ -7,14 +7,15 @@
 #include "cli/inputs.h"
 #include "cli/stopwatch.h"
 #include "compiler/source.h"
+#include "graph/port_name.h"
+#include "io/npy.h"
 #include "package/format.h"
 #include "target/target_file.h"
 
 namespace tegula::cli {
 namespace {
 
-Result<Package> package_of(const Bytes& file, const Options& options,
-                           LayerErrors* errors = nullptr) {
+Result<CompileRequest> request_for(const Options& options, LayerErrors* errors = nullptr) {
   CompileRequest request{.backends = options.backends,
                          .shapes = options.shapes,
                          .numerics = options.numerics,
@@ -25,7 +26,7 @@ Result<Package> package_of(const Bytes& file, const Options& options,
                          .signature = options.signature};
   if (options.prefers_npu) request.default_backends = {Backend::kNpu, Backend::kCpu};
   if (options.calibration) {
-    request.quantize = [&](Graph& graph) {
+    request.quantize = [&options, errors](Graph& graph) {
       return quantize_graph(graph, options).map([&](const LayerErrors& own) {
         if (errors == nullptr) return fmt::print(stderr, "{}", error_table(own));
         errors->insert(errors->end(), own.begin(), own.end());
@@ -37,15 +38,15 @@ Result<Package> package_of(const Bytes& file, const Options& options,
   }
   TG_ASSIGN(const Device* device, Device::at(options.device.value_or(0)));
   request.prefer(device->target());
-  return about(options.model, package_from(file, request));
+  return request;
 }
 
 void note_scales(const Graph& graph) {
   for (const auto* ids : {&graph.inputs, &graph.outputs}) {
     for (const TensorId id : *ids) {
       const Tensor& tensor = graph.tensors[id];
-      const std::string subject =
-          fmt::format("{} '{}'", ids == &graph.inputs ? "input" : "output", printable(tensor.name));
+      const std::string subject = fmt::format("{} '{}'", ids == &graph.inputs ? "input" : "output",
+                                              printable(port_name(tensor)));
       note(tensor.type == DType::kInt8
                ? fmt::format("{} is int8 with scale {} and zero point {}", subject, tensor.scale,
                              tensor.zero_point)
@@ -57,25 +58,69 @@ void note_scales(const Graph& graph) {
 
 void note_effects_of_options(const Package& package, const Options& options) {
   if (options.wants_int8_io) note_scales(package.groups[0].graph);
+  if (const Graph& graph = package.groups[0].graph;
+      options.signature.empty() && graph.signatures.size() > 1) {
+    note(printable(fmt::format(
+        "this is signature '{}' of '{}'; choose another from the source model with --signature",
+        graph.signature, join(graph.signatures, "', '"))));
+  }
   if (options.target && !package.lists(Backend::kNpu)) {
     note("--target has no effect unless npu is among the backends; add --backends npu,cpu");
   }
 }
 
-// Where the source leaves its batch open, it is compiled for the inputs' batch. That fails if it
-// has a batch of 1 written into some layer, and the program is then repeated instead.
-void compile_for_batch(const Bytes& file, Options options, Package& package, Fit& fit) {
-  const Graph& graph = package.groups[fit.group].graph;
-  if (fit.batch == 1 || !graph.has_free_batch || options.calibration || is_package(file.span()))
-    return;
-  options.shapes.assign(1, {});
-  for (const TensorId id : graph.inputs) {
-    options.shapes[0].push_back({"", with_batch(graph.tensors[id].shape, fit.batch)});
+Result<Package> package_for(const Options& options, const CompileRequest& request) {
+  TG_ASSIGN(const Bytes file, read_file(options.model));
+  TG_ASSIGN(Package package, about(options.model, package_from(file, request)));
+  note_effects_of_options(package, options);
+  return package;
+}
+
+// The inputs' shapes, where the arrays differ from the graph's in their first axes alone.
+std::optional<ShapeSet> with_rows_of(std::span<const InputFile> files, const Graph& graph,
+                                     int64_t batch) {
+  ShapeSet shapes;
+  bool differs = batch > 1;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const Shape& own = graph.tensors[graph.inputs[i]].shape;
+    Shape& shape = shapes.emplace_back(NamedShape{"", with_batch(own, batch)}).shape;
+    const Result<NpyArray> array = NpyArray::parse(files[i].content);
+    if (batch > 1 || !array || own.empty() || array->shape().size() != own.size() ||
+        !std::equal(own.begin() + 1, own.end(), array->shape().begin() + 1) ||
+        !check_shape(array->shape())) {
+      continue;
+    }
+    shape = array->shape();
+    differs = differs || shape != own;
   }
-  if (Result<Package> batched = package_of(file, options)) {
-    package = std::move(*batched);
-    fit = {};
+  return differs ? std::optional(shapes) : std::nullopt;
+}
+
+// Where the source leaves its batch open, it is compiled for the arrays. The program is repeated
+// only where that is proved to give the same: if calibrating has made it for one size, or if a
+// backend refuses the larger one.
+Status compile_for_arrays(const Bytes& file, CompileRequest request,
+                          std::span<const InputFile> files, Package& package, Fit& fit) {
+  Graph& graph = package.groups[fit.group].graph;
+  if (!graph.has_free_batch || is_package(file.span())) return {};
+  const std::optional<ShapeSet> shapes = with_rows_of(files, graph, fit.batch);
+  if (!shapes) return {};
+  const auto may_repeat = [&] {
+    if (fit.batch == 1 || !prove_independent_rows(file, request, graph)) return false;
+    graph.has_independent_rows = true;
+    package.groups = {ShapeGroup(package.groups[std::exchange(fit.group, 0)])};
+    return true;
+  };
+  if (request.quantize && may_repeat()) return {};
+  request.shapes = {*shapes};
+  Result<Package> sized = package_from(file, request);
+  if (!sized) {
+    if (!request.quantize && may_repeat()) return {};
+    return about("compiling it for the arrays' shapes", Status(tl::unexpected(sized.error())));
   }
+  package = std::move(*sized);
+  fit = {};
+  return {};
 }
 
 }  // namespace
@@ -104,11 +149,15 @@ void note_fallbacks(const Package& package) {
     note(fmt::format("{} more layers fall back; `tegula inspect` lists them", count - kMostNotes));
 }
 
-Result<Package> open_package(const Options& options, LayerErrors* errors) {
-  TG_ASSIGN(const Bytes file, map_file(options.model));
-  TG_ASSIGN(Package package, package_of(file, options, errors));
-  note_effects_of_options(package, options);
-  return package;
+Result<Package> open_package(const Options& options) {
+  TG_ASSIGN(const CompileRequest request, request_for(options));
+  return package_for(options, request);
+}
+
+Result<Package> package_to_store(const Options& options, LayerErrors& errors) {
+  TG_ASSIGN(CompileRequest request, request_for(options, &errors));
+  request.proves_rows = true;
+  return package_for(options, request);
 }
 
 Result<std::vector<Tensor>> Session::results() const {
@@ -126,8 +175,9 @@ Result<std::vector<Tensor>> Session::results() const {
 
 Result<Session> open_session(const Options& options) {
   const Stopwatch opening;
-  TG_ASSIGN(const Bytes file, map_file(options.model));
-  TG_ASSIGN(Package package, package_of(file, options));
+  TG_ASSIGN(const Bytes file, read_file(options.model));
+  TG_ASSIGN(const CompileRequest request, request_for(options));
+  TG_ASSIGN(Package package, about(options.model, package_from(file, request)));
   Session session{.load_milliseconds = opening.milliseconds()};
   note_effects_of_options(package, options);
 
@@ -135,7 +185,7 @@ Result<Session> open_session(const Options& options) {
             read_input_files(package.groups[0].graph, options.inputs));
   Fit fit = fit_of(package, files, options.input_options.layout);
   const Stopwatch loading;
-  compile_for_batch(file, options, package, fit);
+  TG_TRY(about(options.model, compile_for_arrays(file, request, files, package, fit)));
   TG_ASSIGN(auto model, about(options.model, Model::load(std::move(package), options.device)));
   note_fallbacks(model->package());
   TG_ASSIGN(session.context,

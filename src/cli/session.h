@@ -10,8 +10,11 @@ void note(std::string_view text);
 
 void note_fallbacks(const Package& package);
 
-/// The errors of quantizing go to `errors`, or else to standard error.
-Result<Package> open_package(const Options& options, LayerErrors* errors = nullptr);
+/// The errors of quantizing go to standard error.
+Result<Package> open_package(const Options& options);
+
+/// The same, with what a package needs once its source is gone.
+Result<Package> package_to_store(const Options& options, LayerErrors& errors);
 
 /// A context that holds the command line's inputs, and the request that runs them.
 struct Session {

@@ -31,17 +31,22 @@ Result<Options> with_backends(Options options) {
       return fail(Cause::kBadArgument,
                   "only npu and mcu run without the runtime; place layers on those");
   }
-  if (options.backends) {
-    if (runs_without_runtime(*options.backends)) return options;
+  if (options.backends && !runs_without_runtime(*options.backends)) {
     return fail(Cause::kBadArgument,
                 "only npu and mcu run without the runtime; give --backends npu,mcu, npu or mcu");
   }
   // A pipe could not be read a second time.
   if (std::error_code ignored; fs::is_regular_file(options.model, ignored)) {
-    const Result<Package> package = map_file(options.model).and_then(read_package);
-    if (package && runs_without_runtime(package->backends)) return options;
+    if (const Result<Package> package = read_file(options.model).and_then(read_package)) {
+      if (runs_without_runtime(package->backends)) return options;
+      // In a split, the host is the microcontroller.
+      for (const Pin& pin : package->pins) {
+        if (pin.backend != Backend::kNpu)
+          options.pins.insert(options.pins.begin(), {pin.name, Backend::kMcu});
+      }
+    }
   }
-  options.backends = {Backend::kNpu, Backend::kMcu};
+  if (!options.backends) options.backends = {Backend::kNpu, Backend::kMcu};
   return options;
 }
 

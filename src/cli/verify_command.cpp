@@ -12,6 +12,9 @@ namespace {
 using verify::Capture;
 using verify::Verdict;
 
+// A fault in carrying state shows from the second step, and one deep in a delay line later.
+constexpr int64_t kStepsWithState = 8;
+
 // The rules that one file can be read under.
 constexpr std::array kRivalNumerics = {Numerics::kTflite, Numerics::kTflm, Numerics::kLitert};
 
@@ -143,12 +146,15 @@ Result<Answer> verify_command(const Options& options, const VerifyOptions& own,
                               report::Format format) {
   const Options effective = options_for(options, own);
   TG_ASSIGN(const Session session, open_session(effective));
-  TG_ASSIGN(const ModelLayers layers, ModelLayers::of(effective, session));
+  TG_ASSIGN(ModelLayers layers, ModelLayers::of(effective, session));
+  if (!own.against && !layers.graph().states.empty()) layers = layers.over_steps(kStepsWithState);
   TG_ASSIGN(
       const std::vector<Verdict> verdicts,
       own.against ? verify_dump(layers, own) : verify_backends(layers, session, own.tolerance));
-  Answer answer{verify::verdict_report(verdicts, layers.graph().numerics, format),
-                failure_in(verdicts)};
+  Answer answer{
+      verify::verdict_report(verdicts, layers.graph().numerics,
+                             layers.graph().states.empty() ? 1 : layers.feed().batch, format),
+      failure_in(verdicts)};
   if (own.against && effective.inputs.empty() && !answer.failure.empty()) {
     answer.failure += "; the inputs were random, so give -i those that the dump was made with";
   }

@@ -1,6 +1,6 @@
 tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into_producers.cpp
-                                fuse_padding.cpp partition.cpp pins.cpp prune.cpp share_constants.cpp
-                                source.cpp strip_wrappers.cpp support.cpp
+                                fuse_padding.cpp independent_rows.cpp partition.cpp pins.cpp
+                                prune.cpp share_constants.cpp source.cpp strip_wrappers.cpp support.cpp
                USES package cpu mcu npu_compile opencl import_onnx import_openvino import_tflite)
 tegula_library(quantize SOURCES quantize/plan.cpp quantize/quantize.cpp quantize/rewrite.cpp
                                 quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp

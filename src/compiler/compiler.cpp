@@ -1,6 +1,7 @@
 #include "compiler/compiler.h"
 
 #include <algorithm>
+#include <map>
 
 #include "backends/cpu/cpu.h"
 #include "backends/mcu/mcu.h"
@@ -57,7 +58,11 @@ Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends
   if (graphs.size() > 1) share_constants(graphs);
 
   Package package{.backends = backends, .target = to_json(target, Sources::kOmit)};
+  std::map<std::string, Backend> last_by_name;
+  for (const Pin& pin : pins) last_by_name[pin.name] = pin.backend;
+  for (const auto& [name, backend] : last_by_name) package.pins.push_back({name, backend});
   for (const Pin& pin : pins) {
+    if (last_by_name.at(pin.name) != pin.backend) continue;
     if (!package.lists(pin.backend)) package.backends.push_back(pin.backend);
   }
   std::optional<npu::Compiler> npu;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "package/format.h"
 
 namespace tegula {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 
@@ -39,6 +40,12 @@ Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
                 printable(name));
   }
   return backends;
+}
+
+void drop_pins_of_removed_layers(std::vector<Pin>& pins, const Graph& graph) {
+  std::set<std::string_view> known;
+  for (const Layer& layer : graph.layers) known.insert({layer.name, layer.op});
+  std::erase_if(pins, [&](const Pin& pin) { return !known.contains(pin.name); });
 }
 
 }  // namespace tegula

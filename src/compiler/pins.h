@@ -11,6 +11,7 @@ Result<Pin> parse_pin(std::string_view text);
 Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
                                                           std::span<const Pin> pins);
 
-inline constexpr std::string_view kPinnedReason = "it is pinned there";
+/// For stored pins, whose layers a later rewriting may have removed.
+void drop_pins_of_removed_layers(std::vector<Pin>& pins, const Graph& graph);
 
 }  // namespace tegula

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/compiler.h"
+#include "compiler/independent_rows.h"
 #include "compiler/passes.h"
 #include "import/onnx/import.h"
 #include "import/openvino/import.h"
@@ -17,6 +18,52 @@ namespace {
 Status rewrite(Graph& graph, const CompileRequest& request) {
   if (request.quantize) TG_TRY(request.quantize(graph));
   if (request.wants_int8_io) strip_wrappers(graph);
+  return {};
+}
+
+ImportOptions options_for(const CompileRequest& request, ShapeSet shapes) {
+  return {std::move(shapes), request.numerics.value_or(Numerics::kTflite),
+          request.outputs,   request.path,
+          request.signature, request.files_read};
+}
+
+Result<Package> compile_source(const Bytes& file, CompileRequest request) {
+  if (!request.files_read && request.proves_rows)
+    request.files_read = std::make_shared<FilesRead>();
+  if (request.shapes.empty()) request.shapes.emplace_back();
+  std::vector<Graph> graphs;
+  for (const ShapeSet& shapes : request.shapes) {
+    TG_ASSIGN(Graph graph, import_model(file, options_for(request, shapes)));
+    if (request.proves_rows && graph.has_free_batch) {
+      const Status proof = prove_independent_rows(file, request, graph);
+      graph.has_independent_rows = proof.has_value();
+      if (!proof) graph.why_rows_depend = proof.error().message;
+    }
+    TG_TRY(rewrite(graph, request));
+    graphs.push_back(std::move(graph));
+  }
+  return compile(
+      std::move(graphs), request.backends.value_or(request.default_backends),
+      request.target.value_or(request.default_target != nullptr ? *request.default_target
+                                                                : *built_in_target(kDefaultTarget)),
+      request.pins);
+}
+
+// For what only a source can change.
+Status check_fixed_choices(const Graph& graph, const CompileRequest& request) {
+  if (request.numerics.value_or(graph.numerics) != graph.numerics) {
+    return fail(Cause::kBadArgument, "the package has {} numerics; compile the source model for {}",
+                name_of(graph.numerics), name_of(*request.numerics));
+  }
+  if (!request.outputs.empty()) {
+    return fail(Cause::kBadArgument,
+                "a package's outputs are fixed; compile the source model with them");
+  }
+  if (!request.signature.empty() && request.signature != graph.signature) {
+    return fail(Cause::kBadArgument,
+                "the package does not hold signature '{}'; compile the source model with it",
+                printable(request.signature));
+  }
   return {};
 }
 
@@ -54,37 +101,25 @@ Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
   if (options.numerics != Numerics::kTflite) {
     return fail(Cause::kBadArgument, "--numerics is for TFLite and Circle models; leave it out");
   }
+  if (!options.signature.empty()) return tl::unexpected(no_such_signature(options.signature, {}));
   TG_ASSIGN(Graph graph, (is_onnx ? onnx::import : openvino::import)(file, options));
   fold_into_producers(graph);
   return graph;
 }
 
+Status prove_independent_rows(const Bytes& file, const CompileRequest& request,
+                              const Graph& graph) {
+  return prove_independent_rows(graph, [&](const ShapeSet& shapes, importing::SizeTrace& trace) {
+    ImportOptions options = options_for(request, shapes);
+    options.size_trace = &trace;
+    return import_model(file, options);
+  });
+}
+
 Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
-  std::vector<Graph> graphs;
-  if (!is_package(file.span())) {
-    for (size_t i = 0; i < std::max<size_t>(request.shapes.size(), 1); ++i) {
-      const ImportOptions options{request.shapes.empty() ? ShapeSet() : request.shapes[i],
-                                  request.numerics.value_or(Numerics::kTflite), request.outputs,
-                                  request.path, request.signature};
-      TG_ASSIGN(graphs.emplace_back(), import_model(file, options));
-      TG_TRY(rewrite(graphs.back(), request));
-    }
-    return compile(std::move(graphs), request.backends.value_or(request.default_backends),
-                   request.target.value_or(request.default_target != nullptr
-                                               ? *request.default_target
-                                               : *built_in_target(kDefaultTarget)),
-                   request.pins);
-  }
+  if (!is_package(file.span())) return compile_source(file, request);
   TG_ASSIGN(Package package, read_package(file));
-  const Numerics numerics = package.groups[0].graph.numerics;
-  if (request.numerics.value_or(numerics) != numerics) {
-    return fail(Cause::kBadArgument, "the package has {} numerics; compile the source model for {}",
-                name_of(numerics), name_of(*request.numerics));
-  }
-  if (!request.outputs.empty()) {
-    return fail(Cause::kBadArgument,
-                "a package's outputs are fixed; compile the source model with them");
-  }
+  TG_TRY(check_fixed_choices(package.groups[0].graph, request));
   if (!request.shapes.empty()) {
     std::vector<ShapeGroup> chosen;
     for (const ShapeSet& shapes : request.shapes) {
@@ -99,11 +134,17 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     return package;
   }
   TG_ASSIGN(const Target own, about("the package's target", parse_target(package.target)));
+  // `reference` alone is asked for to have something to compare the other backends with.
+  std::vector<Pin> pins =
+      backends == std::vector{Backend::kReference} ? std::vector<Pin>() : package.pins;
+  std::vector<Graph> graphs;
   for (ShapeGroup& group : package.groups) {
     TG_TRY(rewrite(group.graph, request));
+    drop_pins_of_removed_layers(pins, group.graph);
     graphs.push_back(std::move(group.graph));
   }
-  return compile(std::move(graphs), backends, request.target.value_or(own), request.pins);
+  pins.insert(pins.end(), request.pins.begin(), request.pins.end());
+  return compile(std::move(graphs), backends, request.target.value_or(own), pins);
 }
 
 }  // namespace tegula

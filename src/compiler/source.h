@@ -21,8 +21,12 @@ struct CompileRequest {
   const Target* default_target = nullptr;
   std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
   std::vector<Pin> pins;
-  std::string signature;  ///< Empty for the model's default.
+  std::string signature;                   ///< Empty for the model's default.
   std::function<Status(Graph&)> quantize;  ///< If set, it gets each shape group's graph.
+  /// Lets the package repeat its program on a larger batch, where that is right. It takes several
+  /// more imports.
+  bool proves_rows = false;
+  std::shared_ptr<FilesRead> files_read;  ///< As for an importer.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.
   void prefer(const Target* npu) {
@@ -34,6 +38,9 @@ struct CompileRequest {
 
 /// By the importer that the content calls for.
 Result<Graph> import_model(const Bytes& file, const ImportOptions& options);
+
+/// Of a graph that the request made from that source. The error says why the proof fails.
+Status prove_independent_rows(const Bytes& file, const CompileRequest& request, const Graph& graph);
 
 /// A source model compiled, or a package as it is unless the request differs from it.
 /// The file's content decides which it is.

@@ -1,6 +1,7 @@
 #include "graph/graph.h"
 
 #include "base/text.h"
+#include "graph/port_name.h"
 
 namespace tegula {
 
@@ -10,7 +11,7 @@ std::string describe(const Layer& layer) {
 
 std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> ids,
                                  std::string_view name) {
-  for (const auto field : {&Tensor::name, &Tensor::alias}) {
+  for (const auto field : {&Tensor::alias, &Tensor::name}) {
     for (size_t i = 0; i < ids.size() && !name.empty(); ++i) {
       if (graph.tensors[ids[i]].*field == name) return i;
     }
@@ -20,7 +21,8 @@ std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> i
 
 std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
   std::vector<std::string> names;
-  for (const TensorId id : ids) names.push_back("'" + printable(graph.tensors[id].name) + "'");
+  for (const TensorId id : ids)
+    names.push_back("'" + printable(port_name(graph.tensors[id])) + "'");
   return join(names, ", ");
 }
 

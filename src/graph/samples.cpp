@@ -3,133 +3,158 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "graph/port_name.h"
 
 namespace tegula {
 namespace {
 
-// The axis along which a tensor's samples lie, one after another. A constant has none.
-using Axis = std::optional<size_t>;
+using Place = std::optional<SampleAxis>;
 
-// Gives the output's axis, or nothing if the node mixes samples. Some input has an axis.
+// Gives the output's place, or nothing if the node mixes samples. Some input has a place.
 class Follower {
  public:
-  Follower(const Graph& graph, const Node& node, std::span<const Axis> axes, int64_t samples)
-      : graph_(graph), node_(node), axes_(axes), samples_(samples) {}
+  Follower(const Graph& graph, const Node& node, std::span<const Place> places, int64_t samples)
+      : graph_(graph), node_(node), places_(places), samples_(samples) {}
 
-  Axis operator()(const Convolution& op) const { return through(op.window); }
-  Axis operator()(const Pool& op) const { return through(op.window); }
-  Axis operator()(const Lookup& /*op*/) const { return axis(); }
-  Axis operator()(const Convert& /*op*/) const { return axis(); }
-  Axis operator()(const Unary& /*op*/) const { return axis(); }
-  Axis operator()(const Softmax& /*op*/) const { return along_rows(); }
-  Axis operator()(const L2Normalize& /*op*/) const { return along_rows(); }
-  Axis operator()(const RowQuantize& /*op*/) const { return along_rows(); }
-  Axis operator()(const Binary& /*op*/) const { return elementwise(); }
-  Axis operator()(const Select& /*op*/) const { return elementwise(); }
-  Axis operator()(const TopK& op) const { return unless(axis() == static_cast<size_t>(op.axis)); }
-  Axis operator()(const Resize& /*op*/) const { return unless(axis() == 1 || axis() == 2); }
-  Axis operator()(const Detection& /*op*/) const { return std::nullopt; }
+  Place operator()(const Convolution& op) const { return through(op.window); }
+  Place operator()(const Pool& op) const { return through(op.window); }
+  Place operator()(const Lookup& /*op*/) const { return place(); }
+  Place operator()(const Convert& /*op*/) const { return place(); }
+  Place operator()(const Unary& /*op*/) const { return place(); }
+  Place operator()(const Softmax& /*op*/) const { return along_rows(); }
+  Place operator()(const L2Normalize& /*op*/) const { return along_rows(); }
+  Place operator()(const RowQuantize& /*op*/) const { return along_rows(); }
+  Place operator()(const Binary& /*op*/) const { return elementwise(); }
+  Place operator()(const Select& /*op*/) const { return elementwise(); }
+  Place operator()(const TopK& op) const { return unless(is_along(op.axis)); }
+  Place operator()(const Resize& /*op*/) const { return unless(is_along(1) || is_along(2)); }
+  Place operator()(const Detection& /*op*/) const { return std::nullopt; }
 
-  Axis operator()(const MatMul& /*op*/) const {
-    if (axis(1)) return axis(1) == 0 && axis(0).value_or(0) == 0 ? axis(1) : std::nullopt;
-    return unless(axis() == 2);
+  Place operator()(const MatMul& /*op*/) const {
+    if (!place(1)) return unless(is_along(2));
+    if (place(0)) return unless(place(0) != place(1) || !is_along(0));
+    if (place(1)->axis == 2) return std::nullopt;
+    return moved(1, place(1)->axis == 0 ? 0 : 2);
   }
 
-  Axis operator()(const Gather& op) const {
+  Place operator()(const Gather& op) const {
     const auto along = static_cast<size_t>(op.axis);
     const auto batch_axes = static_cast<size_t>(op.batch_axes);
-    if (!axis(0)) return *axis(1) < batch_axes ? *axis(1) : along + *axis(1) - batch_axes;
-    if (axis(1)) return unless(axis(1) != axis(0) || *axis() >= batch_axes);
-    if (*axis() > along) return *axis() + output().size() - rank();
-    return unless(axis() == along);
-  }
-
-  Axis operator()(const Reduce& op) const {
-    return unless(std::ranges::count(op.axes, static_cast<int64_t>(*axis())) > 0);
-  }
-
-  Axis operator()(const Reshape& /*op*/) const {
-    for (size_t to = 0; to < output().size(); ++to) {
-      if (element_count(output(), 0, to) == element_count(shape(), 0, *axis()) &&
-          output()[to] % samples_ == 0) {
-        return to;
-      }
+    if (!place(0)) {
+      const size_t own = place(1)->axis;
+      return moved(1, own < batch_axes ? own : along + own - batch_axes);
     }
-    return std::nullopt;
+    const size_t own = place()->axis;
+    if (place(1)) return unless(place(1) != place(0) || own >= batch_axes);
+    return own > along ? moved(0, own + output().size() - rank()) : unless(own == along);
   }
 
-  Axis operator()(const StridedCopy& op) const {
-    Axis result;
+  Place operator()(const Reduce& op) const {
+    return unless(std::ranges::any_of(op.axes, [&](int64_t axis) { return is_along(axis); }));
+  }
+
+  // One sample fits into any axis, so an axis that the samples have to themselves comes first.
+  Place operator()(const Reshape& /*op*/) const {
+    const int64_t before = element_count(shape(), 0, place()->axis) * place()->outer;
+    Place merged;
+    for (size_t to = 0; to < output().size(); ++to) {
+      const int64_t own = element_count(output(), 0, to);
+      if (before % own != 0 || output()[to] % (before / own * samples_) != 0) continue;
+      if (own == before) return SampleAxis{to};
+      merged = SampleAxis{to, before / own};
+    }
+    return merged;
+  }
+
+  Place operator()(const StridedCopy& op) const {
+    Place result;
     for (size_t i = 0; i < op.boxes.size(); ++i) {
-      if (!axis(i)) continue;
-      const size_t own = std::ranges::find(op.source_axes, static_cast<int64_t>(*axis(i))) -
-                         op.source_axes.begin();
-      if ((result && *result != own) || op.boxes[i].size[own] != shape(i)[*axis(i)] ||
-          op.boxes[i].size[own] != op.shape[own] || op.boxes[i].source_step[own] != 1) {
+      if (!place(i)) continue;
+      const size_t from = place(i)->axis;
+      const size_t to =
+          std::ranges::find(op.source_axes, static_cast<int64_t>(from)) - op.source_axes.begin();
+      if ((result && result != moved(i, to)) || op.boxes[i].size[to] != shape(i)[from] ||
+          op.boxes[i].size[to] != op.shape[to] || op.boxes[i].source_step[to] != 1) {
         return std::nullopt;
       }
-      result = own;
+      result = moved(i, to);
     }
     return result;
   }
 
  private:
-  Axis axis(size_t i = 0) const { return axes_[node_.inputs[i]]; }
+  Place place(size_t i = 0) const { return places_[node_.inputs[i]]; }
   const Shape& shape(size_t i = 0) const { return graph_.input(node_, i).shape; }
   size_t rank(size_t i = 0) const { return shape(i).size(); }
   const Shape& output() const { return graph_.output(node_).shape; }
-  Axis unless(bool mixes) const { return mixes ? std::nullopt : axis(); }
 
-  Axis along_rows() const { return unless(*axis() + 1 == rank()); }
+  bool is_along(int64_t axis) const { return place()->axis == static_cast<size_t>(axis); }
+  Place unless(bool mixes) const { return mixes ? std::nullopt : place(); }
+  Place moved(size_t i, size_t axis) const { return SampleAxis{axis, place(i)->outer}; }
+  Place along_rows() const { return unless(place()->axis + 1 == rank()); }
 
-  Axis elementwise() const {
-    Axis result;
+  Place elementwise() const {
+    Place result;
     for (size_t i = 0; i < node_.inputs.size(); ++i) {
-      if (!axis(i)) continue;
-      const size_t own = *axis(i) + output().size() - rank(i);
-      if ((result && *result != own) || output()[own] != shape(i)[*axis(i)]) return std::nullopt;
-      result = own;
+      if (!place(i)) continue;
+      const size_t from = place(i)->axis;
+      const size_t to = from + output().size() - rank(i);
+      if ((result && result != moved(i, to)) || output()[to] != shape(i)[from]) return std::nullopt;
+      result = moved(i, to);
     }
     return result;
   }
 
-  Axis through(const Window& window) const {
-    return unless(axis() == 3 || (axis() == 1 && !window.y.is_identity()) ||
-                  (axis() == 2 && !window.x.is_identity()));
+  Place through(const Window& window) const {
+    return unless(is_along(3) || (is_along(1) && !window.y.is_identity()) ||
+                  (is_along(2) && !window.x.is_identity()));
   }
 
   const Graph& graph_;
   const Node& node_;
-  std::span<const Axis> axes_;
+  std::span<const Place> places_;
   int64_t samples_;
 };
 
+Status lacks_batch(std::string_view side, const Tensor& tensor) {
+  return fail("{} '{}' does not start with the batch", side, printable(port_name(tensor)));
+}
+
 }  // namespace
 
-Status check_samples_stay_apart(const Graph& graph) {
+Result<std::vector<Place>> follow_samples(const Graph& graph, int64_t samples) {
   if (!graph.states.empty()) return fail("it carries state from one run to the next");
-  std::vector<Axis> axes(graph.tensors.size());
-  int64_t samples = 0;
+  std::vector<Place> places(graph.tensors.size());
   for (const TensorId id : graph.inputs) {
-    const Tensor& input = graph.tensors[id];
-    if (input.shape.empty() || (samples != 0 && input.shape[0] != samples)) {
-      return fail("input '{}' does not start with the batch", printable(input.name));
+    const Shape& shape = graph.tensors[id].shape;
+    if (shape.empty() || shape[0] != graph.tensors[graph.inputs[0]].shape[0]) {
+      TG_TRY(lacks_batch("input", graph.tensors[id]));
     }
-    samples = input.shape[0];
-    axes[id] = 0;
+    places[id] = SampleAxis{};
   }
   for (const Node& node : graph.nodes) {
-    if (std::ranges::none_of(node.inputs, [&](TensorId id) { return axes[id].has_value(); }))
+    if (std::ranges::none_of(node.inputs, [&](TensorId id) { return places[id].has_value(); }))
       continue;
-    const Axis axis = std::visit(Follower(graph, node, axes, samples), node.op);
-    if (!axis) return fail("{} mixes samples", describe(graph.layers[node.layer]));
-    for (const TensorId id : node.outputs) axes[id] = axis;
+    const Place place = std::visit(Follower(graph, node, places, samples), node.op);
+    if (!place) return fail("{} mixes samples", describe(graph.layers[node.layer]));
+    for (const TensorId id : node.outputs) places[id] = place;
   }
   for (const TensorId id : graph.outputs) {
-    if (axes[id] != 0) {
-      return fail("output '{}' does not start with the batch", printable(graph.tensors[id].name));
-    }
+    if (places[id] != SampleAxis{}) TG_TRY(lacks_batch("output", graph.tensors[id]));
   }
+  return places;
+}
+
+Status check_repeatable(const Graph& graph) {
+  // Such a source says what a larger batch means, and this graph no longer shows that.
+  if (graph.has_free_batch) {
+    if (graph.has_independent_rows) return {};
+    return fail("{}", graph.why_rows_depend.empty()
+                          ? "the package holds no proof that its rows are independent"
+                          : printable(graph.why_rows_depend));
+  }
+  const Shape first = graph.inputs.empty() ? Shape() : graph.tensors[graph.inputs[0]].shape;
+  TG_TRY(follow_samples(graph, first.empty() ? 1 : first[0]));
   return {};
 }
 

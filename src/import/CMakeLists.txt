@@ -1,12 +1,13 @@
 tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp folding.cpp indexing.cpp
-                              movement.cpp options.cpp recognize.cpp transposed.cpp value.cpp
+                              movement.cpp options.cpp recognize.cpp size_trace.cpp transposed.cpp
+                              value.cpp
                USES graph reference)
 add_subdirectory(onnx)
 add_subdirectory(openvino)
 
 set(sources
   import.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
-  samples.cpp selection.cpp sparsity.cpp translation.cpp
+  samples.cpp selection.cpp signatures.cpp sparsity.cpp translation.cpp
   ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp
   ops/fixed_point.cpp ops/indexing.cpp ops/layout.cpp ops/lstm.cpp ops/normalization.cpp
   ops/products.cpp ops/recurrent.cpp ops/reductions.cpp ops/resampling.cpp ops/slicing.cpp

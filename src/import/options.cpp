@@ -72,6 +72,18 @@ Error no_such_output(std::string_view name) {
       .value();
 }
 
+Error no_such_signature(std::string_view asked, const std::vector<std::string>& known) {
+  const std::string listed = printable(join(known, "', '"));
+  std::string message = fmt::format(
+      "it has the signatures '{}', and no default; choose one with --signature", listed);
+  if (known.empty()) {
+    message = "it has no signatures; leave out --signature";
+  } else if (!asked.empty()) {
+    message = fmt::format("it has no signature '{}', only '{}'", printable(asked), listed);
+  }
+  return {message, Cause::kBadArgument};
+}
+
 Error unsupported_operators(const std::vector<std::string>& operators,
                             const std::vector<std::string>& tensors_before) {
   std::string cut;

@@ -7,6 +7,10 @@
 // What a user may ask of any importer.
 namespace tegula {
 
+namespace importing {
+struct SizeTrace;
+}
+
 struct NamedShape {
   std::string name;  ///< Empty for the next input that is not named.
   Shape shape;
@@ -22,10 +26,11 @@ struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
   std::vector<std::string> outputs;  ///< The tensors to stop at, if not the model's own outputs.
-  std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
+  std::string path;       ///< Of the file, for weights that lie beside it. Empty for one in memory.
   std::string signature;  ///< Empty for the model's default.
   /// If set, weights files are read only once, however often the model is imported.
   std::shared_ptr<FilesRead> files_read;
+  importing::SizeTrace* size_trace = nullptr;  ///< Filled, if it is set.
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".
@@ -40,6 +45,7 @@ inline const Shape kAnyShape = {-2};
 /// The messages that every importer needs. A negative size is a free one.
 Error ask_for_shape(std::string_view input, const Shape& shape);
 Error no_such_output(std::string_view name);
+Error no_such_signature(std::string_view asked, const std::vector<std::string>& known);
 Error unsupported_operators(const std::vector<std::string>& operators,
                             const std::vector<std::string>& tensors_before);
 

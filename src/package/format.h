@@ -5,6 +5,9 @@
 // The .tgl file.
 namespace tegula {
 
+/// What a package stores as the reason of a layer that is pinned away from the first backend.
+inline constexpr std::string_view kPinnedReason = "it is pinned there";
+
 inline constexpr uint32_t kPackageFormatVersion = 1;
 
 struct PackageHeader {

@@ -18,7 +18,8 @@ Bytes read(const Bytes& file, const flatbuffers::Vector<uint8_t>* bytes) {
 // A package that was stored before a list was added lacks it.
 template <typename T>
 std::vector<const T*> items_of(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
-  return list == nullptr ? std::vector<const T*>() : std::vector<const T*>(list->begin(), list->end());
+  return list == nullptr ? std::vector<const T*>()
+                         : std::vector<const T*>(list->begin(), list->end());
 }
 
 Result<PixelConvention> read_pixel_convention(const stored::PixelConvention& from) {
@@ -100,6 +101,17 @@ Result<ShapeGroup> read_group(const Bytes& file, const stored::ShapeGroup& from)
   return group;
 }
 
+// A package with no list of pins shows them only in its layers' reasons.
+std::vector<Pin> pins_in_reasons(const ShapeGroup& group, Backend first) {
+  std::vector<Pin> pins;
+  const std::vector<Backend> backends = backends_by_layer(group, first);
+  for (size_t i = 0; i < backends.size(); ++i) {
+    if (group.reasons[i] == kPinnedReason)
+      pins.push_back({group.graph.layers[i].name, backends[i]});
+  }
+  return pins;
+}
+
 // Tables may share their parts, so a small file can stand for a vast package.
 Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
   constexpr size_t kAllowance = size_t{1} << 29;
@@ -166,6 +178,8 @@ Result<Package> read_payload(const Bytes& file, ByteSpan payload) {
     package.pins.push_back({pin->name()->str(), backend});
   }
   TG_TRY(check_groups(package));
+  if (root.pins() == nullptr)
+    package.pins = pins_in_reasons(package.groups[0], package.backends[0]);
   return package;
 }
 

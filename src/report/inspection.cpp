@@ -2,6 +2,7 @@
 
 #include "backends/mcu/program.h"
 #include "base/text.h"
+#include "graph/port_name.h"
 #include "isa/disassemble.h"
 #include "package/layer_map.h"
 #include "report/json.h"
@@ -72,7 +73,8 @@ Json to_json(const Graph& graph, const std::vector<TensorId>& ids) {
   Json list = Json::array();
   for (const TensorId id : ids) {
     const Tensor& tensor = graph.tensors[id];
-    list.push_back({{"name", tensor.name},
+    list.push_back({{"name", port_name(tensor)},
+                    {"tensor", tensor.name},
                     {"shape", tensor.shape},
                     {"dtype", name_of(tensor.type)},
                     {"scale", tensor.scale},
@@ -90,6 +92,8 @@ Json to_json(const Facts& facts) {
                {"weight_bytes", facts.weight_bytes},
                {"target", facts.target},
                {"numerics", name_of(graph.numerics)},
+               {"signature", graph.signature},
+               {"signatures", graph.signatures},
                {"layers", Json::array()}};
   for (const ShapeGroup& group : facts.package.groups) {
     json["groups"].push_back({{"inputs", to_json(group.graph, group.graph.inputs)},
@@ -122,7 +126,7 @@ std::string to_tables(const Facts& facts) {
         const Graph& own = group.graph;
         shapes.push_back(to_string(own.tensors[(is_input ? own.inputs : own.outputs)[i]].shape));
       }
-      tensors.add({is_input ? "input" : "output", t.name, join(shapes, " | "),
+      tensors.add({is_input ? "input" : "output", port_name(t), join(shapes, " | "),
                    std::string(name_of(t.type)), t.scale > 0 ? fmt::format("{}", t.scale) : "",
                    t.scale > 0 ? std::to_string(t.zero_point) : ""});
     }
@@ -145,6 +149,11 @@ std::string to_tables(const Facts& facts) {
       "{}\n{}\nnumerics: {}\nMACs: {}\nweights: {} bytes\nactivations: {} bytes on the host\n",
       tensors.render(), layers.render(), name_of(graph.numerics), with_commas(total),
       with_commas(facts.weight_bytes), with_commas(facts.host_bytes));
+  if (graph.signatures.size() > 1) {
+    text += printable(fmt::format("signature: {}, of {}", graph.signature,
+                                  join(graph.signatures, ", "))) +
+            "\n";
+  }
   if (facts.programs.empty()) return text;
   text += fmt::format(
       "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",

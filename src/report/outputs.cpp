@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/text.h"
+#include "graph/port_name.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "report/table.h"
@@ -48,11 +49,12 @@ std::string outputs(std::span<const Tensor> results, std::span<const std::string
     const Tensor& tensor = results[i];
     const Summary summary =
         summarise(tensor, tensor.data.span(), tensor.elements() == std::ssize(labels));
-    Json json = {{"name", tensor.name}, {"shape", tensor.shape}, {"dtype", name_of(tensor.type)},
-                 {"min", summary.low},  {"max", summary.high},   {"mean", summary.mean}};
+    Json json = {{"name", port_name(tensor)},     {"shape", tensor.shape},
+                 {"dtype", name_of(tensor.type)}, {"min", summary.low},
+                 {"max", summary.high},           {"mean", summary.mean}};
     text += fmt::format("output {} '{}': {} {}, real values from {:.4g} to {:.4g}, mean {:.4g}\n",
-                        i, printable(tensor.name), to_string(tensor.shape), name_of(tensor.type),
-                        summary.low, summary.high, summary.mean);
+                        i, printable(port_name(tensor)), to_string(tensor.shape),
+                        name_of(tensor.type), summary.low, summary.high, summary.mean);
     Table classes({">class", ">score", "label"});
     for (const auto& [score, index] : summary.top) {
       json["top"].push_back({{"index", index}, {"label", labels[index]}, {"score", score}});

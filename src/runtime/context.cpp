@@ -14,14 +14,6 @@ int64_t work_bytes(const Model& model, ContextOptions options) {
   return model.needs().arena_bytes + options.threads * model.needs().scratch_bytes_per_worker;
 }
 
-int64_t state_bytes(const Model& model) {
-  int64_t bytes = 0;
-  for (const ShapeGroup& group : model.package().groups) {
-    for (const State& state : group.graph.states) bytes += std::ssize(state.initial);
-  }
-  return bytes;
-}
-
 Status check_options(const Model& model, ContextOptions options) {
   if (options.threads < 1 || options.threads > kMaxThreads) {
     return fail(Cause::kBadArgument, "the thread count must be from 1 to {}, not {}", kMaxThreads,
@@ -31,22 +23,25 @@ Status check_options(const Model& model, ContextOptions options) {
     return fail(Cause::kBadArgument, "the largest batch must be from 1 to {}, not {}", kMaxBatch,
                 options.max_batch);
   }
-  for (size_t group = 0; group < model.group_count() && options.max_batch > 1; ++group) {
-    if (const Status apart = check_samples_stay_apart(model.graph(group)); !apart) {
-      return fail(Cause::kBadArgument,
-                  "the model cannot take a dynamic batch, since {}; compile it with --shape for "
-                  "each batch",
-                  apart.error().message);
-    }
+  if (options.max_batch == 1 || options.has_proved_rows) return {};
+  for (const ShapeGroup& group : model.package().groups) {
+    TG_TRY(check_repeatable(group.graph).map_error(cannot_repeat));
   }
   return {};
 }
 
 }  // namespace
 
+Error cannot_repeat(const Error& why) {
+  return {fmt::format("the model cannot take a larger batch by repeating its program, since {}; "
+                      "compile the source model again, with --shape for each size that is needed",
+                      why.message),
+          Cause::kBadArgument};
+}
+
 Result<Footprint> Context::footprint(const Model& model, ContextOptions options) {
   TG_TRY(check_options(model, options));
-  Footprint total{work_bytes(model, options) + state_bytes(model),
+  Footprint total{work_bytes(model, options) + StateStore::bytes_for(model.package()),
                   model.needs().device_scratch_bytes};
   for (const PortKind kind : kPortKinds) {
     for (size_t i = 0; i < ports_of(model.graph(), kind).size(); ++i) {
@@ -61,9 +56,10 @@ Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
     : model_(std::move(model)),
       options_(options),
       workers_(options.threads),
-      arena_(work_bytes(*model_, options)) {
+      arena_(work_bytes(*model_, options)),
+      states_(model_->package()) {
   prefer_huge_pages(arena_);
-  charge_.add(arena_.size() + state_bytes(*model_));
+  charge_.add(arena_.size() + StateStore::bytes_for(model_->package()));
   for (int worker = 0; worker < options.threads; ++worker) {
     scratch_.push_back(arena_.data() + model_->needs().arena_bytes +
                        worker * model_->needs().scratch_bytes_per_worker);
@@ -77,8 +73,8 @@ Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
       view.tensors.push_back(offset ? arena_.data() + *offset
                                     : const_cast<uint8_t*>(graph.tensors[id].data.data()));
     }
-    for (const State& state : graph.states) {
-      view.tensors[state.current] = view.states.emplace_back(std::ssize(state.initial)).data();
+    for (size_t i = 0; i < graph.states.size(); ++i) {
+      view.tensors[graph.states[i].current] = states_.memory(group, i);
     }
   }
 }
@@ -107,7 +103,6 @@ Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> mo
       TG_ASSIGN(context->views_[group].partitions.emplace_back(), executable->make_state());
     }
   }
-  TG_TRY(context->reset_state());
   return context;
 }
 
@@ -135,12 +130,14 @@ Result<TensorPort*> Context::port(PortKind kind, int64_t index) {
 
 Status Context::reset_state() {
   TG_TRY(check_idle());
-  for (size_t group = 0; group < views_.size(); ++group) {
-    for (const State& state : model_->graph(group).states) {
-      std::memcpy(views_[group].tensors[state.current], state.initial.data(), state.initial.size());
-    }
-  }
+  states_.reset();
   return {};
+}
+
+Status Context::copy_state(const Context& from) {
+  TG_TRY(check_idle());
+  TG_TRY(from.check_idle());
+  return states_.copy_from(from.states_);
 }
 
 Status Context::check(const Request& request) const {
@@ -150,6 +147,7 @@ Status Context::check(const Request& request) const {
                 "the batch must be from 1 to this context's maximum of {}, not {}",
                 options_.max_batch, request.batch);
   }
+  TG_TRY(states_.check_continues(group));
   for (const TensorPort& input : inputs_) TG_TRY(input.check_ready(group, request.batch));
   for (const TensorPort& output : outputs_) {
     TG_TRY(output.check_ready(group, request.batch));
@@ -231,10 +229,7 @@ void Context::stop() {
 Status Context::execute() {
   measurements_.clear();
   for (int64_t sample = 0; sample < request_.batch; ++sample) TG_TRY(run_sample(sample));
-  View& view = views_[request_.group];
-  for (const State& state : model_->graph(request_.group).states) {
-    std::memcpy(view.tensors[state.current], view.tensors[state.next], state.initial.size());
-  }
+  if (!request_.keeps_state) states_.advance(request_.group, views_[request_.group].tensors);
   for (TensorPort& output : outputs_) output.set_result(request_.group, request_.batch);
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/profile.h"
 #include "runtime/request_thread.h"
+#include "runtime/state_store.h"
 #include "runtime/tensor_port.h"
 
 namespace tegula {
@@ -12,7 +13,11 @@ inline constexpr int64_t kMaxBatch = 1 << 20;
 struct ContextOptions {
   int threads = 1;
   int64_t max_batch = 1;
+  bool has_proved_rows = false;  ///< From the source, for a model whose graphs hold no proof.
 };
+
+/// For a batch that repeating the program would get wrong, or might.
+Error cannot_repeat(const Error& why);
 
 struct Request {
   int64_t group = 0;
@@ -22,6 +27,7 @@ struct Request {
   bool is_profiled = false;
   bool warms_up = false;  ///< Runs each host partition once before it is measured.
   emulator::Recording* recording = nullptr;  ///< Gets a trace of each NPU job.
+  bool keeps_state = false;                  ///< State stays as it was before the request.
 };
 
 /// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
@@ -56,6 +62,7 @@ class Context {
   void stop();
 
   Status reset_state();
+  Status copy_state(const Context& from);
 
   /// Of the last request, which must have been profiled. A batch is summed.
   Result<Profile> profile(ProfileRows rows) const;
@@ -67,7 +74,6 @@ class Context {
   struct View {
     std::vector<uint8_t*> tensors;
     std::vector<uint32_t> device_addresses;
-    std::vector<ZeroedBytes> states;
     std::vector<std::unique_ptr<PartitionState>> partitions;
   };
 
@@ -82,6 +88,7 @@ class Context {
   ContextOptions options_;
   Workers workers_;
   ZeroedBytes arena_;
+  StateStore states_;
   std::vector<uint8_t*> scratch_;
   npu::Block device_scratch_;
   std::vector<View> views_;

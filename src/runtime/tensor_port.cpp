@@ -1,8 +1,10 @@
 #include "runtime/tensor_port.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
+#include "graph/port_name.h"
 
 namespace tegula {
 namespace {
@@ -10,6 +12,22 @@ namespace {
 const PortPlan& plan_of(const Model& model, PortKind kind, size_t index, size_t group) {
   const MemoryPlan& plan = model.group(group).plan;
   return (kind == PortKind::kInput ? plan.inputs : plan.outputs)[index];
+}
+
+// Whether each stored value means the same number in both, to within half a step. Integers with no
+// scale say nothing of what they mean.
+bool mean_the_same(const Tensor& one, const Tensor& other) {
+  if (one.scale == 0 || other.scale == 0 || one.type == DType::kFloat32) return true;
+  const double steps = std::exp2(8.0 * static_cast<double>(size_of(one.type)));
+  return one.zero_point == other.zero_point &&
+         std::abs(double{one.scale} / other.scale - 1) * steps < 0.5;
+}
+
+// As NCHW and NHWC are. Axes of size 1 move no element.
+bool is_in_other_order(Shape one, Shape other) {
+  std::erase(one, 1);
+  std::erase(other, 1);
+  return one != other && std::ranges::is_permutation(one, other);
 }
 
 }  // namespace
@@ -51,7 +69,7 @@ bool TensorPort::holds(int64_t count) const {
 }
 
 std::string TensorPort::name() const {
-  return fmt::format("{} {} ('{}')", name_of(kind_), index_, printable(tensor().name));
+  return fmt::format("{} {} ('{}')", name_of(kind_), index_, printable(port_name(tensor())));
 }
 
 Status TensorPort::check_size(int64_t count) const {
@@ -125,6 +143,27 @@ Status TensorPort::bind(std::shared_ptr<Buffer> buffer) {
 
 void TensorPort::unbind() { place(own_, {own_->pointer(), static_cast<size_t>(own_->size())}); }
 
+Status TensorPort::check_same_meaning(const TensorPort& output, size_t its_group,
+                                      size_t own_group) const {
+  const Tensor& given = output.tensor(its_group);
+  const Tensor& taken = tensor(own_group);
+  if (!mean_the_same(given, taken)) {
+    return fail(Cause::kBadArgument,
+                "{} has scale {} and zero point {}, but {} has scale {} and zero point {}; a chain "
+                "converts nothing, so read the output, requantize it and write it",
+                output.name(), given.scale, given.zero_point, name(), taken.scale,
+                taken.zero_point);
+  }
+  // With several groups, one pair's sizes may be another's in reverse.
+  if (sample_bytes_.size() + output.sample_bytes_.size() > 2 ||
+      !is_in_other_order(given.shape, taken.shape))
+    return {};
+  return fail(Cause::kBadArgument,
+              "{} is {}, but {} is {}; a chain converts nothing, so read the output, transpose or "
+              "reshape it and write it",
+              output.name(), to_string(given.shape), name(), to_string(taken.shape));
+}
+
 Status TensorPort::follow(const TensorPort& output) {
   const auto fits = [](const TensorPort& small, const TensorPort& large) {
     return std::ranges::any_of(small.sample_bytes_, [&](int64_t n) { return large.holds(n); });
@@ -134,6 +173,12 @@ Status TensorPort::follow(const TensorPort& output) {
                 output.name(), to_string(output.tensor().shape), name_of(output.tensor().type),
                 output.bytes(0), name(), to_string(tensor().shape), name_of(tensor().type),
                 bytes(0));
+  }
+  for (size_t from = 0; from < output.sample_bytes_.size(); ++from) {
+    for (size_t to = 0; to < sample_bytes_.size(); ++to) {
+      if (!holds(output.bytes(from)) && !output.holds(bytes(to))) continue;
+      TG_TRY(check_same_meaning(output, from, to));
+    }
   }
   unbind();
   followed_ = output.slot_;

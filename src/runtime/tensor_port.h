@@ -63,6 +63,7 @@ class TensorPort {
   int64_t least_bytes() const;
   bool holds(int64_t count) const;
   std::string name() const;
+  Status check_same_meaning(const TensorPort& output, size_t its_group, size_t own_group) const;
   void place(std::shared_ptr<Buffer> buffer, std::span<uint8_t> memory);
 
   const Model* model_;

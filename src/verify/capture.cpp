@@ -53,7 +53,6 @@ Result<std::vector<Tensor>> run_samples(Context& context, const Feed& feed) {
       const size_t bytes = feed.inputs[i].size() / feed.batch;
       TG_TRY(inputs[i].write(feed.inputs[i].span().subspan(sample * bytes, bytes)));
     }
-    TG_TRY(context.reset_state());
     TG_TRY(context.run());
     for (size_t i = 0; i < outputs.size(); ++i) {
       Tensor stored = graph.tensors[graph.outputs[i]];

@@ -22,7 +22,8 @@ using Capture = std::vector<LayerValue>;
 
 const LayerValue* find_value(const Capture& capture, LayerId layer, std::string_view name);
 
-/// What a model is given. With a batch, each input holds that many samples.
+/// What a model is given. With a batch, each input holds that many samples, or for a model
+/// with state that many steps of one stream.
 struct Feed {
   std::vector<Bytes> inputs;
   int64_t batch = 1;

@@ -39,7 +39,8 @@ void check_outputs(Verdict& verdict, const Capture& captured, std::span<const Te
 /// As in "layer 3 'pool' (MEAN on npu): 2 of 64 values differ, by up to 1 at [0, 5]: 7, not 6".
 std::string describe(const Finding& finding);
 
-std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics,
+/// `steps` is how many runs in a row were compared, with state carried.
+std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics, int64_t steps,
                            report::Format format);
 
 }  // namespace tegula::verify

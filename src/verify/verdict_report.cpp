@@ -125,14 +125,21 @@ std::string describe(const Finding& finding) {
                                join(parts, "; ")));
 }
 
-std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics,
+std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics, int64_t steps,
                            report::Format format) {
   if (format == report::Format::kText) {
     std::string text;
     for (const Verdict& verdict : verdicts) text += to_text(verdict);
-    return text;
+    if (steps == 1) return text;
+    return text + fmt::format(
+                      "The model has state, so {} steps were run. They lie one after another along "
+                      "each first axis.\n",
+                      steps);
   }
-  Json json = {{"matches", true}, {"numerics", name_of(numerics)}, {"first_difference", nullptr}};
+  Json json = {{"matches", true},
+               {"numerics", name_of(numerics)},
+               {"steps", steps},
+               {"first_difference", nullptr}};
   for (const Verdict& verdict : verdicts) {
     json["comparisons"].push_back(to_json(verdict));
     if (verdict.findings.empty() || json["matches"] == false) continue;

@@ -73,7 +73,8 @@ def wrapped(dtype, *quantization):
     return b.serialize()
 
 
-def running_sum():
+def running_sum(takes_chunks=False):
+    """It starts at 10. With chunks, each run adds a list of any length."""
     b = ModelBuilder()
 
     def handle():
@@ -85,8 +86,52 @@ def running_sum():
         b.operator("ASSIGN_VARIABLE", [handle(), b.constant(np.float32([10]))], [])
     variable, before, after = handle(), b.tensor([1], np.float32), b.output(np.float32)
     b.operator("READ_VARIABLE", [variable], [before])
-    b.operator("ADD", [before, b.input(floats(1))], [after])
+    step = b.input(floats(1))
+    if takes_chunks:
+        b.graph.tensors[step].shapeSignature = [-1]
+        chunk, step = step, b.tensor([1], np.float32)
+        axes = b.constant(np.int32([0]))
+        b.operator("SUM", [chunk, axes], [step], "ReducerOptions", keepDims=True)
+    b.operator("ADD", [before, step], [after])
     b.operator("ASSIGN_VARIABLE", [variable, after], [])
+    return b.serialize()
+
+
+def with_signatures():
+    """The first negates. The default squares, and gives that twice and then its input."""
+    b = ModelBuilder()
+    b.model.signatureDefs = []
+    for number, (key, name) in enumerate((("negate", "NEG"), ("serving_default", "SQUARE"))):
+        if number > 0:
+            b.graph = empty_graph()
+            b.model.subgraphs.append(b.graph)
+        x, y = (b.tensor([2], np.float32, name=f"{key}_{side}:0") for side in "xy")
+        b.operator(name, [x], [y])
+        outputs = {"y": y, "again": y, "echo": x} if number > 0 else {"y": y}
+        b.graph.inputs, b.graph.outputs = [x], list(outputs.values())
+        b.model.signatureDefs.append(
+            record(
+                "SignatureDef",
+                signatureKey=key,
+                subgraphIndex=number,
+                inputs=[record("TensorMap", name="x", tensorIndex=x)],
+                outputs=[record("TensorMap", name=n, tensorIndex=i) for n, i in outputs.items()],
+            )
+        )
+    return b.serialize()
+
+
+def requantizing(given, made):
+    """Each is a scale and a zero point."""
+    b = ModelBuilder()
+    b.operator("QUANTIZE", [b.input(np.zeros(4, np.int8), *given)], [b.output(np.int8, *made)])
+    return b.serialize()
+
+
+def turning():
+    b = ModelBuilder()
+    inputs = [b.input(floats(1, 2, 3)), b.constant(np.int32([0, 2, 1]))]
+    b.operator("TRANSPOSE", inputs, [b.output(np.float32)])
     return b.serialize()
 
 
@@ -149,6 +194,11 @@ def main():
         "float_wrapped": wrapped(np.float32),
         "uint8_wrapped": wrapped(np.uint8, 0.5, 131),
         "running_sum": running_sum(),
+        "running_sum_of_chunks": running_sum(takes_chunks=True),
+        "signatures": with_signatures(),
+        "halves_to_quarters": requantizing((0.5, 0), (0.25, 0)),
+        "quarters_shifted": requantizing((0.25, 0), (0.25, 3)),
+        "turning": turning(),
         "fixed_branch": branching(True),
         "computed_branch": branching(False),
         "composite": composite(),

@@ -87,8 +87,8 @@ def test_packages_keep_their_names_placement_and_layer_maps(packages):
         assert shown["target"] == json.loads(package.content["target"])["name"]
         for side in ("inputs", "outputs"):
             stored = [first["tensors"][i] for i in first[side]]
-            assert [(t["name"], t["shape"]) for t in shown[side]] == [
-                (t["name"], t["shape"]) for t in stored
+            assert [(t["name"], t["tensor"], t["shape"]) for t in shown[side]] == [
+                (t.get("alias") or t["name"], t["name"], t["shape"]) for t in stored
             ]
         assert [(row["name"], row["op"], row.get("reason", "")) for row in shown["layers"]] == [
             (row["name"], row["op"], row["reason"]) for row in first["layers"]

@@ -237,6 +237,7 @@ def test_each_backend_runs_beside_reference():
     assert subjects(chain.mixed().save("m.tflite"), *both) == ["npu,cpu", "cpu"]
     assert subjects(FLOAT_DEMO, *both) == ["cpu"]
     assert subjects(DATA / "awkward" / "running_sum.tflite", "--backends", "cpu") == ["cpu"]
+    assert json_of("verify", DATA / "awkward" / "running_sum.tflite")["steps"] == 8
     assert "list one" in tegula("verify", DEMO, "--backends", "reference", status=1).stderr
 
 

@@ -56,6 +56,29 @@ TEST(Verify, FindsNothingInRandomGraphs) {
   }
 }
 
+TEST(Verify, FindsAFaultThatShowsOnlyInLaterSteps) {
+  GraphMaker maker(5);
+  const TensorId input = maker.input({1, 4});
+  const TensorId held = maker.input({1, 4});
+  const TensorId output = maker.move(slice({1, 4}, 1, 0, 4), {held});
+  const TensorId next = maker.move(Reshape{{1, 4}}, {input});
+  Graph delay = std::move(maker).finish({output});
+  delay.inputs.pop_back();
+  delay.states.push_back({held, next, Bytes(std::vector<int8_t>(4, 7))});
+  const Compile never_advancing = [&](Graph graph) {
+    graph.states[0].next = output;
+    return compiler_for({Backend::kCpu})(std::move(graph));
+  };
+
+  const Feed feed{{Bytes(std::vector<int8_t>{1, 2, 3, 4, 5, 6, 7, 8})}, 2};
+  const Capture expected = must(capture(delay, compiler_for({Backend::kReference}), feed));
+  const Capture actual = must(capture(delay, never_advancing, feed));
+  const Verdict verdict =
+      must(judge("", expected, actual, 0, [&] { return std::pair{expected, actual}; }));
+  ASSERT_EQ(verdict.findings.size(), 1);
+  EXPECT_EQ(verdict.findings[0].difference.count, 4);
+}
+
 TEST(Verify, BlamesTheFaultyLayerAndNotThoseAfterIt) {
   for (const Backend backend : {Backend::kCpu, Backend::kNpu}) {
     const Verdict verdict = verdict_on(four_convolutions(), with_fault_in(1, backend));

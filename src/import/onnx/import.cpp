@@ -14,7 +14,7 @@ bool is_onnx(ByteSpan file) {
 
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   const Budget budget(std::ssize(file));
-  return catching([&] { return translate(read_model(file, options.path), lowerings(), options); });
+  return catching([&] { return translate(read_model(file, options), lowerings(), options); });
 }
 
 }  // namespace tegula::onnx

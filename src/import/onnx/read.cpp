@@ -155,8 +155,8 @@ std::pair<std::string, std::string> read_pair(protozero::data_view bytes) {
 
 class Reader {
  public:
-  Reader(Bytes file, const std::string& path)
-      : file_(std::move(file)), files_(std::make_shared<SideFiles>(path)) {}
+  Reader(Bytes file, const ImportOptions& options)
+      : file_(std::move(file)), files_(std::make_shared<SideFiles>(options)) {}
 
   Model model() {
     Model model;
@@ -213,6 +213,7 @@ class Reader {
           return false;
       }
     });
+    if (stored->external.contains("location")) files_->read_ahead(stored->external.at("location"));
     return {stored->name, {stored->type, [stored, files = files_] {
                              return decode(stored->type, stored->shape, stored->bytes(*files));
                            }}};
@@ -369,9 +370,9 @@ class Reader {
 
 }  // namespace
 
-Model read_model(const Bytes& file, const std::string& path) {
+Model read_model(const Bytes& file, const ImportOptions& options) {
   try {
-    return Reader(file, path).model();
+    return Reader(file, options).model();
   } catch (const protozero::exception&) {
     refuse_damaged();
   }

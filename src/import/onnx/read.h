@@ -1,10 +1,11 @@
 #pragma once
 
 #include "import/onnx/model.h"
+#include "import/options.h"
 
 namespace tegula::onnx {
 
-/// Constants stay in `file`, or in the files beside `path`.
-Model read_model(const Bytes& file, const std::string& path);
+/// Constants stay in `file`, or in the files beside it.
+Model read_model(const Bytes& file, const ImportOptions& options);
 
 }  // namespace tegula::onnx

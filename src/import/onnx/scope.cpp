@@ -151,6 +151,14 @@ void Scope::run(const SourceNode& node) {
       result = result.with(translation_.assembler.named(result.stored(), declared));
     }
     set(node.outputs[i], result);
+    if (translation_.size_trace == nullptr) continue;
+    translation_.size_trace->add(node.outputs[i], result.shape(), result.stored(), [&] {
+      std::vector<Value> operands;
+      for (const std::optional<Operand>& input : op.inputs) {
+        if (input) operands.push_back(input->stored());
+      }
+      return operands;
+    });
   }
 }
 

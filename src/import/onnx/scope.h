@@ -4,6 +4,7 @@
 
 #include "import/assembler.h"
 #include "import/onnx/ops/table.h"
+#include "import/size_trace.h"
 
 namespace tegula::onnx {
 
@@ -22,6 +23,7 @@ struct Plan {
 struct Translation {
   const Model& model;
   const Lowerings& lowerings;
+  SizeTrace* size_trace = nullptr;
   Assembler assembler;
   std::map<const Subgraph*, Plan> plans;  ///< Of the graphs that have been called.
   /// So that each call of a graph shares its constants.

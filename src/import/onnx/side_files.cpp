@@ -17,6 +17,11 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
 
 }  // namespace
 
+SideFiles::SideFiles(const ImportOptions& options)
+    : model_path_(options.path),
+      reads_ahead_(options.files_read != nullptr),
+      by_location_(reads_ahead_ ? options.files_read : std::make_shared<FilesRead>()) {}
+
 // A download cache links the model and its weights into one folder from another, so a link may also
 // lead to where the model itself really is.
 std::string SideFiles::real_path(const std::string& location) const {
@@ -42,14 +47,21 @@ std::string SideFiles::real_path(const std::string& location) const {
   return real;
 }
 
-// A file has many spellings, and must be mapped and add to the budget only once.
+// A file has many spellings, and must be read and add to the budget only once.
 const Bytes& SideFiles::open(const std::string& location) {
-  if (!paths_.contains(location)) paths_.emplace(location, real_path(location));
-  const std::string& path = paths_.at(location);
-  if (!opened_.contains(path)) {
-    Budget::add_file(std::ssize(opened_.emplace(path, must(map_file(path))).first->second));
+  if (!by_location_->contains(location)) {
+    const std::string path = real_path(location);
+    if (!by_real_path_.contains(path)) by_real_path_.emplace(path, must(read_file(path)));
+    by_location_->emplace(location, by_real_path_.at(path));
   }
-  return opened_.at(path);
+  const Bytes& file = by_location_->at(location);
+  if (in_budget_.insert(file.data()).second) Budget::add_file(std::ssize(file));
+  return file;
+}
+
+// A file that cannot be read is an error only where its weights are needed.
+void SideFiles::read_ahead(const std::string& location) {
+  if (reads_ahead_) (void)catching([&] { return open(location); });
 }
 
 Bytes SideFiles::part(const std::string& location, uint64_t offset, uint64_t length) {

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <set>
+
 #include "import/onnx/model.h"
+#include "import/options.h"
 
 namespace tegula::onnx {
 
 /// The files in a model's folder that hold its weights.
 class SideFiles {
  public:
-  /// An empty path is that of a model in memory.
-  explicit SideFiles(std::string model_path) : model_path_(std::move(model_path)) {}
+  explicit SideFiles(const ImportOptions& options);
+
+  /// For a model that is to be imported again, when other sizes may need other weights.
+  void read_ahead(const std::string& location);
 
   Bytes part(const std::string& location, uint64_t offset, uint64_t length);
 
@@ -17,8 +22,10 @@ class SideFiles {
   const Bytes& open(const std::string& location);
 
   std::string model_path_;
-  ByName<std::string> paths_;  // By location.
-  ByName<Bytes> opened_;       // By real path.
+  bool reads_ahead_;
+  std::shared_ptr<FilesRead> by_location_;
+  ByName<Bytes> by_real_path_;
+  std::set<const uint8_t*> in_budget_;
 };
 
 }  // namespace tegula::onnx

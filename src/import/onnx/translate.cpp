@@ -99,7 +99,7 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
       is_cut ? inputs_for(model.graph, nodes, outputs) : model.graph.inputs;
   check_support(model, table, nodes);
 
-  Translation translation{model, table};
+  Translation translation{model, table, options.size_trace};
   Assembler& assembler = translation.assembler;
   Scope scope(translation, model.graph, plan);
   for (const Tensor& input : settled(ports, options.shapes))
@@ -131,8 +131,9 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
     results.push_back(exports.values.at(name));
   }
   Graph graph = std::move(assembler).finish(results);
-  graph.has_free_batch = std::ranges::any_of(
-      ports, [](const Port& port) { return !port.symbols.empty() && port.shape->front() < 0; });
+  graph.has_free_batch = std::ranges::any_of(ports, [](const Port& port) {
+    return !port.shape || (!port.shape->empty() && port.shape->front() < 0);
+  });
   return graph;
 }
 

@@ -16,7 +16,7 @@ bool is_ir(ByteSpan file) {
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   const Budget budget(std::ssize(file));
   return catching(
-      [&] { return translate(read_model(file.span(), options.path), lowerings(), options); });
+      [&] { return translate(read_model(file.span(), options), lowerings(), options); });
 }
 
 }  // namespace tegula::openvino

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/onnx/ops/table.h"
+#include "import/options.h"
 
 // IR's operators are close to ONNX's, so its layers are read into the same form and lowered by
 // those.
@@ -9,7 +10,7 @@ namespace tegula::openvino {
 using namespace onnx;
 
 /// Each attribute is there as text, and also as numbers where it reads as such.
-Model read_model(ByteSpan xml, const std::string& path);
+Model read_model(ByteSpan xml, const ImportOptions& options);
 
 const Lowerings& lowerings();
 

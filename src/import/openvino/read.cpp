@@ -56,11 +56,12 @@ std::string first_name(std::string_view names) {
 
 class Reader {
  public:
-  Reader(pugi::xml_node net, const std::string& path)
+  Reader(pugi::xml_node net, const ImportOptions& options)
       : layers_(net.child("layers")),
-        files_(std::make_shared<SideFiles>(path)),
-        weights_(std::filesystem::path(path).filename().replace_extension(".bin")) {
-    if (path.empty()) weights_ = "model.bin";
+        files_(std::make_shared<SideFiles>(options)),
+        weights_(std::filesystem::path(options.path).filename().replace_extension(".bin")) {
+    if (options.path.empty()) weights_ = "model.bin";
+    files_->read_ahead(weights_);
     int64_t operators = 0;
     for (const pugi::xml_node layer : layers_.children("layer")) {
       if (std::string_view(layer.attribute("type").value()) != "Const")
@@ -188,7 +189,7 @@ int32_t type_code(std::string_view name) {
   return found->second;
 }
 
-Model read_model(ByteSpan xml, const std::string& path) {
+Model read_model(ByteSpan xml, const ImportOptions& options) {
   const std::string text = decode_text(xml);
   pugi::xml_document document;
   const pugi::xml_parse_result parsed =
@@ -204,7 +205,7 @@ Model read_model(ByteSpan xml, const std::string& path) {
         "later",
         version);
   }
-  return Reader(net, path).model();
+  return Reader(net, options).model();
 }
 
 }  // namespace tegula::openvino

@@ -24,7 +24,7 @@ bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSe
   std::vector<Tensor> inputs;
   for (const int32_t index : indices) {
     inputs.push_back(model.declared(scope.graph, index));
-    inputs.back().alias = model.alias_of(index);
+    inputs.back().alias = first_name(model.signature().inputs, index);
   }
   const auto shapes = must(shapes_by_input(inputs, asked));
   bool has_free_batch = false;
@@ -46,10 +46,24 @@ bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSe
   return has_free_batch;
 }
 
+// A signature may list one tensor twice, or as an input too, each time under another name.
+Value under_next_name(const Value& output, int32_t index, Signature::Names& unused,
+                      Assembler& assembler) {
+  const auto [next, end] = unused.equal_range(index);
+  if (next == end) return output;
+  Value declared = output;
+  declared.alias = std::move(unused.extract(next).mapped());
+  if (declared.alias == output.alias) return output;
+  declared.name = declared.alias;
+  assembler.begin_layer(declared.name, "IDENTITY");
+  return assembler.computed(output, declared);
+}
+
 Graph translate(const ModelFile& model, const ImportOptions& options) {
   const Selection selection = select_operators(model, options.outputs);
   Translation translation(model, options.numerics);
-  Scope scope(translation, model.subgraph(0));
+  translation.size_trace = options.size_trace;
+  Scope scope(translation, model.main_graph());
   for (const int32_t index : selection.outputs) {
     ModelFile::expect_native_type(ModelFile::tensor(scope.graph, index));
     scope.exports[index];
@@ -67,6 +81,7 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
   }
 
   std::vector<Value> outputs;
+  Signature::Names unused_names = model.signature().outputs;
   for (const int32_t index : selection.outputs) {
     std::optional<Value>& output = scope.exports[index];
     if (!output) {  // No operator makes it, so it is a constant or a variable tensor.
@@ -74,11 +89,13 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
       scope.define(index, scope.value(index));
     }
     spend_on_copy(*output);
-    outputs.push_back(*output);
+    outputs.push_back(under_next_name(*output, index, unused_names, translation.assembler));
   }
   Graph graph = std::move(translation.assembler).finish(outputs);
   graph.has_free_batch = has_free_batch;
   graph.numerics = options.numerics;
+  graph.signature = model.signature().key;
+  graph.signatures = model.signature().all_keys;
   return graph;
 }
 
@@ -92,7 +109,7 @@ bool is_tflite(ByteSpan file) {
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   if (!is_tflite(file.span())) return fail("it is not a TFLite or Circle model");
   const Budget budget(std::ssize(file));
-  return catching([&] { return translate(ModelFile(file), options); });
+  return catching([&] { return translate(ModelFile(file, options.signature), options); });
 }
 
 }  // namespace tegula::tflite

@@ -87,7 +87,7 @@ std::string copy_of(const flatbuffers::String* text) {
   return flatbuffers::GetString(text);
 }
 
-ModelFile::ModelFile(const Bytes& bytes)
+ModelFile::ModelFile(const Bytes& bytes, const std::string& signature)
     : bytes_(bytes), is_circle_(flatbuffers::BufferHasIdentifier(bytes.data(), "CIR0")) {
   flatbuffers::Verifier verifier(
       bytes.data(), std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), 64, 1 << 24);
@@ -104,18 +104,7 @@ ModelFile::ModelFile(const Bytes& bytes)
   for (const file::Subgraph* graph : *model_->subgraphs()) {
     check_operator_count(operators += VectorLength(graph->operators()));
   }
-  read_aliases();
-}
-
-void ModelFile::read_aliases() {
-  for (size_t i = 0; i < VectorLength(model_->signatures()); ++i) {
-    const file::Signature& signature = *model_->signatures()->Get(i);
-    for (const auto* aliases : {signature.inputs(), signature.outputs()}) {
-      for (size_t j = 0; signature.subgraph() == 0 && j < VectorLength(aliases); ++j) {
-        aliases_.try_emplace(aliases->Get(j)->tensor(), aliases->Get(j)->name());
-      }
-    }
-  }
+  signature_ = choose_signature(*model_, signature);
 }
 
 const file::Subgraph& ModelFile::subgraph(int64_t index) const {
@@ -154,11 +143,6 @@ void ModelFile::expect_native_type(const file::Tensor& tensor) {
   if (tensor.type() != kFloat16Code && tensor.type() != kInt4Code) return;
   refuse("tensor '{}' enters or leaves the model as {}, which only weights may be",
          printable(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
-}
-
-std::string ModelFile::alias_of(int32_t index) const {
-  const auto found = aliases_.find(static_cast<uint32_t>(index));
-  return found != aliases_.end() ? copy_of(found->second) : "";
 }
 
 Bytes ModelFile::data_of(const file::Tensor& tensor, size_t alignment) const {

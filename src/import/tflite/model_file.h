@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "base/flatbuffer.h"
+#include "import/tflite/signatures.h"
 #include "import/value.h"
 #include "tflite_generated.h"
 
@@ -24,10 +23,13 @@ std::string copy_of(const flatbuffers::String* text);
 /// A verified TFLite or Circle file.
 class ModelFile {
  public:
-  explicit ModelFile(const Bytes& bytes);
+  /// `signature` is empty for the default one.
+  ModelFile(const Bytes& bytes, const std::string& signature);
 
   bool is_circle() const { return is_circle_; }
   const file::Subgraph& subgraph(int64_t index) const;
+  const Signature& signature() const { return signature_; }
+  const file::Subgraph& main_graph() const { return subgraph(signature_.subgraph); }
 
   /// Such as "CONV_2D", or a custom operator's own name.
   std::string name_of(const file::Operator& op) const;
@@ -39,9 +41,6 @@ class ModelFile {
   /// Refuses float16 and int4, which only constants may have.
   static void expect_native_type(const file::Tensor& tensor);
 
-  /// What a signature calls a tensor of the first subgraph, if anything.
-  std::string alias_of(int32_t index) const;
-
   /// A tensor as the file declares it, with no data. float16 is float32, and int4 is int8.
   Value declared(const file::Subgraph& graph, int32_t index) const;
 
@@ -49,13 +48,12 @@ class ModelFile {
   Value stored(const file::Subgraph& graph, int32_t index) const;
 
  private:
-  void read_aliases();
   Bytes data_of(const file::Tensor& tensor, size_t alignment) const;
 
   Bytes bytes_;
   bool is_circle_;
   const file::Model* model_;
-  std::map<uint32_t, const flatbuffers::String*> aliases_;  // By tensor.
+  Signature signature_;
 };
 
 }  // namespace tegula::tflite

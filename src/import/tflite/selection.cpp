@@ -18,13 +18,13 @@ Operators operators_of(const file::Subgraph& graph) {
 }
 
 int32_t tensor_named(const ModelFile& model, const std::string& name) {
-  const file::Subgraph& graph = model.subgraph(0);
+  const file::Subgraph& graph = model.main_graph();
   const auto count = static_cast<int32_t>(flatbuffers::VectorLength(graph.tensors()));
   for (int32_t index = 0; index < count; ++index) {
     if (ModelFile::tensor_name(graph, index) == name) return index;
   }
-  for (const int32_t index : copy_of(graph.outputs())) {
-    if (model.alias_of(index) == name) return index;
+  for (const auto& [index, alias] : model.signature().outputs) {
+    if (alias == name) return index;
   }
   throw Refusal{no_such_output(name)};
 }
@@ -93,7 +93,7 @@ void check_support(const ModelFile& model, const Operators& operators) {
     find_unsupported(model, *op, seen, unsupported);
     for (const int32_t index : copy_of(op->inputs())) {
       if (all_were_supported && !unsupported.empty() && computed.contains(index)) {
-        cut.push_back(ModelFile::tensor_name(model.subgraph(0), index));
+        cut.push_back(ModelFile::tensor_name(model.main_graph(), index));
       }
     }
     for (const int32_t index : copy_of(op->outputs())) computed.insert(index);
@@ -105,7 +105,7 @@ void check_support(const ModelFile& model, const Operators& operators) {
 }  // namespace
 
 Selection select_operators(const ModelFile& model, const std::vector<std::string>& outputs) {
-  const file::Subgraph& graph = model.subgraph(0);
+  const file::Subgraph& graph = model.main_graph();
   Selection selection{copy_of(graph.inputs()), operators_of(graph), copy_of(graph.outputs())};
   if (!outputs.empty()) {
     selection.outputs.clear();

@@ -91,7 +91,7 @@ void Scope::define(int32_t index, const Value& value) {
   Assembler& assembler = translation.assembler;
   if (const auto exported = exports.find(index); exported != exports.end()) {
     Value declared = translation.model.declared(graph, index);
-    declared.alias = translation.model.alias_of(index);
+    declared.alias = first_name(translation.model.signature().outputs, index);
     exported->second = assembler.computed(to_unsigned(value), declared);
     if (!value.is_unsigned && !value.is_constant()) return set(index, *exported->second);
   }
@@ -103,6 +103,22 @@ void Scope::run(const file::Operator& op) {
   const auto lowering = lowerings().find(translation.model.name_of(op));
   if (lowering == lowerings().end()) refuse("this operator is not supported");
   lowering->second(Operator(op, *this));
+  if (translation.size_trace != nullptr) trace_results(op);
+}
+
+void Scope::trace_results(const file::Operator& op) {
+  for (const int32_t index : copy_of(op.outputs())) {
+    const auto made = values_.find(index);
+    if (made == values_.end()) continue;
+    const Value result = made->second;
+    translation.size_trace->add(ModelFile::tensor_name(graph, index), result.shape, result, [&] {
+      std::vector<Value> operands;
+      for (const int32_t input : copy_of(op.inputs())) {
+        if (input >= 0) operands.push_back(value(input));
+      }
+      return operands;
+    });
+  }
 }
 
 std::vector<Value> Scope::call(int64_t subgraph, const std::vector<Value>& arguments) {

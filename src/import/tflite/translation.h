@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "import/assembler.h"
+#include "import/size_trace.h"
 #include "import/tflite/model_file.h"
 
 namespace tegula::tflite {
@@ -20,6 +21,7 @@ class Translation {
   const ModelFile& model;
   const Numerics numerics;
   Assembler assembler;
+  SizeTrace* size_trace = nullptr;
   bool is_initialising = false;
   /// Constants, by subgraph and index, so that each call of a subgraph shares them.
   std::map<std::pair<const file::Subgraph*, int32_t>, Value> constants;
@@ -62,6 +64,7 @@ class Scope {
 
  private:
   Value find(int32_t index);
+  void trace_results(const file::Operator& op);
 
   int depth_;
   std::unordered_map<int32_t, Value> values_;

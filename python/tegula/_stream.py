@@ -1,0 +1,48 @@
+"""The order of requests to a model with state."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeAlias
+
+# It is called when its turn comes, and gives what is to be called once the next turn may start.
+Request: TypeAlias = Callable[[], Callable[[], object]]
+
+
+class Stream:
+    """Gives one caller at a time the state, and queued requests their turns in the order sent."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._worker = ThreadPoolExecutor(1, "tegula request", self._mark_worker)
+        self._worker_id: int | None = None
+        self._last_queued: threading.Event | None = None
+        self._queueing = threading.Lock()
+
+    def queue(self, request: Request) -> None:
+        has_run = threading.Event()
+
+        def serve() -> None:
+            try:
+                with self._lock:
+                    report = request()
+            finally:
+                has_run.set()
+            report()
+
+        with self._queueing:
+            self._worker.submit(serve)
+            self._last_queued = has_run
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """After all that is queued. A callback goes first, since the queue waits for it."""
+        last = self._last_queued
+        if last is not None and threading.get_ident() != self._worker_id:
+            last.wait()
+        with self._lock:
+            yield
+
+    def _mark_worker(self) -> None:
+        self._worker_id = threading.get_ident()

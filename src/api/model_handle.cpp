@@ -1,0 +1,24 @@
+#include "api/model_handle.h"
+
+#include "api/boundary.h"
+
+using namespace tegula;
+
+tg_model::tg_model(std::shared_ptr<const Model> loaded, std::shared_ptr<const api::KeptSource> kept)
+    : model(std::move(loaded)), source(std::move(kept)) {
+  for (const std::string& key : model->graph().signatures) signatures.push_back(key.c_str());
+}
+
+Result<ContextOptions> tg_model::options_for(const tg_context_options* options) const {
+  TG_ASSIGN(const tg_context_options given, api::read_struct(options));
+  ContextOptions own{given.threads != 0 ? given.threads : 1,
+                     given.max_batch != 0 ? given.max_batch : 1};
+  if (own.max_batch <= 1 || !source) return own;
+  if (!has_proved_rows) {
+    const Status proof = source->prove_independent_rows(model->package());
+    if (!proof) return tl::unexpected(cannot_repeat(proof.error()));
+    has_proved_rows = true;
+  }
+  own.has_proved_rows = true;
+  return own;
+}

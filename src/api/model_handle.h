@@ -1,0 +1,39 @@
+#pragma once
+
+#include <tegula/tegula.h>
+
+#include "runtime/context.h"
+
+namespace tegula::api {
+
+/// A source model that leaves its batch open, kept with its weights files to be compiled again.
+class KeptSource {
+ public:
+  virtual ~KeptSource() = default;
+  virtual Result<Package> compile_for(const std::vector<Shape>& inputs) const = 0;
+  virtual Status prove_independent_rows(const Package& package) const = 0;
+};
+
+struct Opened {
+  Package package;
+  std::shared_ptr<const KeptSource> source;  ///< Null for a package, or a batch that is fixed.
+};
+
+/// Each library has its own: one compiles whatever it is given, and one only reads packages.
+/// `npu` is the target of the device that was asked for, or null.
+Result<Opened> open_package(const Bytes& file, const tg_source& source, const Target* npu);
+
+}  // namespace tegula::api
+
+struct tg_model {
+  tg_model(std::shared_ptr<const tegula::Model> loaded,
+           std::shared_ptr<const tegula::api::KeptSource> kept);
+
+  /// The proof that a batch needs takes several imports, so it is made only when one is asked for.
+  tegula::Result<tegula::ContextOptions> options_for(const tg_context_options* options) const;
+
+  std::shared_ptr<const tegula::Model> model;
+  std::shared_ptr<const tegula::api::KeptSource> source;
+  std::vector<const char*> signatures;
+  mutable std::atomic<bool> has_proved_rows = false;
+};
