@@ -12,6 +12,7 @@ import numpy as np
 import numpy.typing as npt
 import tensorflow as tf
 from keras import layers
+from metadata import with_metadata
 
 DATASET = Path("/usr/share/datasets/fashion-mnist")
 HERE = Path(__file__).parent
@@ -125,7 +126,7 @@ def main() -> None:
     single = build(batch=1)
     single.set_weights(model.get_weights())
     quantized = convert(single, images[:500])
-    (HERE / "fashion_float.tflite").write_bytes(convert(single, None))
+    (HERE / "fashion_float.tflite").write_bytes(with_metadata(convert(single, None)))
     (HERE / "fashion_int8.tflite").write_bytes(quantized)
     print(f"float accuracy {accuracy:.4f}")
     print(f"int8 accuracy {int8_accuracy(quantized, test_images, test_labels):.4f}")
