@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "compiler/passes.h"
+#include "graph/input_pixels.h"
+#include "graph/picture_axes.h"
 
 namespace tegula {
 namespace {
@@ -54,9 +56,15 @@ void strip_wrappers(Graph& graph) {
     ++uses[inner].ports;
     loses_maker[wrapper.outputs[0]] = true;
   };
-  for (TensorId& input : graph.inputs) {
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    TensorId& input = graph.inputs[i];
     const Uses own = uses[input];
-    if (own.readers == 1) strip(*own.last_reader, input, own.last_reader->outputs[0]);
+    if (own.readers != 1 || !converts(graph, *own.last_reader)) continue;
+    // A picture must still give what it did through the wrapper.
+    if (picture_axes(graph.tensors[input].shape)) {
+      set_pixel_convention(graph, i, pixel_convention_of(graph, i));
+    }
+    strip(*own.last_reader, input, own.last_reader->outputs[0]);
   }
   for (TensorId& output : graph.outputs) {
     const Uses own = uses[output];

@@ -1,2 +1,2 @@
 tegula_library(graph SOURCES builder.cpp copies.cpp graph.cpp infer.cpp needed.cpp numerics.cpp quantization.cpp
-                             samples.cpp validate.cpp USES base embedded)
+                             input_pixels.cpp picture_axes.cpp samples.cpp validate.cpp USES base embedded)

@@ -5,7 +5,7 @@ add_subdirectory(onnx)
 add_subdirectory(openvino)
 
 set(sources
-  import.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
+  import.cpp metadata.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
   samples.cpp selection.cpp sparsity.cpp translation.cpp
   ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp
   ops/fixed_point.cpp ops/indexing.cpp ops/layout.cpp ops/lstm.cpp ops/normalization.cpp
@@ -14,5 +14,6 @@ set(sources
 list(TRANSFORM sources PREPEND tflite/)
 tegula_library(import_tflite SOURCES ${sources} USES import)
 tegula_schema(import_tflite tflite/tflite.fbs)
+tegula_schema(import_tflite tflite/metadata.fbs)
 # Otherwise reading a FlexBuffer needs more of FlatBuffers than its headers.
 target_compile_definitions(tegula_import_tflite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

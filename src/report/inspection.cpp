@@ -2,6 +2,8 @@
 
 #include "backends/mcu/program.h"
 #include "base/text.h"
+#include "graph/input_pixels.h"
+#include "graph/picture_axes.h"
 #include "isa/disassemble.h"
 #include "package/layer_map.h"
 #include "report/json.h"
@@ -68,6 +70,44 @@ Status disassemble(const NpuProgram& program, const Graph& graph, std::vector<st
   return {};
 }
 
+constexpr std::array kResizingNames = {"stretch", "pad", "crop", "none"};
+
+// For an input that can take pictures, if the model says anything about them.
+std::optional<PixelConvention> shown_pixels(const Graph& graph, size_t input) {
+  const bool is_stored =
+      !graph.pixel_conventions.empty() && graph.pixel_conventions[input] != PixelConvention();
+  if (!is_stored && !picture_axes(graph.tensors[graph.inputs[input]].shape)) return std::nullopt;
+  const PixelConvention pixels = pixel_convention_of(graph, input);
+  return pixels != PixelConvention() ? std::optional(pixels) : std::nullopt;
+}
+
+Json pixels_as_json(const Graph& graph) {
+  Json list = Json::array();
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const std::optional<PixelConvention> pixels = shown_pixels(graph, i);
+    if (!pixels) continue;
+    list.push_back({{"input", i},
+                    {"mean", pixels->mean},
+                    {"std", pixels->deviation},
+                    {"bgr", pixels->bgr},
+                    {"resize", kResizingNames[static_cast<size_t>(pixels->resize)]}});
+  }
+  return list;
+}
+
+std::string pixels_as_lines(const Graph& graph) {
+  std::string lines;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const std::optional<PixelConvention> pixels = shown_pixels(graph, i);
+    if (!pixels) continue;
+    lines += fmt::format(
+        "a picture for {}: {}{}; resizing: {}\n", quoted_names(graph, {&graph.inputs[i], 1}),
+        pixels->mean.empty() ? "needs --pixels" : describe_scaling(*pixels),
+        pixels->bgr ? "; B, G, R" : "", kResizingNames[static_cast<size_t>(pixels->resize)]);
+  }
+  return lines;
+}
+
 Json to_json(const Graph& graph, const std::vector<TensorId>& ids) {
   Json list = Json::array();
   for (const TensorId id : ids) {
@@ -90,6 +130,7 @@ Json to_json(const Facts& facts) {
                {"weight_bytes", facts.weight_bytes},
                {"target", facts.target},
                {"numerics", name_of(graph.numerics)},
+               {"pixels", pixels_as_json(graph)},
                {"layers", Json::array()}};
   for (const ShapeGroup& group : facts.package.groups) {
     json["groups"].push_back({{"inputs", to_json(group.graph, group.graph.inputs)},
@@ -145,6 +186,7 @@ std::string to_tables(const Facts& facts) {
       "{}\n{}\nnumerics: {}\nMACs: {}\nweights: {} bytes\nactivations: {} bytes on the host\n",
       tensors.render(), layers.render(), name_of(graph.numerics), with_commas(total),
       with_commas(facts.weight_bytes), with_commas(facts.host_bytes));
+  text += pixels_as_lines(graph);
   if (facts.programs.empty()) return text;
   text += fmt::format(
       "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",

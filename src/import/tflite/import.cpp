@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/tflite/metadata.h"
 #include "import/tflite/ops/table.h"
 #include "import/tflite/selection.h"
 
@@ -77,6 +78,7 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
     outputs.push_back(*output);
   }
   Graph graph = std::move(translation.assembler).finish(outputs);
+  add_pixel_conventions(model, scope.graph, selection.inputs, graph);
   graph.has_free_batch = has_free_batch;
   graph.numerics = options.numerics;
   return graph;

@@ -27,6 +27,7 @@ class ModelFile {
   explicit ModelFile(const Bytes& bytes);
 
   bool is_circle() const { return is_circle_; }
+  const Bytes& bytes() const { return bytes_; }
   const file::Subgraph& subgraph(int64_t index) const;
 
   /// Such as "CONV_2D", or a custom operator's own name.
