@@ -17,7 +17,8 @@ struct Options {
   std::string signature;
   std::vector<std::string> outputs;
   bool wants_int8_io = false;
-  std::optional<std::string> calibration;  ///< Set to quantize, by the samples in that folder.
+  std::optional<std::string> calibration;   ///< Set to quantize, by the samples in that folder.
+  std::optional<double> max_error_percent;  ///< At any output, once quantized.
   std::optional<int> device;
   bool prefers_npu = false;  ///< For a source model, where no backends are given.
   int threads = 1;

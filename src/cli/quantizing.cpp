@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/calibration.h"
+#include "cli/session.h"
 #include "report/json.h"
 #include "report/table.h"
 
@@ -22,16 +23,58 @@ void show_progress(int64_t done, int64_t all) {
              is_terminal && done < all ? "" : "\n");
 }
 
+std::string percent(double share) {
+  return std::isfinite(share) ? fmt::format("{:.2f}%", 100 * share) : "NaN or infinite";
+}
+
+// A layer that gives NaN from the quantized values before it may do well on the float model's.
+std::string worst_layers(LayerErrors layers) {
+  constexpr size_t kMostNamed = 5;
+  std::string text;
+  const auto is_finite = [](const quantize::LayerError& row) { return std::isfinite(row.total); };
+  if (const auto first = std::ranges::find_if_not(layers, is_finite); first != layers.end()) {
+    text = fmt::format("NaN or an infinity first comes from {}.\n", describe(first->layer));
+  }
+  std::erase_if(layers, [](const quantize::LayerError& row) { return !std::isfinite(row.own); });
+  std::ranges::stable_sort(layers, std::greater(), &quantize::LayerError::own);
+  layers.resize(std::min(layers.size(), kMostNamed));
+  if (!layers.empty()) text += "The layers that add the most error:\n";
+  for (const quantize::LayerError& row : layers) {
+    text += fmt::format("  {:>8}  {}\n", percent(row.own), describe(row.layer));
+  }
+  return text;
+}
+
+Status check_outputs(const quantize::Errors& errors, const Options& options) {
+  if (errors.outputs.empty()) return {};
+  const quantize::OutputError& worst =
+      *std::ranges::max_element(errors.outputs, {}, &quantize::OutputError::error);
+  const double limit = options.max_error_percent.value_or(100 * quantize::kUsualErrorLimit);
+  const std::string finding = fmt::format("the error of output '{}' in int8 is {}",
+                                          printable(worst.name), percent(worst.error));
+  if (100 * worst.error <= limit) {
+    note(finding + (errors.outputs.size() > 1 ? ", the most of any output" : ""));
+    return {};
+  }
+  return fail(
+      "quantizing ruins the model: {}, past the limit of {:g}%.\n{}Check that the samples are "
+      "like real inputs and scaled as in training, or keep the model in float. To accept this "
+      "error, pass --max-error {:.0f}",
+      finding, limit, worst_layers(errors.layers), std::ceil(100 * worst.error));
+}
+
 }  // namespace
 
 Result<LayerErrors> quantize_graph(Graph& graph, const Options& options) {
   TG_ASSIGN(const auto samples, read_samples(*options.calibration, graph, options.input_options));
-  return quantize::to_int8(graph, samples, {options.threads, show_progress});
+  TG_ASSIGN(quantize::Errors errors,
+            quantize::to_int8(graph, samples, {options.threads, show_progress}));
+  TG_TRY(check_outputs(errors, options));
+  return std::move(errors.layers);
 }
 
 std::string error_table(const LayerErrors& errors) {
   if (errors.empty()) return "The samples gave only zeros, so no error can be stated.\n";
-  const auto percent = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
   const quantize::LayerError& worst =
       *std::ranges::max_element(errors, {}, &quantize::LayerError::own);
   report::Table table({"layer", "op", "type", ">own error", ">total error", ""});

@@ -7,7 +7,8 @@ namespace tegula::cli {
 
 using LayerErrors = std::vector<quantize::LayerError>;
 
-/// By the samples that the options name, with a progress bar on standard error.
+/// By the samples that the options name, with a progress bar on standard error. It fails if an
+/// output is further off than they accept.
 Result<LayerErrors> quantize_graph(Graph& graph, const Options& options);
 
 /// It points at the layer that adds the most.

@@ -2,6 +2,7 @@ tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into
                                 fuse_padding.cpp partition.cpp pins.cpp prune.cpp share_constants.cpp
                                 source.cpp strip_wrappers.cpp support.cpp
                USES package cpu mcu npu_compile opencl import_onnx import_openvino import_tflite)
-tegula_library(quantize SOURCES quantize/plan.cpp quantize/quantize.cpp quantize/rewrite.cpp
+tegula_library(quantize SOURCES quantize/output_error.cpp
+                                quantize/plan.cpp quantize/quantize.cpp quantize/rewrite.cpp
                                 quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp
                USES compiler)

@@ -1,6 +1,7 @@
 #include "compiler/quantize/quantize.h"
 
 #include "compiler/passes.h"
+#include "compiler/quantize/output_error.h"
 #include "compiler/quantize/rewrite.h"
 #include "compiler/quantize/tracer.h"
 #include "embedded/rounding.h"
@@ -11,15 +12,6 @@ namespace {
 
 // Errors settle long before ranges do.
 constexpr size_t kMostSamplesCompared = 64;
-
-struct Difference {
-  double squared_error = 0;
-  double squared_value = 0;
-
-  double relative() const {
-    return squared_error > 0 ? std::sqrt(squared_error / std::max(squared_value, 1e-30)) : 0;
-  }
-};
 
 // Runs an int8 graph after the float one, and adds up how far each tensor is from that one's.
 class Comparison {
@@ -53,12 +45,8 @@ class Comparison {
       const std::span steps = tracer_.values<int8_t>(node.outputs[0]);
       Difference sums = differences_[*original];
       for (size_t i = 0; i < wanted.size(); ++i) {
-        const double error =
-            (is_float ? reals[i] : tg_dequantize(steps[i], tensor.scale, tensor.zero_point)) -
-            wanted[i];
-        if (!std::isfinite(error)) continue;
-        sums.squared_error += error * error;
-        sums.squared_value += double{wanted[i]} * wanted[i];
+        sums.add(is_float ? reals[i] : tg_dequantize(steps[i], tensor.scale, tensor.zero_point),
+                 wanted[i]);
       }
       differences_[*original] = sums;
       if (!is_replaced_[*original]) return;
@@ -70,10 +58,12 @@ class Comparison {
 
   const Difference& of(TensorId original) const { return differences_[original]; }
 
-  double at_outputs() const {
-    double sum = 0;
-    for (const TensorId id : graph_.outputs) sum += of(id).relative();
-    return sum;
+  std::vector<OutputError> at_outputs(const Graph& source, const OutputJudge& judge) const {
+    std::vector<OutputError> errors;
+    for (const TensorId output : source.outputs) {
+      errors.push_back({source.tensors[output].name, judge.error_of(output, differences_)});
+    }
+    return errors;
   }
 
  private:
@@ -150,7 +140,7 @@ std::vector<LayerError> by_layer(const Graph& graph, const Int8Graph& int8, cons
   std::vector<std::optional<LayerError>> rows(graph.layers.size());
   for (const Node& node : graph.nodes) {
     const TensorId id = node.outputs[0];
-    if (total.of(id).squared_value == 0) continue;
+    if (!total.of(id).has_values()) continue;
     rows[node.layer] = {graph.layers[node.layer], int8.counterparts[id] != id,
                         own.of(id).relative(), total.of(id).relative()};
   }
@@ -161,8 +151,25 @@ std::vector<LayerError> by_layer(const Graph& graph, const Int8Graph& int8, cons
   return errors;
 }
 
+// Lower is better. Staying within the usual limit counts first.
+std::pair<bool, double> rank_of(std::span<const OutputError> outputs) {
+  std::pair rank{false, 0.0};
+  for (const OutputError& output : outputs) {
+    rank = {rank.first || output.error > kUsualErrorLimit, rank.second + output.error};
+  }
+  return rank;
+}
+
+bool are_all_zero(std::span<const Sample> samples) {
+  const auto is_zero = [](const Bytes& bytes) {
+    return std::ranges::count(bytes.span(), 0) == std::ssize(bytes);
+  };
+  return std::ranges::all_of(
+      samples, [&](const Sample& sample) { return std::ranges::all_of(sample, is_zero); });
+}
+
 Result<Graph> calibrated(const Graph& graph, std::span<const Sample> samples,
-                         const Settings& settings, std::vector<LayerError>& errors) {
+                         const Settings& settings, Errors& errors) {
   Calibration calibration(graph, samples, settings);
   TG_ASSIGN(const std::vector<Statistics> statistics, calibration.statistics());
   const Plan plan = plan_for(graph, statistics, Clipping::kNone);
@@ -174,17 +181,19 @@ Result<Graph> calibrated(const Graph& graph, std::span<const Sample> samples,
   Comparison whole = calibration.comparison(candidates[0]);
   Comparison clipped = calibration.comparison(candidates[1]);
   TG_TRY(calibration.compare({&whole, &clipped}));
-  const size_t best = clipped.at_outputs() < whole.at_outputs() ? 1 : 0;
+  const OutputJudge judge(graph, statistics);
+  const size_t best =
+      rank_of(clipped.at_outputs(graph, judge)) < rank_of(whole.at_outputs(graph, judge)) ? 1 : 0;
   Comparison own = calibration.comparison(candidates[best], true);
   TG_TRY(calibration.compare({&own}));
-  errors = by_layer(graph, candidates[best], own, best == 0 ? whole : clipped);
+  const Comparison& total = best == 0 ? whole : clipped;
+  errors = {by_layer(graph, candidates[best], own, total), total.at_outputs(graph, judge)};
   return std::move(candidates[best].graph);
 }
 
 }  // namespace
 
-Result<std::vector<LayerError>> to_int8(Graph& graph, std::span<const Sample> samples,
-                                        const Settings& settings) {
+Result<Errors> to_int8(Graph& graph, std::span<const Sample> samples, const Settings& settings) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
         return (std::holds_alternative<Convolution>(node.op) ||
                 std::holds_alternative<MatMul>(node.op)) &&
@@ -194,10 +203,14 @@ Result<std::vector<LayerError>> to_int8(Graph& graph, std::span<const Sample> sa
                 "it has no float convolution or matrix product to quantize; if it is quantized "
                 "already, leave out --quantize");
   }
+  if (are_all_zero(samples)) {
+    return fail(Cause::kBadArgument,
+                "the samples hold only zeros, which show no range; calibrate with real inputs");
+  }
   fold_into_producers(graph, LoneScales::kMakeConvolutions);
   fuse_padding(graph);
   prune_tensors(graph);
-  std::vector<LayerError> errors;
+  Errors errors;
   TG_ASSIGN(graph, calibrated(graph, samples, settings, errors));
   return errors;
 }

@@ -17,6 +17,20 @@ struct LayerError {
   double total = 0;  ///< With all that earlier layers have added.
 };
 
+/// As `OutputJudge` gives it.
+struct OutputError {
+  std::string name;
+  double error = 0;
+};
+
+/// Past this at any output, a model is taken to be ruined. docs/quantization.md has the evidence.
+inline constexpr double kUsualErrorLimit = 0.3;
+
+struct Errors {
+  std::vector<LayerError> layers;
+  std::vector<OutputError> outputs;
+};
+
 struct Settings {
   int threads = 1;
   std::function<void(int64_t done, int64_t all)> on_progress = [](int64_t, int64_t) {};
@@ -24,7 +38,7 @@ struct Settings {
 
 /// Makes the float layers int8 that gain from it, with a scale for each channel of the weights.
 /// Inputs, outputs and states stay float.
-Result<std::vector<LayerError>> to_int8(Graph& graph, std::span<const Sample> samples,
-                                        const Settings& settings = {});
+Result<Errors> to_int8(Graph& graph, std::span<const Sample> samples,
+                       const Settings& settings = {});
 
 }  // namespace tegula::quantize
