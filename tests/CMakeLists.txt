@@ -23,7 +23,7 @@ add_executable(tegula_tests
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
   import/bad_models_test.cpp import/onnx_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp compiler/passes_test.cpp io/picture_test.cpp
-  io/input_test.cpp isa/isa_test.cpp package/package_test.cpp
+  io/input_test.cpp io/labels_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
   target/target_file_test.cpp)
 # It takes in every name of `isa`, some of which primitives have too.

@@ -1,4 +1,4 @@
-tegula_library(cli SOURCES calibration.cpp inputs.cpp quantizing.cpp session.cpp
+tegula_library(cli SOURCES calibration.cpp inputs.cpp output_names.cpp quantizing.cpp session.cpp
                USES quantize io report PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(tegula analysis_commands.cpp main.cpp model_commands.cpp model_layers.cpp parser.cpp

@@ -1,7 +1,6 @@
-#include <filesystem>
-
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/output_names.h"
 #include "cli/parser.h"
 #include "cli/session.h"
 #include "cli/stopwatch.h"
@@ -28,11 +27,7 @@ struct OwnOptions {
 };
 
 Result<std::string> compile_command(const Options& options, const OwnOptions& own) {
-  if (std::error_code ignored; std::filesystem::equivalent(options.model, own.output, ignored) &&
-                               !is_package(read_file(options.model).value_or(Bytes()).span())) {
-    return fail("{}: the package would overwrite its source model; give -o another name",
-                own.output);
-  }
+  TG_TRY(check_output_file("-o", own.output, OutputKind::kPackage, options));
   LayerErrors errors;
   TG_ASSIGN(const Package package, open_package(options, &errors));
   note_fallbacks(package);

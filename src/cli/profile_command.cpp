@@ -1,9 +1,11 @@
 #include <filesystem>
+#include <set>
 
 #include "base/file.h"
 #include "base/file_set.h"
 #include "base/text.h"
 #include "cli/analysis.h"
+#include "cli/output_names.h"
 #include "cli/session.h"
 #include "report/profile_files.h"
 
@@ -13,10 +15,15 @@ namespace {
 constexpr int64_t kMaxProfileBytes = 1 << 30;
 
 Status check_files(const Options& options, const ProfileOptions& own) {
+  if (own.html) TG_TRY(check_output_file("--html", *own.html, OutputKind::kPage, options));
+  if (own.trace) TG_TRY(check_output_file("--trace", *own.trace, OutputKind::kTrace, options));
+  if (own.csv) TG_TRY(check_output_file("--csv", *own.csv, OutputKind::kTable, options));
+  std::set<std::filesystem::path> written;
   for (const std::optional<std::string>& path : {own.html, own.trace, own.csv}) {
-    if (std::error_code ignored;
-        path && std::filesystem::equivalent(*path, options.model, ignored)) {
-      return fail("{}: the report would overwrite the model; give it another name", *path);
+    std::error_code ignored;
+    if (!path || std::filesystem::is_other(*path, ignored)) continue;
+    if (!written.insert(resolved_path(*path)).second) {
+      return fail("{}: one report would overwrite another; give each its own name", *path);
     }
   }
   return {};

@@ -1,9 +1,9 @@
-#include <algorithm>
 #include <set>
 
 #include "base/file.h"
 #include "cli/analysis.h"
 #include "cli/model_layers.h"
+#include "cli/output_names.h"
 #include "io/labels.h"
 #include "io/npy.h"
 #include "verify/dump_files.h"
@@ -15,19 +15,11 @@ constexpr int64_t kMaxLabelFileBytes = 64 << 20;
 
 Result<std::vector<std::string>> read_labels(const std::string& path, const Graph& graph) {
   TG_ASSIGN(const Bytes file, read_file(path, kMaxLabelFileBytes));
-  std::vector<std::string> labels = parse_labels(file.span());
-  const auto has_output_of = [&](int64_t count) {
-    return std::ranges::any_of(graph.outputs,
-                               [&](TensorId id) { return graph.tensors[id].elements() == count; });
-  };
-  if (has_output_of(std::ssize(labels))) return labels;
-  if (has_output_of(std::ssize(labels) - 1) && labels[0].ends_with("background")) {
-    note(path + ": the model has one class fewer, so the background label is left out");
-    labels.erase(labels.begin());
-    return labels;
-  }
-  return fail("{}: it has {} labels, but output 0 has {} values; give one label per line and class",
-              path, labels.size(), graph.tensors[graph.outputs[0]].elements());
+  std::vector<int64_t> class_counts;
+  for (const TensorId id : graph.outputs) class_counts.push_back(graph.tensors[id].elements());
+  TG_ASSIGN(Labels labels, about(path, parse_labels(file.span(), class_counts)));
+  if (!labels.note.empty()) note(path + ": " + labels.note);
+  return std::move(labels.by_class);
 }
 
 Status add_outputs(std::span<const Tensor> results, const std::string& folder, FileSet& files) {
@@ -62,6 +54,8 @@ Status add_layers(const Options& options, const Session& session, const std::str
 }  // namespace
 
 Result<Answer> run_command(const Options& options, const RunOptions& own, report::Format format) {
+  if (own.output) TG_TRY(check_output_folder("-o", *own.output));
+  if (own.dump) TG_TRY(check_output_folder("--dump", *own.dump));
   TG_ASSIGN(const Session session, open_session(options));
   std::vector<std::string> labels;
   if (own.labels) {

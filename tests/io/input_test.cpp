@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "io/labels.h"
 #include "support/harness.h"
 
 namespace tegula::testing {
@@ -94,17 +93,21 @@ TEST(Input, WideValuesAreNarrowedOnlyWhereTheyFit) {
             Buffer(4, 255));
 }
 
-TEST(Input, FloatsAreQuantizedAndClippingIsReported) {
+TEST(Input, FloatsAreQuantizedAndClippedMuchOnlyOnRequest) {
   // The halves 1 and -65504.
-  const Input input =
-      must(read_input(npy("<f2", "2", "\0\x3C\xFF\xFB"s), {DType::kInt16, {2}, 0.25}));
-  EXPECT_EQ(input.bytes, (Buffer{4, 0, 0, 0x80}));
-  EXPECT_THAT(join(input.warnings, ""), ::testing::StartsWith("50% of input values clipped"));
+  const Bytes file = npy("<f2", "2", "\0\x3C\xFF\xFB"s);
+  EXPECT_THAT(error_of(read_input(file, {DType::kInt16, {2}, 0.25})),
+              AllOf(HasSubstr("50% of its values are outside"), HasSubstr("--clip")));
+  EXPECT_EQ(must(read_input(file, {DType::kInt16, {2}, 0.25}, {.may_clip = true})).bytes,
+            (Buffer{4, 0, 0, 0x80}));
+  // Only 32 past the range.
+  EXPECT_EQ(must(read_input(file, {DType::kInt16, {2}, 1.998046875})).bytes,
+            (Buffer{1, 0, 0, 0x80}));
 }
 
 TEST(Input, Uint8ForInt8IsPixelsOrRawAsTheUserSays) {
   const Bytes file = npy("|u1", "2", "\1\xFF");
-  const InputSpec spec{DType::kInt8, {2}, 1};
+  const InputSpec spec{DType::kInt8, {2}};
   EXPECT_THAT(error_of(read_input(file, spec)),
               AllOf(HasSubstr("--input-as pixels"), HasSubstr("--input-as raw")));
   EXPECT_EQ(must(read_input(file, spec, {.meaning = Meaning::kPixels})).bytes, (Buffer{129, 127}));
@@ -118,8 +121,8 @@ TEST(Input, RawBytesNeedANameOrAnOptionAndTheRightSize) {
             "BM3456");
   EXPECT_THAT(error_of(read_input(file, {DType::kFloat32, {6}}, {}, "a.bin")),
               HasSubstr("it has 6 bytes, but 6 float32 needs 24"));
-  EXPECT_EQ(must(read_input(file_of("\xFF"), {DType::kFloat32, {1}}, {.meaning = Meaning::kPixels},
-                            "a.bin"))
+  EXPECT_EQ(must(read_input(file_of("\xFF"), {DType::kFloat32, {1}},
+                            {.deviation = {255}, .meaning = Meaning::kPixels}, "a.bin"))
                 .bytes,
             (Buffer{0, 0, 0x80, 0x3F}));
 }
@@ -149,15 +152,6 @@ TEST(Input, ResizingIsBilinearAboutPixelCentres) {
   EXPECT_EQ(
       must(read_input(file_of("P5 2 2 255\n\0\x0A\x14\x1E"s), {DType::kUInt8, {1, 1, 1, 1}})).bytes,
       Buffer{15});
-}
-
-TEST(Labels, AFileFromAnyEditorReadsAsACleanOne) {
-  for (const char* text : {"a cat\ndog\n",
-                           "\xEF\xBB\xBF"
-                           "a cat\r\ndog",
-                           "\n a cat \r\r\tdog\n\n"}) {
-    EXPECT_THAT(parse_labels(as_bytes(text)), ::testing::ElementsAre("a cat", "dog"));
-  }
 }
 
 TEST(Files, AFailedWriteLeavesNothingBehind) {
