@@ -1,7 +1,4 @@
-#include <cmath>
-
 #include "base/program.h"
-#include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/parser.h"
 
@@ -19,16 +16,6 @@ Command with(std::shared_ptr<Own> own,
   };
 }
 
-Result<double> parse_amount(const std::string& text, std::string_view unit) {
-  char* end = nullptr;
-  const double amount = std::strtod(text.c_str(), &end);
-  if (end != text.c_str() && (*end == '\0' || end == unit) && std::isfinite(amount) &&
-      amount >= 0) {
-    return amount;
-  }
-  return fail("'{}' is not a number from 0 up", printable(text));
-}
-
 template <typename Field>
 CLI::Option* add_amount(CLI::App& app, const char* name, Field& field, std::string_view unit,
                         const char* help) {
@@ -43,7 +30,8 @@ void add_run(Parser& parser) {
   CLI::App* app = parser.add_with_inputs("run", "Run a model", with(own, run_command));
   app->get_option("--input")->required();
   app->add_option("-o,--output", own->output, "Write output_<i>.npy files there")->type_name("DIR");
-  app->add_option("--labels", own->labels, "Print the top classes; one label per line")
+  app->add_option("--labels", own->labels,
+                  "Print the top classes; a line for each, with or without its index")
       ->type_name("FILE");
   app->add_option("--dump", own->dump, "Write every layer's output there")->type_name("DIR");
 }

@@ -9,6 +9,7 @@
 #include "cli/session.h"
 #include "io/npy.h"
 #include "io/picture.h"
+#include "io/pixels.h"
 
 namespace tegula::cli {
 namespace {
@@ -52,8 +53,11 @@ bool belongs_to(const fs::path& path, const Graph& graph, size_t input) {
 // The files of one input. A row is one step along its first axis, and a sample as many as it has.
 class Rows {
  public:
-  Rows(const Tensor& input, const InputOptions& options)
-      : input_(input), options_(options), row_(spec_of(input, 1)) {
+  Rows(const Graph& graph, size_t input, const InputOptions& options)
+      : input_(graph.tensors[graph.inputs[input]]),
+        options_(options),
+        whole_(spec_of(graph, input, 1)),
+        row_(whole_) {
     if (!row_.shape.empty()) per_sample_ = std::exchange(row_.shape[0], 1);
   }
 
@@ -74,12 +78,15 @@ class Rows {
 
   int64_t samples() const { return divide_up(count_, per_sample_); }
 
+  // Of the samples that have been taken.
+  bool had_pixels() const { return had_pixels_; }
+
   // Arrays of other shapes may be labels, or belong to another shape group.
   Status report_misfits() const {
     if (misfits_.empty()) return {};
     TG_ASSIGN(const Bytes content, map_file(misfits_[0]));
     const Result<Input> read =
-        about(misfits_[0], read_input(content, spec_of(input_, 1), options_, misfits_[0]));
+        about(misfits_[0], read_input(content, whole_, options_, misfits_[0]));
     if (count_ == 0) return read.map([](const Input& /*unused*/) {});
     note(fmt::format("{}{}: left out, since input '{}' has another shape", printable(misfits_[0]),
                      misfits_.size() > 1 ? fmt::format(" and {} more", misfits_.size() - 1) : "",
@@ -142,12 +149,14 @@ class Rows {
     }
     if (!read.warnings.empty() && !std::exchange(has_warned_, true))
       note(fmt::format("{}: {}", file.path, read.warnings[0]));
+    had_pixels_ = had_pixels_ || read.is_from_pixels;
     content_ = std::move(read.bytes);
     return {};
   }
 
   const Tensor& input_;
   const InputOptions& options_;
+  InputSpec whole_;
   InputSpec row_;
   int64_t per_sample_ = 1;
   std::vector<File> files_;
@@ -156,11 +165,46 @@ class Rows {
   const File* open_ = nullptr;
   std::vector<uint8_t> content_;
   bool has_warned_ = false;
+  bool had_pixels_ = false;
 };
+
+float largest_magnitude(std::span<const quantize::Sample> samples, size_t input) {
+  float largest = 0;
+  for (const quantize::Sample& sample : samples) {
+    for (const float value : sample[input].as<float>())
+      largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+// Where all samples are arrays of values, the options describe the pictures that those came from.
+Status remember_conventions(Graph& graph, std::span<const quantize::Sample> samples,
+                            const std::vector<bool>& had_pixels, const InputOptions& options) {
+  const bool describes_arrays = std::ranges::count(had_pixels, true) == 0 &&
+                                (options.normalizes() || options.bgr || options.resize);
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const InputSpec spec = spec_of(graph, i, 1);
+    const PixelConvention chosen = chosen_convention(spec, options);
+    const std::optional<PictureAxes> axes = picture_axes(spec.shape);
+    if (!had_pixels[i] && !(describes_arrays && axes && spec.type == DType::kFloat32)) continue;
+    if (!had_pixels[i] && options.normalizes()) {
+      if (!check_convention(chosen, axes->channels)) continue;
+      const auto [low, high] = real_range(chosen);
+      if (const float largest = largest_magnitude(samples, i); largest > 2 * std::max(-low, high)) {
+        return fail(
+            "its arrays are read by value and reach {:.4g}, but the options say that {}; pass "
+            "--input-as pixels if they hold pixels",
+            largest, describe_scaling(chosen));
+      }
+    }
+    set_pixel_convention(graph, i, chosen);
+  }
+  return {};
+}
 
 }  // namespace
 
-Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, const Graph& graph,
+Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, Graph& graph,
                                                    const InputOptions& options) {
   std::error_code ignored;
   const bool is_one_file = fs::is_regular_file(folder, ignored);
@@ -169,10 +213,11 @@ Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, co
   int64_t bytes = 1;
   for (const TensorId id : graph.inputs) bytes += graph.tensors[id].bytes();
   std::vector<quantize::Sample> samples;
+  std::vector<bool> had_pixels;
   int64_t count = 0;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Tensor& input = graph.tensors[graph.inputs[i]];
-    Rows rows(input, options);
+    Rows rows(graph, i, options);
     for (const fs::path& path : paths) {
       if (belongs_to(path, graph, i)) TG_TRY(rows.add(is_one_file ? path : folder / path));
     }
@@ -194,7 +239,9 @@ Result<std::vector<quantize::Sample>> read_samples(const std::string& folder, co
     for (int64_t s = 0; s < std::ssize(samples); ++s) {
       TG_ASSIGN(samples[s].emplace_back(), rows.sample(s * count / std::ssize(samples)));
     }
+    had_pixels.push_back(rows.had_pixels());
   }
+  TG_TRY(about(folder, remember_conventions(graph, samples, had_pixels, options)));
   if (std::ssize(samples) < count)
     note(fmt::format("{}: {} of its {} samples are used, evenly spread", folder, samples.size(),
                      count));

@@ -1,5 +1,6 @@
 // Takes the flags of CoreDLA's splitter, and hands over to `tegula split` beside it.
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
 #include <map>
@@ -21,9 +22,11 @@ run on CoreDLA hardware.
   -cm MODEL          A .tgl package or a source model
   -i FILE            A picture, an array or raw bytes; of a folder, its first file. With several
                      inputs, FILE,FILE. Default: seeded random values
-  -bgr               The model takes its channels as B, G, R
-  -resize_type WORD  resize (the default) stretches a picture; pad_resize keeps its proportions
+  -bgr, -nobgr       The model takes its channels as B, G, R, or as R, G, B
+  -resize_type WORD  resize stretches a picture; pad_resize first pads it to a black square
   -bin_data          The files hold the inputs' stored values
+
+Pixels are fed as 0 to 255, stretched and as R, G, B, unless the model or package says otherwise.
 
 Accepted and not needed: -plugins FILE, -folding_option N, -fold_preprocessing,
 -enable_early_access.
@@ -47,8 +50,23 @@ const std::map<std::string, bool, std::less<>>& known_flags() {
 
 using Flags = std::map<std::string, std::string>;
 
-// As gflags reads them: one dash or two, and a value after a space or `=`. A switch that is off is
-// left out.
+bool is_on(const Flags& flags, const std::string& name) {
+  return flags.contains(name) && flags.at(name) == "true";
+}
+
+Result<bool> truth_of(std::string value) {
+  for (char& c : value) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
+  for (const char* word : {"true", "t", "yes", "y", "1"}) {
+    if (value == word) return true;
+  }
+  for (const char* word : {"false", "f", "no", "n", "0"}) {
+    if (value == word) return false;
+  }
+  return fail("it is true or false, not '{}'", printable(value));
+}
+
+// As gflags reads them: one dash or two, a value after a space or `=`, and `no` before a switch to
+// turn it off. A switch becomes "true" or "false".
 Result<Flags> parse(std::span<char*> words) {
   Flags flags;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -56,21 +74,20 @@ Result<Flags> parse(std::span<char*> words) {
     const size_t dashes = word.starts_with("--") ? 2 : word.starts_with('-') ? 1 : 0;
     const size_t sign = word.find('=');
     const std::string name = word.substr(0, sign).substr(dashes);
-    const auto flag = known_flags().find(name);
-    if (dashes == 0 || flag == known_flags().end())
+    const bool is_negated = name.starts_with("no");
+    const auto flag = known_flags().find(name.substr(is_negated ? 2 : 0));
+    if (dashes == 0 || flag == known_flags().end() || (is_negated && flag->second))
       return fail("'{}' is not a flag", printable(word));
     std::string value = sign == std::string::npos ? "true" : word.substr(sign + 1);
     if (flag->second && sign == std::string::npos) {
       if (++i == words.size()) return fail("-{} needs a value", name);
       value = words[i];
     }
-    if (!flag->second && (value == "false" || value == "0")) {
-      flags.erase(name);
-    } else if (flag->second || value == "true" || value == "1") {
-      flags[name] = value;
-    } else {
-      return fail("-{} is true or false, not '{}'", name, printable(value));
+    if (!flag->second) {
+      TG_ASSIGN(const bool is_true, about("-" + name, truth_of(value)));
+      value = is_true && !is_negated ? "true" : "false";
     }
+    flags[flag->first] = value;
   }
   return flags;
 }
@@ -101,21 +118,22 @@ Result<std::vector<std::string>> split_arguments(Flags flags) {
         "-cm lists several models, whose files would have the same names; split each in its own "
         "folder");
   }
-  const std::string resizing = flags.contains("resize_type") ? flags["resize_type"] : "resize";
-  if (resizing != "resize" && resizing != "pad_resize") {
-    return fail("-resize_type is resize or pad_resize, not '{}'", printable(resizing));
+  std::vector<std::string> arguments = {"tegula", "split", "--like-coredla"};
+  if (const std::string& resizing = flags["resize_type"]; !resizing.empty()) {
+    if (resizing != "resize" && resizing != "pad_resize") {
+      return fail("-resize_type is resize or pad_resize, not '{}'", printable(resizing));
+    }
+    arguments.emplace_back(resizing == "resize" ? "--resize=stretch" : "--resize=pad");
   }
-  std::vector<std::string> arguments = {"tegula", "split", "--resize",
-                                        resizing == "resize" ? "stretch" : "pad"};
   if (!flags["i"].empty()) {
     for (const std::string& path : paths_in(flags["i"])) {
       TG_ASSIGN(const std::string file, input_file(path));
       arguments.push_back("--input=" + file);
     }
-    if (flags.contains("bin_data")) {
+    if (is_on(flags, "bin_data")) {
       arguments.emplace_back("--input-as=raw");
     } else if (flags.contains("bgr")) {
-      arguments.emplace_back("--bgr");
+      arguments.emplace_back(is_on(flags, "bgr") ? "--bgr" : "--rgb");
     }
   }
   // The last option takes one value, so the model is not mistaken for another.
@@ -126,7 +144,7 @@ Result<std::vector<std::string>> split_arguments(Flags flags) {
 
 Result<int> run(int argc, char** argv) {
   const Result<Flags> flags = parse({argv + 1, argv + argc});
-  if (flags && (flags->contains("h") || flags->contains("help"))) {
+  if (flags && (is_on(*flags, "h") || is_on(*flags, "help"))) {
     TG_TRY(print_output(kUsage));
     return 0;
   }

@@ -7,6 +7,7 @@
 #include "base/file_set.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "cli/output_names.h"
 #include "cli/session.h"
 #include "io/npy.h"
 
@@ -76,16 +77,25 @@ Result<Input> read_and_report(const InputFile& file, const std::string& name, co
 }
 
 Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> specs,
-                   const std::string& place) {
+                   std::span<const InputFile> sources, const std::string& place) {
   const bool is_file = place.ends_with(".npy");
+  if (!is_file) TG_TRY(check_output_folder("--save-input", place));
   if (is_file && inputs.size() != 1) {
     return fail("{}: the model has {} inputs; give --save-input a folder", place, inputs.size());
   }
   FileSet files;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::vector<uint8_t> array = to_npy(specs[i].type, specs[i].shape, inputs[i].bytes);
-    TG_TRY(is_file ? files.add(place, array)
-                   : files.add_in(place, fmt::format("input_{}.npy", i), array));
+    const std::string name = fmt::format("input_{}.npy", i);
+    const std::filesystem::path path = is_file ? place : place + "/" + name;
+    for (const InputFile& source : sources) {
+      if (std::error_code ignored; std::filesystem::equivalent(path, source.path, ignored) &&
+                                   !std::ranges::equal(array, source.content.span())) {
+        return fail("{}: that would overwrite an input; give --save-input another name",
+                    source.path);
+      }
+    }
+    TG_TRY(is_file ? files.add(place, array) : files.add_in(place, name, array));
   }
   return files.publish();
 }
@@ -124,10 +134,12 @@ Shape with_batch(Shape shape, int64_t batch) {
   return shape;
 }
 
-InputSpec spec_of(const Tensor& tensor, int64_t batch) {
+InputSpec spec_of(const Graph& graph, size_t input, int64_t batch) {
+  const Tensor& tensor = graph.tensors[graph.inputs[input]];
   const bool is_wide_integer = tensor.type == DType::kInt32 || tensor.type == DType::kInt64;
-  return {tensor.type, with_batch(tensor.shape, batch), tensor.scale, tensor.zero_point,
-          is_wide_integer && tensor.scale == 0};
+  return {
+      tensor.type,       with_batch(tensor.shape, batch),      tensor.scale,
+      tensor.zero_point, is_wide_integer && tensor.scale == 0, pixel_convention_of(graph, input)};
 }
 
 Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout) {
@@ -156,7 +168,7 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
   std::vector<Input> inputs(ports.size());
   for (uint32_t i = 0; i < ports.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.inputs[i]];
-    specs.push_back(spec_of(tensor, fit.batch));
+    specs.push_back(spec_of(graph, i, fit.batch));
     if (files.empty()) {
       inputs[i].bytes = random_input(specs[i], i);
       if (specs[i].holds_indices && must_be_zero[graph.inputs[i]]) {
@@ -167,13 +179,13 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
     }
     TG_TRY(ports[i].write(inputs[i].bytes));
   }
-  if ((how.normalizes() || how.bgr) && !options.calibration &&
+  if ((how.normalizes() || how.bgr == true) && !options.calibration &&
       std::ranges::none_of(inputs, &Input::is_from_pixels)) {
     return fail(
-        "--mean, --std and --bgr apply to pixels, but no input has any; pass a picture, or an "
-        "array with --input-as pixels");
+        "--pixels, --mean, --std and --bgr apply to pixels, but no input has any; pass a picture, "
+        "or an array with --input-as pixels");
   }
-  return options.save_input ? save_inputs(inputs, specs, *options.save_input) : Status();
+  return options.save_input ? save_inputs(inputs, specs, files, *options.save_input) : Status();
 }
 
 }  // namespace tegula::cli

@@ -24,7 +24,7 @@ struct Fit {
 Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout);
 
 Shape with_batch(Shape shape, int64_t batch);
-InputSpec spec_of(const Tensor& tensor, int64_t batch);
+InputSpec spec_of(const Graph& graph, size_t input, int64_t batch);
 
 /// Seeded random values where there are no files. Also does what --save-input asks.
 Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,

@@ -8,6 +8,7 @@
 #include "base/program.h"
 #include "base/shortage.h"
 #include "base/text.h"
+#include "cli/quantizing.h"
 #include "runtime/context.h"
 
 namespace tegula::cli {
@@ -40,19 +41,30 @@ void add_numbers(CLI::App& app, const char* name, std::vector<double>& numbers, 
 void add_input_options(CLI::App& app, InputOptions& options) {
   add_numbers(app, "--mean", options.mean, true, "Subtracted from pixels of 0 to 255");
   add_numbers(app, "--std", options.deviation, false, "Divides pixels, after --mean");
-  app.add_flag("--bgr", options.bgr, "The model takes its channels as B, G, R");
+  std::vector<std::pair<std::string, const UsualPixels*>> conventions;
+  for (const UsualPixels& usual : usual_pixels()) conventions.emplace_back(usual.name, &usual);
+  add_choice(app, "--pixels", options.usual, conventions,
+             "What pixels become. Default: what the model or package says");
+  app.get_option("--pixels")->excludes("--mean")->excludes("--std");
+  app.add_flag_callback(
+      "--bgr", [&options] { options.bgr = true; }, "The model takes its channels as B, G, R");
+  app.add_flag_callback(
+         "--rgb", [&options] { options.bgr = false; },
+         "It takes R, G, B, whatever its package says")
+      ->excludes("--bgr");
   add_choice<Resizing>(app, "--resize", options.resize,
                        {{"stretch", Resizing::kStretch},
                         {"pad", Resizing::kPad},
                         {"crop", Resizing::kCrop},
                         {"none", Resizing::kNone}},
-                       "How a picture gets the input's size. Default: stretch");
+                       "How a picture gets the input's size. Default: the package's, or stretch");
   add_choice<Layout>(app, "--layout", options.layout,
                      {{"nhwc", Layout::kNhwc}, {"nchw", Layout::kNchw}},
                      "The layout of the arrays, where it is not the model's");
   add_choice<Meaning>(app, "--input-as", options.meaning,
                       {{"pixels", Meaning::kPixels}, {"raw", Meaning::kRaw}},
                       "Arrays hold pixels of 0 to 255, or the input's stored values");
+  app.add_flag("--clip", options.may_clip, "Accept values far outside a quantized input's range");
 }
 
 // A model can be within every limit and still too large for this process.
@@ -68,6 +80,16 @@ Result<std::string> run_naming_shortages(const Command& command, const Options& 
 }
 
 }  // namespace
+
+Result<double> parse_amount(const std::string& text, std::string_view unit) {
+  char* end = nullptr;
+  const double amount = std::strtod(text.c_str(), &end);
+  if (end != text.c_str() && (*end == '\0' || end == unit) && std::isfinite(amount) &&
+      amount >= 0) {
+    return amount;
+  }
+  return fail("'{}' is not a number from 0 up", printable(text));
+}
 
 Parser::Parser() : app_("Compiles, runs and profiles models for edge devices.", "tegula") {
   app_.set_version_flag("--version", "tegula " TEGULA_VERSION);
@@ -97,7 +119,8 @@ CLI::App* Parser::add(const char* name, const char* help, Command command) {
 
 CLI::App* Parser::add_for_model(const char* name, const char* help, Command command) {
   CLI::App* app = add_with_model_options(name, help, std::move(command));
-  for (const char* option : {"--mean", "--std", "--bgr", "--resize", "--layout", "--input-as"}) {
+  for (const char* option : {"--pixels", "--mean", "--std", "--bgr", "--rgb", "--resize",
+                             "--layout", "--input-as", "--clip"}) {
     app->get_option(option)->needs("--calibration");
   }
   return app;
@@ -159,6 +182,16 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
       app->add_option("--calibration", options_.calibration, "A folder of pictures or .npy arrays")
           ->type_name("DIR")
           ->needs(quantize));
+  app->add_option_function<std::string>(
+         "--max-error",
+         [this](const std::string& text) {
+           options_.max_error_percent =
+               text == "inf" ? INFINITY : usable("--max-error", parse_amount(text, "%"));
+         },
+         fmt::format("Fail if quantizing puts an output further off. Default: {:g}",
+                     100 * quantize::kUsualErrorLimit))
+      ->type_name("PERCENT")
+      ->needs(quantize);
   add_input_options(*app, options_.input_options);
   app->add_option("--device", options_.device, "An index from `tegula devices`");
   app->add_option("--threads", options_.threads, "CPU threads. Default: 1")
@@ -173,6 +206,9 @@ CLI::App* Parser::add_with_inputs(const char* name, const char* help, Command co
       ->type_name("[NAME=]FILE");
   app->add_option("--save-input", options_.save_input, "Write the tensors that the model gets")
       ->type_name("DIR|FILE.npy");
+  app->add_flag("--like-coredla", options_.input_options.is_like_coredla,
+                "Pad, resize and scale pictures as dla_aot_splitter does")
+      ->excludes("--calibration");
   return app;
 }
 

@@ -41,6 +41,9 @@ inline report::Format format_of(const Options& options) {
   return options.json ? report::Format::kJson : report::Format::kText;
 }
 
+/// A finite number from 0 up, which `unit` may follow.
+Result<double> parse_amount(const std::string& text, std::string_view unit);
+
 /// The value, or else wrong usage.
 template <typename T>
 T usable(const char* option, Result<T> value) {

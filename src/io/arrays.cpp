@@ -82,13 +82,31 @@ Result<Input> as_same_bits(const NpyArray& array, const InputSpec& spec, Notes n
     if (is_bool && bits > 1) return fail("element {} is {}, but a bool is 0 or 1", i, bits);
     writer.put_bits(bits);
   }
-  return std::move(writer).finish(std::move(notes), "");
+  return std::move(writer).finish(std::move(notes));
 }
 
-Result<Input> as_values(const NpyArray& array, const InputSpec& spec, Meaning meaning,
+// Bytes far above what the model takes are most likely a picture's, not yet scaled.
+Status check_for_unscaled_pixels(const NpyArray& array, const InputSpec& spec) {
+  if (spec.pixels.mean.empty()) return {};
+  const double highest = real_range(spec.pixels).second;
+  for (int64_t i = 0, count = element_count(spec.shape); i < count; ++i) {
+    if (array.at(i) <= highest + 1) continue;
+    return fail(
+        "it is uint8 and element {} is {}, but for this model {}; pass --input-as pixels if it has "
+        "pixels, or --input-as raw to take its values as they are",
+        i, array.at(i), describe_scaling(spec.pixels));
+  }
+  return {};
+}
+
+Result<Input> as_values(const NpyArray& array, const InputSpec& spec, const InputOptions& options,
                         Notes notes) {
   InputWriter writer(spec);
-  const bool quantizes = array.is_float() && writer.is_quantized() && meaning != Meaning::kRaw;
+  const bool is_raw = options.meaning == Meaning::kRaw;
+  if (writer.is_float() && !is_raw && array.type_name() == "uint8") {
+    TG_TRY(check_for_unscaled_pixels(array, spec));
+  }
+  const bool quantizes = array.is_float() && writer.is_quantized() && !is_raw;
   for (int64_t i = 0, count = element_count(spec.shape); i < count; ++i) {
     const double value = array.at(i);
     if (quantizes ? std::isnan(value) : !writer.holds(value)) {
@@ -106,8 +124,8 @@ Result<Input> as_values(const NpyArray& array, const InputSpec& spec, Meaning me
                       : fmt::format("its {} values are {} to {}", array.type_name(),
                                     array.width() > size_of(spec.type) ? "narrowed" : "converted",
                                     name_of(spec.type)));
-  return std::move(writer).finish(std::move(notes),
-                                  "check that the array is scaled as in training");
+  if (!options.may_clip) TG_TRY(writer.check_clipping("scale the array as in training"));
+  return std::move(writer).finish(std::move(notes));
 }
 
 }  // namespace
@@ -122,7 +140,7 @@ Result<Input> input_from_array(const NpyArray& array, const InputSpec& spec,
   }
   if (type == name_of(spec.type)) return as_same_bits(ordered, spec, std::move(notes));
   if (!is_8_bit(spec.type) || !type.ends_with("int8")) {
-    return as_values(ordered, spec, options.meaning, std::move(notes));
+    return as_values(ordered, spec, options, std::move(notes));
   }
   if (options.meaning != Meaning::kRaw) {
     return fail(

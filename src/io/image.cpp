@@ -67,6 +67,48 @@ int64_t scaled(int64_t length, int64_t numerator, int64_t denominator, int64_t m
   return std::clamp<int64_t>((length * numerator + denominator / 2) / denominator, 1, most);
 }
 
+// The two rows or columns that OpenCV mixes, with weights in 2048ths.
+struct Neighbours {
+  std::array<int64_t, 2> at;
+  std::array<int64_t, 2> weights;
+};
+
+Neighbours neighbours_of(int64_t position, int64_t from, int64_t to, bool is_column) {
+  const double scale = 1 / (static_cast<double>(to) / static_cast<double>(from));
+  auto centre = static_cast<float>((static_cast<double>(position) + 0.5) * scale - 0.5);
+  if (is_column) centre = std::clamp(centre, 0.0F, static_cast<float>(from - 1));
+  const auto first = static_cast<int64_t>(std::floor(centre));
+  const float share = centre - std::floor(centre);
+  return {{std::clamp<int64_t>(first, 0, from - 1), std::clamp<int64_t>(first + 1, 0, from - 1)},
+          {std::llrint((1 - share) * 2048), std::llrint(share * 2048)}};
+}
+
+// Of the picture centred on a black canvas, which is never made since it can be huge.
+Image canvas_as_opencv(const Image& image, int64_t rows, int64_t columns, int64_t height,
+                       int64_t width) {
+  const auto pixel = [&](int64_t row, int64_t column, int64_t channel) -> int64_t {
+    row -= (rows - image.height) / 2;
+    column -= (columns - image.width) / 2;
+    if (row < 0 || row >= image.height || column < 0 || column >= image.width) return 0;
+    return image.pixels[(row * image.width + column) * image.channels + channel];
+  };
+  Image result = blank(height, width, image.channels);
+  for (int64_t i = 0; i < height * width; ++i) {
+    const Neighbours y = neighbours_of(i / width, rows, height, false);
+    const Neighbours x = neighbours_of(i % width, columns, width, true);
+    for (int64_t channel = 0; channel < image.channels; ++channel) {
+      int64_t quarters = 0;
+      for (const int side : {0, 1}) {
+        const int64_t along_row = x.weights[0] * pixel(y.at[side], x.at[0], channel) +
+                                  x.weights[1] * pixel(y.at[side], x.at[1], channel);
+        quarters += y.weights[side] * (along_row >> 4) >> 16;
+      }
+      result.pixels[i * image.channels + channel] = (quarters + 2) >> 2;
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Image upright(const Image& image, int orientation) {
@@ -88,6 +130,15 @@ Image upright(const Image& image, int orientation) {
     }
   }
   return result;
+}
+
+Image on_white(const Image& image) {
+  Image opaque = blank(image.height, image.width, 3);
+  for (size_t i = 0; i < opaque.pixels.size(); ++i) {
+    const uint8_t* rgba = &image.pixels[i / 3 * 4];
+    opaque.pixels[i] = (rgba[i % 3] * rgba[3] + 255 * (255 - rgba[3]) + 127) / 255;
+  }
+  return opaque;
 }
 
 Image to_grey(const Image& image) {
@@ -123,6 +174,15 @@ Image crop(const Image& image, int64_t height, int64_t width) {
   return stretch(centred(image, scaled(image.width, height, width, image.height),
                          scaled(image.height, width, height, image.width)),
                  height, width);
+}
+
+Image stretch_as_opencv(const Image& image, int64_t height, int64_t width) {
+  return canvas_as_opencv(image, image.height, image.width, height, width);
+}
+
+Image stretch_square_as_opencv(const Image& image, int64_t height, int64_t width) {
+  const int64_t side = std::max(image.height, image.width);
+  return canvas_as_opencv(image, side, side, height, width);
 }
 
 }  // namespace tegula

@@ -5,7 +5,7 @@
 
 namespace tegula {
 
-/// Rows of pixels, each grey or R, G, B.
+/// Rows of pixels, each grey, or R, G, B, or those and alpha.
 struct Image {
   int64_t height = 0;
   int64_t width = 0;
@@ -15,6 +15,9 @@ struct Image {
 
 /// Undoes an EXIF orientation, 1 to 8.
 Image upright(const Image& image, int orientation);
+
+/// From R, G, B and alpha: what it looks like on white paper.
+Image on_white(const Image& image);
 
 /// From R, G, B, with the weights of ITU-R BT.601.
 Image to_grey(const Image& image);
@@ -26,5 +29,11 @@ Image stretch(const Image& image, int64_t height, int64_t width);
 Image pad(const Image& image, int64_t height, int64_t width);
 /// The largest middle part that has the new proportions.
 Image crop(const Image& image, int64_t height, int64_t width);
+
+// Each gives the pixels of OpenCV's `resize`, which reads only the four nearest.
+
+Image stretch_as_opencv(const Image& image, int64_t height, int64_t width);
+/// The picture is first centred on a black square, whatever the new proportions.
+Image stretch_square_as_opencv(const Image& image, int64_t height, int64_t width);
 
 }  // namespace tegula

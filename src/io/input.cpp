@@ -47,7 +47,7 @@ std::vector<uint8_t> random_input(const InputSpec& spec, uint32_t seed) {
       writer.put_bits(static_cast<uint64_t>(fraction * values));
     }
   }
-  return std::move(writer).finish({}, "").bytes;
+  return std::move(writer).finish({}).bytes;
 }
 
 }  // namespace tegula

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "graph/pixel_convention.h"
+#include "graph/input_pixels.h"
 #include "io/layout.h"
 
 namespace tegula {
@@ -13,6 +13,7 @@ struct InputSpec {
   float scale = 0;
   int32_t zero_point = 0;
   bool holds_indices = false;
+  PixelConvention pixels;
 };
 
 /// What the numbers in an array or a raw file mean.
@@ -22,12 +23,16 @@ enum class Meaning : uint8_t { kValues, kPixels, kRaw };
 struct InputOptions {
   std::vector<double> mean;       ///< Empty, one value, or one for each of the input's channels.
   std::vector<double> deviation;  ///< The same.
-  bool bgr = false;
-  Resizing resize = Resizing::kStretch;
+  const UsualPixels* usual = nullptr;  ///< In place of those two.
+  std::optional<bool> bgr;
+  std::optional<Resizing> resize;
   std::optional<Layout> layout;  ///< Of arrays and raw files.
   Meaning meaning = Meaning::kValues;
+  bool may_clip = false;  ///< However much of the values the input's range cuts off.
+  /// Pictures are padded and resized as CoreDLA's tools do, and stay 0 to 255 if nothing else says.
+  bool is_like_coredla = false;
 
-  bool normalizes() const { return !mean.empty() || !deviation.empty(); }
+  bool normalizes() const { return !mean.empty() || !deviation.empty() || usual != nullptr; }
 };
 
 struct Input {

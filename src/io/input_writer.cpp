@@ -7,6 +7,12 @@
 #include "embedded/rounding.h"
 
 namespace tegula {
+namespace {
+
+// Of the values' root mean square.
+constexpr double kMostClipping = 0.05;
+
+}  // namespace
 
 InputWriter::InputWriter(InputSpec spec) : spec_(std::move(spec)) {
   if (is_float()) {
@@ -38,6 +44,9 @@ void InputWriter::put_bits(uint64_t bits) {
 }
 
 void InputWriter::put_real(double value) {
+  const double excess = value - std::clamp(value, real_of(lowest_), real_of(highest_));
+  squared_values_ += value * value;
+  squared_excess_ += excess * excess;
   if (is_quantized()) {
     // One step past each limit, so that clipping shows below.
     value = tg_quantize(static_cast<float>(value), spec_.scale, spec_.zero_point,
@@ -53,19 +62,27 @@ std::string InputWriter::quantization() const {
   return fmt::format("quantized with scale {} and zero point {}", spec_.scale, spec_.zero_point);
 }
 
-Input InputWriter::finish(std::vector<std::string> notes, std::string_view advice) && {
-  Input input{std::move(bytes_), std::move(notes)};
-  if (clipped_ == 0) return input;
+double InputWriter::real_of(double stored) const {
+  return is_quantized() ? (stored - spec_.zero_point) * spec_.scale : stored;
+}
+
+std::string InputWriter::clipping() const {
   const double percent =
       100 * static_cast<double>(clipped_) / static_cast<double>(element_count(spec_.shape));
-  const auto real = [&](double stored) {
-    return is_quantized() ? (stored - spec_.zero_point) * spec_.scale : stored;
-  };
-  input.warnings.push_back(
-      fmt::format("{}% of input values clipped, since the input holds {:.5g} to {:.5g}; {}",
-                  percent < 1 ? "under 1" : std::to_string(std::lround(percent)), real(lowest_),
-                  real(highest_), advice));
-  return input;
+  return fmt::format("{}% of its values are outside the input's range, {:.5g} to {:.5g}",
+                     percent < 1 ? "under 1" : std::to_string(std::lround(percent)),
+                     real_of(lowest_), real_of(highest_));
+}
+
+Status InputWriter::check_clipping(std::string_view advice) const {
+  // An infinite value makes the share NaN, which fails too.
+  if (clipped_ == 0 || std::sqrt(squared_excess_ / squared_values_) <= kMostClipping) return {};
+  return fail("{}; {}, or pass --clip to cut them off", clipping(), advice);
+}
+
+Input InputWriter::finish(std::vector<std::string> notes) && {
+  if (clipped_ > 0) notes.push_back(clipping() + ", and are cut off there");
+  return {std::move(bytes_), std::move(notes)};
 }
 
 }  // namespace tegula

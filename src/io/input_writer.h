@@ -29,14 +29,22 @@ class InputWriter {
   /// As in "quantized with scale 0.5 and zero point 1".
   std::string quantization() const;
 
-  /// With a warning that ends in `advice` if any value was clipped.
-  Input finish(std::vector<std::string> notes, std::string_view advice) &&;
+  /// Fails with `advice` if clipping changed the values by more than rounding and outliers do.
+  Status check_clipping(std::string_view advice) const;
+
+  /// With a note if any value was clipped.
+  Input finish(std::vector<std::string> notes) &&;
 
  private:
+  double real_of(double stored) const;
+  std::string clipping() const;
+
   InputSpec spec_;
   double lowest_ = 0;
   double highest_ = 0;
   int64_t clipped_ = 0;
+  double squared_values_ = 0;
+  double squared_excess_ = 0;
   std::vector<uint8_t> bytes_;
 };
 

@@ -76,7 +76,28 @@ Status check_png_size(ByteSpan file) {
   return check_size(number(16), number(20));
 }
 
-Result<Picture> decode_as_rgb(ByteSpan file, bool& is_grey) {
+// A sensor's 10 or 12 bits, or a depth in millimetres, would leave a picture all but black.
+Status check_16_bit_range(ByteSpan file) {
+  constexpr uint16_t kMostOf12Bits = 4095;
+  int width = 0;
+  int height = 0;
+  int stored = 0;
+  const std::unique_ptr<uint16_t, void (*)(void*)> samples(
+      stbi_load_16_from_memory(file.data(), static_cast<int>(file.size()), &width, &height, &stored,
+                               3),
+      stbi_image_free);
+  if (!samples) throw std::bad_alloc();  // It has been decoded once already.
+  const std::span all(samples.get(), int64_t{height} * width * 3);
+  const uint16_t highest = std::ranges::max(all);
+  const auto is_8_bits_widened = [](uint16_t sample) { return sample % 257 == 0; };
+  if (highest > kMostOf12Bits || std::ranges::all_of(all, is_8_bits_widened)) return {};
+  return fail(
+      "its 16-bit samples reach only {} of 65535, so little would be left of them as pixels from 0 "
+      "to 255; pass their values as a .npy array",
+      highest);
+}
+
+Result<Picture> decode_as_rgba(ByteSpan file, int& stored_channels) {
   const auto damaged = [] {
     return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
   };
@@ -92,18 +113,25 @@ Result<Picture> decode_as_rgb(ByteSpan file, bool& is_grey) {
   TG_TRY(check_uncompressed(file, rows, width, stored));
   errno = 0;
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
-      stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, 3), stbi_image_free);
+      stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, 4), stbi_image_free);
   if (!pixels && errno == ENOMEM) throw std::bad_alloc();
   if (!pixels) return damaged();
 
-  Picture picture{{height, width, 3, {pixels.get(), pixels.get() + int64_t{height} * width * 3}}};
+  Picture picture{{height, width, 4, {pixels.get(), pixels.get() + int64_t{height} * width * 4}}};
   if (has_palette(file)) picture.notes.emplace_back("its palette is looked up");
   if (stbi_is_16_bit_from_memory(file.data(), bytes) != 0) {
+    TG_TRY(check_16_bit_range(file));
     picture.notes.emplace_back("its 16-bit samples keep their upper 8 bits");
   }
-  if (stored % 2 == 0) picture.notes.emplace_back("its alpha channel is dropped");
-  is_grey = stored <= 2;
+  stored_channels = stored;
   return picture;
+}
+
+bool has_transparent_parts(const Image& image) {
+  for (size_t alpha = 3; alpha < image.pixels.size(); alpha += 4) {
+    if (image.pixels[alpha] != 255) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -114,11 +142,19 @@ bool is_picture(ByteSpan file) {
 }
 
 Result<Picture> decode_picture(ByteSpan file, int64_t channels) {
-  bool is_grey = false;
-  TG_ASSIGN(Picture picture, decode_as_rgb(file, is_grey));
+  int stored_channels = 0;
+  TG_ASSIGN(Picture picture, decode_as_rgba(file, stored_channels));
+  const bool is_grey = stored_channels <= 2;
+  const bool is_transparent = has_transparent_parts(picture.image);
+  if (channels == 4 && stored_channels % 2 != 0 && !is_transparent) {
+    // The fourth channel could as well be a depth or a mask, so none is made up.
+    return fail("the input has 4 channels, but the picture has no alpha; pass a .npy array");
+  }
+  if (channels < 4) picture.image = on_white(picture.image);
+  if (channels < 4 && is_transparent) picture.notes.emplace_back("it is laid on white");
   if (channels == 1) picture.image = to_grey(picture.image);
   if (channels == 1 && !is_grey) picture.notes.emplace_back("its colours become grey");
-  if (channels == 3 && is_grey) picture.notes.emplace_back("its grey is repeated in 3 channels");
+  if (channels >= 3 && is_grey) picture.notes.emplace_back("its grey is repeated in 3 channels");
   if (const int orientation = exif_orientation(file); orientation != 1) {
     picture.image = upright(picture.image, orientation);
     picture.notes.push_back(fmt::format("turned upright from EXIF orientation {}", orientation));

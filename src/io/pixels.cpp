@@ -9,31 +9,35 @@
 namespace tegula {
 namespace {
 
-// With no --mean or --std, a pixel is stored as `offset + pixel * range / 255`.
-struct Spread {
-  double offset = 0;
-  double range = 255;
-};
-
-Spread default_spread(const InputWriter& writer, DType type) {
-  if (writer.is_float()) return {0, 1};
-  if (type == DType::kInt8) return {-128, 255};
-  // int16 is quantized symmetrically, so a model for 0 to 1 or 0 to 255 uses the upper half.
-  return {0, writer.is_quantized() ? writer.highest() : 255};
+// Integers with no scale have no other meaning than the pixels' own levels.
+bool takes_levels(const InputSpec& spec) {
+  const InputWriter kind({spec.type, {}, spec.scale});
+  return !kind.is_float() && !kind.is_quantized();
 }
 
-Result<std::vector<double>> per_channel(const char* option, std::vector<double> values,
-                                        int64_t channels, double otherwise) {
-  if (values.size() <= 1)
-    return std::vector<double>(channels, values.empty() ? otherwise : values[0]);
-  if (std::ssize(values) == channels) return values;
-  return fail("{} has {} values, but the input has {} channel{}; give one, or one per channel",
-              option, values.size(), channels, channels == 1 ? "" : "s");
+std::string usual_choices() {
+  std::string text;
+  for (const UsualPixels& usual : usual_pixels()) {
+    text += fmt::format("\n  --pixels {:<10}{}", usual.name, usual.known_from);
+  }
+  return text + "\n  --mean M --std S   any other: (pixel - M) / S";
 }
 
-Status fit_size(Picture& picture, const PictureAxes& axes, Resizing how) {
+// Such figures are published for pixels that were first divided by 255.
+bool is_meant_for_fractions(const InputOptions& options) {
+  const auto are_fractions = [](const std::vector<double>& values) {
+    return !values.empty() && std::ranges::all_of(values, [](double x) { return x > 0 && x < 1; });
+  };
+  return are_fractions(options.mean) && are_fractions(options.deviation);
+}
+
+Status fit_size(Picture& picture, const PictureAxes& axes, Resizing how, bool is_like_coredla) {
   Image& image = picture.image;
-  if (image.height == axes.height && image.width == axes.width) return {};
+  const bool pads_to_square = is_like_coredla && how == Resizing::kPad;
+  if (image.height == axes.height && image.width == axes.width &&
+      (!pads_to_square || image.height == image.width)) {
+    return {};
+  }
   if (how == Resizing::kNone) {
     return fail(
         "the picture is {}x{}, but the input takes {}x{}; use --resize stretch, pad or crop",
@@ -43,7 +47,9 @@ Status fit_size(Picture& picture, const PictureAxes& axes, Resizing how) {
   picture.notes.push_back(fmt::format("resized from {}x{} to {}x{}{}", image.width, image.height,
                                       axes.width, axes.height,
                                       how == Resizing::kStretch ? "" : manner));
-  const auto resize = how == Resizing::kStretch ? stretch : how == Resizing::kPad ? pad : crop;
+  auto* resize = crop;
+  if (how == Resizing::kStretch) resize = is_like_coredla ? stretch_as_opencv : stretch;
+  if (how == Resizing::kPad) resize = is_like_coredla ? stretch_square_as_opencv : pad;
   image = resize(image, axes.height, axes.width);
   return {};
 }
@@ -59,39 +65,79 @@ std::vector<uint8_t> planes_of(const Image& image) {
 
 }  // namespace
 
+PixelConvention chosen_convention(const InputSpec& spec, const InputOptions& options) {
+  PixelConvention chosen = spec.pixels;
+  chosen.resize = options.resize.value_or(chosen.resize);
+  const bool is_usually_bgr = options.usual != nullptr && options.usual->convention.bgr;
+  chosen.bgr = options.bgr.value_or(chosen.bgr || is_usually_bgr);
+  if (options.usual != nullptr) {
+    chosen.mean = options.usual->convention.mean;
+    chosen.deviation = options.usual->convention.deviation;
+    if (chosen.bgr) std::ranges::reverse(chosen.mean);
+    if (chosen.bgr) std::ranges::reverse(chosen.deviation);
+  } else if (options.normalizes()) {
+    chosen.mean = options.mean.empty() ? std::vector{0.0} : options.mean;
+    chosen.deviation = options.deviation.empty() ? std::vector{1.0} : options.deviation;
+  } else if (chosen.mean.empty() && (takes_levels(spec) || options.is_like_coredla)) {
+    const bool is_shifted = spec.type == DType::kInt8;
+    const double step = is_shifted && spec.scale > 0 ? spec.scale : 1;
+    chosen.mean = {is_shifted ? 128.0 + spec.zero_point : 0.0};
+    chosen.deviation = {1 / step};
+  }
+  return chosen;
+}
+
+Status check_convention(const PixelConvention& convention, int64_t channels) {
+  if (convention.mean.empty()) {
+    return fail("the model does not say how it takes pixels; give what it was trained with:{}",
+                usual_choices());
+  }
+  for (const auto& [name, values] :
+       {std::pair{"mean", &convention.mean}, {"std", &convention.deviation}}) {
+    if (values->size() == 1 || std::ssize(*values) == channels) continue;
+    return fail(
+        "the {0} has {1} values, but the input has {2} channel{3}; give --{0} one, or one per "
+        "channel",
+        name, values->size(), channels, channels == 1 ? "" : "s");
+  }
+  return {};
+}
+
 Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const InputOptions& options,
                                 std::vector<std::string> notes) {
   InputWriter writer(spec);
   if (writer.is_bool()) return fail("it has pixels, but the input is bool; pass a bool array");
-  const PictureAxes axes = picture_axes(spec.shape).value_or(PictureAxes{.channels = 1});
-  const int64_t step = axes.layout == Layout::kNchw ? axes.height * axes.width : 1;
-  TG_ASSIGN(const auto mean, per_channel("--mean", options.mean, axes.channels, 0));
-  TG_ASSIGN(const auto deviation, per_channel("--std", options.deviation, axes.channels, 1));
-  const Spread spread = default_spread(writer, spec.type);
+  if (is_meant_for_fractions(options)) {
+    return fail(
+        "--mean and --std apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255, "
+        "or give one of these:{}",
+        usual_choices());
+  }
+  const PictureAxes axes = picture_axes_with_alpha(spec.shape).value_or(PictureAxes{.channels = 1});
+  const PixelConvention convention = chosen_convention(spec, options);
+  TG_TRY(check_convention(convention, axes.channels));
+  const auto& [mean, deviation] = std::tie(convention.mean, convention.deviation);
+  const bool is_bgr = convention.bgr && axes.channels >= 3;
 
+  const int64_t step = axes.layout == Layout::kNchw ? axes.height * axes.width : 1;
   for (int64_t i = 0; i < std::ssize(pixels); ++i) {
     const int64_t channel = i / step % axes.channels;
-    const double pixel = pixels[options.bgr ? i + (axes.channels - 1 - 2 * channel) * step : i];
-    if (options.normalizes()) {
-      writer.put_real((pixel - mean[channel]) / deviation[channel]);
-    } else {
-      const double value = spread.offset + pixel * spread.range / 255;
-      writer.put_stored(writer.is_float() ? value : std::round(value));
-    }
+    const double pixel = pixels[is_bgr && channel < 3 ? i + (2 - 2 * channel) * step : i];
+    writer.put_real((pixel - mean[channel % mean.size()]) / deviation[channel % deviation.size()]);
+  }
+  // By the model's own convention, what is cut off is what its quantizer chose to leave out.
+  if ((options.normalizes() || spec.pixels.mean.empty()) && !options.may_clip) {
+    TG_TRY(writer.check_clipping("check --pixels, --mean and --std"));
   }
 
-  if (options.bgr && axes.channels == 3) notes.emplace_back("channels are in the order B, G, R");
-  if (options.normalizes()) {
-    notes.push_back(fmt::format("pixels become (pixel - mean) / std{}",
-                                writer.is_quantized() ? ", " + writer.quantization() : ""));
-  } else if (writer.is_float()) {
-    notes.emplace_back("pixels 0 to 255 become 0.0 to 1.0, which --mean and --std change");
-  } else if (spread.offset != 0 || spread.range != 255) {
-    notes.push_back(fmt::format("pixels 0 to 255 become {:g} to {:g}", spread.offset,
-                                spread.offset + spread.range));
+  if (is_bgr) notes.emplace_back("channels are in the order B, G, R");
+  if (!takes_levels(spec) || real_range(convention) != std::pair{0.0, 255.0}) {
+    notes.push_back(describe_scaling(convention) +
+                    (writer.is_quantized() ? ", " + writer.quantization() : ""));
   }
-  Input input = std::move(writer).finish(std::move(notes), "check --mean and --std");
-  if (std::ranges::all_of(deviation, [](double value) { return std::abs(value) < 1; })) {
+  Input input = std::move(writer).finish(std::move(notes));
+  if (!options.deviation.empty() &&
+      std::ranges::all_of(deviation, [](double value) { return std::abs(value) < 1; })) {
     input.warnings.emplace_back(
         "--mean and --std apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255");
   }
@@ -101,13 +147,14 @@ Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const In
 
 Result<Input> input_from_picture(ByteSpan file, const InputSpec& spec,
                                  const InputOptions& options) {
-  const std::optional<PictureAxes> axes = picture_axes(spec.shape);
+  const std::optional<PictureAxes> axes = picture_axes_with_alpha(spec.shape);
   if (!axes || axes->batch != 1) {
     return fail("it is a picture, but the input is {} {}, not one picture; pass a .npy array",
                 to_string(spec.shape), name_of(spec.type));
   }
   TG_ASSIGN(Picture picture, decode_picture(file, axes->channels));
-  TG_TRY(fit_size(picture, *axes, options.resize));
+  TG_TRY(
+      fit_size(picture, *axes, chosen_convention(spec, options).resize, options.is_like_coredla));
   const std::vector<uint8_t> pixels =
       axes->layout == Layout::kNchw ? planes_of(picture.image) : std::move(picture.image.pixels);
   return input_from_pixels(pixels, spec, options, std::move(picture.notes));

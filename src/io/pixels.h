@@ -4,8 +4,15 @@
 
 namespace tegula {
 
+/// What the options say, over what the model does. The mean and deviation go together, and are
+/// empty where neither says.
+PixelConvention chosen_convention(const InputSpec& spec, const InputOptions& options);
+
+/// Refuses one that is not known, or is for another number of channels.
+Status check_convention(const PixelConvention& convention, int64_t channels);
+
 /// Turns pixels that are already in the input's shape and layout into its values, in the channel
-/// order and with the normalization that the options ask for. Adds to `notes`.
+/// order and with the scaling of the chosen convention. Adds to `notes`.
 Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const InputOptions& options,
                                 std::vector<std::string> notes);
 

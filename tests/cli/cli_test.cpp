@@ -38,7 +38,8 @@ TEST_F(Cli, TakesNumericsACutAndInt8Io) {
 }
 
 TEST_F(Cli, RunsASourceModelOrAPackageWhateverItsName) {
-  output_of("compile model -o npu.tflite --backends npu");
+  output_of("compile model -o npu.tgl --backends npu");
+  std::filesystem::rename(folder_ + "npu.tgl", folder_ + "npu.tflite");
   for (const char* model :
        {"model -i in.npy", "model -i picture=in.npy --threads 2", "npu.tflite -i in.npy",
         "npu.tflite -i in.npy --backends reference", "npu.tflite -i in.npy --target npu2_2col"}) {
@@ -87,8 +88,9 @@ TEST_F(Cli, SavesTheTensorThatAnyFormOfAnInputBecomes) {
     EXPECT_EQ(content("saved/output_0.npy"), expected_) << input;
     std::filesystem::remove_all(folder_ + "saved");
   }
-  output_of("run model -i in.pgm --mean -1000 --std 1 --save-input one.npy");
-  EXPECT_THAT(content("err"), HasSubstr("warning: in.pgm: 100% of input values clipped"));
+  EXPECT_EQ(tegula("run model -i in.pgm --mean -1000 --std 1"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("100% of its values are outside the input's range"));
+  output_of("run model -i in.pgm --mean -1000 --std 1 --clip --save-input one.npy");
   EXPECT_EQ(content("one.npy"), as_text(to_npy(DType::kInt8, {1, 28, 28, 1}, Buffer(784, 127))));
   EXPECT_EQ(tegula("run model -i in.npy --mean 128"), 1);
   EXPECT_THAT(content("err"), HasSubstr("apply to pixels, but no input has any"));
@@ -194,7 +196,7 @@ TEST_F(Cli, FailsWithAStatusAndACause) {
       {"run model -i in.npy -i in.npy", 1, "the model has 1 input ('picture'), but -i gives 2"},
       {"run model -i image=in.npy", 1, "no input named 'image'"},
       {"run model -i labels.txt", 1, "labels.txt, for input 'picture'"},
-      {"run model -i in.npy --labels in.npy", 1, "but output 0 has 10 values"},
+      {"run model -i in.npy --labels in.npy", 1, "but the output has 10 values"},
       {"run model -i in.npy -o labels.txt", 1, "labels.txt/output_0.npy: Not a directory"},
       {"compile model -o model", 1, "would overwrite its source"},
       {"profile model --target npu7", 1, "no target is named 'npu7'"},

@@ -76,7 +76,7 @@ TEST_F(Quantize, PicturesCalibrateAsTheArraysThatTheyBecome) {
           "compile float -o a.tgl --mean 100 --std 50 --quantize int8 --calibration pictures"),
       AllOf(HasSubstr("own error"), HasSubstr("<- worst")));
   EXPECT_THAT(content("err"), AllOf(HasSubstr("README.txt: left out"), HasSubstr("] 100%")));
-  output_of(fmt::format("compile float -o b.tgl{}", kOptions));
+  output_of(fmt::format("compile float -o b.tgl --mean 100 --std 50{}", kOptions));
   EXPECT_TRUE(content("a.tgl") == content("b.tgl"));
   EXPECT_EQ(json_of(fmt::format("inspect float --backends npu --io int8{}",
                                 kOptions))["inputs"][0]["dtype"],
@@ -114,10 +114,11 @@ TEST_F(Quantize, TheRestOfAPartlyQuantizedModelReachesTheNpu) {
 
 TEST_F(Quantize, TheTablePointsAtTheLayerThatLosesMost) {
   take_model("fragile");
-  EXPECT_THAT(output_of(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions)),
-              HasSubstr("The worst is layer 'conv2' (Conv)"));
-  const json rows =
-      json_of(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions))["quantization"];
+  EXPECT_EQ(tegula(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions)), 1);
+  const std::string accepting =
+      fmt::format("compile samples/model.onnx -o q.tgl --max-error inf{}", kOptions);
+  EXPECT_THAT(output_of(accepting), HasSubstr("The worst is layer 'conv2' (Conv)"));
+  const json rows = json_of(accepting)["quantization"];
   EXPECT_LT(rows.back()["own_error"], 0.05);
   EXPECT_GT(rows.back()["total_error"], 0.3);
 }

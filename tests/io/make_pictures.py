@@ -1,7 +1,8 @@
-"""Writes pictures/: small files, each beside the pixels that Pillow gets from it. Needs Pillow."""
+"""Writes pictures/: small files, each beside the pixels that Pillow or OpenCV gets from it."""
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
@@ -18,6 +19,13 @@ def expect(name, picture):
     np.save(FOLDER / f"{name}.npy", np.atleast_3d(np.asarray(picture))[None])
 
 
+def on_white(name):
+    picture = Image.open(FOLDER / name).convert("RGBA")
+    paper = Image.new("RGB", picture.size, "white")
+    paper.paste(picture, mask=picture)
+    return paper
+
+
 def write_kinds():
     kinds = {
         "grey.png": noise(3, 5),
@@ -29,7 +37,7 @@ def write_kinds():
     }
     for name, picture in kinds.items():
         picture.save(FOLDER / name)
-        expect(name, Image.open(FOLDER / name).convert("RGB"))
+        expect(name, on_white(name))
     # Pillow clips 16-bit grey. The PNG specification (13.12) allows dropping the low byte.
     deep = RANDOM.integers(0, 65536, (3, 5), np.uint16)
     Image.fromarray(deep).save(FOLDER / "deep.png")
@@ -69,8 +77,29 @@ def write_orientations():
             assert np.array_equal(ImageOps.exif_transpose(Image.open(FOLDER / name)), upright)
 
 
+def write_transparency_without_alpha():
+    colour, grey = noise(3, 5, 3), noise(3, 5)
+    for name, picture, transparency in (
+        ("palette_alpha.png", colour.quantize(4), bytes([0, 80, 160, 255])),
+        ("colour_key.png", colour, colour.getpixel((1, 1))),
+        ("grey_key.png", grey, grey.getpixel((1, 1))),
+    ):
+        picture.save(FOLDER / name, transparency=transparency)
+        expect(name, on_white(name))
+
+
+def write_opencv_sizes():
+    pixels = np.asarray(noise(12, 21, 3))
+    Image.fromarray(pixels).save(FOLDER / "odd.png")
+    expect("opencv_smaller", cv2.resize(pixels, (7, 5)))
+    expect("opencv_larger", cv2.resize(pixels, (26, 17)))
+    expect("opencv_square", cv2.resize(np.pad(pixels, [(4, 5), (0, 0), (0, 0)]), (10, 6)))
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write_kinds()
     write_sizes()
     write_orientations()
+    write_transparency_without_alpha()
+    write_opencv_sizes()

@@ -54,8 +54,11 @@ TEST(Picture, EachConversionIsMadeAndNoted) {
   const std::pair<const char*, const char*> cases[] = {
       {"colour.bmp", ""},
       {"grey.png", "its grey is repeated in 3 channels"},
-      {"grey_alpha.png", "its alpha channel is dropped; its grey is repeated in 3 channels"},
-      {"alpha.png", "its alpha channel is dropped"},
+      {"grey_alpha.png", "it is laid on white; its grey is repeated in 3 channels"},
+      {"alpha.png", "it is laid on white"},
+      {"palette_alpha.png", "its palette is looked up; it is laid on white"},
+      {"colour_key.png", "it is laid on white"},
+      {"grey_key.png", "it is laid on white; its grey is repeated in 3 channels"},
       {"palette.png", "its palette is looked up"},
       {"palette.bmp", "its palette is looked up"},
       {"deep.png", "its 16-bit samples keep their upper 8 bits"},
@@ -97,15 +100,6 @@ std::vector<T> values_of(const Input& input) {
   return values;
 }
 
-TEST(Picture, PixelsSuitTheInputsType) {
-  const auto read = [](DType type, float scale) {
-    return must(read_input(file_of("P5 3 1 255\n\0\x33\xFF"s), {type, {1, 1, 3, 1}, scale}));
-  };
-  EXPECT_EQ(values_of<float>(read(DType::kFloat32, 0)), (std::vector<float>{0, 0.2F, 1}));
-  EXPECT_EQ(values_of<int16_t>(read(DType::kInt16, 1)), (std::vector<int16_t>{0, 6553, 32767}));
-  EXPECT_EQ(values_of<int32_t>(read(DType::kInt32, 0)), (std::vector<int32_t>{0, 51, 255}));
-}
-
 TEST(Picture, MeanAndStdFollowTheInputsChannelOrder) {
   const Bytes file = file_of("P6 2 1 255\n\x0A\x14\x1E\x28\x32\x3C");  // 10, 20 and so on to 60.
   const InputOptions options{.mean = {30, 10, 0}, .deviation = {2}, .bgr = true};
@@ -114,11 +108,15 @@ TEST(Picture, MeanAndStdFollowTheInputsChannelOrder) {
   EXPECT_EQ(values_of<int16_t>(must(read_input(file, {DType::kInt16, {1, 3, 1, 2}, 0.5}, options))),
             (std::vector<int16_t>{0, 30, 10, 40, 10, 40}));
 
-  const Input clipped = must(read_input(file, {DType::kInt8, {1, 1, 2, 3}, 0.125, 1}, options));
-  EXPECT_EQ(clipped.bytes, (Buffer{1, 41, 41, 121, 127, 127}));
-  EXPECT_THAT(join(clipped.warnings, ""), ::testing::StartsWith("33% of input values clipped"));
+  const InputSpec narrow{DType::kInt8, {1, 1, 2, 3}, 0.125, 1};
+  EXPECT_THAT(error_of(read_input(file, narrow, options)), HasSubstr("33% of its values"));
+  InputOptions clipping = options;
+  clipping.may_clip = true;
+  EXPECT_EQ(must(read_input(file, narrow, clipping)).bytes, (Buffer{1, 41, 41, 121, 127, 127}));
   EXPECT_THAT(error_of(read_input(file, {DType::kFloat32, {1, 1, 2, 1}}, options)),
-              HasSubstr("--mean has 3 values, but the input has 1 channel"));
+              HasSubstr("the mean has 3 values, but the input has 1 channel"));
+  EXPECT_THAT(error_of(read_input(file, narrow, {.mean = {0.485}, .deviation = {0.229}})),
+              HasSubstr("by 255"));
   EXPECT_THAT(
       must(read_input(file, {DType::kFloat32, {1, 1, 2, 3}}, {.deviation = {0.229}})).warnings,
       ::testing::ElementsAre(HasSubstr("by 255")));

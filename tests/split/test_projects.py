@@ -308,7 +308,7 @@ def test_the_splitter_writes_what_split_does(tmp_path: Path) -> None:
         folder = tmp_path / str(number)
         folder.mkdir()
         succeed(SPLITTER, "-cm", package, *flags, cwd=folder)
-        split(package, tmp_path / "split", *options)
+        split(package, tmp_path / "split", "--like-coredla", *options)
         assert contents(folder) == contents(tmp_path / "split")
         inputs.add((folder / "input.bin").read_bytes())
     assert len(inputs) == len(pairs) and raw.read_bytes() in inputs

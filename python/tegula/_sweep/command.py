@@ -19,7 +19,10 @@ from .program import Refusal, WrongUsage, call
 _FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
 _PLOT_KINDS = ("svg", "png", "pdf")
 # These mean what they do to `tegula compile`.
-_MODEL_OPTIONS = ("shape", "numerics", "outputs", "io", "quantize", "calibration")
+_QUANTIZING_OPTIONS = ("quantize", "calibration", "max-error", "pixels", "mean", "std")
+_MODEL_OPTIONS = ("shape", "numerics", "outputs", "io", *_QUANTIZING_OPTIONS)
+# Models and weights. OpenVINO keeps its weights in a `.bin`.
+_MODEL_SUFFIXES = (".tgl", ".onnx", ".tflite", ".circle", ".xml", ".bin", ".data", ".onnx_data")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,12 +62,22 @@ def _parse() -> argparse.Namespace:
     add("--version", action="version", version=f"tegula-sweep {__version__}")
     group = parser.add_argument_group("as for `tegula compile`")
     for name in _MODEL_OPTIONS:
-        group.add_argument(f"--{name}", action="append", default=[])
-    return parser.parse_intermixed_args()
+        group.add_argument(f"--{name}", action="append", default=[], dest=name)
+    # argparse would take this value for an option.
+    words = "\0".join(sys.argv[1:]).replace("--pixels\0-1..1", "--pixels=-1..1")
+    return parser.parse_intermixed_args(words.split("\0") if words else [])
 
 
 def _kind_of(plot: Path) -> str:
     return plot.suffix[1:].lower()
+
+
+def _may_be_weights(path: Path) -> bool:
+    """An ONNX model's can have any name."""
+    if not path.is_file() or _kind_of(path) in ("csv", *_PLOT_KINDS):
+        return False
+    with path.open("rb") as file:
+        return b"\0" in file.read(4096)
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -87,6 +100,8 @@ def _check(options: argparse.Namespace) -> None:
             raise Error(f"cannot write {path}: there is no folder {path.parent}")
         if path.resolve() in inputs:
             raise Error(f"{path}: that would overwrite a model or the results; give another name")
+        if path.resolve().suffix.lower() in _MODEL_SUFFIXES or _may_be_weights(path):
+            raise Error(f"{path}: that is a name for a model or its weights; give another")
 
 
 def _print(text: str) -> None:
