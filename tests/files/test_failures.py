@@ -86,7 +86,7 @@ def test_a_late_failure_takes_back_the_earlier_files():
 def test_a_failure_while_publishing_takes_back_files_and_folders():
     # Until then, nothing shows that the dump's file is in the way of the outputs' folder.
     before = tree()
-    assert_fails(limited([*RUN, "--dump", "a/b", "-o", "a/b/layers.json"], {}), "Not a directory")
+    assert_fails(limited([*RUN, "--dump", "a/b", "-o", "a/b/layers.json/"], {}), "Not a directory")
     assert tree() == before
 
 

@@ -52,6 +52,15 @@ def test_a_text_file_reads_the_same_in_every_form(reader):
         assert json_of(*arguments) == expected, name
 
 
+@pytest.mark.parametrize("name", ["indexed_out_of_order.txt", "indexed_gaps.txt"])
+def test_labels_go_by_their_indices(name):
+    case = Path(__file__).parent / "cases" / "labels_forms"
+    arguments = [case / "model.tflite", "-i", case / "case0" / "input_0.npy", "--labels", "file"]
+    for form in FORMS.values():
+        Path("file").write_bytes(form((case / name).read_text()))
+        assert json_of("run", *arguments)["outputs"][0]["top"][0]["label"] == "two"
+
+
 def test_a_split_knows_its_own_files_after_an_editor_has_saved_them():
     tegula("split", DEMO, "--backends=mcu")
     for form in FORMS.values():
