@@ -80,7 +80,7 @@ ModelLayers ModelLayers::over_steps(int64_t steps) const {
     const Tensor& input = graph_.tensors[graph_.inputs[i]];
     const ByteSpan first = feed_.inputs[i].span();
     // An index may be in range only where it stands.
-    const int64_t shift = spec_of(input, 1).holds_indices ? 0 : size_of(input.type);
+    const int64_t shift = spec_of(graph_, i, 1).holds_indices ? 0 : size_of(input.type);
     std::vector<uint8_t> all;
     for (int64_t step = 0; step < steps; ++step) {
       std::ranges::rotate_copy(first, first.begin() + step * shift % std::ssize(first),

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/output_names.h"
 #include "cli/parser.h"
 #include "cli/session.h"
 #include "compiler/compiler.h"
@@ -98,6 +99,7 @@ std::string summary(const aot::Project& project, const std::string& folder) {
 }
 
 Result<std::string> split_command(const Options& given, SplitOptions own) {
+  TG_TRY(check_output_folder("-o", own.folder));
   TG_ASSIGN(const Options options, with_backends(given));
   TG_ASSIGN(const Session session, open_session(options));
   const Package& package = session.context->model().package();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/tflite/metadata.h"
 #include "import/tflite/ops/table.h"
 #include "import/tflite/selection.h"
 
@@ -92,6 +93,7 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
     outputs.push_back(under_next_name(*output, index, unused_names, translation.assembler));
   }
   Graph graph = std::move(translation.assembler).finish(outputs);
+  add_pixel_conventions(model, scope.graph, selection.inputs, graph);
   graph.has_free_batch = has_free_batch;
   graph.numerics = options.numerics;
   graph.signature = model.signature().key;

@@ -27,6 +27,7 @@ class ModelFile {
   ModelFile(const Bytes& bytes, const std::string& signature);
 
   bool is_circle() const { return is_circle_; }
+  const Bytes& bytes() const { return bytes_; }
   const file::Subgraph& subgraph(int64_t index) const;
   const Signature& signature() const { return signature_; }
   const file::Subgraph& main_graph() const { return subgraph(signature_.subgraph); }
