@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tegula VERSION 0.1.0 LANGUAGES C CXX)
+project(tegula VERSION 0.2.0 LANGUAGES C CXX)
 
 option(TEGULA_BUILD_TESTS "Build the tests and the calibration against silicon" ON)
 option(TEGULA_PYTHON "Build the Python package; needs nanobind" OFF)

@@ -52,7 +52,8 @@ def test_the_readme_leads_to_every_page():
     ],
 )
 def test_the_reference_is_complete(listing, pattern, pages):
-    names = re.findall(pattern, text_of(f"tests/promises/released/{listing}.txt"), re.M)
+    lists = ROOT.glob(f"tests/promises/*released/{listing}.txt")
+    names = re.findall(pattern, "".join(path.read_text() for path in lists), re.M)
     text = "".join(text_of(f"docs/{page}.md") for page in pages.split())
     assert names
     assert {n for n in names if not re.search(rf"(?<![\w-]){re.escape(n)}(?![\w-])", text)} == set()

@@ -1,12 +1,14 @@
-"""What the build makes public, one promise to a line. `released/` has the lines that must stay.
+"""What the build makes public, one promise to a line. `released/` has the last release's lines.
 
-As a script, it adds what is new to those lists. It never takes a line away.
+As a script, it writes what has been added since to `unreleased/`. With --release, all that is
+public becomes the released lines.
 """
 
 import dataclasses
 import inspect
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from checkout import BUILD, DEMO, ROOT, output_of
 from headers import c_promises, code_of, cpp_promises
 from json_keys import json_keys
 
-RELEASED = Path(__file__).resolve().parent / "released"
+LISTS = Path(__file__).resolve().parent
 # Those that firmware includes, directly or through a split model's header.
 DRIVER_HEADERS = "mcu_model npu_card npu_driver npu_emulator npu_mapped npu_registers"
 
@@ -118,17 +120,28 @@ INTERFACES = {
 }
 
 
-def released(name):
-    path = RELEASED / f"{name}.txt"
+def listed(folder, name):
+    path = LISTS / folder / f"{name}.txt"
     return path.read_text().splitlines() if path.exists() else []
+
+
+def write_list(folder, name, lines):
+    path = LISTS / folder / f"{name}.txt"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines))
+    if not lines:
+        path.unlink()
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name, promises in INTERFACES.items():
-            lines = dict.fromkeys([*released(name), *promises()])
-            (RELEASED / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines))
+            lines = list(dict.fromkeys(promises()))
+            if "--release" in sys.argv:
+                write_list("released", name, lines)
+            released = set(listed("released", name))
+            write_list("unreleased", name, [line for line in lines if line not in released])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Stores this release's packages and target files in tests/data/formats. Each release runs it once.
+"""Stores this version's packages and target files in tests/data/formats, until it is released.
 
 Beside each NAME.tgl in the archive, NAME.bin holds the bytes of the inputs and then of the outputs,
 for one step after another. The steps take the shape groups in turn. The outputs are the goldens of
@@ -19,6 +19,7 @@ from checkout import DATA, DEMO, FORMATS, ROOT, output_of
 # Tables of int16 functions make a package larger than this, and add nothing after the first.
 MOST_BYTES = 100_000
 EVEN_IF_LARGE = {"abs"}
+PICTURE_CASES = ROOT / "tests" / "files" / "cases"
 ON_NPU = ("--backends", "npu,cpu")
 # The other goldens are compiled for the cpu backend.
 OPTIONS = {
@@ -33,6 +34,7 @@ OPTIONS = {
     "hard_swish": ON_NPU,
     "logical_and": ("--backends", "opencl,cpu"),
     "max_pool_2d": (*ON_NPU, "--target", FORMATS / "target_1.json"),
+    "mul": (*ON_NPU, "--place", "MUL=cpu"),
     "mean": ("--backends", "npu,mcu"),
     "pad": ON_NPU,
     "softmax": ON_NPU,
@@ -47,14 +49,28 @@ def package_of(model, *options):
         return Path(folder, "model.tgl").read_bytes()
 
 
+def case_in(folder, *options):
+    golden = b"".join(np.load(path).tobytes() for path in sorted(folder.glob("case0/*.npy")))
+    return folder.name, package_of(folder / "model.tflite", *options), golden
+
+
 def tflite_cases():
     for model in sorted((DATA / "operators").glob("*.tflite")):
         numerics = model.stem.partition(".")[2] or "tflite"
         package = package_of(model, "--numerics", numerics, *OPTIONS.get(model.stem, ()))
         if len(package) <= MOST_BYTES or model.stem in {*OPTIONS, *EVEN_IF_LARGE}:
             yield model.stem, package, model.with_suffix(".bin").read_bytes()
-    # Only this one has a signature, which gives its tensors second names.
     yield "demo", package_of(DEMO, *ON_NPU), (FORMATS / "package_1.bin").read_bytes()
+    yield case_in(DATA / "signatures" / "tflite_two_signatures", "--signature", "encode")
+    yield case_in(PICTURE_CASES / "picture_metadata_normalisation")
+    pictures = PICTURE_CASES / "picture_package_forgets_std"
+    read_as = ("--std", "1", "--bgr", "--resize", "pad")
+    quantizing = ("--quantize", "int8", "--calibration", pictures / "calibration", *read_as)
+    # No framework quantizes as tegula does, so it has no steps.
+    yield "calibrated", package_of(pictures / "model.tflite", *quantizing), b""
+    mixing = DATA / "free_rows" / "tflite_free_cumsum"
+    shape = np.load(mixing / "case0" / "input_0.npy").shape
+    yield case_in(mixing, "--shape", "x".join(map(str, shape)))
 
 
 def onnx_cases():
@@ -77,8 +93,8 @@ def onnx_cases():
 
 def main():
     archive = FORMATS / f"packages_{tegula.__version__}.tar.xz"
-    if archive.exists():
-        sys.exit(f"error: {archive} exists, and what a release stored is never written again")
+    if f"## {tegula.__version__} (unreleased)" not in (ROOT / "CHANGELOG.md").read_text():
+        sys.exit(f"error: {tegula.__version__} is released, and what it stored is never rewritten")
     files = {"package.fbs": (ROOT / "src" / "package" / "package.fbs").read_bytes()}
     for name, package, golden in (*tflite_cases(), *onnx_cases()):
         files |= {f"{name}.tgl": package, f"{name}.bin": golden}
