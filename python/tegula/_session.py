@@ -183,7 +183,10 @@ class InferenceSession:
                     lane.signature, feed, priority, timeout, is_profiled
                 )
             if results is None:
+                stops = self._stops
                 signature, exact = self._prepare(lane, feed)
+                if self._stops != stops:  # Compiling for new sizes may have taken a while.
+                    raise RequestStopped("the request was stopped")
                 results = lane.context.run_arrays(signature, exact, priority, timeout, is_profiled)
                 assert results is not None
             return results, "" if by_instruction is None else lane.context.profile(by_instruction)

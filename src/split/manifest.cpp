@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "embedded/npu_registers.h"
+#include "graph/port_name.h"
 #include "split/card/identity.h"
 #include "target/target_file.h"
 
@@ -17,7 +18,7 @@ Json tensors_of(const SplitModel& model, std::span<const TensorId> ids,
   Json list = Json::array();
   for (size_t i = 0; i < ids.size(); ++i) {
     const Tensor& tensor = model.graph().tensors[ids[i]];
-    list.push_back({{"name", tensor.name},
+    list.push_back({{"name", port_name(tensor)},
                     {"shape", tensor.shape},
                     {"dtype", name_of(tensor.type)},
                     {"scale", tensor.scale},

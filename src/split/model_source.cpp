@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "embedded/kernels/simd/shared.h"
 #include "embedded/npu_registers.h"
+#include "graph/port_name.h"
 #include "split/card/identity.h"
 #include "split/mem_format.h"
 
@@ -67,8 +68,8 @@ class Writer {
       const Tensor& tensor = graph_.tensors[ids[i]];
       text += fmt::format(
           "/* '{3}': {4} {5} */\n#define {0}_{1}_{2}_OFFSET {6}\n#define {0}_{1}_{2}_BYTES {7}\n",
-          macro_, kind, i, comment_text(tensor.name), to_string(tensor.shape), name_of(tensor.type),
-          *program_.offsets[places[i]], tensor.bytes());
+          macro_, kind, i, comment_text(port_name(tensor)), to_string(tensor.shape),
+          name_of(tensor.type), *program_.offsets[places[i]], tensor.bytes());
     }
     return text + "\n";
   }

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import tegula
-from conftest import DATA
 from numpy.testing import assert_array_equal
+from packages import DATA
 
 
 def test_device_buffers(demo):

@@ -5,8 +5,8 @@ import tarfile
 import numpy as np
 import pytest
 import tegula
-from conftest import DATA, compiled
 from numpy.testing import assert_allclose, assert_array_equal
+from packages import DATA, compiled
 
 MIXING = sorted((DATA / "free_rows").glob("*/model.*"))
 BACKENDS = ["cpu", "reference", "mcu,cpu", "npu,cpu", "opencl,cpu"]

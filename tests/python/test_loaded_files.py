@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 import tegula
-from conftest import DATA, compiled
 from numpy.testing import assert_allclose, assert_array_equal
+from packages import DATA, compiled
 
 
 def overwrite(folder):

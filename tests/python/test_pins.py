@@ -1,7 +1,7 @@
 """A package keeps its pins when it is compiled again."""
 
 import tegula
-from conftest import DATA, command, compiled
+from packages import DATA, command, compiled
 
 
 def backends_of(report, op):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import tegula
-from conftest import DATA, command, compiled
 from numpy.testing import assert_allclose, assert_array_equal
+from packages import DATA, command, compiled
 
 TWO = DATA / "signatures" / "tflite_two_signatures"
 NAMED = DATA / "signatures" / "signature_names"

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 import tegula
-from conftest import DATA
+from packages import DATA
 
 MODEL = DATA / "awkward" / "running_sum_of_chunks.tflite"
 
