@@ -68,7 +68,7 @@ static inline int32_t tg_binary_in_float32(const tg_binary* op, int32_t kind, in
   float real = x * y;
   if (kind == TG_BINARY_ADD) real = x + y;
   if (kind == TG_BINARY_SUBTRACT) real = x - y;
-  if (kind == TG_BINARY_DIVIDE) real = x / y;
+  if (kind == TG_BINARY_DIVIDE) real = TG_DIVIDE(x, y);
   if (kind == TG_BINARY_SQUARED_DIFFERENCE) real = (x - y) * (x - y);
   if (kind == TG_BINARY_PRELU && x >= 0) real = x;
   if (kind == TG_BINARY_MAXIMUM) real = x > y ? x : y;

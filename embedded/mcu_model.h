@@ -16,7 +16,7 @@ enum {
 };
 
 /* What a run gives. Any positive value is a tg_npu_result. */
-enum { TG_MCU_OK = 0, TG_MCU_INDEX_OUT_OF_RANGE = -1 };
+enum { TG_MCU_OK = 0, TG_MCU_INDEX_OUT_OF_RANGE = -1, TG_MCU_DIVISION_BY_ZERO = -2 };
 
 /* An input or an output. It is dense, in the model's own order of axes. */
 typedef struct {

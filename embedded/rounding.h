@@ -15,6 +15,11 @@ typedef ulong uint64_t;
 
 #define TG_INT32_MAX 2147483647
 
+/* A correctly rounded quotient of floats. OpenCL has its own for devices whose `/` is not that. */
+#ifndef TG_DIVIDE
+#define TG_DIVIDE(a, b) ((a) / (b))
+#endif
+
 /* Sums wrap, as they do in the reference kernels and in every vector unit. */
 static inline int32_t tg_wrapping_add(int32_t a, int32_t b) {
   return (int32_t)((uint32_t)a + (uint32_t)b);
@@ -67,6 +72,15 @@ static inline float tg_float_of(int32_t bits) {
   return number.value;
 }
 
+static inline int32_t tg_bits_of(float value) {
+  union {
+    int32_t bits;
+    float value;
+  } number;
+  number.value = value;
+  return number.bits;
+}
+
 /* It saturates at 2^30 either way, and NaN gives the lower limit. */
 static inline int32_t tg_round_to_even(float real) {
   if (!(real > -1073741824.0F)) return -(1 << 30);
@@ -105,14 +119,23 @@ static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, 
   return tg_rescale((int32_t)sum, fraction, exponent);
 }
 
+/* As tg_scale_sum, for the total of a reduction. It does not wrap where that passes 32 bits. */
+static inline int32_t tg_scale_total(int32_t rule, int64_t sum, int32_t fraction,
+                                     int32_t exponent) {
+  for (; rule == TG_ROUND_TWICE && sum != (int32_t)sum; sum /= 2, ++exponent) {
+    if (exponent >= 0) return sum < 0 ? -(1 << 30) : 1 << 30;
+  }
+  return tg_scale_sum(rule, sum, fraction, exponent);
+}
+
 /* sum / count, ties up: what an average of uint8 values comes to once 128 is taken off each. */
-static inline int32_t tg_average_ties_up(int32_t sum, int32_t count) {
-  return (int32_t)(((int64_t)sum + (int64_t)128 * count + count / 2) / count) - 128;
+static inline int32_t tg_average_ties_up(int64_t sum, int32_t count) {
+  return (int32_t)((sum + (int64_t)128 * count + count / 2) / count) - 128;
 }
 
 /* sum / count, ties away from zero. */
-static inline int32_t tg_average(int32_t sum, int32_t count) {
-  return (int32_t)(((int64_t)sum + (sum > 0 ? count / 2 : -(count / 2))) / count);
+static inline int32_t tg_average(int64_t sum, int32_t count) {
+  return (int32_t)((sum + (sum > 0 ? count / 2 : -(count / 2))) / count);
 }
 
 static inline int32_t tg_saturating_shift_left(int32_t x, int32_t bits) {
@@ -199,7 +222,7 @@ static inline int32_t tg_softmax_output(int32_t numerator, tg_reciprocal denomin
 /* Real value to integer: a float32 division, then ties away from zero. NaN gives `low`. */
 static inline int32_t tg_quantize(float value, float scale, int32_t zero_point, int32_t low,
                                   int32_t high) {
-  const float steps = value / scale;
+  const float steps = TG_DIVIDE(value, scale);
   if (!(steps > -131072.0F)) return low;
   if (steps > 131072.0F) return high;
   const int32_t whole = (int32_t)steps;
@@ -210,7 +233,7 @@ static inline int32_t tg_quantize(float value, float scale, int32_t zero_point, 
 /* The same with ties to even. */
 static inline int32_t tg_quantize_to_even(float value, float scale, int32_t zero_point, int32_t low,
                                           int32_t high) {
-  return tg_clamp(tg_round_to_even(value / scale) + zero_point, low, high);
+  return tg_clamp(tg_round_to_even(TG_DIVIDE(value, scale)) + zero_point, low, high);
 }
 
 static inline float tg_dequantize(int32_t value, float scale, int32_t zero_point) {

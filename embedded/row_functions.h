@@ -3,7 +3,7 @@
 #ifndef TEGULA_EMBEDDED_ROW_FUNCTIONS_H
 #define TEGULA_EMBEDDED_ROW_FUNCTIONS_H
 
-#include "embedded/rounding.h"
+#include "embedded/float_rules.h"
 
 #ifdef __OPENCL_VERSION__
 #define TG_GLOBAL global
@@ -150,15 +150,19 @@ static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, TG_GLOBAL cons
                                            int32_t count) {
   tg_row_scale result = {1, 1, 0, -127};
   float low = 0, high = 0;
+  int is_finite = 1;
   for (int32_t i = 0; i < count; ++i) {
+    is_finite &= tg_is_finite(row[i]);
     low = row[i] < low ? row[i] : low;
     high = row[i] > high ? row[i] : high;
   }
-  if (low == high) return result;
+  /* No step stands for NaN or infinity, so the scale takes NaN to all that the row leads to. */
+  if (!is_finite) result.scale = tg_float_of(0x7FC00000);
+  if (!is_finite || low == high) return result;
   if (!is_asymmetric) {
     const float largest = -low < high ? high : -low;
-    result.scale = largest / 127;
-    result.inverse = 127 / largest;
+    result.scale = TG_DIVIDE(largest, 127);
+    result.inverse = TG_DIVIDE(127, largest);
     return result;
   }
   const double scale = ((double)high - low) / 255;
@@ -166,7 +170,7 @@ static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, TG_GLOBAL cons
   const double zero =
       128 - low / scale < 127 + high / scale ? -128 - low / scale : 127 - high / scale;
   result.scale = (float)scale;
-  result.inverse = 1 / result.scale;
+  result.inverse = TG_DIVIDE(1, result.scale);
   result.zero_point = result.low = -128;
   if (zero > -128) {
     const int32_t whole = zero < 127 ? (int32_t)zero : 127;

@@ -1,5 +1,5 @@
-/* The kinds of TG_BINARY_* on values that are not quantized. Integers wrap, and give 0 when
- * divided by 0. A comparison gives 0 or 1. */
+/* The kinds of TG_BINARY_* on values that are not quantized. Integers wrap, and tg_has_zero
+ * checks their divisors beforehand. A comparison gives 0 or 1. */
 #ifndef TEGULA_EMBEDDED_KERNELS_ARITHMETIC_H
 #define TEGULA_EMBEDDED_KERNELS_ARITHMETIC_H
 
@@ -39,6 +39,13 @@ static inline int64_t tg_integer_result(int32_t kind, int64_t a, int64_t b) {
   return kind == TG_BINARY_LESS_EQUAL ? a <= b : tg_integer_quotient(kind, a, b);
 }
 
+static inline int tg_is_nan_float(float x) { return (tg_bits_of(x) & TG_INT32_MAX) > 0x7F800000; }
+
+/* A maximum or a minimum that drops a NaN in `a`. */
+static inline float tg_compared_result(int32_t kind, float a, float b) {
+  return (kind == TG_BINARY_MAXIMUM ? a > b : a < b) ? a : b;
+}
+
 /* For every kind but the three of tg_wide_result. */
 static inline float tg_float_result(int32_t kind, float a, float b) {
   if (kind == TG_BINARY_ADD) return a + b;
@@ -46,9 +53,9 @@ static inline float tg_float_result(int32_t kind, float a, float b) {
   if (kind == TG_BINARY_SUBTRACT) return a - b;
   if (kind == TG_BINARY_DIVIDE) return a / b;
   if (kind == TG_BINARY_SQUARED_DIFFERENCE) return (a - b) * (a - b);
-  if (kind == TG_BINARY_PRELU) return (a < 0 ? 0 : a) + (a > 0 ? 0 : a) * b;
-  if (kind == TG_BINARY_MAXIMUM) return a > b ? a : b;
-  if (kind == TG_BINARY_MINIMUM) return a < b ? a : b;
+  if (kind == TG_BINARY_PRELU) return a < 0 ? a * b : a;
+  if (kind == TG_BINARY_MAXIMUM) return a <= b || tg_is_nan_float(b) ? b : a;
+  if (kind == TG_BINARY_MINIMUM) return a >= b || tg_is_nan_float(b) ? b : a;
   if (kind == TG_BINARY_LESS) return (float)(a < b);
   if (kind == TG_BINARY_LESS_EQUAL) return (float)(a <= b);
   return (float)((a == b) == (kind == TG_BINARY_EQUAL));

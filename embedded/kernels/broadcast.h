@@ -29,6 +29,17 @@ typedef struct {
   tg_float_range range;
 } tg_float_pairs;
 
+typedef struct {
+  int32_t count, type;
+} tg_divisors;
+
+TG_KERNEL int tg_has_zero(const tg_divisors* op, const void* divisors) {
+  for (int32_t i = 0; i < op->count; ++i) {
+    if (tg_load(divisors, op->type, i) == 0) return 1;
+  }
+  return 0;
+}
+
 /* Of one shape. */
 TG_KERNEL void tg_add_int8(const tg_addition* op, const int8_t* a, const int8_t* b, int8_t* out) {
   const tg_binary own = op->arithmetic; /* A store through `out` could otherwise change it. */
@@ -87,6 +98,11 @@ static inline void tg_combine_floats_with(float (*function)(int32_t, float, floa
 TG_KERNEL void tg_combine_floats(const tg_float_pairs* op, const float* a, const float* b,
                                  void* out) {
   tg_combine_floats_with(tg_float_result, op, a, b, out);
+}
+
+TG_KERNEL void tg_choose_floats(const tg_float_pairs* op, const float* a, const float* b,
+                                void* out) {
+  tg_combine_floats_with(tg_compared_result, op, a, b, out);
 }
 
 TG_KERNEL void tg_combine_floats_wide(const tg_float_pairs* op, const float* a, const float* b,

@@ -36,13 +36,15 @@ TG_KERNEL void tg_cast_integers(const tg_conversion* op, const void* in, void* o
   }
 }
 
-/* A float saturates at 2^62 and then wraps. NaN becomes 0, or true. */
-TG_KERNEL void tg_cast_floats(const tg_conversion* op, const float* in, void* out) {
-  const tg_float_range range = {-0x1p62F, 0x1p62F};
+typedef struct {
+  tg_cast_limits limits;
+  int32_t count, output_type;
+} tg_float_cast;
+
+TG_KERNEL void tg_cast_floats(const tg_float_cast* op, const float* in, void* out) {
   for (int32_t i = 0; i < op->count; ++i) {
-    const float x = tg_clamp_float(in[i], range);
-    const int64_t whole = x >= range.low ? (int64_t)x : 0;
-    tg_store(out, op->output_type, i, op->output_type == TG_MCU_BOOL ? x != 0 : whole);
+    tg_store(out, op->output_type, i,
+             op->output_type == TG_MCU_BOOL ? in[i] != 0 : tg_cast_float(in[i], op->limits));
   }
 }
 

@@ -3,8 +3,8 @@
 #ifndef TEGULA_EMBEDDED_KERNELS_ELEMENTS_H
 #define TEGULA_EMBEDDED_KERNELS_ELEMENTS_H
 
+#include "embedded/float_rules.h"
 #include "embedded/mcu_model.h"
-#include "embedded/rounding.h"
 
 /* Tensors of different types share the arena, so the compiler must neither merge two kernels nor
  * assume that an output cannot overlap an input. */
@@ -64,10 +64,13 @@ typedef struct {
   int32_t type, rule, zero_point, low, high;
 } tg_output;
 
+static inline int32_t tg_finish_output(const tg_output* output, int32_t scaled) {
+  return tg_clamp(tg_wrapping_add(scaled, output->zero_point), output->low, output->high);
+}
+
 static inline int32_t tg_output_of(const tg_output* output, int64_t sum, int32_t fraction,
                                    int32_t exponent) {
-  const int32_t scaled = tg_scale_sum(output->rule, sum, fraction, exponent);
-  return tg_clamp(tg_wrapping_add(scaled, output->zero_point), output->low, output->high);
+  return tg_finish_output(output, tg_scale_sum(output->rule, sum, fraction, exponent));
 }
 
 #endif

@@ -44,17 +44,19 @@ TG_KERNEL void tg_pool_floats(const tg_float_pool* op, const float* in, float* o
   tg_pixel pixel = {0, 0, 0};
   for (int32_t p = 0; p < window->pixels; ++p, tg_next_pixel(&pixel, window)) {
     const tg_patch patch = tg_patch_of(window, &pixel);
-    const float count = (float)(patch.rows.count * patch.columns.count);
+    const int32_t count = patch.rows.count * patch.columns.count;
     for (int32_t channel = 0; channel < window->in_channels; ++channel) {
-      float largest = op->range.low, sum = 0;
+      float largest = op->range.low;
+      tg_float_sum sum = tg_begin_sum(count);
       for (int32_t y = 0; y < patch.rows.count; ++y) {
         for (int32_t x = 0; x < patch.columns.count; ++x) {
           const float value = in[tg_tap_offset(&patch, y, x) + channel];
           largest = value > largest ? value : largest;
-          sum += value;
+          tg_add_to_sum(&sum, value);
         }
       }
-      *out++ = tg_clamp_float(op->kind == TG_POOL_MAX ? largest : sum / count, op->range);
+      *out++ = tg_clamp_float(op->kind == TG_POOL_MAX ? largest : tg_end_sum(sum) / (float)count,
+                              op->range);
     }
   }
 }

@@ -89,9 +89,24 @@ static inline double tg_remainder(double a, double b) {
   return a < 0 ? -rest : rest;
 }
 
+/* What is left of an angle after its whole turns, for a number that was a float. From 2^23 on, that
+ * is an integer times a power of two, and only the bits of 1 / (2 pi) below that power count. */
+static inline double tg_within_turn(double x) {
+  static const uint32_t turns_per_radian[] = {0x28BE60DB, 0x9391054A, 0x7F09D5F4,
+                                              0x7D4D3770, 0x36D8A566, 0x4F10E410};
+  const double size = tg_magnitude(x);
+  if (!(size >= 0x1p23 && size < 1e300)) return tg_remainder(x, 2 * TG_PI);
+  const int32_t twos = tg_exponent_of(size) - 23;
+  const uint32_t* words = turns_per_radian + twos / 32;
+  const uint64_t bits =
+      ((uint64_t)words[0] << 32 | words[1]) << twos % 32 | (uint64_t)words[2] << twos % 32 >> 32;
+  const uint64_t part_of_turn = (uint64_t)(size * tg_power_of_two(-twos)) * bits;
+  return (double)part_of_turn * 0x1p-63 * (x < 0 ? -TG_PI : TG_PI);
+}
+
 /* The series whose first term is x^power: 1 gives the sine, and 0 the cosine. */
 static inline double tg_wave(double x, int power) {
-  double angle = tg_remainder(x, 2 * TG_PI);
+  double angle = tg_within_turn(x);
   if (tg_magnitude(angle) > TG_PI) angle -= angle < 0 ? -2 * TG_PI : 2 * TG_PI;
   double sum = 1;
   for (int n = 28 + power; n > 1; n -= 2) sum = 1 - sum * angle * angle / (n * (n - 1));
@@ -144,7 +159,8 @@ static inline double tg_power(double a, double b) {
   if (b == 0 || a == 1) return 1;
   if (tg_floor(b) != b) return a < 0 && base < 1e300 ? TG_NAN : tg_exp(b * tg_log(base));
   const double power = base == 1 ? 1 : tg_exp(b * tg_log(base));
-  return a < 0 && tg_floor(b / 2) != b / 2 ? -power : power;
+  const int is_negative = a < 0 || (a == 0 && 1 / a < 0);
+  return is_negative && tg_floor(b / 2) != b / 2 ? -power : power;
 }
 
 #endif

@@ -65,10 +65,15 @@ TG_KERNEL void tg_softmax_int16(const tg_softmax* op, const int16_t* in, const i
 
 TG_KERNEL void tg_softmax_floats(const tg_softmax* op, const float* in, float* out) {
   for (int32_t row = 0; row < op->rows; ++row, in += op->depth, out += op->depth) {
-    float top = in[0], sum = 0;
+    float top = in[0];
+    tg_float_sum sum = tg_begin_sum(op->depth);
     for (int32_t i = 1; i < op->depth; ++i) top = in[i] > top ? in[i] : top;
-    for (int32_t i = 0; i < op->depth; ++i) sum += out[i] = (float)tg_exp((in[i] - top) * op->beta);
-    for (int32_t i = 0; i < op->depth; ++i) out[i] /= sum;
+    for (int32_t i = 0; i < op->depth; ++i) {
+      out[i] = (float)tg_exp((in[i] - top) * op->beta);
+      tg_add_to_sum(&sum, out[i]);
+    }
+    const float total = tg_end_sum(sum);
+    for (int32_t i = 0; i < op->depth; ++i) out[i] /= total;
   }
 }
 

@@ -7,18 +7,21 @@
 
 typedef struct {
   int32_t outer, length, inner;
-  int32_t count, takes_smallest;
+  int32_t count, takes_smallest, only_compares;
   int32_t input_type, output_type;
 } tg_ranking;
 
-/* Larger is better, and NaN is worst. */
-static inline int64_t tg_merit(const tg_ranking* op, const void* in, int32_t at) {
+/* Larger is better. `place` is that of the value in its line. */
+static inline int64_t tg_merit(const tg_ranking* op, const void* in, int32_t at, int32_t place) {
   int64_t merit;
   if (op->input_type == TG_MCU_FLOAT32) {
     const int32_t bits = ((const tg_any_int32*)in)[at];
     const int32_t magnitude = bits & TG_INT32_MAX;
-    if (magnitude > 0x7F800000) return INT64_MIN;
     merit = bits < 0 ? -magnitude : magnitude;
+    if (magnitude > 0x7F800000) {
+      if (op->only_compares) return place == 0 ? INT64_MAX : INT64_MIN;
+      merit = TG_INT32_MAX;
+    }
   } else {
     merit = tg_load(in, op->input_type, at);
   }
@@ -35,7 +38,7 @@ TG_KERNEL void tg_top_k(const tg_ranking* op, const void* in, void* out) {
       int64_t best_merit = 0;
       int32_t best = -1;
       for (int32_t i = 0; i < op->length; ++i) {
-        const int64_t merit = tg_merit(op, in, first + i * op->inner);
+        const int64_t merit = tg_merit(op, in, first + i * op->inner, i);
         const int is_left = merit < previous_merit || (merit == previous_merit && i > previous);
         if (is_left && (best < 0 || merit > best_merit)) best = i, best_merit = merit;
       }

@@ -11,7 +11,9 @@ typedef struct {
 } tg_unary;
 
 static inline float tg_round_float(float x) {
-  return x > -1e9F && x < 1e9F ? (float)tg_round_to_even(x) : x;
+  if (!(x > -1e9F && x < 1e9F)) return x;
+  const int32_t whole = tg_round_to_even(x);
+  return whole == 0 ? x * 0 : (float)whole;
 }
 
 static inline float tg_gelu_by_tanh(float x) {
@@ -20,7 +22,7 @@ static inline float tg_gelu_by_tanh(float x) {
 
 static inline float tg_hard_swish(float x) {
   const tg_float_range range = {0, 6};
-  return x * tg_clamp_float(x + 3, range) / 6;
+  return x > 1e30F ? x : x * tg_clamp_float(x + 3, range) / 6;
 }
 
 #define TG_UNARY(name, result)                                           \
@@ -33,7 +35,7 @@ static inline float tg_hard_swish(float x) {
 
 TG_UNARY(tg_unary_identity, x)
 TG_UNARY(tg_unary_abs, x < 0 ? -x : x + 0)
-TG_UNARY(tg_unary_sign, (x > 0) - (x < 0))
+TG_UNARY(tg_unary_sign, x > 0 ? 1 : x < 0 ? -1 : x + 0)
 TG_UNARY(tg_unary_floor, tg_floor(x))
 TG_UNARY(tg_unary_ceil, -tg_floor(-x))
 TG_UNARY(tg_unary_round, tg_round_float(x))
@@ -51,5 +53,8 @@ TG_UNARY(tg_unary_gelu_by_tanh, tg_gelu_by_tanh(x))
 TG_UNARY(tg_unary_hard_swish, tg_hard_swish(x))
 TG_UNARY(tg_unary_erf, tg_erf(x))
 TG_UNARY(tg_unary_atan, tg_atan(x))
+TG_UNARY(tg_unary_sign_or_zero, (x > 0) - (x < 0))
+TG_UNARY(tg_unary_round_to_float16, tg_round_to_float16(x))
+TG_UNARY(tg_unary_round_to_bfloat16, tg_round_to_bfloat16(x))
 
 #endif

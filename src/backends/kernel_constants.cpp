@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/elements.h"
+
 namespace tegula {
 
 ChannelConstants::ChannelConstants(const Graph& graph, const Node& convolution, int32_t input_gain)
@@ -43,6 +45,39 @@ tg_binary scaled_binary(const Graph& graph, const Node& binary) {
     result.exponents[i] = scaling.multipliers[i].exponent;
   }
   return result;
+}
+
+bool has_zero(const Tensor& integers, const uint8_t* data) {
+  return with_element_type(integers.type, [&]<typename T>(T zero) {
+    const std::span values(reinterpret_cast<const T*>(data), integers.elements());
+    return std::ranges::find(values, zero) != values.end();
+  });
+}
+
+bool may_divide_by_zero(const Graph& graph, const Node& node) {
+  const auto* op = std::get_if<Binary>(&node.op);
+  if (op == nullptr || !op->divides() || op->scaling) return false;
+  const Tensor& divisors = graph.input(node, 1);
+  return divisors.type != DType::kFloat32 &&
+         (!divisors.is_constant() || has_zero(divisors, divisors.data.data()));
+}
+
+tg_cast_limits cast_limits(const Convert& op, DType to) {
+  constexpr int64_t kWrapsToZero = int64_t{1} << 62;
+  const bool saturates = op.kind == Convert::Kind::kSaturatingCast;
+  if (to == DType::kInt64) return {INT64_MIN, INT64_MAX, 0};
+  if (to != DType::kInt32 && !saturates) return {-kWrapsToZero, kWrapsToZero, 0};
+  const IntegerRange range = range_of(to);
+  return {range.low, range.high, saturates && to == DType::kInt32 ? range.high : 0};
+}
+
+bool pads_against_non_finite_weights(const Graph& graph, const Node& convolution) {
+  const auto& [y, x] = std::get<Convolution>(convolution.op).window;
+  const Tensor& weights = graph.input(convolution, 1);
+  if (weights.type != DType::kFloat32 || y.before + y.after + x.before + x.after == 0) return false;
+  int is_finite = 1;  // With no early exit, the loop is vectorised.
+  for (const float weight : weights.data.as<float>()) is_finite &= tg_is_finite(weight);
+  return is_finite == 0;
 }
 
 std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to) {

@@ -25,7 +25,9 @@ std::optional<Clamp> as_clamp(const Graph& graph, const Node& node) {
         binary->clamp.low > -INFINITY || binary->clamp.high < INFINITY)
       return std::nullopt;
     const float limit = other.data.as<float>()[0];
-    if (std::isnan(limit)) return std::nullopt;
+    // A clamp passes NaN on, where this node would give its limit.
+    const bool drops_nan = binary->only_compares && !graph.input(node).is_constant();
+    if (std::isnan(limit) || drops_nan) return std::nullopt;
     if (binary->kind == Binary::Kind::kMaximum) return Clamp{.low = limit};
     return binary->kind == Binary::Kind::kMinimum ? std::optional(Clamp{.high = limit})
                                                   : std::nullopt;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/kernel_constants.h"
 #include "base/elements.h"
 #include "compiler/passes.h"
 #include "graph/infer.h"
@@ -34,6 +35,7 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
   }
   reader.inputs[0] = padding.inputs[0];
   if (!infer_shape(graph, reader.op, reader.inputs, graph.output(reader).type)) return std::nullopt;
+  if (pads_against_non_finite_weights(graph, reader)) return std::nullopt;
   return reader;
 }
 

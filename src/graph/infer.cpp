@@ -147,6 +147,7 @@ class Inference {
     TG_TRY(check_kind(op.kind, Reduce::Kind::kMin));
     TG_TRY(op.kind == Reduce::Kind::kScaledSum ? same_types(1, {kInt8, kInt16}) : same_types(1));
     TG_TRY(check({&op.multiplier, 1}, op.rounding));
+    if (op.skips_nan && op.kind < Reduce::Kind::kMax) return fail("its kind cannot skip NaN");
     Shape shape = input(0).shape;
     int64_t previous = -1;
     for (const int64_t axis : op.axes) {
@@ -163,6 +164,10 @@ class Inference {
     TG_TRY(check(op.clamp));
     if (input(0).type != input(1).type) {
       return fail("its inputs are {} and {}", name_of(input(0).type), name_of(input(1).type));
+    }
+    if (op.only_compares && op.kind != Binary::Kind::kMaximum &&
+        op.kind != Binary::Kind::kMinimum) {
+      return fail("its kind chooses no value");
     }
     if (op.scaling) {
       TG_TRY(expect_among(input(0).type, {kInt8, kInt16}));
@@ -194,9 +199,9 @@ class Inference {
 
   Result<Shape> operator()(const Convert& op) const {
     TG_TRY(expect_inputs(1));
-    TG_TRY(check_kind(op.kind, Convert::Kind::kQuantizeToEven));
+    TG_TRY(check_kind(op.kind, Convert::Kind::kSaturatingCast));
     const bool quantizes = op.quantizes();
-    if (op.kind != Convert::Kind::kCast &&
+    if (!op.casts() &&
         ((quantizes ? input(0).type : output_type_) != kFloat32 ||
          !expect_among(quantizes ? output_type_ : input(0).type, {kInt8, kUInt8, kInt16}))) {
       return unsupported_conversion();
@@ -265,7 +270,7 @@ class Inference {
 
   Result<Shape> operator()(const Unary& op) const {
     TG_TRY(same_types(1, {kFloat32}));
-    TG_TRY(check_kind(op.kind, Unary::Kind::kAtan));
+    TG_TRY(check_kind(op.kind, Unary::Kind::kLast));
     TG_TRY(check(op.clamp));
     return input(0).shape;
   }
@@ -287,6 +292,11 @@ class Inference {
     if (op.axis < 0 || op.axis >= std::ssize(shape) || op.count < 1 || op.count > shape[op.axis]) {
       return fail("shape {} has no {} values along axis {}", to_string(shape), op.count, op.axis);
     }
+    if (output_type_ == kInt16 && shape[op.axis] - 1 > INT16_MAX) {
+      return fail("int16 cannot hold the indices of {} values; export it with int32 ones",
+                  shape[op.axis]);
+    }
+    if (op.only_compares && op.count > 1) return fail("it cannot rank several values that way");
     shape[op.axis] = op.count;
     return shape;
   }

@@ -23,7 +23,8 @@ struct Multiplier {
 /// How a sum of products is scaled, as `tg_scale_sum` defines it.
 enum class Rounding : uint8_t { kTwice, kOnce, kFloat64, kFloat32 };
 
-/// A fused activation, in the output's stored values. Integers also stay within their type.
+/// A fused activation, in the output's stored values. NaN passes through it. For integers, a limit
+/// past the type's is the type's.
 struct Clamp {
   float low = -INFINITY;
   float high = INFINITY;
@@ -71,6 +72,7 @@ struct Convolution {
 };
 
 /// Over NHWC data of int8, int16 or float32. Padding takes no part, in an average's count either.
+/// A maximum skips NaN, as in every source format. Floats are added as `tg_float_sum` adds them.
 struct Pool {
   enum class Kind : uint8_t { kMax, kAverage, kAverageTiesUp };
   Kind kind = Kind::kMax;
@@ -78,7 +80,7 @@ struct Pool {
   Clamp clamp;
 };
 
-/// Reduced axes stay, with size 1.
+/// Reduced axes stay, with size 1. Floats are added as `tg_float_sum` adds them.
 struct Reduce {
   enum class Kind : uint8_t {
     kScaledSum,  ///< Of `value - zero point`, in int8 or int16. The others take stored values.
@@ -92,9 +94,11 @@ struct Reduce {
   Multiplier multiplier;
   Kind kind = Kind::kScaledSum;
   Rounding rounding = Rounding::kTwice;
+  bool skips_nan = false;  ///< For kMax and kMin. Otherwise any NaN is the result.
 };
 
-/// Two inputs of one type, which broadcast as in NumPy. Comparisons give bool.
+/// Two inputs of one type, which broadcast as in NumPy. Comparisons give bool. Without
+/// `scaling`, integers wrap, and dividing one by 0 fails the run.
 struct Binary {
   /// In the order of TG_BINARY_*.
   enum class Kind : uint8_t {
@@ -126,8 +130,14 @@ struct Binary {
   Kind kind = Kind::kAdd;
   std::optional<Scaling> scaling;  ///< Without it, the stored values are the numbers.
   Clamp clamp;
+  /// kMaximum is `a > b ? a : b` and kMinimum `a < b ? a : b`, so a NaN in `a` is dropped.
+  /// Otherwise a NaN on either side is the result.
+  bool only_compares = false;
 
   bool is_comparison() const { return kind >= Kind::kEqual; }
+  bool divides() const {
+    return kind == Kind::kDivide || kind == Kind::kFloorDivide || kind == Kind::kFloorModulo;
+  }
 };
 
 /// Inputs: 8-bit or int16 values, and a constant table indexed by their bit patterns.
@@ -137,12 +147,14 @@ struct Convert {
   enum class Kind : uint8_t {
     kQuantize,        ///< From float32 to 8 or 16 bits.
     kDequantize,      ///< Back.
-    kCast,            ///< Between the stored values of any two types.
+    kCast,            ///< Between the stored values of any two types. See `cast_limits`.
     kQuantizeToEven,  ///< As kQuantize, whose ties go away from zero.
+    kSaturatingCast,  ///< As kCast, but a float stops at the limits of every type, as in TFLite.
   };
   Kind kind = Kind::kCast;
 
   bool quantizes() const { return kind == Kind::kQuantize || kind == Kind::kQuantizeToEven; }
+  bool casts() const { return kind == Kind::kCast || kind == Kind::kSaturatingCast; }
 };
 
 /// Along the last axis. int8 gives int8 or int16. int16 takes two more inputs: constant curves of
@@ -186,7 +198,7 @@ struct Unary {
   enum class Kind : uint8_t {
     kIdentity,
     kAbs,
-    kSign,
+    kSign,  ///< NaN stays.
     kFloor,
     kCeil,
     kRound,  ///< Ties to even.
@@ -204,6 +216,10 @@ struct Unary {
     kHardSwish,
     kErf,
     kAtan,
+    kSignOrZero,       ///< NaN gives 0.
+    kRoundToFloat16,   ///< The nearest value of that type, ties to even; past its range, infinity.
+    kRoundToBfloat16,  ///< The same.
+    kLast = kRoundToBfloat16,
   };
   Kind kind = Kind::kIdentity;
   Clamp clamp;
@@ -213,10 +229,14 @@ struct Unary {
 struct Select {};
 
 /// The indices of the largest values along an axis, the largest first and equal ones in order.
+/// NaN is larger than any number.
 struct TopK {
   int64_t axis = 0;
   int64_t count = 1;
   bool takes_smallest = false;
+  /// For a count of 1, as ArgMax has it in every source format: a value replaces the best so far
+  /// only if it compares as better, so a NaN wins in the first place and nowhere else.
+  bool only_compares = false;
 };
 
 /// Inputs: data, and int32 or int64 indices into its axis. Both start with the same batch axes.
@@ -226,7 +246,7 @@ struct Gather {
   int64_t batch_axes = 0;
 };
 
-/// Bilinear, over NHWC data.
+/// Bilinear, over NHWC data. All four corners are multiplied, even by a weight of 0.
 struct Resize {
   enum class Arithmetic : uint8_t {
     kFloat,          ///< For float32.
@@ -251,6 +271,7 @@ struct L2Normalize {
 
 /// Quantizes each float32 row to 8 bits by its own range, as hybrid models do. An int16 output has
 /// the steps less the zero point; a float32 output has each row's scale, in a last axis of size 1.
+/// The scale of a row that holds NaN or infinity is NaN.
 struct RowQuantize {
   bool is_asymmetric = false;
 };

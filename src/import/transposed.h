@@ -9,8 +9,11 @@ namespace tegula::importing {
 struct Phases {
   int64_t stride, taps, outputs;
   int64_t skipped;  ///< Outputs that are cut off before the first.
+  int64_t kernel;
+  int64_t dilation =
+      1;  ///< Only every so many of the kernel's taps are weights, and the rest zeros.
 
-  Phases(int64_t kernel, int64_t its_stride, int64_t its_outputs, int64_t its_skipped);
+  Phases(int64_t its_kernel, int64_t its_stride, int64_t its_outputs, int64_t its_skipped);
   WindowAxis window(int64_t inputs) const;
 };
 
@@ -21,16 +24,15 @@ struct TransposedConvolution {
   int64_t groups = 1;
 
   int64_t phases() const { return y.stride * x.stride; }
-  Window window(const Value& input) const {
-    return {y.window(input.size(1)), x.window(input.size(2))};
-  }
 
-  /// That convolution's weights, from [out, y, x, in / groups].
-  Value taps(const Value& weights) const;
-  /// Its bias or scales, from one value per output channel.
-  Value by_phase(const Value& values) const;
-  /// The output, from that convolution's.
-  Value interleave(const Value& map) const;
+  /// Makes an ordinary convolution whose output channels are those of that many phases.
+  using Convolve = std::function<Value(const Value& input, const Value& taps, const Window& window,
+                                       int64_t phases)>;
+
+  /// The weights are [out, y, x, in / groups].
+  Value compute(const Value& input, const Value& weights, const Convolve& convolve) const;
+  /// The bias or scales of such a convolution, from one value per output channel.
+  Value by_phase(const Value& values, int64_t count) const;
 };
 
 }  // namespace tegula::importing

@@ -100,8 +100,9 @@ struct FloatKernels {
   /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 16 channels.
   void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,
                       int64_t point_step);
-  /// From points to the tile's 4 pixels. At least 16 channels.
-  void (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
+  /// From points to the tile's 4 pixels. At least 16 channels. It gives false unless they were all
+  /// finite before the clamp.
+  bool (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
                        float low, float high, float* const* pixels);
 
   void (*curve)(Curve curve, const float* in, float* out, int64_t count, float low, float high);

@@ -19,15 +19,15 @@ auto fields(Convolution& p) {
   return std::tie(p.window, p.groups, p.multipliers, p.clamp, p.rounding);
 }
 auto fields(Pool& p) { return std::tie(p.kind, p.window, p.clamp); }
-auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier, p.kind, p.rounding); }
-auto fields(Binary& p) { return std::tie(p.kind, p.scaling, p.clamp); }
+auto fields(Reduce& p) { return std::tie(p.axes, p.multiplier, p.kind, p.rounding, p.skips_nan); }
+auto fields(Binary& p) { return std::tie(p.kind, p.scaling, p.clamp, p.only_compares); }
 auto fields(Convert& p) { return std::tie(p.kind); }
 auto fields(Softmax& p) { return std::tie(p.multiplier, p.beta, p.logarithm); }
 auto fields(Reshape& p) { return std::tie(p.shape); }
 auto fields(StridedCopy& p) { return std::tie(p.shape, p.source_axes, p.boxes, p.fill); }
 auto fields(MatMul& p) { return std::tie(p.multiplier, p.rounding); }
 auto fields(Unary& p) { return std::tie(p.kind, p.clamp); }
-auto fields(TopK& p) { return std::tie(p.axis, p.count, p.takes_smallest); }
+auto fields(TopK& p) { return std::tie(p.axis, p.count, p.takes_smallest, p.only_compares); }
 auto fields(Gather& p) { return std::tie(p.axis, p.batch_axes); }
 auto fields(Resize& p) { return std::tie(p.arithmetic, p.rows, p.columns); }
 auto fields(L2Normalize& p) { return std::tie(p.shifts_first); }

@@ -237,7 +237,7 @@ static const union {{
       }
       const std::string expression = fmt::format("{}({})", call.kernel.name, join(arguments, ", "));
       text += call.kernel.can_fail
-                  ? fmt::format("  if ({}) return TG_MCU_INDEX_OUT_OF_RANGE;\n", expression)
+                  ? fmt::format("  if ({}) return {};\n", expression, call.failure.code)
                   : fmt::format("  {};\n", expression);
     }
     return text;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backends/cpu/convolution/winograd.h"
+#include "backends/kernel_constants.h"
 
 namespace tegula::cpu {
 namespace {
@@ -25,6 +26,7 @@ int64_t row_bytes_of(const Tensor& tensor) {
 bool works_in_bands(const Graph& graph, const Node& node) {
   const auto* op = std::get_if<Convolution>(&node.op);
   return op != nullptr && !suits_winograd(*op, graph, node) &&
+         !pads_against_non_finite_weights(graph, node) &&
          std::max(op->window.y.before, op->window.y.after) < op->window.y.span() &&
          graph.input(node, 1).bytes() <= kMostBandedWeightBytes &&
          graph.output(node).shape[1] >= 2 * kLeastBandRows;

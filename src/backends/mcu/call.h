@@ -15,7 +15,7 @@ inline constexpr size_t kMostOperands = 6;
 struct Kernel {
   std::string_view name;
   std::string_view header;  ///< In embedded/kernels.
-  bool can_fail = false;    ///< It gives nonzero at an index that is out of range.
+  bool can_fail = false;    ///< It gives nonzero for its call's failure.
   int (*invoke)(void* const* operands) = nullptr;
 };
 
@@ -28,9 +28,15 @@ struct Operand {
   int64_t offset = 0;
 };
 
+struct Failure {
+  const char* code = "TG_MCU_INDEX_OUT_OF_RANGE";  ///< What a generated model gives.
+  const char* message = "an index is out of range";
+};
+
 struct Call {
   Kernel kernel;
   std::vector<Operand> operands;
+  Failure failure;
 };
 
 struct Lowered {

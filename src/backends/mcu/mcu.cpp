@@ -46,7 +46,10 @@ HostKernel prepare(const Graph& graph, const Node& node, WeightStore& /*store*/)
       for (size_t i = 0; i < call.operands.size(); ++i) {
         pointers[i] = address_of(call.operands[i], frame) + call.operands[i].offset;
       }
-      if (call.kernel.invoke(pointers.data()) != 0) frame.fault = "an index is out of range";
+      if (call.kernel.invoke(pointers.data()) != 0) {
+        frame.fault = call.failure.message;
+        return;
+      }
     }
   };
   return {std::move(run), lowered.scratch_bytes};

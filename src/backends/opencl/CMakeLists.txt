@@ -1,7 +1,8 @@
 # The rounding rules are compiled into every program, as text.
 set(rules "")
-foreach(name rounding binary row_functions)
-  set(header ${PROJECT_SOURCE_DIR}/embedded/${name}.h)
+set(embedded ${PROJECT_SOURCE_DIR}/embedded)
+foreach(header ${CMAKE_CURRENT_SOURCE_DIR}/exact_division.cl ${embedded}/rounding.h
+               ${embedded}/float_rules.h ${embedded}/binary.h ${embedded}/row_functions.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   file(READ ${header} text)
   string(REGEX REPLACE "#include \"embedded/[a-z_]+.h\"" "" text "${text}")

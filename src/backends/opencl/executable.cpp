@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/kernel_constants.h"
 #include "backends/opencl/program.h"
 #include "backends/opencl/program_cache.h"
 #include "base/text.h"
@@ -106,8 +107,10 @@ class OpenClExecutable final : public Executable {
     TG_TRY(finished);
     if (frame.stop.is_raised()) return frame.stop.reason();
     if (lane.fault == 0) return {};
-    return fail(Cause::kBadArgument, "{}: an index is out of range",
-                describe(graph_.layers[graph_.nodes[lane.fault - 1].layer]));
+    const Node& node = graph_.nodes[lane.fault - 1];
+    return fail(
+        Cause::kBadArgument, "{}: {}", describe(graph_.layers[node.layer]),
+        std::holds_alternative<Binary>(node.op) ? kDivisionByZero : "an index is out of range");
   }
 
  private:

@@ -20,10 +20,17 @@ constexpr std::string_view kPrelude = R"(
 #include "opencl_rules.inc"
     ;
 
+// Only the device's own take vectors.
+constexpr std::string_view kOwnDivision = "#define TG_ROOT sqrt\n";
+constexpr std::string_view kDivisionInIntegers =
+    "#define TG_DIVIDE tg_exact_quotient\n#define TG_ROOT tg_exact_root\n";
+
 class Writer {
  public:
-  Writer(const Graph& graph, Interval nodes, const Border& border) : graph_(graph) {
-    program_.source = kPrelude;
+  Writer(const Graph& graph, Interval nodes, const Border& border, const Limits& limits)
+      : graph_(graph) {
+    program_.source = limits.divides_exactly ? kOwnDivision : kDivisionInIntegers;
+    program_.source += kPrelude;
     for (const int lanes : {2, 4, 8, 16}) {
       program_.source += fmt::format(
           "#define LOAD{0}(from) vload{0}(0, from)\n#define STORE{0}(value, to) vstore{0}(value, "
@@ -142,7 +149,7 @@ class Writer {
 
 Result<Program> program_for(const Graph& graph, Interval nodes, const Border& border,
                             const Limits& limits) {
-  Writer writer(graph, nodes, border);
+  Writer writer(graph, nodes, border, limits);
   for (int64_t i = nodes.begin; i < nodes.end; ++i) {
     TG_ASSIGN(const Work work, work_for({graph, graph.nodes[i], limits}));
     writer.add(graph.nodes[i], work);

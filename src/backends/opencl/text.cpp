@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/elements.h"
+#include "backends/plain/arithmetic.h"
 
 namespace tegula::opencl {
 
@@ -36,6 +36,10 @@ std::string literal(float value) {
   return fmt::format("as_float({:#x}u)", std::bit_cast<uint32_t>(value));
 }
 
+std::string long_literal(int64_t value) {
+  return fmt::format("as_long({:#x}UL)", static_cast<uint64_t>(value));
+}
+
 int lanes_in(int64_t count, int most) {
   return static_cast<int>(std::min<int64_t>(count & -count, most));
 }
@@ -60,10 +64,12 @@ Fields window_fields(const Window& window, const Shape& input, const Shape& outp
 
 std::string clamped(std::string value, Clamp clamp, DType type, int lanes) {
   const auto limit = [&](float real) {
-    const auto whole = with_element_type(
-        type, [&](auto zero) { return cast_element<int64_t>(cast_element<decltype(zero)>(real)); });
+    const int64_t whole = with_element_type(type, [&]<typename T>(T /*zero*/) -> int64_t {
+      if constexpr (std::is_integral_v<T>) return plain::limit_in<T>(real);
+      return 0;
+    });
     return fmt::format("({})({})", type_name(type, lanes),
-                       type == DType::kFloat32 ? literal(real) : fmt::format("{}L", whole));
+                       type == DType::kFloat32 ? literal(real) : long_literal(whole));
   };
   if (std::isfinite(clamp.low))
     value = fmt::format("({0} < {1} ? {1} : {0})", value, limit(clamp.low));

@@ -29,6 +29,7 @@ std::string type_name(DType type, int lanes = 1);
 
 /// With just those bits.
 std::string literal(float value);
+std::string long_literal(int64_t value);
 
 /// The most lanes, up to `most`, that divide `count`.
 int lanes_in(int64_t count, int most);

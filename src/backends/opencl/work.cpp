@@ -34,13 +34,13 @@ Argument Site::writes() const {
   return {fmt::format("global {}* restrict out", type_name(output().type)), node.outputs[0]};
 }
 
-Status Site::needs_rounding() const {
-  return promised(limits.rounds_to_nearest, "floats that round to nearest");
+std::vector<Argument> Site::fault_arguments() const {
+  return {{"global int* fault", Fault{}},
+          {"int node", static_cast<int32_t>(&node - graph.nodes.data())}};
 }
 
-Status Site::needs_division() const {
-  return needs_rounding().and_then(
-      [&] { return promised(limits.divides_exactly, "correctly rounded division"); });
+Status Site::needs_rounding() const {
+  return promised(limits.rounds_to_nearest, "floats that round to nearest");
 }
 
 Status Site::needs_float64() const { return promised(limits.has_float64, "float64"); }

@@ -22,7 +22,8 @@ struct Scratch {
   int64_t bytes = 0;
 };
 
-/// A word in which a kernel leaves its node's index, plus 1, if an index is out of range.
+/// A word in which a kernel leaves its node's index, plus 1, at an index that is out of range
+/// or an integer divisor of 0.
 struct Fault {};
 
 struct Argument {
@@ -50,10 +51,14 @@ struct Site {
   Argument reads(std::string_view name, size_t i = 0) const;
   /// The output is called `out`.
   Argument writes() const;
+  /// With these, `atomic_max(fault, node + 1)` fails the run.
+  std::vector<Argument> fault_arguments() const;
+
+  /// The widest vector that `TG_DIVIDE` and `TG_ROOT` take. Both are correctly rounded.
+  int dividing_lanes() const { return limits.divides_exactly ? limits.lanes : 1; }
 
   // Each refuses a device whose floats could give other bytes than the host's.
   Status needs_rounding() const;
-  Status needs_division() const;
   Status needs_float64() const;
   Status needs_scale(float scale) const;
   Status needs(Rounding rule) const;

@@ -4,17 +4,25 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "embedded/float_rules.h"
 #include "graph/primitives.h"
 
-// The definitions of the operations on values that are not quantized. Integers wrap, and give 0
-// when divided by 0.
+// The definitions of the operations on values that are not quantized. Integers wrap. Backends check
+// their divisors beforehand, since a 0 fails the run.
 namespace tegula::plain {
+
+/// A clamp's limit as the nearest value of an integer type.
+template <typename T>
+T limit_in(float limit) {
+  using Limits = std::numeric_limits<T>;
+  return static_cast<T>(tg_cast_float(limit, {Limits::min(), Limits::max(), 0}));
+}
 
 template <typename T>
 T clamped(T value, Clamp clamp) {
   if constexpr (std::is_integral_v<T>) {
-    if (std::isfinite(clamp.low)) value = std::max(value, cast_element<T>(clamp.low));
-    return std::isfinite(clamp.high) ? std::min(value, cast_element<T>(clamp.high)) : value;
+    if (std::isfinite(clamp.low)) value = std::max(value, limit_in<T>(clamp.low));
+    return std::isfinite(clamp.high) ? std::min(value, limit_in<T>(clamp.high)) : value;
   } else {
     const T raised = value < clamp.low ? clamp.low : value;
     return raised > clamp.high ? clamp.high : raised;
@@ -42,6 +50,12 @@ inline int64_t integer_result(Binary::Kind kind, int64_t a, int64_t b) {
   return a / b - (kind == kFloorDivide && is_inexact_below_zero ? 1 : 0);
 }
 
+/// `condition ? a : b` with no branch, so that a loop of them is vectorised.
+inline float chosen(bool condition, float a, float b) {
+  const int32_t mask = -static_cast<int32_t>(condition);
+  return tg_float_of((tg_bits_of(a) & mask) | (tg_bits_of(b) & ~mask));
+}
+
 inline float float_result(Binary::Kind kind, float a, float b) {
   using enum Binary::Kind;
   if (kind == kAdd) return a + b;
@@ -49,19 +63,25 @@ inline float float_result(Binary::Kind kind, float a, float b) {
   if (kind == kMultiply) return a * b;
   if (kind == kDivide) return a / b;
   if (kind == kSquaredDifference) return (a - b) * (a - b);
-  if (kind == kPrelu) return std::max(a, 0.0F) + std::min(a, 0.0F) * b;
+  if (kind == kPrelu) return chosen(a < 0, a * b, a);
   if (kind == kPower) return std::pow(a, b);
   if (kind == kFloorDivide) return static_cast<float>(std::floor(static_cast<double>(a) / b));
   const float rest = std::fmod(a, b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-/// A comparison gives 0 or 1.
+/// A comparison gives 0 or 1. `only_compares` is that of `Binary`.
 template <typename T>
-[[gnu::always_inline]] inline T binary_result(Binary::Kind kind, T a, T b) {
+[[gnu::always_inline]] inline T binary_result(Binary::Kind kind, T a, T b,
+                                              bool only_compares = false) {
   using enum Binary::Kind;
-  if (kind == kMaximum) return a > b ? a : b;
-  if (kind == kMinimum) return a < b ? a : b;
+  if (kind == kMaximum || kind == kMinimum) {
+    const T compared = (kind == kMaximum ? a > b : a < b) ? a : b;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!only_compares) return chosen(std::isnan(a), a, compared);
+    }
+    return compared;
+  }
   if (kind == kEqual) return a == b;
   if (kind == kNotEqual) return a != b;
   if (kind == kLess) return a < b;
@@ -83,6 +103,8 @@ inline float unary_result(Unary::Kind kind, float x) {
     case kAbs:
       return std::abs(x);
     case kSign:
+    case kSignOrZero:
+      if (kind == kSign && std::isnan(x)) return x;
       return static_cast<float>(static_cast<int>(x > 0) - static_cast<int>(x < 0));
     case kFloor:
       return std::floor(x);
@@ -115,11 +137,16 @@ inline float unary_result(Unary::Kind kind, float x) {
              (1 +
               std::tanh(static_cast<float>(M_2_SQRTPI * M_SQRT1_2) * (x + 0.044715F * x * x * x)));
     case kHardSwish:
-      return x * std::min(6.0F, std::max(0.0F, x + 3)) / 6;
+      // Six times a huge value would overflow.
+      return chosen(x > 1e30F, x, x * std::min(6.0F, std::max(0.0F, x + 3)) / 6);
     case kErf:
       return std::erf(x);
     case kAtan:
       return std::atan(x);
+    case kRoundToFloat16:
+      return tg_round_to_float16(x);
+    case kRoundToBfloat16:
+      return tg_round_to_bfloat16(x);
   }
   return x;
 }
@@ -129,6 +156,10 @@ inline Binary::Kind step_of(Reduce::Kind kind) {
   if (kind == Reduce::Kind::kProduct) return Binary::Kind::kMultiply;
   if (kind == Reduce::Kind::kMax) return Binary::Kind::kMaximum;
   return kind == Reduce::Kind::kMin ? Binary::Kind::kMinimum : Binary::Kind::kAdd;
+}
+
+inline bool adds_floats(const Reduce& op, DType type) {
+  return type == DType::kFloat32 && step_of(op.kind) == Binary::Kind::kAdd;
 }
 
 /// Where a reduction starts.

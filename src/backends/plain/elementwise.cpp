@@ -1,5 +1,6 @@
 #include "kernels/elementwise.h"
 
+#include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
 #include "backends/plain/ops.h"
 #include "embedded/rounding.h"
@@ -19,7 +20,7 @@ HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Functio
 }  // namespace
 
 HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
-  return with_constant<Unary::Kind::kAtan>(op.kind, [&](auto kind) {
+  return with_constant<Unary::Kind::kLast>(op.kind, [&](auto kind) {
     const int64_t cycles = op.kind <= Unary::Kind::kSign ? 1 : 10;
     return mapping<float, float>(graph, node, cycles, [clamp = op.clamp](float x) {
       return clamped(unary_result(decltype(kind)::value, x), clamp);
@@ -54,7 +55,13 @@ HostKernel prepare(const Convert& op, const Graph& graph, const Node& node) {
     }
     return with_element_type(output.type, [&](auto to) {
       using To = decltype(to);
-      return mapping<From, To>(graph, node, 1, [](From x) { return cast_element<To>(x); });
+      if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+        return mapping<From, To>(graph, node, 1, [limits = cast_limits(op, output.type)](float x) {
+          return tg_cast_float(x, limits);
+        });
+      } else {
+        return mapping<From, To>(graph, node, 1, [](From x) { return x; });
+      }
     });
   });
 }

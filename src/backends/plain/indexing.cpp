@@ -7,10 +7,11 @@
 namespace tegula::plain {
 namespace {
 
-// A strict order even with NaNs, which come last.
+// A strict order even with NaNs, unless the node only compares.
 template <typename T>
 bool ranks_before(const TopK& op, T a, T b) {
-  return (op.takes_smallest ? a < b : a > b) || (!std::isnan(a) && std::isnan(b));
+  if (op.takes_smallest) std::swap(a, b);
+  return a > b || (std::isnan(a) && !std::isnan(b) && !op.only_compares);
 }
 
 template <typename T>

@@ -14,9 +14,13 @@ tg_multiplier c_multiplier(Multiplier own) { return {own.fraction, own.exponent}
 
 void float_row(float beta, const float* in, float* out, int64_t count) {
   const float top = *std::max_element(in, in + count);
-  float sum = 0;
-  for (int64_t i = 0; i < count; ++i) sum += out[i] = std::exp((in[i] - top) * beta);
-  for (int64_t i = 0; i < count; ++i) out[i] /= sum;
+  tg_float_sum sum = tg_begin_sum(count);
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = std::exp((in[i] - top) * beta);
+    tg_add_to_sum(&sum, out[i]);
+  }
+  const float total = tg_end_sum(sum);
+  for (int64_t i = 0; i < count; ++i) out[i] /= total;
 }
 
 kernels::SoftmaxRow survey(const Numerators& numerators, const int8_t* in, int64_t count) {

@@ -121,7 +121,8 @@ class Planner {
               return op.kind >= kPrelu && op.kind <= kMinimum;
             },
             [](const Unary& op) {
-              return op.kind <= Unary::Kind::kAbs || op.kind >= Unary::Kind::kTanh;
+              return op.kind <= Unary::Kind::kAbs ||
+                     (op.kind >= Unary::Kind::kTanh && op.kind != Unary::Kind::kSignOrZero);
             },
             [](const Reduce& op) { return op.kind != Reduce::Kind::kProduct; },
             [&](const StridedCopy& op) {

@@ -73,6 +73,11 @@ int32_t Operator::output_index(size_t i) const {
 
 Value Operator::output(size_t i) const { return scope_.result_kind(output_index(i)); }
 
+bool Operator::gives_float16() const {
+  constexpr int kHalfCode = 1;
+  return ModelFile::tensor(scope_.graph, output_index(0)).type() == kHalfCode;
+}
+
 void Operator::produce(const Value& value, size_t i) const {
   scope_.define(output_index(i), value);
 }

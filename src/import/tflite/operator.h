@@ -46,6 +46,8 @@ class Operator {
   size_t output_count() const { return outputs_.size(); }
   /// What the result must be like. Its shape is the file's, which may be stale.
   Value output(size_t i = 0) const;
+  /// A float16 tensor is held as float32, so its kind does not tell.
+  bool gives_float16() const;
   void produce(const Value& value, size_t i = 0) const;
   void produce_all(const std::vector<Value>& values) const;
 

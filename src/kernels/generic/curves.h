@@ -57,7 +57,23 @@ class Curves {
     for (int64_t i = 0; i < count; ++i) out[i] *= scale;
   }
 
+  // Each lane takes few values before they move to a double, so that a long sum does not drift.
   static float sum(const float* in, int64_t count) {
+    constexpr int64_t kAtOnce = 32 * 4 * kLanes;
+    if (count <= kAtOnce) return short_sum(in, count);
+    double total = 0;
+    for (int64_t at = 0; at < count; at += kAtOnce) {
+      total += short_sum(in + at, count - at < kAtOnce ? count - at : kAtOnce);
+    }
+    return static_cast<float>(total);
+  }
+
+ private:
+  using L = Lanes<kLanes>;
+  using Vector = typename L::Vector;
+  using Bits = typename L::Bits;
+
+  TG_INLINE static float short_sum(const float* in, int64_t count) {
     Vector parts[4] = {};
     int64_t at = 0;
     for (; at + 4 * kLanes <= count; at += 4 * kLanes) {
@@ -68,11 +84,6 @@ class Curves {
     for (; at < count; ++at) total += in[at];
     return total;
   }
-
- private:
-  using L = Lanes<kLanes>;
-  using Vector = typename L::Vector;
-  using Bits = typename L::Bits;
 
   // The last few values go through the same instructions, so that no bit depends on where a
   // worker's share ends.

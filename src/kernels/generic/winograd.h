@@ -29,8 +29,9 @@ class Winograd {
     }
   }
 
-  static void out(const float* points, int64_t point_step, const float* bias, int64_t channels,
+  static bool out(const float* points, int64_t point_step, const float* bias, int64_t channels,
                   float low, float high, float* const* pixels) {
+    Vector all = {};  // A sum is finite only if its terms are.
     for (int64_t next = 0; next < channels; next += kLanes) {
       const int64_t c = next + kLanes <= channels ? next : channels - kLanes;
       Vector rows[4][2];
@@ -42,12 +43,14 @@ class Winograd {
       }
       TG_UNROLL for (int x = 0; x < 2; ++x) {
         const Vector middle = rows[1][x] + L::load(bias + c);
-        L::store(pixels[x] + c,
-                 L::clamped(rows[0][x] + middle + rows[2][x], L::all(low), L::all(high)));
-        L::store(pixels[2 + x] + c,
-                 L::clamped(middle - rows[2][x] - rows[3][x], L::all(low), L::all(high)));
+        const Vector upper = rows[0][x] + middle + rows[2][x];
+        const Vector lower = middle - rows[2][x] - rows[3][x];
+        all += upper + lower;
+        L::store(pixels[x] + c, L::clamped(upper, L::all(low), L::all(high)));
+        L::store(pixels[2 + x] + c, L::clamped(lower, L::all(low), L::all(high)));
       }
     }
+    return __builtin_isfinite(L::total(all));
   }
 
  private:

@@ -1,6 +1,8 @@
 #include "backends/cpu/convolution/winograd.h"
 
+#include "backends/cpu/convolution/one_output.h"
 #include "backends/cpu/convolution/sharing.h"
+#include "backends/plain/arithmetic.h"
 #include "kernels/pack.h"
 
 namespace tegula::cpu {
@@ -54,6 +56,7 @@ class WinogradKernel {
  public:
   WinogradKernel(const Convolution& op, const Job& job)
       : op_(op),
+        graph_(job.graph),
         node_(job.node),
         set_(job.set.real),
         in_(job.input().shape),
@@ -98,7 +101,7 @@ class WinogradKernel {
       for (int64_t channel = channels.begin; channel < channels.end;) {
         const int64_t left = channels.end - channel;
         const int64_t count = left < kChannelsAtOnce + kFloatBlock ? left : kChannelsAtOnce;
-        multiply(points, own, {channel, channel + count}, frame.output<float>(node_));
+        multiply(points, own, {channel, channel + count}, frame);
         channel += count;
       }
     }
@@ -134,7 +137,8 @@ class WinogradKernel {
     });
   }
 
-  void multiply(float* points, Interval tiles, Interval channels, float* output) const {
+  void multiply(float* points, Interval tiles, Interval channels, const Frame& frame) const {
+    auto* const output = frame.output<float>(node_);
     float* const products = points + kWinogradPoints * in_step_;
     float* const discarded = products + kWinogradPoints * out_step_;
     const int32_t offset = 0;
@@ -160,12 +164,33 @@ class WinogradKernel {
                 ? output + ((image * out_[1] + y) * out_[2] + x) * channels_ + channels.begin
                 : discarded;
       }
-      set_.winograd_out(products + tile * channels.size(), out_step_, &bias_[channels.begin],
-                        channels.size(), op_.clamp.low, op_.clamp.high, pixels.data());
+      const auto transform = [&](Clamp clamp) {
+        return set_.winograd_out(products + tile * channels.size(), out_step_,
+                                 &bias_[channels.begin], channels.size(), clamp.low, clamp.high,
+                                 pixels.data());
+      };
+      if (transform(op_.clamp)) return;
+      transform({});
+      for (int64_t i = 0; i < 4; ++i) {
+        if (pixels[i] == discarded) continue;
+        mend(frame, {image, top + i / 2, left + i % 2, channels.begin},
+             {pixels[i], pixels[i] + channels.size()});
+      }
     });
   }
 
+  // The transforms add and subtract neighbours, which makes NaN of an infinity and can overflow. So
+  // what is not finite is computed again directly. `values` have not been clamped yet.
+  void mend(const Frame& frame, OutputPlace at, std::span<float> values) const {
+    for (float& value : values) {
+      if (!std::isfinite(value)) value = one_output(graph_, node_, frame.input<float>(node_), at);
+      value = plain::clamped(value, op_.clamp);
+      ++at.channel;
+    }
+  }
+
   const Convolution& op_;
+  const Graph& graph_;
   const Node& node_;
   const kernels::FloatKernels& set_;
   const Shape& in_;

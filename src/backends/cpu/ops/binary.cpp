@@ -31,10 +31,10 @@ template <typename In, typename Out, typename Function>
   }
 }
 
-template <typename T>
+template <typename T, bool kOnlyCompares = false>
 RowKernel plain_kernel(const Binary& op, auto kind) {
   const auto result = [kind, clamp = op.clamp](T a, T b) {
-    return plain::clamped(plain::binary_result(kind, a, b), clamp);
+    return plain::clamped(plain::binary_result(kind, a, b, kOnlyCompares), clamp);
   };
   if (op.is_comparison()) return [=](const Row& row) { map_row<T, uint8_t>(row, result); };
   return [=](const Row& row) { map_row<T, T>(row, result); };
@@ -42,6 +42,11 @@ RowKernel plain_kernel(const Binary& op, auto kind) {
 
 RowKernel float_kernel(const Binary& op, const kernels::ValueKernels& set) {
   using enum Binary::Kind;
+  if (op.only_compares) {
+    return op.kind == kMaximum
+               ? plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMaximum>())
+               : plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMinimum>());
+  }
   RowKernel general = plain::with_constant<kLessEqual>(
       op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
   auto* const kernel = op.kind == kAdd        ? set.add
@@ -174,10 +179,21 @@ HostKernel prepare(const Binary& op, const Job& job) {
       at += row.count;
     }
   };
+  const int64_t scratch_bytes =
+      repeat.period == 0 ? 0 : Repeat::kBytes + Repeat::kLongestPeriodBytes;
+  if (may_divide_by_zero(job.graph, job.node)) {
+    return {[run, count, &node = job.node, &divisors = job.input(1)](const Frame& frame) {
+              if (has_zero(divisors, frame.input<uint8_t>(node, 1))) {
+                frame.fault = kDivisionByZero;
+              } else {
+                run(frame, frame.scratch[0], {0, count});
+              }
+            },
+            scratch_bytes};
+  }
   const bool has_vectors =
       op.kind <= Binary::Kind::kMultiply && (is_scaled_int8(op, job) || !op.scaling);
-  return shared_kernel(count, has_vectors ? count / 2 : 4 * count, run,
-                       repeat.period == 0 ? 0 : Repeat::kBytes + Repeat::kLongestPeriodBytes);
+  return shared_kernel(count, has_vectors ? count / 2 : 4 * count, run, scratch_bytes);
 }
 
 }  // namespace tegula::cpu

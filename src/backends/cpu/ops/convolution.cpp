@@ -1,8 +1,10 @@
 #include "backends/cpu/convolution/core.h"
 #include "backends/cpu/convolution/direct_depthwise.h"
+#include "backends/cpu/convolution/one_output.h"
 #include "backends/cpu/convolution/sharing.h"
 #include "backends/cpu/convolution/winograd.h"
 #include "backends/cpu/ops/ops.h"
+#include "backends/kernel_constants.h"
 
 namespace tegula::cpu {
 namespace {
@@ -48,6 +50,7 @@ Status check(const Convolution& op, const Graph& graph, const Node& node) {
 
 HostKernel prepare(const Convolution& op, const Job& job) {
   if (suits_winograd(op, job.graph, job.node)) return winograd(op, job);
+  if (pads_against_non_finite_weights(job.graph, job.node)) return output_by_output(op, job);
   const Layer2d layer(op, job.graph, job.node, job.set);
   const auto work = std::make_shared<const RowWork>(
       (suits_direct_depthwise(layer) ? direct_depthwise : in_strips)(layer, job.store));

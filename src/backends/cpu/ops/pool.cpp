@@ -1,3 +1,4 @@
+#include "backends/cpu/long_sums.h"
 #include "backends/cpu/ops/ops.h"
 #include "graph/quantization.h"
 
@@ -6,6 +7,44 @@ namespace {
 
 Interval covered(const WindowAxis& axis, int64_t output, int64_t input_size) {
   return Interval{axis.position(output), axis.position(output) + axis.size}.within({0, input_size});
+}
+
+// The kernels' floats drift, and their 32 bits can overflow, over a window of very many values.
+template <typename T>
+bool is_long_average(const kernels::PoolWindow<T>& window) {
+  constexpr int64_t kLongest =
+      std::is_integral_v<T> ? INT32_MAX >> (8 * sizeof(T) - 1) : TG_SHORT_SUM;
+  return !window.is_max && window.taps.rows * window.taps.columns > kLongest;
+}
+
+void long_average(const kernels::PoolWindow<float>& window, float* out) {
+  const kernels::Taps& taps = window.taps;
+  for (int64_t first = 0; first < window.channels; first += LongSums::kMostChannels) {
+    LongSums sums(std::min(LongSums::kMostChannels, window.channels - first));
+    for (int64_t y = 0; y < taps.rows; ++y) {
+      sums.add(window.corner + first + y * taps.row_step, taps.columns, taps.column_step);
+    }
+    sums.write(static_cast<float>(taps.rows * taps.columns), out + first);
+  }
+  for (float& value : std::span(out, window.channels))
+    value = std::clamp(value, window.low, window.high);
+}
+
+template <typename T>
+void long_average(const kernels::PoolWindow<T>& window, T* out) {
+  constexpr int64_t kChannelsAtOnce = 64;
+  const auto count = static_cast<int32_t>(window.taps.rows * window.taps.columns);
+  const auto average = window.ties_up ? tg_average_ties_up : tg_average;
+  for (int64_t first = 0; first < window.channels; first += kChannelsAtOnce) {
+    const int64_t channels = std::min(kChannelsAtOnce, window.channels - first);
+    std::array<int64_t, kChannelsAtOnce> sums{};
+    kernels::for_each_tap(window.corner + first, window.taps, [&](const T* pixel) {
+      for (int64_t c = 0; c < channels; ++c) sums[c] += pixel[c];
+    });
+    for (int64_t c = 0; c < channels; ++c) {
+      out[first + c] = static_cast<T>(tg_clamp(average(sums[c], count), window.low, window.high));
+    }
+  }
 }
 
 template <typename T>
@@ -35,7 +74,8 @@ HostKernel pooling(const Pool& op, const Job& job,
         const Interval x = covered(op.window.x, pixel - row * width, in[2]);
         window.corner = line + x.begin * channels;
         window.taps.columns = x.size();
-        kernel(window, frame.output<T>(node) + pixel * channels);
+        T* const to = frame.output<T>(node) + pixel * channels;
+        is_long_average(window) ? long_average(window, to) : kernel(window, to);
       }
     }
   };

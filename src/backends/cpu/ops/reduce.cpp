@@ -1,3 +1,4 @@
+#include "backends/cpu/long_sums.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
@@ -7,20 +8,34 @@ namespace {
 
 // The loops are those that would broadcast the totals to the input, with the data going the other
 // way.
-template <Binary::Kind kStep, typename T, typename Total>
+template <Binary::Kind kStep, typename T, typename Total, bool kSkipsNan = false>
 void accumulate(std::span<const kernels::CopyAxis> axes, const T* __restrict in, Total* totals) {
+  constexpr bool kChooses = std::is_floating_point_v<T> &&
+                            (kStep == Binary::Kind::kMaximum || kStep == Binary::Kind::kMinimum);
   const auto [count, total_step, input_step] = axes.front();
   if (axes.size() > 1) {
     for (int64_t i = 0; i < count; ++i) {
-      accumulate<kStep>(axes.subspan(1), in + i * input_step, totals + i * total_step);
+      accumulate<kStep, T, Total, kSkipsNan>(axes.subspan(1), in + i * input_step,
+                                             totals + i * total_step);
     }
   } else if (total_step == 0) {
     Total total = *totals;
-    for (int64_t i = 0; i < count; ++i) total = plain::binary_result<Total>(kStep, total, in[i]);
+    if constexpr (kChooses && !kSkipsNan) {
+      // Apart from the total, so that each step waits for one comparison only.
+      bool has_nan = false;
+      for (int64_t i = 0; i < count; ++i) {
+        total = plain::binary_result<Total>(kStep, in[i], total, true);
+        has_nan |= std::isnan(in[i]);
+      }
+      if (has_nan) total = NAN;
+    } else {
+      for (int64_t i = 0; i < count; ++i)
+        total = plain::binary_result<Total>(kStep, in[i], total, kSkipsNan);
+    }
     *totals = total;
   } else {
     for (int64_t i = 0; i < count; ++i)
-      totals[i] = plain::binary_result<Total>(kStep, totals[i], in[i]);
+      totals[i] = plain::binary_result<Total>(kStep, in[i], totals[i], kSkipsNan);
   }
 }
 
@@ -28,10 +43,16 @@ template <typename T, typename Total, typename Finish>
 HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Finish finish) {
   using enum Binary::Kind;
   const Binary::Kind step = plain::step_of(op.kind);
-  const auto add_up = step == kAdd        ? accumulate<kAdd, T, Total>
-                      : step == kMultiply ? accumulate<kMultiply, T, Total>
-                      : step == kMaximum  ? accumulate<kMaximum, T, Total>
-                                          : accumulate<kMinimum, T, Total>;
+  auto add_up = step == kAdd        ? accumulate<kAdd, T, Total>
+                : step == kMultiply ? accumulate<kMultiply, T, Total>
+                : step == kMaximum  ? accumulate<kMaximum, T, Total>
+                                    : accumulate<kMinimum, T, Total>;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (op.skips_nan) {
+      add_up = step == kMaximum ? accumulate<kMaximum, T, Total, true>
+                                : accumulate<kMinimum, T, Total, true>;
+    }
+  }
   const int64_t count = graph.output(node).elements();
   const auto run = [=, &node, start = plain::identity_of<Total>(op.kind),
                     axes = broadcast_copy(graph.output(node).shape, graph.input(node).shape)](
@@ -46,8 +67,7 @@ HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Fin
 
 bool sums_float_rows(const Reduce& op, const Job& job) {
   const Tensor& input = job.input();
-  return input.type == DType::kFloat32 && !job.keeps_float_bits && !op.axes.empty() &&
-         (op.kind == Reduce::Kind::kSum || op.kind == Reduce::Kind::kMean) &&
+  return plain::adds_floats(op, input.type) && !job.keeps_float_bits && !op.axes.empty() &&
          element_count(job.output().shape, op.axes[0]) == 1;
 }
 
@@ -64,6 +84,40 @@ HostKernel float_row_sums(const Reduce& op, const Job& job) {
   return shared_kernel(rows, rows * (count / 8 + 20), run);
 }
 
+void add_along(std::span<const kernels::CopyAxis> loops, const float* in, LongSums& sums) {
+  const auto [count, step, unused] = loops.front();
+  if (loops.size() == 1) return sums.add(in, count, step);
+  for (int64_t i = 0; i < count; ++i) add_along(loops.subspan(1), in + i * step, sums);
+}
+
+// The axes after the last reduced one are the channels. An item is a block of them.
+HostKernel long_float_sums(const Reduce& op, const Job& job) {
+  const Tensor& input = job.input();
+  const Shape& kept = job.output().shape;
+  const Shape strides = strides_of(input.shape);
+  std::vector<kernels::CopyAxis> reduced;
+  for (const int64_t axis : op.axes) reduced.push_back({input.shape[axis], strides[axis], 0});
+  const int64_t channels = strides[op.axes.back()];
+  const int64_t blocks = divide_up(channels, LongSums::kMostChannels);
+  const int64_t count = input.elements() / job.output().elements();
+  const auto run = [=, &node = job.node, &kept, loops = kernels::merge_axes(reduced),
+                    divisor = static_cast<float>(op.kind == Reduce::Kind::kMean ? count : 1)](
+                       const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+    for (int64_t item = share.begin; item < share.end; ++item) {
+      const int64_t channel = item % blocks * LongSums::kMostChannels;
+      const int64_t first = item / blocks * channels + channel;
+      const float* in = frame.input<float>(node);
+      int64_t rest = first;
+      for (size_t axis = kept.size(); axis-- > 0; rest /= kept[axis])
+        in += rest % kept[axis] * strides[axis];
+      LongSums sums(std::min(LongSums::kMostChannels, channels - channel));
+      add_along(loops, in, sums);
+      sums.write(divisor, frame.output<float>(node) + first);
+    }
+  };
+  return shared_kernel(job.output().elements() / channels * blocks, input.elements() / 2, run);
+}
+
 }  // namespace
 
 HostKernel prepare(const Reduce& op, const Job& job) {
@@ -73,10 +127,11 @@ HostKernel prepare(const Reduce& op, const Job& job) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
   const int64_t count = input.elements() / output.elements();
+  if (plain::adds_floats(op, input.type) && count > TG_SHORT_SUM) return long_float_sums(op, job);
   if (op.kind == Reduce::Kind::kScaledSum) {
     const auto finish = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
                          range = range_of(output.type)](int64_t sum) {
-      return requantize(op.rounding, start + sum, op.multiplier, zero_point, range);
+      return requantize_total(op, start + sum, zero_point, range);
     };
     // So many values can sum to more than 32 bits.
     if (count > int64_t{1} << (32 - 8 * size_of(input.type))) {

@@ -53,12 +53,20 @@ Lowered lower(const Binary& op, const Site& site) {
                                    type_of(site.output())});
   }
   if (!site.is_float()) {
-    return with(TG_KERNEL_IN(kHeader, tg_combine_integers), integer_pairs(op, site));
+    Lowered lowered = with(TG_KERNEL_IN(kHeader, tg_combine_integers), integer_pairs(op, site));
+    if (may_divide_by_zero(site.graph, site.node)) {
+      const tg_divisors divisors{narrow(site.input(1).elements()), type_of(site.input(1))};
+      lowered.calls.insert(lowered.calls.begin(), {TG_KERNEL_IN(kHeader, tg_has_zero),
+                                                   {parameters(divisors), site.in(1)},
+                                                   {"TG_MCU_DIVISION_BY_ZERO", kDivisionByZero}});
+    }
+    return lowered;
   }
   const bool is_wide = op.kind == kPower || op.kind == kFloorDivide || op.kind == kFloorModulo;
   return with(
-      is_wide ? TG_KERNEL_IN(kHeader, tg_combine_floats_wide)
-              : TG_KERNEL_IN(kHeader, tg_combine_floats),
+      is_wide            ? TG_KERNEL_IN(kHeader, tg_combine_floats_wide)
+      : op.only_compares ? TG_KERNEL_IN(kHeader, tg_choose_floats)
+                         : TG_KERNEL_IN(kHeader, tg_combine_floats),
       tg_float_pairs{broadcast_loops(site), static_cast<int32_t>(op.kind), float_range(op.clamp)});
 }
 

@@ -1,3 +1,4 @@
+#include "backends/kernel_constants.h"
 #include "backends/mcu/lowering.h"
 #include "embedded/kernels/convert.h"
 #include "embedded/kernels/unary.h"
@@ -48,6 +49,12 @@ Kernel kernel_for(Unary::Kind kind) {
       return TG_KERNEL_IN(kHeader, tg_unary_erf);
     case kAtan:
       return TG_KERNEL_IN(kHeader, tg_unary_atan);
+    case kSignOrZero:
+      return TG_KERNEL_IN(kHeader, tg_unary_sign_or_zero);
+    case kRoundToFloat16:
+      return TG_KERNEL_IN(kHeader, tg_unary_round_to_float16);
+    case kRoundToBfloat16:
+      return TG_KERNEL_IN(kHeader, tg_unary_round_to_bfloat16);
     case kIdentity:
       break;
   }
@@ -68,9 +75,15 @@ Lowered lower(const Convert& op, const Site& site) {
   if (site.is_float() && gives_float) {
     return site.elementwise(copy_call(site.in(), site.out(), output.bytes()));
   }
+  if (site.is_float() && op.casts()) {
+    const tg_float_cast cast{cast_limits(op, output.type), narrow(output.elements()),
+                             type_of(output)};
+    return site.elementwise(
+        {TG_KERNEL_IN(kHeader, tg_cast_floats), {parameters(cast), site.in(), site.out()}});
+  }
   const Tensor& integers = gives_float ? site.input() : output;
   const IntegerRange range = range_of(integers.type);
-  const bool is_cast = op.kind == Convert::Kind::kCast;
+  const bool is_cast = op.casts();
   const tg_conversion shape{narrow(output.elements()),
                             type_of(site.input()),
                             type_of(output),
@@ -79,10 +92,9 @@ Lowered lower(const Convert& op, const Site& site) {
                             range.low,
                             range.high,
                             op.kind == Convert::Kind::kQuantizeToEven};
-  const Kernel kernel = gives_float       ? TG_KERNEL_IN(kHeader, tg_dequantize_integers)
-                        : op.quantizes()  ? TG_KERNEL_IN(kHeader, tg_quantize_floats)
-                        : site.is_float() ? TG_KERNEL_IN(kHeader, tg_cast_floats)
-                                          : TG_KERNEL_IN(kHeader, tg_cast_integers);
+  const Kernel kernel = gives_float      ? TG_KERNEL_IN(kHeader, tg_dequantize_integers)
+                        : op.quantizes() ? TG_KERNEL_IN(kHeader, tg_quantize_floats)
+                                         : TG_KERNEL_IN(kHeader, tg_cast_integers);
   return site.elementwise({kernel, {parameters(shape), site.in(), site.out()}});
 }
 

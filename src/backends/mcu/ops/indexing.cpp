@@ -15,6 +15,7 @@ Lowered lower(const TopK& op, const Site& site) {
                          narrow(element_count(in, op.axis + 1)),
                          narrow(op.count),
                          op.takes_smallest,
+                         op.only_compares,
                          type_of(site.input()),
                          type_of(site.output())};
   return {{{TG_KERNEL_IN("top_k.h", tg_top_k), {parameters(shape), site.in(), site.out()}}}};

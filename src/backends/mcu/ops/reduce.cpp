@@ -26,10 +26,12 @@ Lowered lower(const Reduce& op, const Site& site) {
   }
   const int64_t count = input.elements() / site.output().elements();
   return with(
-      site.is_float() ? TG_KERNEL_IN("reduce.h", tg_reduce_floats)
-                      : TG_KERNEL_IN("reduce.h", tg_reduce_integers),
+      plain::adds_floats(op, input.type) ? TG_KERNEL_IN("reduce.h", tg_sum_floats)
+      : site.is_float()                  ? TG_KERNEL_IN("reduce.h", tg_reduce_floats)
+                                         : TG_KERNEL_IN("reduce.h", tg_reduce_integers),
       tg_reduction{loops_of(kept), loops_of(reduced), static_cast<int32_t>(plain::step_of(op.kind)),
-                   narrow(op.kind == Reduce::Kind::kMean ? count : 1), type_of(input)});
+                   narrow(op.kind == Reduce::Kind::kMean ? count : 1), type_of(input),
+                   narrow(count), op.skips_nan});
 }
 
 }  // namespace tegula::mcu

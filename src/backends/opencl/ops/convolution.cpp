@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/kernel_constants.h"
 #include "backends/opencl/ops/products.h"
 #include "base/elements.h"
 
@@ -87,6 +88,9 @@ Result<Work> generate(const Convolution& op, const Site& site) {
   if (op.groups > 1 && op.groups == input.channels() && op.groups == channels &&
       op.window.taps() <= kMostDepthwiseTaps) {
     return Work{depthwise_kernel(op, site, finish)};
+  }
+  if (pads_against_non_finite_weights(site.graph, site.node)) {
+    return fail("a weight is NaN or infinite, and the kernel would multiply the padding by it");
   }
   const int lanes =
       std::min(site.limits.lanes,

@@ -1,3 +1,4 @@
+#include "backends/kernel_constants.h"
 #include "backends/opencl/ops/ops.h"
 #include "graph/quantization.h"
 
@@ -8,12 +9,12 @@ namespace {
 constexpr std::string_view kFunctions[] = {
     "x",
     "fabs(x)",
-    "sign(x)",
+    "isnan(x) ? x : sign(x) + 0.0f",
     "floor(x)",
     "ceil(x)",
     "rint(x)",
-    "sqrt(x)",
-    "1.0f / sqrt(x)",
+    "TG_ROOT(x)",
+    "TG_DIVIDE(1.0f, TG_ROOT(x))",
     "exp(x)",
     "log(x)",
     "sin(x)",
@@ -23,9 +24,20 @@ constexpr std::string_view kFunctions[] = {
     "x < 0.0f ? expm1(x) : x",
     "0.5f * x * erfc(x * -M_SQRT1_2_F)",
     "0.5f * x * (1.0f + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x)))",
-    "x * clamp(x + 3.0f, ($FLOATS)0, ($FLOATS)6) / 6.0f",
+    "x > 1e30f ? x : TG_DIVIDE(x * clamp(x + 3.0f, ($FLOATS)0, ($FLOATS)6), 6.0f)",
     "erf(x)",
-    "atan(x)"};
+    "atan(x)",
+    "sign(x) + 0.0f",
+    "tg_round_to_float16(x)",
+    "tg_round_to_bfloat16(x)"};
+static_assert(std::size(kFunctions) == static_cast<size_t>(Unary::Kind::kLast) + 1);
+
+int most_lanes_of(Unary::Kind kind, const Site& site) {
+  using enum Unary::Kind;
+  if (kind == kRoundToFloat16 || kind == kRoundToBfloat16) return 1;
+  const bool divides = kind == kSqrt || kind == kRsqrt || kind == kHardSwish;
+  return std::min(divides ? site.dividing_lanes() : site.limits.lanes, 8);
+}
 
 Work each(const Site& site, std::vector<Argument> inputs, std::string_view result) {
   inputs.push_back(site.writes());
@@ -36,7 +48,7 @@ Work each(const Site& site, std::vector<Argument> inputs, std::string_view resul
 }  // namespace
 
 Result<Work> generate(const Unary& op, const Site& site) {
-  const int lanes = lanes_in(site.output().elements(), std::min(site.limits.lanes, 8));
+  const int lanes = lanes_in(site.output().elements(), most_lanes_of(op.kind, site));
   const Fields fields = {{"FUNCTION", std::string(kFunctions[static_cast<size_t>(op.kind)])},
                          {"RESULT", clamped("value", op.clamp, DType::kFloat32, lanes)}};
   return Work{{{site.reads("in"), site.writes()},
@@ -52,7 +64,6 @@ Result<Work> generate(const Convert& op, const Site& site) {
   const Tensor& input = site.input();
   const Tensor& output = site.output();
   if (op.quantizes()) {
-    TG_TRY(site.needs_division());
     TG_TRY(site.needs_scale(output.scale));
     const IntegerRange range = range_of(output.type);
     return each(
@@ -70,10 +81,12 @@ Result<Work> generate(const Convert& op, const Site& site) {
   if (output.type == DType::kBool) return each(site, {site.reads("in")}, "in[id] != 0");
   if (output.type == DType::kFloat32)
     return each(site, {site.reads("in")}, "convert_float_rte(in[id])");
-  return each(site, {site.reads("in")},
-              input.type == DType::kFloat32
-                  ? "clamp(convert_long_sat(in[id]), -(1L << 62), 1L << 62)"
-                  : "in[id]");
+  if (input.type != DType::kFloat32) return each(site, {site.reads("in")}, "in[id]");
+  const tg_cast_limits limits = cast_limits(op, output.type);
+  return each(
+      site, {site.reads("in")},
+      fmt::format("tg_cast_float(in[id], (tg_cast_limits){{{}, {}, {}}})", long_literal(limits.low),
+                  long_literal(limits.high), long_literal(limits.of_nan)));
 }
 
 Result<Work> generate(const Lookup& /*op*/, const Site& site) {

@@ -3,8 +3,8 @@
 namespace tegula::opencl {
 namespace {
 
-// A strict order even with NaNs, which come last.
-constexpr std::string_view kBefore = "($A $ORDER $B || ($A == $A && $B != $B))";
+// A strict order even with NaNs, which are the largest.
+constexpr std::string_view kLarger = "($A > $B || ($A != $A && $B == $B))";
 
 // Each item finds the best of one line.
 constexpr std::string_view kBest = R"(
@@ -42,7 +42,8 @@ constexpr std::string_view kGather = R"(
 Result<Work> generate(const TopK& op, const Site& site) {
   const Tensor& input = site.input();
   const auto before = [&](const char* a, const char* b) {
-    return filled(kBefore, {{"A", a}, {"B", b}, {"ORDER", op.takes_smallest ? "<" : ">"}});
+    if (op.takes_smallest) std::swap(a, b);
+    return filled(op.only_compares ? "($A > $B)" : kLarger, {{"A", a}, {"B", b}});
   };
   const Fields fields = {{"TYPE", type_name(input.type)},
                          {"LENGTH", input.shape[op.axis]},
@@ -63,13 +64,9 @@ Result<Work> generate(const Gather& op, const Site& site) {
                          {"VECTORS", inner / lanes},
                          {"BLOCKS_PER_BATCH", element_count(shape, op.batch_axes, op.axis)},
                          {"LENGTH", shape[op.axis]}};
-  const auto node = static_cast<int32_t>(&site.node - site.graph.nodes.data());
-  return Work{{{site.reads("in"),
-                site.reads("indices", 1),
-                site.writes(),
-                {"global int* fault", Fault{}},
-                {"int node", node}},
-               filled(kGather, fields + vector_fields(lanes)),
+  std::vector<Argument> arguments = {site.reads("in"), site.reads("indices", 1), site.writes()};
+  std::ranges::copy(site.fault_arguments(), std::back_inserter(arguments));
+  return Work{{std::move(arguments), filled(kGather, fields + vector_fields(lanes)),
                site.output().elements() / lanes}};
 }
 

@@ -20,7 +20,7 @@ Result<Work> generate(const L2Normalize& op, const Site& site) {
 }
 
 Result<Work> generate(const RowQuantize& op, const Site& site) {
-  TG_TRY(site.needs_division());
+  TG_TRY(site.needs_rounding());
   TG_TRY(site.needs_float64());
   return by_rows(
       site,

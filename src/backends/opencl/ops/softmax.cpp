@@ -11,9 +11,10 @@ constexpr std::string_view kStart = R"(
   for (int i = 1; i < $LENGTH; ++i) top = in[i] > top ? in[i] : top;)";
 
 constexpr std::string_view kFloat = R"($START
-  float sum = 0;
-  for (int i = 0; i < $LENGTH; ++i) sum += out[i] = exp((in[i] - top) * $BETA);
-  for (int i = 0; i < $LENGTH; ++i) out[i] /= sum;
+  tg_float_sum sum = tg_begin_sum($LENGTH);
+  for (int i = 0; i < $LENGTH; ++i) tg_add_to_sum(&sum, out[i] = exp((in[i] - top) * $BETA));
+  const float total = tg_end_sum(sum);
+  for (int i = 0; i < $LENGTH; ++i) out[i] /= total;
 )";
 
 constexpr std::string_view kInt8 = R"($START

@@ -3,6 +3,11 @@
 namespace tegula::reference {
 
 void run(const Binary& op, const Graph& graph, const Node& node, const Frame& frame) {
+  if (may_divide_by_zero(graph, node) &&
+      has_zero(graph.input(node, 1), frame.input<uint8_t>(node, 1))) {
+    frame.fault = kDivisionByZero;
+    return;
+  }
   const Tensor& output = graph.output(node);
   const size_t rank = output.shape.size();
   const Shape strides[2] = {broadcast_strides(graph.input(node, 0).shape, rank),
@@ -18,7 +23,7 @@ void run(const Binary& op, const Graph& graph, const Node& node, const Frame& fr
         put(frame, graph, node, at++, tg_binary_apply(&scaled, scaled.kind, a, b));
       } else {
         put(frame, graph, node, at++,
-            plain::clamped(plain::binary_result(op.kind, a, b), op.clamp));
+            plain::clamped(plain::binary_result(op.kind, a, b, op.only_compares), op.clamp));
       }
     } while (next_index(index, output.shape));
   });

@@ -63,24 +63,28 @@ std::vector<WindowAxis> transposed_windows(const Operator& op, const Shape& inpu
 }
 
 Value transpose_by_phases(Value map, Value kernel, const std::vector<WindowAxis>& windows,
-                          Terms terms, int64_t groups) {
+                          const Terms& terms, int64_t groups) {
   const auto phases = [&](size_t i) -> Phases {
     if (i == windows.size()) return {1, 1, 1, 0};
     const WindowAxis& axis = windows[i];
-    return {axis.span(), axis.stride, axis.span(map.shape[1 + i]) - axis.before - axis.after,
-            axis.before};
+    Phases own{axis.span(), axis.stride, axis.span(map.shape[1 + i]) - axis.before - axis.after,
+               axis.before};
+    own.dilation = axis.dilation;
+    return own;
   };
   const TransposedConvolution plan{phases(0), phases(1), groups};
   if (windows.size() == 1) {
     map = with_axis(map, 2);
     kernel = with_axis(kernel, 2);
   }
-  for (std::optional<Value>* values : {&terms.bias, &terms.gains}) {
-    if (*values) *values = plan.by_phase(broadcast(**values, {kernel.shape[0]}));
-  }
-  const Window window = plan.window(map);
-  const Value result =
-      plan.interleave(convolve(map, plan.taps(kernel), {window.y, window.x}, terms));
+  const Value result = plan.compute(
+      map, kernel, [&](const Value& input, const Value& taps, const Window& window, int64_t count) {
+        Terms own = terms;
+        for (std::optional<Value>* values : {&own.bias, &own.gains}) {
+          if (*values) *values = plan.by_phase(broadcast(**values, {kernel.shape[0]}), count);
+        }
+        return convolve(input, taps, {window.y, window.x}, own);
+      });
   return windows.size() == 1 ? without_axis(result, 2) : result;
 }
 

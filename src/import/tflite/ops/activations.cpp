@@ -192,7 +192,7 @@ void lower_square(const Operator& op) {
 
 void lower_sign(const Operator& op) {
   if (op.input().type == DType::kInt32) return op.produce(clamp(op.input(), {-1, 1}));
-  lower_function(op, kSign);
+  lower_function(op, kSignOrZero);
 }
 
 void lower_gelu(const Operator& op) {

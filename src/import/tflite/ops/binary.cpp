@@ -1,3 +1,4 @@
+#include "backends/kernel_constants.h"
 #include "import/tflite/ops/table.h"
 
 namespace tegula::tflite {
@@ -112,7 +113,12 @@ void lower_prelu(const Operator& op) {
 void lower_stored(const Operator& op, Binary::Kind kind) {
   const Value a = op.input(0);
   const Value b = op.input(1);
-  if (a.type != DType::kInt8 || kind == kPower) return op.produce(binary(kind, a, b));
+  if (a.is_float() && !a.is_empty() && !b.is_empty() && (kind == kMaximum || kind == kMinimum)) {
+    return op.produce(apply(Binary{.kind = kind, .only_compares = true}, {a, b}, a));
+  }
+  // Only a plain division fails the run at a divisor of 0.
+  const bool may_fail = Binary{kind}.divides() && (!b.is_constant() || has_zero(b, b.data.data()));
+  if (a.type != DType::kInt8 || kind == kPower || may_fail) return op.produce(binary(kind, a, b));
   produce_scaled(op, {kind, Scaling()}, a, b);
 }
 

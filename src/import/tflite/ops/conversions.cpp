@@ -34,7 +34,21 @@ void lower_quantize(const Operator& op) {
                      })));
 }
 
-void lower_cast(const Operator& op) { op.produce(cast(op.input(), op.output())); }
+void lower_cast(const Operator& op) {
+  const Value input = op.input();
+  const Value output = op.output();
+  if (input.is_empty()) return op.produce(cast(input, output));
+  if (op.gives_float16())
+    return op.produce(unary(Unary::Kind::kRoundToFloat16, cast(input, output)));
+  // TFLite saturates a float in every integer type but int8, where it wraps.
+  if (!input.is_float() || output.is_float() ||
+      (output.type == DType::kInt8 && !output.is_unsigned)) {
+    return op.produce(cast(input, output));
+  }
+  const Value like =
+      output.is_unsigned ? kind(DType::kUInt8, output.scale, output.zero_point + 128) : output;
+  op.produce(to_signed(apply(Convert{Convert::Kind::kSaturatingCast}, {input}, like)));
+}
 
 }  // namespace
 

@@ -52,7 +52,10 @@ void lower_one_hot(const Operator& op) {
 void lower_arg(const Operator& op, bool takes_smallest) {
   const Value input = op.input();
   const int64_t axis = axis_in(input, op.integer(1, "axis"));
-  op.produce(without_axis(apply(TopK{axis, 1, takes_smallest}, {input}, op.output()), axis));
+  op.produce(without_axis(
+      apply(TopK{.axis = axis, .takes_smallest = takes_smallest, .only_compares = true}, {input},
+            op.output()),
+      axis));
 }
 
 void lower_top_k(const Operator& op) {

@@ -32,7 +32,8 @@ void lower_reduction(const Operator& op, Reduce::Kind kind) {
   const bool scales =
       input.is_quantized() && (kind == kMean || (kind == kSum && (input.type == DType::kInt8 ||
                                                                   op.follows(Numerics::kTflm))));
-  const Value result = scales ? scaled_sum(op, axes, kind == kMean) : reduce(kind, input, axes);
+  const Reduce plain{.axes = axes, .kind = kind, .skips_nan = kind == kMax || kind == kMin};
+  const Value result = scales ? scaled_sum(op, axes, kind == kMean) : apply(plain, {input}, input);
   if (op.options<file::ReducerOptions>().keep_dimensions()) return op.produce(result);
   Shape shape;
   for (int64_t axis = 0; axis < input.rank(); ++axis) {

@@ -63,24 +63,26 @@ void lower_transpose_conv(const Operator& op) {
   const auto& options = op.options<file::TransposeConvOptions>();
   const Shape shape = op.integers(0, "output shape", 4);
   const Value input = op.input(2);
-  Value source = op.constant(1, "weights");
+  const Value source = op.constant(1, "weights");
   input.expect_rank(4);
   source.expect_rank(4);
   const TransposedConvolution plan{
       phases_of(source.shape[1], options.stride_y(), shape[1], options.padding()),
       phases_of(source.shape[2], options.stride_x(), shape[2], options.padding())};
-  const Value taps = plan.taps(source);
-  const std::vector<float> scales = source.scales;
-  Budget::spend(std::ssize(scales) * plan.phases(), 2 * sizeof(float));
-  for (int64_t phase = 1; phase < plan.phases(); ++phase)
-    source.scales.insert(source.scales.end(), scales.begin(), scales.end());
-  std::optional<Value> bias = op.optional_input(3);
-  if (bias) bias = plan.by_phase(*bias);
-
-  const Weights weights(source, taps, bias);
-  op.produce(plan.interleave(convolve(
-      input, weights, plan.window(input),
-      finish_for(op, input, weights, options.activation(), options.sum_type() == kInt32Code))));
+  op.produce(plan.compute(
+      input, source,
+      [&](const Value& data, const Value& taps, const Window& window, int64_t phases) {
+        Value scaled = source;
+        Budget::spend(std::ssize(source.scales) * phases, 2 * sizeof(float));
+        for (int64_t phase = 1; phase < phases; ++phase)
+          scaled.scales.insert(scaled.scales.end(), source.scales.begin(), source.scales.end());
+        std::optional<Value> bias = op.optional_input(3);
+        if (bias) bias = plan.by_phase(*bias, phases);
+        const Weights weights(scaled, taps, bias);
+        return convolve(
+            data, weights, window,
+            finish_for(op, data, weights, options.activation(), options.sum_type() == kInt32Code));
+      }));
 }
 
 // [batch, m, k] by [batch, n, k], either of which may be computed.

@@ -46,5 +46,7 @@ DataId add_window(Lowering& lowering, const WindowOp& op, DataId input,
 
 /// The cores' 8-bit sums wrap at 32 bits, which only the first rounding rule expects.
 Status check_sums(Rounding rounding, double largest_sum);
+/// The same for a reduction or an average, whose sum wraps under no rule.
+Status check_totals(double largest_sum);
 
 }  // namespace tegula::npu

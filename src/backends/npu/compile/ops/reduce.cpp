@@ -41,7 +41,7 @@ Result<DataId> lower(const Reduce& op, const Node& node, Lowering& lowering) {
   const int64_t count = input.elements() / output.elements();
   const int64_t inner = element_count(input.shape, end);
   const int64_t channels = inner == 1 ? 1 : input.channels();
-  TG_TRY(check_sums(op.rounding, 255.0 * static_cast<double>(count)));
+  if (op.kind == kScaledSum) TG_TRY(check_totals(255.0 * static_cast<double>(count)));
   WindowOp window{.kind = op.kind == kScaledSum ? WindowOp::Kind::kMean : WindowOp::Kind::kMax,
                   .images = output.elements() / inner,
                   .input = {count, inner / channels, channels},

@@ -29,9 +29,13 @@ DataId add_window(Lowering& lowering, const WindowOp& op, DataId input,
   return lowering.add({op, {{input, op.input.channels}}, bytes, op.output.channels, parameters});
 }
 
-Status check_sums(Rounding rounding, double largest_sum) {
-  if (rounding == Rounding::kTwice || largest_sum <= INT32_MAX) return {};
+Status check_totals(double largest_sum) {
+  if (largest_sum <= INT32_MAX) return {};
   return fail("its sums can reach {:.0f}, past the 32 bits that the cores keep", largest_sum);
+}
+
+Status check_sums(Rounding rounding, double largest_sum) {
+  return rounding == Rounding::kTwice ? Status() : check_totals(largest_sum);
 }
 
 }  // namespace tegula::npu
