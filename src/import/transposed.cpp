@@ -51,22 +51,25 @@ Value taps_of(const TransposedConvolution& plan, const Value& weights) {
   return take(take(all, 1, {y.taps - 1, y.taps, -1}), 2, {x.taps - 1, x.taps, -1});
 }
 
+Value cropped(const TransposedConvolution& plan, const Value& image) {
+  const auto wanted = [](const Phases& axis) {
+    return Run{axis.skipped - std::min(axis.skipped / axis.stride, axis.taps - 1) * axis.stride,
+               axis.outputs};
+  };
+  return take(image, {{0, image.size(0)}, wanted(plan.y), wanted(plan.x), {0, image.channels()}});
+}
+
 Value interleave(const TransposedConvolution& plan, const Value& map) {
   const auto& [y, x, groups] = plan;
   const Shape& size = map.shape;
   const int64_t channels = size[3] / plan.phases();
-  Value image =
+  const Value image =
       groups == 1
           ? transpose(reshape(map, {size[0] * size[1], size[2], y.stride, x.stride, -1}),
                       {0, 2, 1, 3, 4})
           : transpose(reshape(map, {size[0] * size[1], size[2], groups, y.stride, x.stride, -1}),
                       {0, 3, 1, 4, 2, 5});
-  image = reshape(image, {size[0], size[1] * y.stride, size[2] * x.stride, channels});
-  const auto wanted = [](const Phases& axis) {
-    return Run{axis.skipped - std::min(axis.skipped / axis.stride, axis.taps - 1) * axis.stride,
-               axis.outputs};
-  };
-  return take(image, {{0, size[0]}, wanted(y), wanted(x), {0, channels}});
+  return cropped(plan, reshape(image, {size[0], size[1] * y.stride, size[2] * x.stride, channels}));
 }
 
 }  // namespace
@@ -124,18 +127,23 @@ Value TransposedConvolution::compute(const Value& input, const Value& weights,
     return take(with(input, rows.taps, columns.taps, {down, across}),
                 {{0, map[0]}, kept_rows, kept_columns, {0, shape[3]}});
   };
+  // One copy puts every part in its places.
+  StridedCopy copy{{map[0] * map[1], y.stride, map[2], x.stride, groups, channels},
+                   {0, 3, 1, 4, 2, 5}};
+  std::vector<Value> parts;
   const std::vector<PhaseGroup> column_groups = groups_of(x);
-  std::vector<Value> bands;
   for (const PhaseGroup& rows : groups_of(y)) {
-    std::vector<Value> parts;
-    parts.reserve(column_groups.size());
     for (const PhaseGroup& columns : column_groups) {
+      const Shape size = {copy.shape[0], rows.phases.count, map[2], columns.phases.count,
+                          groups,        channels};
       parts.push_back(
-          reshape(part(rows, columns), {-1, rows.phases.count, columns.phases.count * channels}));
+          reshape(part(rows, columns), {size[0], size[2], groups, size[1], size[3], channels}));
+      copy.boxes.push_back(
+          {Shape(6, 0), {0, rows.phases.first, 0, columns.phases.first, 0, 0}, size, Shape(6, 1)});
     }
-    bands.push_back(concatenate(parts, 2));
   }
-  return interleave(*this, reshape(concatenate(bands, 1), {map[0], map[1], map[2], -1}));
+  return cropped(*this, reshape(apply(std::move(copy), parts, parts[0]),
+                                {map[0], map[1] * y.stride, map[2] * x.stride, groups * channels}));
 }
 
 Value TransposedConvolution::by_phase(const Value& values, int64_t count) const {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "backends/opencl/opencl.h"
 #include "base/file.h"
 #include "import/tflite/import.h"
+#include "support/backend_ways.h"
 #include "support/graph_maker.h"
 #include "support/tolerance.h"
 
@@ -24,6 +24,7 @@ struct Golden {
   Graph graph;
   std::vector<GoldenStep> steps;
   bool has_exact_floats = false;
+  Tolerance tolerance = Tolerance::kOfRange;
 };
 
 /// What follows a dot in `name` is its numerics.
@@ -37,6 +38,7 @@ Golden read_golden(const std::string& name) {
   Golden golden;
   golden.graph = must(tflite::import(must(read_file(source_path(model))), options));
   golden.has_exact_floats = name == "dequantize";
+  if (name.starts_with("edges_")) golden.tolerance = Tolerance::kOfEachValue;
   const Bytes file = must(read_file(source_path("tests/data/operators/" + name + ".bin")));
   ByteSpan rest = file.span();
   const auto take = [&](const std::vector<TensorId>& ids) {
@@ -67,8 +69,9 @@ void expect_steps(const Golden& golden, const Package& package, int threads) {
     }
     must(context->run());
     const Buffers actual = outputs_of(*context);
-    EXPECT_TRUE(golden.has_exact_floats ? same_bytes(actual, step.outputs)
-                                        : same_results(golden.graph, actual, step.outputs))
+    EXPECT_TRUE(golden.has_exact_floats
+                    ? same_bytes(actual, step.outputs)
+                    : same_results(golden.graph, actual, step.outputs, golden.tolerance))
         << threads << " threads, step " << number;
   }
 }
@@ -94,19 +97,6 @@ void expect_close(const Buffers& actual, const Buffers& expected) {
         << "output " << i;
   }
 }
-
-// Calls `test` with the graph on that backend, for each thread count and set of kernels that it
-// has. Only the NPU and a GPU may leave layers to the processor.
-void for_each_way(const Graph& graph, Backend backend,
-                  const std::function<void(const Package&, int)>& test) {
-  const bool falls_back = backend == kNpu || backend == kOpenCl;
-  const Package package =
-      compile_for(graph, falls_back ? std::vector{backend, kCpu} : std::vector{backend});
-  for (int threads = 1; threads <= (backend == kCpu ? 3 : 1); ++threads) test(package, threads);
-  if (backend == kCpu || backend == kNpu) with_other_kernels([&] { test(package, 2); });
-}
-
-bool is_absent(Backend backend) { return backend == kOpenCl && !opencl::chosen_device(); }
 
 class Operators : public ::testing::TestWithParam<std::tuple<Backend, std::string>> {};
 

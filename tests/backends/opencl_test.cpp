@@ -33,8 +33,8 @@ TEST(OpenClCheck, RefusesWhatADeviceDoesNotPromise) {
     const char* reason;
   } cases[] = {
       {one_node(quantize, {reals}, {.scale = 0.1F}),
-       {.divides_exactly = false},
-       "needs correctly rounded division"},
+       {.rounds_to_nearest = false},
+       "round to nearest"},
       {one_node(quantize, {reals}, {.scale = 1e-38F}),
        {.keeps_subnormals = false},
        "needs subnormal floats"},

@@ -7,6 +7,7 @@ for one step after another.
 
 import itertools
 
+import edge_values
 import numpy as np
 from coverage_table import COVERED, NOT_IN_TFLITE
 from model_builder import ModelBuilder
@@ -41,6 +42,20 @@ ROUNDED_DIFFERENTLY = {
 }
 # Here only about one value in a million tells. A search from this seed, at this size, ends soon.
 RARE = {"LOGISTIC": (15, 24), "PRELU": (6558, 40), "TANH": (8916, 24)}
+# Edge values, in a few files of many operators: the kinds, and how many cases each gets.
+EDGES = {
+    "casts": ("CAST", "float32 int32 int64", 1),
+    "divisions": ("DIV FLOOR_DIV FLOOR_MOD SQRT RSQRT HARD_SWISH QUANTIZE", "float32", 2),
+    "functions": (
+        "ABS COS EXP FLOOR GELU LEAKY_RELU LOG LOGISTIC RELU SIGN SIN SOFTMAX TANH",
+        "float32",
+        1,
+    ),
+    "integers": ("ADD MUL DIV FLOOR_DIV FLOOR_MOD MAXIMUM SUM", "int32", 1),
+    "pairs": ("ADD MUL MAXIMUM MINIMUM POW PRELU LESS_EQUAL", "float32", 2),
+    "rankings": ("ARG_MAX ARG_MIN MAX_POOL_2D REDUCE_MAX REDUCE_MIN", "float32", 3),
+    "windows": ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV", "float32", 4),
+}
 
 
 def write_arrays(name, feeds, expected):
@@ -50,9 +65,35 @@ def write_arrays(name, feeds, expected):
 
 
 def write_golden(name, recipes, numerics):
-    example = example_of(recipes, numerics)
+    write_example(name, example_of(recipes, numerics))
+
+
+def write_example(name, example):
     (DATA / "operators" / f"{name}.tflite").write_bytes(example.flatbuffer)
     write_arrays(name, example.feeds, example.expected)
+
+
+def edge_recipes(operator, kind, count):
+    """Sums and rankings get only NaN and infinity, which many other edges would hide."""
+    themes = edge_values.themes_of(operator, kind)
+    if kind != "float32":
+        themes = ["limits"]
+    elif operator in edge_values.SUMMING or operator.startswith(("ARG", "REDUCE")):
+        themes = sorted(edge_values.NOT_FINITE)
+    else:
+        themes = [" ".join(themes)]
+    size = 4 if operator in edge_values.SUMMING else 8
+    return [
+        edge_values.EdgeRecipe(operator, kind, themes[seed % len(themes)], seed, size)
+        for seed in range(count)
+    ]
+
+
+def write_edge_goldens():
+    for name, (operators, kinds, count) in EDGES.items():
+        pairs = itertools.product(operators.split(), kinds.split())
+        recipes = [recipe for pair in pairs for recipe in edge_recipes(*pair, count)]
+        write_example(f"edges_{name}", edge_values.example_of(recipes))
 
 
 def recipes_of(operator, kind):
@@ -112,6 +153,7 @@ def main():
                 assert found, f"{numerics} rounds {kind} {operator} as TensorFlow Lite does"
                 recipes += found
             write_golden(f"{operator.lower()}.{numerics}", recipes, numerics)
+    write_edge_goldens()
 
     feeds = [[np.random.default_rng(0).integers(-128, 128, [1, 28, 28, 1], np.int8)]]
     demo = (ROOT / "demo" / "fashion_int8.tflite").read_bytes()

@@ -35,6 +35,11 @@ def run_oracle(numerics, flatbuffer, feeds, has_reference_kernel=True):
     """A list of outputs for each list of inputs. State lasts from one to the next."""
     if numerics == "tflite":
         return list(tensorflow_lite()(flatbuffer, feeds, has_reference_kernel))
+    return run_apart(numerics, flatbuffer, feeds, has_reference_kernel)
+
+
+def run_apart(numerics, flatbuffer, feeds, has_reference_kernel=True):
+    """The same in the runtime's own process, so that a kernel that aborts only refuses."""
     process = process_of(numerics)
     pickle.dump((flatbuffer, feeds, has_reference_kernel), process.stdin)
     process.stdin.flush()

@@ -35,6 +35,8 @@ static_assert(std::size(kFunctions) == static_cast<size_t>(Unary::Kind::kLast) +
 int most_lanes_of(Unary::Kind kind, const Site& site) {
   using enum Unary::Kind;
   if (kind == kRoundToFloat16 || kind == kRoundToBfloat16) return 1;
+  // In PoCL's vectors, one huge angle spoils the others.
+  if (kind == kSin || kind == kCos) return 1;
   const bool divides = kind == kSqrt || kind == kRsqrt || kind == kHardSwish;
   return std::min(divides ? site.dividing_lanes() : site.limits.lanes, 8);
 }

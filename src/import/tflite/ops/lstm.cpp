@@ -121,6 +121,9 @@ class IntegerCell : public Cell {
       hidden = cast(product(release, squashed, multiplier, unprojected), hidden);
       return;
     }
+    if (unprojected.zero_point == INT8_MIN) {
+      refuse("its hidden state's scale and zero point leave no negative values to project");
+    }
     unprojected.zero_point = -unprojected.zero_point;
     hidden =
         multiply(product(release, squashed, multiplier, unprojected),
