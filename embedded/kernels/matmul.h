@@ -31,9 +31,9 @@ TG_KERNEL void tg_matmul_floats(const tg_matmul* op, const float* a, const float
   for (int32_t row = 0; row < op->batches * op->m; ++row, a += op->depth) {
     const float* right = b + row / op->m * op->n * op->depth;
     for (int32_t column = 0; column < op->n; ++column, right += op->depth) {
-      float sum = 0;
-      for (int32_t i = 0; i < op->depth; ++i) sum += a[i] * right[i];
-      *out++ = sum;
+      tg_float_sum sum = tg_begin_sum(op->depth);
+      for (int32_t i = 0; i < op->depth; ++i) tg_add_to_sum(&sum, a[i] * right[i]);
+      *out++ = tg_end_sum(sum);
     }
   }
 }

@@ -119,6 +119,10 @@ TEST_P(Edges, LongSumsDoNotDrift) {
   expect(Reduce{.axes = {1}, .kind = Reduce::Kind::kSum}, {2, count},
          Floats(2, 200.3F * static_cast<float>(count)));
   expect(Pool{Pool::Kind::kAverage, {{height}, {width}}}, {1, height, width, 2}, means);
+  const Tensor two_rows = float_tensor({1, 2, count});
+  expect_floats(graph_of(MatMul{}, {two_rows, two_rows}, two_rows),
+                {grey[0], bytes_of_values(Floats(2 * count, 1))},
+                Floats(4, 200.3F * static_cast<float>(count)), 1e-5);
 
   Floats logits(count, -2);
   logits[0] = 0;
@@ -141,6 +145,26 @@ TEST_P(Edges, LongSumsHaveTheSameBitsEverywhereAndKeepInfinity) {
     EXPECT_EQ(expected[0], kInf);
     expect_floats(graph, inputs, expected);
   }
+}
+
+TEST_P(Edges, LongProductsReachEveryRowAndColumn) {
+  if (GetParam() == Backend::kOpenCl) GTEST_SKIP() << "Oclgrind would take minutes";
+  constexpr int64_t kDepth = 4200;
+  const Graph graph = graph_of(
+      MatMul{}, {float_tensor({2, 50, kDepth}), float_tensor({2, 19, kDepth})}, float_tensor({}));
+  // Row i of each side holds i, so every sum is a whole number that a float holds.
+  const auto numbered = [](int64_t rows) {
+    Floats values;
+    for (int64_t row = 0; row < rows; ++row)
+      values.insert(values.end(), kDepth, static_cast<float>(row));
+    return bytes_of_values(values);
+  };
+  Floats expected;
+  for (int64_t row = 0; row < 100; ++row) {
+    for (int64_t i = 0; i < 19; ++i)
+      expected.push_back(static_cast<float>(kDepth * row * (row / 50 * 19 + i)));
+  }
+  expect_floats(graph, {numbered(100), numbered(38)}, expected);
 }
 
 TEST_P(Edges, AnIntegerMeanPast32BitsDoesNotWrap) {

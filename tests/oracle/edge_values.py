@@ -23,15 +23,12 @@ FLOATS = {
     "large": [2.0**24 + 2, -(2.0**24), 2.0**23 + 1, 2.0**31, -(2.0**31), 3e9, 5e18, -7e18, 1e30],
     "huge": [3e38, -3e38, 1e38, 2e19],
 }
-# They add up many floats. Whether such a sum overflows depends on its order.
-SUMMING = set(
-    """ADD_N AVERAGE_POOL_2D BATCH_MATMUL CONV_2D CUMSUM DEPTHWISE_CONV_2D FULLY_CONNECTED
-    L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LSTM MEAN REDUCE_PROD RESIZE_BILINEAR RNN SUM SVDF
-    TRANSPOSE_CONV UNIDIRECTIONAL_SEQUENCE_LSTM UNIDIRECTIONAL_SEQUENCE_RNN""".split()
-)
-NOT_FINITE = {"nan", "infinite"}
 WEIGHTED = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
-RECURRENT = {name for name in SUMMING if name.endswith(("LSTM", "RNN", "SVDF"))}
+RECURRENT = {"LSTM", "RNN", "SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM", "UNIDIRECTIONAL_SEQUENCE_RNN"}
+# They add up many floats. Whether such a sum overflows depends on its order.
+SUMMING = WEIGHTED | RECURRENT | {"ADD_N", "BATCH_MATMUL", "CUMSUM", "MEAN", "REDUCE_PROD", "SUM"}
+SUMMING |= {"AVERAGE_POOL_2D", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION", "RESIZE_BILINEAR"}
+NOT_FINITE = {"nan", "infinite"}
 # By operator, or by operator and kind: the themes for which TensorFlow Lite defines no result.
 UNDEFINED = {
     "TOPK_V2": {"nan"},  # Its heap has no order with NaN.
@@ -124,7 +121,7 @@ class EdgeCase(Case):
 
 def cast(c):
     """To every type, and to float16 and back. The kind is the source's."""
-    for name in "bool int8 uint8 int16 int32 int64 float32 float16".split():
+    for name in ("bool", "int8", "uint8", "int16", "int32", "int64", "float32", "float16"):
         dtype, data = np.dtype(name), c.values([24])
         if c.is_float and dtype.kind in "iu":
             info = np.iinfo(dtype)

@@ -14,6 +14,7 @@ from coverage_table import COVERED
 from edge_values import NOT_FINITE, SUMMING, EdgeRecipe, example_of, themes_of
 from model_builder import ModelBuilder
 from oracles import ROOT, Refused, run_apart
+from tegula_process import run_tegula
 
 CASES = 4 * int(os.environ.get("TEGULA_SWEEP", "1"))
 # Each with an instruction set; the empty name is the fastest.
@@ -49,9 +50,8 @@ def difference(actual, expected, operator):
 
 
 def differences(example, operator, backends):
-    session = tegula.InferenceSession(example.flatbuffer, backends)
-    for feed, expected in zip(example.feeds, example.expected, strict=True):
-        actual = session.run(None, dict(enumerate(feed)))
+    steps = run_tegula(example.flatbuffer, backends, example.feeds)
+    for actual, expected in zip(steps, example.expected, strict=True):
         for *pair, note in zip(actual, expected, example.notes, strict=True):
             if text := difference(*pair, operator):
                 yield f"{backends}: {text}\n{note}"
@@ -70,7 +70,7 @@ def is_taken(recipe):
 
 
 def ways_for(kind):
-    """The NPU takes only quantized layers. OpenCL's builds are slow, so it has a test of its own."""
+    """The NPU takes only quantized layers. OpenCL builds slowly, so it has a test of its own."""
     if kind not in ("float32", "float16", "hybrid", "int32", "int64"):
         return [*WAYS, (["npu", "cpu"], "")]
     return WAYS
@@ -168,6 +168,5 @@ def test_a_run_fails_where_the_oracles_does(make, operator, argument, backend):
     model, message = make(operator, argument)
     with pytest.raises(Refused):
         run_apart("tflite", model.serialize(), model.feeds())
-    session = tegula.InferenceSession(model.serialize(), list(dict.fromkeys([backend, "cpu"])))
     with pytest.raises(tegula.Error, match=message):
-        session.run(None, dict(enumerate(model.input_values)))
+        run_tegula(model.serialize(), list(dict.fromkeys([backend, "cpu"])), model.feeds())

@@ -51,6 +51,46 @@ HostKernel float_product(const Job& job, Sizes n) {
       });
 }
 
+// For a depth over which one float sum would drift. Pieces of it are summed in doubles.
+HostKernel long_float_product(const Job& job, Sizes n) {
+  using kernels::kFloatBlock;
+  static constexpr int64_t kPiece = 256;
+  return by_matrices<float>(
+      job.node, n, kFloatBlock * n.depth * 4,
+      [&node = job.node, n, gemm = job.set.real.gemm](const Frame& frame, uint8_t* scratch,
+                                                      const float* right, Interval rows) {
+        auto* const packed = reinterpret_cast<float*>(scratch);
+        const std::array<float, kFloatBlock> zeros{};
+        const int32_t offset = 0;
+        for (int64_t column = 0; column < n.columns; column += kFloatBlock) {
+          const int64_t columns = std::min(kFloatBlock, n.columns - column);
+          kernels::pack_floats(right + column * n.depth, columns, n.depth, packed);
+          for (int64_t row = rows.begin; row < rows.end; row += kStripRows) {
+            const int64_t count = std::min(kStripRows, rows.end - row);
+            std::array<float, kStripRows * kFloatBlock> sums;
+            std::array<double, kStripRows * kFloatBlock> totals{};
+            for (int64_t at = 0; at < n.depth; at += kPiece) {
+              gemm({{frame.input<float>(node) + row * n.depth + at, count, 1, n.depth, 0},
+                    &offset,
+                    1,
+                    std::min(kPiece, n.depth - at),
+                    packed + at * kFloatBlock,
+                    zeros.data(),
+                    columns,
+                    -INFINITY,
+                    INFINITY},
+                   sums.data(), columns);
+              for (int64_t i = 0; i < count * columns; ++i) totals[i] += sums[i];
+            }
+            for (int64_t i = 0; i < count; ++i) {
+              std::copy_n(&totals[i * columns], columns,
+                          frame.output<float>(node) + (row + i) * n.columns + column);
+            }
+          }
+        }
+      });
+}
+
 HostKernel int8_product(const MatMul& op, const Job& job, Sizes n) {
   const Graph& graph = job.graph;
   const Node& node = job.node;
@@ -117,7 +157,9 @@ HostKernel wide_product(const MatMul& op, const Graph& graph, const Node& node, 
 HostKernel prepare(const MatMul& op, const Job& job) {
   const Tensor& left = job.input();
   const Sizes n{left.shape[0], left.shape[1], left.shape[2], job.output().channels()};
-  if (left.type == DType::kFloat32) return float_product(job, n);
+  if (left.type == DType::kFloat32) {
+    return n.depth > TG_SHORT_SUM ? long_float_product(job, n) : float_product(job, n);
+  }
   if (left.type == DType::kInt16) return wide_product<int16_t>(op, job.graph, job.node, n);
   return job.output().type == DType::kInt8 &&
                  kernels_round(op.rounding, {&op.multiplier, 1}, n.depth, 0)

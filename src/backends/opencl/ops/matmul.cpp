@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backends/opencl/ops/products.h"
+#include "embedded/float_rules.h"
 
 namespace tegula::opencl {
 namespace {
@@ -10,6 +11,14 @@ constexpr std::string_view kWideProduct = R"(
   long sum = 0;
   for (int k = 0; k < $K; ++k) sum += (long)(a[row * $K + k] - $A_ZERO) * (b[column * $K + k] - $B_ZERO);
   out[id] = $FINISH;
+)";
+
+// The tiles' sums would drift over so many floats.
+constexpr std::string_view kLongProduct = R"(
+  const int row = id / $N, column = id / ($N * $M) * $N + id % $N;
+  tg_float_sum sum = tg_begin_sum($K);
+  for (int k = 0; k < $K; ++k) tg_add_to_sum(&sum, a[row * $K + k] * b[column * $K + k]);
+  out[id] = tg_end_sum(sum);
 )";
 
 // The right matrix, as a convolution's weights.
@@ -33,6 +42,11 @@ Result<Work> generate(const MatMul& op, const Site& site) {
                         {"K", a.channels()},
                         {"A_ZERO", a.zero_point},
                         {"B_ZERO", is_float ? 0 : b.zero_point}};
+  if (is_float && a.channels() > TG_SHORT_SUM) {
+    return Work{{{site.reads("a", 0), site.reads("b", 1), site.writes()},
+                 filled(kLongProduct, sizes),
+                 site.output().elements()}};
+  }
   if (!is_float) TG_TRY(site.needs(op.rounding));
   if (!is_float && (a.type != DType::kInt8 || !finish.suits_vectors(a.channels(), 0))) {
     const Field result{"FINISH", finish.of_sum(std::to_string(op.multiplier.fraction),

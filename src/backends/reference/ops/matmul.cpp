@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "backends/reference/ops/ops.h"
 
 namespace tegula::reference {
@@ -24,7 +22,9 @@ void run(const MatMul& op, const Graph& graph, const Node& node, const Frame& fr
         put(frame, graph, node, at++,
             requantize(op.rounding, sum, op.multiplier, output.zero_point, range));
       } else {
-        put(frame, graph, node, at++, std::inner_product(a, a + depth, b, 0.0F));
+        tg_float_sum sum = tg_begin_sum(depth);
+        for (int64_t i = 0; i < depth; ++i) tg_add_to_sum(&sum, a[i] * b[i]);
+        put(frame, graph, node, at++, tg_end_sum(sum));
       }
     } while (next_index(index, output.shape));
   });
