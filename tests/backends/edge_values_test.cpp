@@ -93,6 +93,12 @@ TEST_P(Edges, NanOnEitherSideIsTheMaximumAndTheMinimum) {
   }
 }
 
+TEST_P(Edges, WhatAFunctionDoesNotUseCannotSpoilIt) {
+  expect_each(Binary{Binary::Kind::kPrelu}, {{2, 2, -2, kInf}, {kNan, kInf, kInf, 0}},
+              {2, 2, -kInf, kInf});
+  expect_each(Unary{Unary::Kind::kHardSwish}, {{3e38F, -3e38F}}, {3e38F, 0});
+}
+
 // As in ONNX Runtime's TopK.
 TEST_P(Edges, NanRanksAboveEveryNumber) {
   const Buffers row = {bytes_of_values(Floats{1, kNan, kInf, -kInf})};

@@ -38,9 +38,16 @@ UNDEFINED = {
     "HARD_SWISH": {"huge"},  # Its reference kernel overflows, and its default kernel does not.
     ("QUANTIZE", "float32"): NOT_FINITE | {"large", "huge"},  # It casts the steps to int32 first.
 }
+# The scales beyond which the oracle shifts past a word's width, or overflows a float.
+SCALES = {
+    **dict.fromkeys(COMPARISONS.split(), (0, 0.9)),
+    ("EXP", "int16"): (0, 2.0**-9),
+    ("RELU6", "int16"): (2.0**-24, np.inf),
+    "HARD_SWISH": (2.0**-8, 0.5),
+}
 # The edges at which the oracle does not fail the run or trap.
 DOMAINS = {
-    "DIV": lambda x: isinstance(x, float) or x not in (0, -1),
+    "DIV": lambda x: isinstance(x, float) or x not in (0, -1, 129),  # Or shift past 31 bits.
     "FLOOR_DIV": lambda x: x not in (0, -1),
     "FLOOR_MOD": lambda x: x not in (0, -1),
     "RSQRT": lambda x: isinstance(x, float) or x > 0,
@@ -70,6 +77,7 @@ class EdgeCase(Case):
     def __init__(self, model, rng, name, kind, size, theme):
         super().__init__(model, rng, name, kind, size)
         self.theme = theme
+        self.is_undefined = False
 
     def with_edges(self, array):
         """Few enough that NaN and infinity leave most results alone, so that a spread shows."""
@@ -104,6 +112,10 @@ class EdgeCase(Case):
             # Their clamps turn NaN into a limit, and into which one depends on the processor.
             fields |= {name: 0.0 for name in fields if name.endswith("Clip")}
             fields["fusedActivationFunction"] = TANH
+        if self.name == "BATCH_MATMUL" and fields["adjX"]:
+            # Its kernel reads past a transposed batch that shares one right matrix.
+            left, right = (np.prod(self.model.graph.tensors[i].shape[:-2]) for i in inputs)
+            self.is_undefined = left > right == 1
         return super().emit(inputs, outputs, options, **fields)
 
     def spanning(self, low, high, dtype=None):
@@ -113,10 +125,8 @@ class EdgeCase(Case):
         info = np.iinfo(dtype or self.dtype)
         zero_point = 0 if info.bits == 16 else self.pick(usual[1], info.min, info.max)
         scale = usual[0] * np.float32(2.0 ** self.pick(-14, -7, -3, 0, 3, 7))
-        # The comparisons' kernels assume a scale below 1.
-        return min(
-            scale, np.float32(0.9)
-        ) if self.name in COMPARISONS.split() else scale, zero_point
+        low, high = SCALES.get((self.name, self.kind), SCALES.get(self.name, (0, np.inf)))
+        return np.float32(np.clip(scale, low, high)), zero_point
 
 
 def cast(c):
@@ -164,6 +174,14 @@ def arg_extremum(c):
     c.emit(inputs, c.model.output(np.int32), options, outputType=type_code(np.int32))
 
 
+def extremum(c):
+    """Its reduction over all axes treats a first NaN differently."""
+    data = c.values([c.between(1, 3), c.length()])
+    if c.chance():
+        data.flat[0] = c.pick(*FLOATS[c.theme.split()[0]])
+    reduce(c, data, (), (), c.pick([0], [1], [0, 1], [0, 1]))
+
+
 def product(c):
     reduce(c, c.values([3, c.between(1, 4)]), (), (), [1])
 
@@ -176,6 +194,8 @@ OWN_GENERATORS = {
     ("ARG_MIN", "float32"): arg_extremum,
     ("POW", "int32"): integer_power,
     ("QUANTIZE", "float32"): quantize,
+    ("REDUCE_MAX", "float32"): extremum,
+    ("REDUCE_MIN", "float32"): extremum,
     ("RANGE", "int32"): arange,
     ("RANGE", "int64"): arange,
 }

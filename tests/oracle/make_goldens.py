@@ -53,7 +53,7 @@ EDGES = {
     ),
     "integers": ("ADD MUL DIV FLOOR_DIV FLOOR_MOD MAXIMUM SUM", "int32", 1),
     "pairs": ("ADD MUL MAXIMUM MINIMUM POW PRELU LESS_EQUAL", "float32", 2),
-    "rankings": ("ARG_MAX ARG_MIN MAX_POOL_2D REDUCE_MAX REDUCE_MIN", "float32", 3),
+    "rankings": ("ARG_MAX ARG_MIN MAX_POOL_2D REDUCE_MAX REDUCE_MIN", "float32", 6),
     "windows": ("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV", "float32", 4),
 }
 

@@ -39,7 +39,8 @@ def difference(actual, expected, operator):
     if expected.dtype.kind == "f":
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=1)
         absolute = 1e-3 * largest if operator in SUMMING else 1e-5
-        wrong = ~np.isclose(actual, expected, 1e-4, absolute, equal_nan=True)
+        relative = 1e-3 if operator == "POW" else 1e-4  # It squares floats again and again.
+        wrong = ~np.isclose(actual, expected, relative, absolute, equal_nan=True)
     if not wrong.any():
         return None
     first = np.flatnonzero(wrong)[:6]
@@ -77,6 +78,7 @@ def ways_for(kind):
 
 
 def taken_example(recipes):
+    recipes = [recipe for recipe in recipes if not recipe.add_to(ModelBuilder()).is_undefined]
     try:
         example = example_of(recipes)
         tegula.Model(example.flatbuffer, ["reference"])
@@ -126,6 +128,13 @@ def test_no_supported_operator_is_missing():
     page = (ROOT / "docs" / "operators.md").read_text()
     supported = set(re.findall(r"^[|-] ([A-Z]\w+)", page, re.MULTILINE))
     assert supported - {operator for operator, _ in COVERED["tflite"]} == set(WITHOUT_CASES)
+
+
+def test_an_int16_exponential_saturates_where_its_floats_overflow():
+    model, steps = ModelBuilder(), np.arange(1024, 32768, 64, np.int16)
+    model.operator("EXP", [model.input(steps, 0.01)], [model.output(np.int16, 0.01)])
+    [[result]] = run_tegula(model.serialize(), ["cpu"], model.feeds())
+    assert (result == 32767).all()
 
 
 def lookup(operator, indices):

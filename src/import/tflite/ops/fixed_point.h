@@ -33,7 +33,9 @@ std::vector<int16_t> curve_of(const Function& function, Real input_scale, int32_
     const Real x = first + static_cast<Real>(i) * step;
     const Real point = std::round(steps(x));
     const Real chord = std::round((steps(first + static_cast<Real>(i + 1) * step) + point) / 2);
-    points.push_back(saturated(point - std::round((chord - std::round(steps(x + step / 2))) / 2)));
+    const Real bias = std::round((chord - std::round(steps(x + step / 2))) / 2);
+    // Where the function overflows, so does the bias, and it would take the point to the other end.
+    points.push_back(saturated(std::isfinite(bias) ? point - bias : point));
   }
   points.push_back(saturated(std::round(steps(last))));
   return points;

@@ -22,6 +22,12 @@ struct Settings {
 
 Clamp either_way(float limit) { return limit > 0 ? Clamp{-limit, limit} : Clamp{}; }
 
+// TFLite keeps the limit in the tensor's own type, so it never lets the lowest value through.
+Clamp stored_clip(float limit, const Value& like) {
+  return either_way(
+      std::min(std::trunc(limit / like.scale), static_cast<float>(range_of(like.type).high)));
+}
+
 // What both kinds of cell read.
 class Cell {
  public:
@@ -105,7 +111,7 @@ class IntegerCell : public Cell {
     const Value admit = has_input_gate() ? gate(kInput, x) : number(forget, INT16_MAX) - forget;
     const Value kept = product(forget, state, state_multiplier(state.scale), state);
     const Value fresh = product(admit, gate(kCell, x), state_multiplier(kGateScale), state);
-    state = saturating_sum(kept, fresh, either_way(std::trunc(settings_.cell_clip / state.scale)));
+    state = saturating_sum(kept, fresh, stored_clip(settings_.cell_clip, state));
 
     const Value release = gate(kOutput, x);
     const Value squashed = apply(Lookup{}, {state, state_tanh_}, state_tanh_);
@@ -125,11 +131,10 @@ class IntegerCell : public Cell {
       refuse("its hidden state's scale and zero point leave no negative values to project");
     }
     unprojected.zero_point = -unprojected.zero_point;
-    hidden =
-        multiply(product(release, squashed, multiplier, unprojected),
-                 Weights(*projection, op_.optional_input(kProjectionBias)),
-                 {hidden, either_way(std::trunc(settings_.projection_clip / op_.output().scale)),
-                  Rounding::kTwice, Finish::all_in_float32});
+    hidden = multiply(product(release, squashed, multiplier, unprojected),
+                      Weights(*projection, op_.optional_input(kProjectionBias)),
+                      {hidden, stored_clip(settings_.projection_clip, op_.output()),
+                       Rounding::kTwice, Finish::all_in_float32});
   }
 
  private:

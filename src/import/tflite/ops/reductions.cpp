@@ -24,6 +24,17 @@ Value scaled_sum(const Operator& op, const Shape& axes, bool is_mean) {
                output);
 }
 
+// TFLite skips NaN in a maximum or a minimum. But over all axes it starts from the first value, and
+// nothing replaces a NaN there.
+Value plain_reduction(Reduce::Kind kind, const Value& input, const Shape& axes) {
+  if (!input.is_float() || (kind != kMax && kind != kMin)) return reduce(kind, input, axes);
+  Value result = apply(Reduce{.axes = axes, .kind = kind, .skips_nan = true}, {input}, input);
+  if (std::ssize(axes) < input.rank()) return result;
+  const Binary choice{.kind = kind == kMax ? Binary::Kind::kMaximum : Binary::Kind::kMinimum,
+                      .only_compares = true};
+  return apply(choice, {result, take(input, std::vector(axes.size(), Run{0, 1}))}, input);
+}
+
 void lower_reduction(const Operator& op, Reduce::Kind kind) {
   const Value input = op.input();
   const Shape axes = sorted_axes(input, op.integers(1, "axes"));
@@ -32,8 +43,8 @@ void lower_reduction(const Operator& op, Reduce::Kind kind) {
   const bool scales =
       input.is_quantized() && (kind == kMean || (kind == kSum && (input.type == DType::kInt8 ||
                                                                   op.follows(Numerics::kTflm))));
-  const Reduce plain{.axes = axes, .kind = kind, .skips_nan = kind == kMax || kind == kMin};
-  const Value result = scales ? scaled_sum(op, axes, kind == kMean) : apply(plain, {input}, input);
+  const Value result =
+      scales ? scaled_sum(op, axes, kind == kMean) : plain_reduction(kind, input, axes);
   if (op.options<file::ReducerOptions>().keep_dimensions()) return op.produce(result);
   Shape shape;
   for (int64_t axis = 0; axis < input.rank(); ++axis) {
