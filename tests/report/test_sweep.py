@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
@@ -162,10 +162,10 @@ def test_an_interrupted_sweep_resumes(demo_only, start, ending):
         command("tegula-sweep", *arguments), stderr=subprocess.PIPE, start_new_session=True
     )
     wait_until(lambda: kept("tegula-sweep.jsonl") >= 5)
-    listening = [c for c in psutil.Process(first.pid).net_connections() if c.status == "LISTEN"]
+    sockets = psutil.Process(first.pid).net_connections("all")
     os.killpg(first.pid, ending)  # As a terminal does, to the points in progress too.
     complaints = first.communicate(timeout=60)[1]
-    assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+    assert sockets == []
     assert "Traceback" not in complaints and first.returncode != 0
 
     count = kept("tegula-sweep.jsonl")
@@ -175,6 +175,42 @@ def test_an_interrupted_sweep_resumes(demo_only, start, ending):
     assert 5 <= count < len(expected) == kept("tegula-sweep.jsonl") - 1
     assert f"{count} of {len(expected)} points come from" in second.stderr
     assert json.loads(second.stdout)["points"] == expected
+
+
+def points_in_progress(sweep):
+    found = []
+    for child in psutil.Process(sweep.pid).children():
+        with suppress(psutil.Error):
+            found += [child] * ("profile" in child.cmdline())
+    return found
+
+
+def frozen_point(sweep):
+    while sweep.poll() is None:
+        for point in points_in_progress(sweep):
+            with suppress(psutil.Error):
+                point.suspend()
+                wait_until(lambda p=point: p.status() in ("stopped", "zombie"))
+                if point.status() == "stopped":
+                    return point
+    pytest.fail("the sweep ended before a point could be caught")
+
+
+def test_a_point_that_is_killed_is_tried_again(demo_only, start):
+    models, expected = demo_only
+    process = start(command("tegula-sweep", *models, *VARY, "--json"), stdout=subprocess.PIPE)
+    frozen_point(process).kill()
+    assert json.loads(process.communicate(timeout=300)[0])["points"] == expected
+
+
+def test_an_ended_sweep_ends_its_points_and_removes_their_folders(start):
+    Path("scratch").mkdir()
+    variables = os.environ | {"TMPDIR": str(Path("scratch").absolute())}
+    process = start(command("tegula-sweep", DEMO, *VARY), env=variables)
+    point = frozen_point(process)
+    process.terminate()
+    assert process.wait(60) == 130
+    assert not point.is_running() and os.listdir("scratch") == []
 
 
 def test_a_changed_model_is_run_again():
@@ -232,6 +268,7 @@ def test_a_cluster_without_tegula_is_named(start):
         ("--vary columns=1 --vary columns=2", 2, "twice"),
         ("--vary columns=1 --backends npu,gpu", 2, "no backend is named 'gpu'"),
         ("--vary columns=1 --numerics mine", 2, "no numerics are named 'mine'"),
+        ("--vary columns=1 --scheduler=", 2, "needs an address"),
         ("--vary columns=1 --plot plot.gif", 2, ".svg, .png or .pdf"),
         ("--vary columns=1 --csv no/s.csv", 1, "there is no folder no"),
         ("--vary columns=1 --target npu9", 1, "npu9"),

@@ -71,6 +71,9 @@ def _check(options: argparse.Namespace) -> None:
     """Whatever would otherwise fail only after the work."""
     if options.jobs is not None and options.jobs < 1:
         raise ArgumentError(f"--jobs must be at least 1, not {options.jobs}")
+    if options.scheduler is not None and not options.scheduler.strip():
+        # Given no address, Dask would start a cluster that anyone on this machine can use.
+        raise ArgumentError("--scheduler needs an address; leave it out to run on this machine")
     if options.plot and _kind_of(options.plot) not in _PLOT_KINDS:
         raise ArgumentError(f"--plot {options.plot}: its name must end in .svg, .png or .pdf")
     if "npu" not in (name.strip() for name in options.backends.split(",")):
@@ -121,10 +124,10 @@ def _sweep(options: argparse.Namespace) -> None:
     points = make_points(models, targets, options.backends)
     journal = Journal(options.results)
 
-    from . import cluster  # Slow to import.
+    from . import schedule  # Slow to import.
 
     runnable = [point for point in points if not point.model.error]
-    lost = cluster.run(runnable, options.backends, journal, options.scheduler, options.jobs)
+    lost = schedule.run(runnable, options.backends, journal, options.scheduler, options.jobs)
     outcomes = journal.outcomes | lost
     rows = [
         {"model": point.model.name, "settings": point.settings}

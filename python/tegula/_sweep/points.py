@@ -5,12 +5,13 @@ import itertools
 import json
 import math
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .._errors import ArgumentError, Error
+from .journal import Outcome
 from .program import PROGRAM, Refusal, WrongUsage, call
 
 MOST_POINTS = 100_000
@@ -31,6 +32,10 @@ class Point:
     settings: Settings
     target: Settings  # The content of a target file.
     key: str  # The same for points that must have the same outcome.
+
+
+# Each point as it ends: with its outcome, or with why its last try failed.
+Endings = Generator[tuple[Point, Outcome | BaseException], None, None]
 
 
 def _value_of(text: str) -> Any:

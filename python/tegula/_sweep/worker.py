@@ -8,6 +8,8 @@ from typing import Any
 from .. import __version__
 from .program import Refusal, call
 
+RETRIES = 2
+
 _PACKAGE = "model.tgl"
 _TARGET = "target.json"
 
