@@ -116,9 +116,8 @@ Result<std::string> split_command(const Options& given, SplitOptions own) {
     note(fmt::format("to fit the limit, {} of the convolutions use a slower kernel with no scratch",
                      project.lean_nodes));
   }
-  TG_TRY(aot::write_files(project.files, own.folder));
-  return options.json ? project.files.find(aot::kManifestName)->second
-                      : summary(project, own.folder);
+  TG_ASSIGN(const std::string manifest, aot::write_files(project.files, own.folder));
+  return options.json ? manifest : summary(project, own.folder);
 }
 
 }  // namespace

@@ -14,51 +14,145 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As the folder's manifest lists them.
-std::set<std::string> written_earlier(const fs::path& folder) {
-  const Bytes file = read_file(folder / kManifestName).value_or(Bytes());
-  const auto manifest = nlohmann::json::parse(decode_text(file.span()), nullptr, false);
-  std::set<std::string> names;
-  if (!manifest.contains("build_version") || !manifest.contains("files")) return names;
-  for (const nlohmann::json& name : manifest["files"]) {
-    if (name.is_string()) names.insert(name.get<std::string>());
+using Manifest = nlohmann::ordered_json;
+
+constexpr const char* kHashesKey = "hashes";
+// The manifest's own are four levels deep. Copying or printing JSON recurses.
+constexpr int kDeepestManifest = 16;
+
+std::string hash_of(std::string_view content) {
+  return fmt::format("{:016x}", hash_bytes(as_bytes(content)));
+}
+
+std::string text_of(const Manifest& manifest) { return manifest.dump(2) + "\n"; }
+
+// The manifest is only a file, so the names in it are not trusted to stay in the folder.
+bool stays_inside(const std::string& name) {
+  return !name.empty() && !name.starts_with('/') && name.find("..") == std::string::npos;
+}
+
+// A folder, and what its manifest says that the last split left there.
+class EarlierSplit {
+ public:
+  explicit EarlierSplit(fs::path folder) : folder_(std::move(folder)) {
+    bool is_too_deep = false;
+    const auto is_shallow = [&](int depth, Manifest::parse_event_t /*event*/, Manifest& /*value*/) {
+      is_too_deep |= depth > kDeepestManifest;
+      return !is_too_deep;
+    };
+    const Bytes file = bytes_of(std::string(kManifestName)).value_or(Bytes());
+    Manifest manifest = Manifest::parse(decode_text(file.span()), is_shallow, false);
+    if (is_too_deep || !manifest.contains("build_version") || !manifest.contains("files")) return;
+    has_hashes_ = manifest.contains(kHashesKey);
+    if (has_hashes_) {
+      for (const Manifest& entry : manifest[kHashesKey]) remember(entry);
+    } else {
+      for (const Manifest& name : manifest["files"]) remember({{"file", name}, {"hash", ""}});
+    }
+    manifest.erase(kHashesKey);
+    manifest_ = text_of(manifest);
   }
-  return names;
-}
 
-// The manifest is only a file, so what it lists is removed only if a split could have written it.
-bool is_source_name(const std::string& name) {
-  return (name.ends_with(".c") || name.ends_with(".h")) && !name.starts_with('/') &&
-         name.find("..") == std::string::npos;
-}
+  // Each file that it wrote. Without hashes, nothing shows whether one has been changed since.
+  const std::map<std::string, std::string>& hashes() const { return hashes_; }
+  bool has_hashes() const { return has_hashes_; }
 
-bool has_content(const fs::path& path, std::string_view content) {
-  const Result<Bytes> file = read_file(path, std::ssize(content));
-  return file && as_text(file->span()) == content;
-}
+  // A pipe or a terminal holds nothing that could be lost. A broken link does.
+  bool is_taken(const std::string& name) const {
+    std::error_code ignored;
+    const fs::file_status status = fs::symlink_status(folder_ / name, ignored);
+    return fs::exists(status) && !fs::is_fifo(status) && !fs::is_character_file(status);
+  }
+
+  bool holds(const std::string& name, std::string_view content) const {
+    return content_of(name) == content;
+  }
+
+  // A split makes no links, so one is the user's, and so is the file behind it.
+  bool is_unchanged(const std::string& name) const {
+    std::error_code ignored;
+    const auto recorded = hashes_.find(name);
+    if (recorded == hashes_.end() || fs::is_symlink(folder_ / name, ignored)) return false;
+    const std::optional<std::string> content = content_of(name);
+    return content && hash_of(*content) == recorded->second;
+  }
+
+  std::string describe_conflict(const std::string& name) const {
+    const char* why = !hashes_.contains(name) ? "no earlier split wrote it"
+                      : has_hashes_           ? "it has been changed since it was written"
+                                    : "the manifest has no hash to show that it is unchanged";
+    return fmt::format("\n  {}: {}", printable((folder_ / name).string()), why);
+  }
+
+ private:
+  void remember(const Manifest& entry) {
+    if (!entry.contains("file") || !entry.contains("hash")) return;
+    if (entry["file"].is_string() && entry["hash"].is_string() && stays_inside(entry["file"])) {
+      hashes_.emplace(entry["file"], entry["hash"]);
+    }
+  }
+
+  std::optional<Bytes> bytes_of(const std::string& name) const {
+    std::error_code ignored;
+    if (!fs::is_regular_file(folder_ / name, ignored)) return std::nullopt;
+    const Result<Bytes> file = read_file(folder_ / name);
+    return file ? std::optional(*file) : std::nullopt;
+  }
+
+  // The manifest cannot hold a hash of its own bytes, so it counts by its other keys.
+  std::optional<std::string> content_of(const std::string& name) const {
+    if (name == kManifestName) return manifest_;
+    const std::optional<Bytes> file = bytes_of(name);
+    return file ? std::optional(std::string(as_text(file->span()))) : std::nullopt;
+  }
+
+  fs::path folder_;
+  std::map<std::string, std::string> hashes_;
+  bool has_hashes_ = false;
+  std::optional<std::string> manifest_;
+};
 
 }  // namespace
 
-Status write_files(const Files& files, const std::string& folder) {
-  const std::set<std::string> own = written_earlier(folder);
-  std::error_code ignored;
+Result<std::string> write_files(const Files& files, const std::string& folder) {
+  const EarlierSplit earlier(folder);
+  std::string conflicts;
+  // A user's file that already has the right content stays theirs, as an input.bin given to -i
+  // does.
+  std::set<std::string> left_alone;
   for (const auto& [name, content] : files) {
-    const fs::path path = fs::path(folder) / name;
-    if (name.ends_with(".mem") || name.ends_with(".bin") || own.contains(name) ||
-        !fs::exists(path, ignored) || has_content(path, content)) {
-      continue;
+    if (!earlier.is_taken(name) || earlier.is_unchanged(name)) continue;
+    if (!earlier.holds(name, content)) {
+      conflicts += earlier.describe_conflict(name);
+    } else if (name != kManifestName &&
+               (earlier.has_hashes() || !earlier.hashes().contains(name))) {
+      left_alone.insert(name);
     }
-    return fail("{} exists, and no earlier split wrote it; move it, or split into another folder",
-                path.string());
   }
   FileSet set;
   // An earlier model's source would otherwise build with this model's blobs.
-  for (const std::string& name : own) {
-    if (!files.contains(name) && is_source_name(name)) set.remove(fs::path(folder) / name);
+  for (const auto& [name, hash] : earlier.hashes()) {
+    if (files.contains(name) || !earlier.is_taken(name)) continue;
+    if (!earlier.is_unchanged(name)) conflicts += earlier.describe_conflict(name);
+    set.remove(fs::path(folder) / name);
   }
-  set.remove(fs::path(folder) / "actual_output.mem");
-  for (const auto& [name, content] : files) TG_TRY(set.add_in(folder, name, as_bytes(content)));
-  return set.publish();
+  if (!conflicts.empty()) {
+    return fail(
+        "nothing was written, since these files would be lost; move or delete them, or split into "
+        "another folder:{}",
+        conflicts);
+  }
+
+  Manifest manifest = Manifest::parse(files.find(kManifestName)->second);
+  for (const auto& [name, content] : files) {
+    if (left_alone.contains(name)) continue;
+    manifest[kHashesKey].push_back({{"file", name}, {"hash", hash_of(content)}});
+    if (name != kManifestName) TG_TRY(set.add_in(folder, name, as_bytes(content)));
+  }
+  std::string text = text_of(manifest);
+  TG_TRY(set.add_in(folder, std::string(kManifestName), as_bytes(text)));
+  TG_TRY(set.publish());
+  return text;
 }
 
 }  // namespace tegula::aot

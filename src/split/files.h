@@ -12,8 +12,9 @@ using Files = std::map<std::string, std::string, std::less<>>;
 
 inline constexpr std::string_view kManifestName = "manifest.json";
 
-/// Blobs replace any files of their names. The others replace only what an earlier split wrote:
-/// if something else is in the way, nothing is written. What is left of that split is removed.
-Status write_files(const Files& files, const std::string& folder);
+/// Replaces or removes only what an earlier split wrote and nobody has changed. If anything else is
+/// in the way, nothing is written. Gives the manifest as written, with the hashes that the next
+/// split will go by.
+Result<std::string> write_files(const Files& files, const std::string& folder);
 
 }  // namespace tegula::aot

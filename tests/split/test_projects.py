@@ -17,6 +17,7 @@ from tools import (
     actual,
     as_mem,
     attempt,
+    contents,
     demo_golden,
     in_words,
     make_refusal,
@@ -32,10 +33,6 @@ SPLITTER = PROGRAMS / "dla_aot_splitter"
 OPERATORS = DATA / "operators"
 PICTURES = ROOT / "tests" / "io" / "pictures"
 COLOUR_MODEL = [DATA / "awkward" / "free_size.tflite", "--shape", "1x8x8x3"]
-
-
-def contents(folder: Path) -> dict[str, bytes]:
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def test_the_blobs_have_the_format_and_the_manifest_describes_them(tmp_path: Path) -> None:
@@ -168,6 +165,7 @@ def test_operators_give_their_goldens_on_each_board(name: str, tmp_path: Path) -
         (tmp_path / "expected_output.mem").write_text(as_mem(in_words(parts)))
         for board in boards:
             make_run(tmp_path, f"BOARD={board}")
+        (tmp_path / "expected_output.mem").unlink()
 
 
 def test_names_from_the_model_stay_text(tmp_path: Path) -> None:
@@ -265,17 +263,6 @@ def test_the_input_or_a_shape_chooses_the_shape_group(tmp_path: Path) -> None:
     for choice in (["-i", tmp_path / "large.npy"], ["--shape", "1x12x9x3"]):
         assert split(package, tmp_path / "out", *choice)["inputs"][0]["shape"] == [1, 12, 9, 3]
         make_run(tmp_path / "out")
-
-
-def test_a_split_replaces_the_one_before_and_nothing_else(tmp_path: Path) -> None:
-    folder = tmp_path / "out"
-    manifest = split(DEMO, folder, "--name", "old")
-    manifest["files"] += ["../outside.c", str(tmp_path / "outside.c")]
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    (tmp_path / "outside.c").write_text("mine")
-    (folder / "mine.c").write_text("mine")
-    listed = split(DEMO, folder, "--backends", "mcu")["files"]
-    assert set(contents(folder)) == {*listed, "mine.c"} and (tmp_path / "outside.c").exists()
 
 
 def test_split_refuses_what_it_cannot_do(tmp_path: Path) -> None:

@@ -49,6 +49,10 @@ def split(model: Path, folder: Path, *options: object) -> dict:
     return json.loads((folder / "manifest.json").read_text())
 
 
+def contents(folder: Path) -> dict[str, bytes]:
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
 def make_run(folder: Path, *variables: str) -> str:
     return succeed("make", "-s", "run", *variables, cwd=folder)
 

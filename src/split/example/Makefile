@@ -7,6 +7,7 @@
 #   make run NPU_DEVICE=FILE       with the NPU that is already behind that file
 #   make run AOT_SPLITTER_EXAMPLE_MODEL=FILE AOT_SPLITTER_EXAMPLE_INPUT=FILE
 #                                  splits that model first, into build/split
+#   make clean                     removes what these made, and nothing else
 include example/settings.mk
 
 BOARD ?= host
@@ -23,31 +24,56 @@ export TEGULA_BIN TEGULA_LIB NPU_TARGET NPU_DEVICE
 require = test -e "$$$(1)/$(2)" || \
   { echo "error: $(2) is not in '$$$(1)'; set $(1) to its folder" >&2; exit 1; }
 
+boards := host mps2-an386 mps3-an547
+
+# The folder may hold the user's own build/ or actual_output.mem, so only known files are removed.
+was_built_in = grep -qs -e '-ffp-contract=off -iquote' $(1)/command
+record_output = [ ! -f actual_output.mem ] || cksum < actual_output.mem > build/actual_output.sum
+is_own_output = { [ -f actual_output.mem ] && [ ! -h actual_output.mem ] && \
+  { cksum < actual_output.mem | cmp -s - build/actual_output.sum || \
+    cmp -s actual_output.mem expected_output.mem; }; }
+refuse_if_there = if [ -e $(1) ] || [ -h $(1) ]; then \
+  echo "error: $(1) is in the way, and is not as make left it; move or delete it" >&2; exit 1; fi
+remove_output = if $(is_own_output); then rm actual_output.mem; fi
+make_way_for_output = $(remove_output); $(call refuse_if_there,actual_output.mem)
+in_split := $(MAKE) --no-print-directory -C build/split AOT_SPLITTER_EXAMPLE_MODEL=
+
 .PHONY: all run clean FORCE
 .DELETE_ON_ERROR:
+.SUFFIXES:
 all:
 
 clean:
-	rm -rf build actual_output.mem
+	@$(remove_output)
+	@for folder in $(addprefix build/,$(boards)); do \
+	  if $(call was_built_in,$$folder); then rm -f $$folder/example $$folder/npu $$folder/command; fi; \
+	done
+	@if [ -f build/split.sums ] && [ -f build/split/Makefile ]; then $(in_split) clean; fi
+	@[ ! -f build/split.sums ] || while read -r sum bytes file; do \
+	  if [ -f "$$file" ] && [ "$$(cksum < "$$file")" = "$$sum $$bytes" ]; then rm "$$file"; fi; \
+	done < build/split.sums
+	@rm -f build/actual_output.sum build/split.sums
+	@find $(addprefix build/,$(boards) split) -type d -empty -delete 2> /dev/null; \
+	  rmdir build 2> /dev/null; true
 
 ifneq ($(AOT_SPLITTER_EXAMPLE_MODEL),)
 
 export AOT_SPLITTER_EXAMPLE_MODEL AOT_SPLITTER_EXAMPLE_INPUT
-in_split := $(MAKE) --no-print-directory -C build/split AOT_SPLITTER_EXAMPLE_MODEL=
 
 build/split: FORCE
 	@$(call require,TEGULA_BIN,tegula)
 	"$$TEGULA_BIN/tegula" split "$$AOT_SPLITTER_EXAMPLE_MODEL" -o $@ --name $(NAME) $(SPLIT_OPTIONS) \
 	  $(if $(AOT_SPLITTER_EXAMPLE_INPUT),-i "$$AOT_SPLITTER_EXAMPLE_INPUT")
+	@cksum $$(sed -n 's|^ *"file": "\(.*\)",$$|$@/\1|p' $@/manifest.json) > build/split.sums
 
 all: build/split
 	@$(in_split) all
 
 run: build/split
-	@rm -f actual_output.mem
+	@$(make_way_for_output)
 	@$(in_split) run $(if $(NPU_DEVICE),NPU_DEVICE="$$(realpath "$$NPU_DEVICE")"); status=$$?; \
 	  if [ -f build/split/actual_output.mem ]; then cp build/split/actual_output.mem .; fi; \
-	  exit $$status
+	  $(record_output); exit $$status
 
 else
 
@@ -105,8 +131,9 @@ endif
 all: $(program)
 
 run: $(program)
-	@rm -f actual_output.mem $(window)
-	@$(command)
+	@$(make_way_for_output)
+	@rm -f $(window)
+	@$(command); status=$$?; $(record_output); exit $$status
 
 embedded := $(filter-out actual_output.mem,$(wildcard *.mem))
 others := $(wildcard *.h embedded/*.h embedded/*/*.h embedded/*/*/*.h example/*.h example/boards/*)
@@ -118,6 +145,8 @@ $(program): $(sources) $(embedded) $(others) $(folder)/command
 $(folder)/command: export text = $(compiler) $(flags) $(CFLAGS) $(sources) $(LDFLAGS) $(TEGULA_LIB)
 $(folder)/command: FORCE
 	@$(check)
+	@$(call was_built_in,$(folder)) || \
+	  for file in $@ $(program) $(folder)/npu; do $(call refuse_if_there,$$file); done
 	@mkdir -p $(folder)
 	@printf '%s\n' "$$text" | cmp -s - $@ || printf '%s\n' "$$text" > $@
 
