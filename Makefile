@@ -7,7 +7,7 @@ PYTHON := $(CURDIR)/build/venv/python/bin/python
 WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON))
 
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
-.PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl operators-page
+.PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -55,6 +55,9 @@ bench-library: tests
 	@scripts/setup.sh bench
 	PYTHONPATH=build/release/python build/venv/bench/bin/python bench/library.py $(MODELS)
 
+bench-threads: tests
+	PYTHONPATH=build/release/python $(PYTHON) bench/threads.py $(MODELS)
+
 bench-depth: all
 	@scripts/setup.sh onnx time
 	TEGULA_BUILD=build/release PYTHONPATH=tests/report:tests/onnx_oracle \
@@ -85,6 +88,7 @@ check-all: lint test wheel
 	cmake --preset threads --log-level=WARNING > /dev/null
 	cmake --build --preset threads --parallel $(JOBS)
 	setarch -R build/threads/bin/tegula_api_tests --gtest_filter='-*Leak*'
+	setarch -R build/threads/bin/tegula_thread_tests
 
 # Each reader in turn, for SECONDS_EACH. Findings and the corpus stay in build/fuzz.
 READERS ?= tflite onnx ir package program target npy

@@ -5,13 +5,13 @@ cd "$(dirname "$0")/.."
 
 build_packages=(
   g++ cmake ninja-build pkg-config ccache flatbuffers-compiler libflatbuffers-dev libcli11-dev
-  libexpected-dev libfmt-dev nlohmann-json3-dev libpthreadpool-dev libstb-dev libxxhash-dev
+  libexpected-dev libfmt-dev nlohmann-json3-dev libstb-dev libxxhash-dev
   libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev
 )
 
 # Those of them that are not headers alone, or whose CMake files name their own folder.
 arm_packages=(
-  libfmt-dev libfmt9 libgmock-dev libgtest-dev libpthreadpool-dev libpthreadpool0 libpugixml-dev
+  libfmt-dev libfmt9 libgmock-dev libgtest-dev libpugixml-dev
   libpugixml1v5 libstb-dev libstb0 libxxhash-dev libxxhash0 libcli11-dev libexpected-dev
   nlohmann-json3-dev libprotozero-dev opencl-c-headers
 )

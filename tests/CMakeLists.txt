@@ -16,6 +16,13 @@ add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/c
                                         import/real_models_test.cpp kernels/rounding_test.cpp)
 target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
 
+add_executable(tegula_thread_tests backends/threads_test.cpp)
+target_link_libraries(tegula_thread_tests PRIVATE tegula_backends GTest::gtest_main)
+foreach(program tegula_conformance_tests tegula_thread_tests)
+  target_sources(${program} PRIVATE backends/many_cores.cpp)
+  target_link_options(${program} PRIVATE LINKER:--wrap=sched_getaffinity)
+endforeach()
+
 add_executable(tegula_tests
   backends/layer_sizes_test.cpp backends/opencl_test.cpp
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
@@ -35,14 +42,15 @@ add_dependencies(tegula_tests tegula)
 
 # These see only the public headers.
 add_executable(tegula_api_tests api/batch_test.cpp api/device_test.cpp api/misuse_test.cpp
-                                api/model_test.cpp api/request_test.cpp)
+                                api/model_test.cpp api/process_test.cpp api/request_test.cpp)
 add_executable(tegula_allocation_test runtime/allocation_test.cpp)
 add_library(tegula_test_packages STATIC api/packages.cpp)
 target_link_libraries(tegula_test_packages PUBLIC tegula_test_support tegula::tegula)
 target_link_libraries(tegula_api_tests PRIVATE tegula_test_packages)
 target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 
-foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_allocation_test)
+foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_allocation_test
+                tegula_thread_tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 

@@ -6,7 +6,9 @@
  * Indices:  a negative index of an input or output counts from the end.
  * Lifetime: handles may be destroyed in any order; what is still needed stays alive.
  * Threads:  devices and models are safe from any thread. One thread at a time may use a context or
- *           a buffer, but any may call tg_context_stop and tg_context_wait. */
+ *           a buffer, but any may call tg_context_stop and tg_context_wait.
+ * Forks:    a child may use and destroy every handle, but cannot use OpenCL if its parent has. A
+ *           request that had not ended goes on in the parent alone: the child finds it stopped. */
 #ifndef TEGULA_TEGULA_H
 #define TEGULA_TEGULA_H
 
@@ -227,6 +229,10 @@ typedef struct {
   tg_priority priority; /* Orders the requests that wait for a device. */
   uint32_t timeout_ms;  /* Waiting included. Default: none. */
   int32_t is_profiled;
+  /* Called about every 20 ms while the request waits or runs, on the thread that runs it, between
+   * layers or NPU events. A result other than 0 acts as tg_context_stop. Default: none. */
+  int32_t (*should_stop)(void* should_stop_data);
+  void* should_stop_data;
 } tg_request;
 
 TG_API tg_status tg_context_run(tg_context* context, const tg_request* request);
@@ -245,7 +251,8 @@ TG_API tg_status tg_context_submit(tg_context* context, const tg_request* reques
 TG_API tg_status tg_context_wait(tg_context* context, int32_t timeout_ms);
 
 /* Ends the request, if there is one, before its next layer or NPU event. Does not wait for that.
- * It leaves no outputs, and state as it was; the context can run again. */
+ * It leaves no outputs, and state as it was; the context can run again. A signal handler may
+ * call this. */
 TG_API tg_status tg_context_stop(tg_context* context);
 
 /* ---- Profiles. */

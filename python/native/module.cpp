@@ -159,14 +159,12 @@ void define_contexts(nb::module_& module) {
                       Buffer& buffer) { self.bind(direction_of(is_output), index, buffer); })
       .def("chain", &Context::chain)
       .def("reset_state", &Context::reset_state)
-      .def(
-          "run",
-          [](Context& self, int32_t group, int32_t batch, int priority, uint32_t timeout_ms,
-             bool is_profiled) {
-            self.run(
-                {0, group, batch, static_cast<tg_priority>(priority), timeout_ms, is_profiled});
-          },
-          Unlocked())
+      .def("run",
+           [](Context& self, int32_t group, int32_t batch, int priority, uint32_t timeout_ms,
+              bool is_profiled) {
+             run_interruptibly(self, {0, group, batch, static_cast<tg_priority>(priority),
+                                      timeout_ms, is_profiled});
+           })
       .def("run_arrays", run_arrays, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("stop", &Context::stop)
       .def("profile", [](Context& self, bool by_instruction) {

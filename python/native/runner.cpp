@@ -1,6 +1,7 @@
 #include "runner.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace tegula::python {
 namespace {
@@ -42,6 +43,13 @@ class Unbinder {
   const Signature& signature_;
 };
 
+// Python handles signals on the main thread alone, so no other need wait for the GIL.
+int32_t has_handler_raised(void* /*data*/) {
+  if (gettid() != getpid()) return 0;
+  const nb::gil_scoped_acquire locked;
+  return PyErr_CheckSignals();
+}
+
 }  // namespace
 
 bool View::open(nb::handle object, bool is_writable) {
@@ -68,6 +76,17 @@ Signature::Signature(int32_t shape_group, int32_t batch, const nb::list& input_l
       ndarray(nb::module_::import_("numpy").attr("ndarray")),
       empty(nb::module_::import_("numpy").attr("empty")),
       dtype_key(nb::steal(PyUnicode_InternFromString("dtype"))) {}
+
+void run_interruptibly(Context& context, tg_request request) {
+  request.should_stop = has_handler_raised;
+  try {
+    const nb::gil_scoped_release unlocked;
+    context.run(request);
+  } catch (const Exception&) {
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    throw;
+  }
+}
 
 nb::object run_arrays(Context& context, const Signature& signature, nb::handle feed, int priority,
                       uint32_t timeout_ms, bool is_profiled) {
@@ -96,10 +115,7 @@ nb::object run_arrays(Context& context, const Signature& signature, nb::handle f
   request.priority = static_cast<tg_priority>(priority);
   request.timeout_ms = timeout_ms;
   request.is_profiled = is_profiled;
-  {
-    const nb::gil_scoped_release unlocked;
-    context.run(request);
-  }
+  run_interruptibly(context, request);
   return results;
 }
 

@@ -45,6 +45,10 @@ struct Signature {
   nb::object dtype_key;
 };
 
+/// Runs without the GIL. On the main thread, Python's signal handlers run meanwhile; one that
+/// raises stops the request, and its exception is thrown from here.
+void run_interruptibly(Context& context, tg_request request);
+
 /// Runs on the feed's arrays in place, and gives new ones. Gives None, having done nothing, unless
 /// the feed is a dict of exactly the signature's arrays.
 nb::object run_arrays(Context& context, const Signature& signature, nb::handle feed, int priority,

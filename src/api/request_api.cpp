@@ -12,7 +12,8 @@ Result<Request> request_of(const tg_request* from) {
   Request request{.group = own.shape_group,
                   .batch = own.batch != 0 ? own.batch : 1,
                   .priority = static_cast<Priority>(priority),
-                  .is_profiled = own.is_profiled != 0};
+                  .is_profiled = own.is_profiled != 0,
+                  .should_stop = {own.should_stop, own.should_stop_data}};
   if (own.timeout_ms != 0) request.timeout = std::chrono::milliseconds(own.timeout_ms);
   return request;
 }

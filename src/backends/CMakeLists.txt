@@ -1,5 +1,6 @@
-tegula_library(backends SOURCES host_executable.cpp kernel_constants.cpp stop_signal.cpp workers.cpp
-               USES graph kernels PRIVATE ${PTHREADPOOL})
+tegula_library(backends SOURCES host_executable.cpp kernel_constants.cpp pacing.cpp stop_signal.cpp
+                                thread_pool.cpp workers.cpp
+               USES graph kernels PRIVATE Threads::Threads)
 
 add_subdirectory(plain)
 add_subdirectory(reference)

@@ -8,8 +8,26 @@
 namespace tegula {
 namespace {
 
-// A partition with less work to share is done before a sleeping thread has woken.
-constexpr int64_t kLeastSharedCycles = 60'000;
+// Asking the application whether to stop reads a clock, which would slow a row of tiny layers. So
+// it comes after this many cycles, or bytes read and written.
+constexpr int64_t kWorkBetweenQuestions = 128 << 10;
+// A larger estimate changes nothing, and a sum of these cannot overflow.
+constexpr int64_t kMostCountedCycles = int64_t{1} << 32;
+
+// Does a part for a worker, or for the caller when it takes one over.
+struct PartOfKernel {
+  void operator()(const HostKernel& kernel, int part, int parts) const {
+    kernel.run(frame, {part, parts});
+  }
+  const Frame& frame;
+};
+
+int64_t bytes_touched(const Graph& graph, const Node& node) {
+  int64_t bytes = 0;
+  for (const TensorId id : node.inputs) bytes += graph.tensors[id].bytes();
+  for (const TensorId id : node.outputs) bytes += graph.tensors[id].bytes();
+  return bytes;
+}
 
 class HostExecutable final : public Executable {
  public:
@@ -19,34 +37,53 @@ class HostExecutable final : public Executable {
         first_node_(first_node),
         kernels_(std::move(kernels)),
         joined_(std::move(joined)),
-        joined_at_(kernels_.size()) {
-    for (const JoinedKernel& each : joined_) joined_at_[each.nodes.begin - first_node] = &each;
-    double shared_cycles = 0;
-    for (const HostKernel& kernel : kernels_) {
-      if (kernel.parts(2) > 1) shared_cycles += static_cast<double>(kernel.cycles);
+        stages_(kernels_.size()) {
+    for (const JoinedKernel& each : joined_) stages_[each.nodes.begin - first_node].joined = &each;
+    int64_t work = 0;
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      const int64_t cycles = std::min(kernels_[i].cycles, kMostCountedCycles);
+      if (kernels_[i].parts(2) > 1) shared_cycles_ += cycles;
+      work += std::max(cycles, bytes_touched(graph, graph.nodes[first_node + i]));
+      stages_[i].is_followed_by_question = work >= kWorkBetweenQuestions;
+      if (stages_[i].is_followed_by_question) work = 0;
     }
-    shares_work_ = shared_cycles >= kLeastSharedCycles;
   }
 
   Status run(const Frame& frame, Measurement* measurement) const override {
-    // Nothing may throw while other workers wait for this one.
+    if (frame.stop.is_interrupted()) return frame.stop.reason();
     if (measurement != nullptr) measurement->node_milliseconds.assign(kernels_.size(), 0);
-    const int workers = shares_work_ ? std::min(frame.workers.count(), kMostWorkers) : 1;
-    size_t done = 0;
-    if (workers == 1) {
-      Lockstep::Progress own;
-      done = lead(frame, Lockstep({&own, 1}), 1, measurement);
-    } else {
-      done = run_together(frame, workers, measurement);
+    double* const times = measurement != nullptr ? measurement->node_milliseconds.data() : nullptr;
+    const Lockstep<HostKernel, PartOfKernel> lockstep(frame.workers, shared_cycles_, {frame});
+    Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
+    for (int64_t i = 0, count = std::ssize(kernels_); i < count;) {
+      if (frame.stop.is_raised_without_asking()) return frame.stop.reason();
+      const int workers = lockstep.width();
+      const Step step = step_at(i, workers);
+      const int parts = workers == 1 ? 1 : step.kernel.parts(workers);
+      lockstep.open(step.kernel, parts);
+      step.kernel.run(frame, {0, parts, times != nullptr ? times + i : nullptr});
+      if (frame.fault != nullptr) return fault_in(i, frame.fault);
+      if (times != nullptr) {
+        lockstep.wait();
+        const Clock::time_point end = Clock::now();
+        times[i] += Milliseconds(end - std::exchange(start, end)).count();
+      }
+      i = step.end;
+      if (stages_[i - 1].is_followed_by_question && frame.stop.is_interrupted()) {
+        return frame.stop.reason();
+      }
     }
-    if (done == kernels_.size()) return {};
-    if (frame.fault == nullptr) return frame.stop.reason();
-    const Layer& layer = graph_.layers[graph_.nodes[first_node_ + done].layer];
-    return fail(Cause::kBadArgument, "{}: {}", describe(layer), frame.fault);
+    return {};
   }
 
  private:
-  static constexpr int kMostWorkers = 64;
+  using Clock = std::chrono::steady_clock;
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+
+  struct Stage {
+    const JoinedKernel* joined = nullptr;  // That starts with this node.
+    bool is_followed_by_question = false;
+  };
 
   struct Step {
     const HostKernel& kernel;
@@ -54,75 +91,32 @@ class HostExecutable final : public Executable {
   };
 
   Step step_at(int64_t i, int workers) const {
-    const JoinedKernel* joined = joined_at_[i];
+    const JoinedKernel* joined = stages_[i].joined;
     if (joined == nullptr || workers > joined->most_workers) return {kernels_[i], i + 1};
     return {joined->kernel, i + joined->nodes.size()};
   }
 
-  // The pool starts each job on a thread of its own, since there are no more jobs than threads.
-  size_t run_together(const Frame& frame, int workers, Measurement* measurement) const {
-    std::array<Lockstep::Progress, kMostWorkers> progress;
-    const Lockstep lockstep(progress);
-    size_t done = 0;
-    frame.workers.run(workers, [&](int worker) {
-      if (worker == 0) {
-        done = lead(frame, lockstep, workers, measurement);
-      } else {
-        follow(frame, lockstep, worker, workers);
-      }
-    });
-    return done;
-  }
-
-  // The first worker has a part in every kernel. Gives how many kernels have succeeded.
-  size_t lead(const Frame& frame, Lockstep lockstep, int workers, Measurement* measurement) const {
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point start = measurement != nullptr ? Clock::now() : Clock::time_point();
-    for (int64_t i = 0; i < std::ssize(kernels_);) {
-      const bool is_stopped = frame.stop.is_raised();
-      const Step step = step_at(i, workers);
-      const int parts = workers == 1 ? 1 : step.kernel.parts(workers);
-      double* const time = measurement != nullptr ? &measurement->node_milliseconds[i] : nullptr;
-      if (!is_stopped) step.kernel.run(frame, {0, parts, time});
-      if (is_stopped || frame.fault != nullptr) {
-        lockstep.give_up(0);
-        return i;
-      }
-      i = step.end;
-      lockstep.finish(0, i);
-      lockstep.wait(0, parts, i);
-      if (time != nullptr) {
-        const Clock::time_point end = Clock::now();
-        *time += std::chrono::duration<double, std::milli>(end - std::exchange(start, end)).count();
-      }
-    }
-    return kernels_.size();
-  }
-
-  void follow(const Frame& frame, Lockstep lockstep, int worker, int workers) const {
-    int parts_before = 0;
-    for (int64_t i = 0; i < std::ssize(kernels_);) {
-      const Step step = step_at(i, workers);
-      const int parts = step.kernel.parts(workers);
-      if (worker < parts) {
-        if (!lockstep.wait(worker, parts_before, i)) return lockstep.give_up(worker);
-        step.kernel.run(frame, {worker, parts});
-        lockstep.finish(worker, step.end);
-      }
-      i = step.end;
-      parts_before = parts;
-    }
+  Status fault_in(int64_t node, const char* fault) const {
+    const Layer& layer = graph_.layers[graph_.nodes[first_node_ + node].layer];
+    return fail(Cause::kBadArgument, "{}: {}", describe(layer), fault);
   }
 
   const Graph& graph_;
   int64_t first_node_;
   std::vector<HostKernel> kernels_;
   std::vector<JoinedKernel> joined_;
-  std::vector<const JoinedKernel*> joined_at_;  // By first node.
-  bool shares_work_;
+  std::vector<Stage> stages_;  // By node.
+  int64_t shared_cycles_ = 0;
 };
 
 }  // namespace
+
+void HostKernel::run(const Frame& frame) const {
+  const Lockstep<HostKernel, PartOfKernel> lockstep(frame.workers, cycles, {frame});
+  const int count = parts(lockstep.width());
+  lockstep.open(*this, count);
+  run(frame, {0, count});
+}
 
 std::vector<HostKernel> prepare_nodes(const Graph& graph, Interval nodes,
                                       const PrepareKernel& prepare, WeightStore& store) {

@@ -9,11 +9,12 @@
 
 namespace tegula {
 
-/// One of the equal parts of a node's work. Worker `index` does it.
+/// One of the equal parts of a node's work. Any thread may do it, with scratch area `index`.
+/// The first is always the caller's, and only that one may set the frame's fault.
 struct Part {
   int index;
   int count;
-  /// For a joined kernel's first worker in a profiled run: by node, to move time from the first.
+  /// For a joined kernel's first part in a profiled run: by node, to move time from the first.
   double* milliseconds = nullptr;
 
   Interval of(int64_t items) const {
@@ -53,10 +54,7 @@ struct HostKernel {
   void run(const Frame& frame, Part own) const { part ? part(frame, own) : whole(frame); }
 
   /// All of it, on the frame's workers.
-  void run(const Frame& frame) const {
-    const int count = parts(frame.workers.count());
-    frame.workers.run(count, [&](int worker) { run(frame, {worker, count}); });
-  }
+  void run(const Frame& frame) const;
 };
 
 /// Does the work of several nodes, unless there are more workers than it suits.

@@ -1,61 +1,50 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <span>
-#include <thread>
+#include "backends/thread_pool.h"
+#include "backends/workers.h"
 
 namespace tegula {
 
-/// Keeps workers in step through a list of kernels. Handing each kernel to a thread pool moves half
-/// a dozen cache lines between cores, which is as long as a small layer takes; this moves one.
+/// Takes a context's workers through a run of steps, and allocates nothing. The caller does part
+/// 0 of each step itself, and `job(step, part, parts)` is called once for each other part, on any
+/// thread. The job must not throw.
+template <typename Step, typename Job>
 class Lockstep {
  public:
-  /// How many steps a worker is past.
-  struct alignas(128) Progress {
-    std::atomic<int64_t> steps = 0;
-  };
-
-  explicit Lockstep(std::span<Progress> workers) : workers_(workers) {}
-
-  void finish(int worker, int64_t steps) const {
-    workers_[worker].steps.store(steps, std::memory_order_release);
+  /// `cycles` is roughly the work that can be shared, on one thread.
+  Lockstep(const Workers& workers, int64_t cycles, Job job)
+      : job_(job), pool_(cycles >= kLeastSharedCycles ? workers.pool() : nullptr) {
+    const auto call = [](const void* erased, const void* step, int part, int parts) {
+      (*static_cast<const Job*>(erased))(*static_cast<const Step*>(step), part, parts);
+    };
+    if (pool_ != nullptr) pool_->begin(call, &job_, cycles);
+  }
+  Lockstep(const Lockstep&) = delete;
+  Lockstep& operator=(const Lockstep&) = delete;
+  ~Lockstep() {
+    if (pool_ != nullptr) pool_->end();
   }
 
-  void give_up(int worker) const { finish(worker, kGivenUp); }
+  /// The most parts that the next step may have.
+  int width() const { return pool_ != nullptr ? pool_->width() : 1; }
 
-  /// Until the first `count` workers, but for this one, are past so many steps. False if one of
-  /// them has given up.
-  bool wait(int worker, int count, int64_t steps) const {
-    for (int other = 0; other < count; ++other) {
-      for (int spins = 0; other != worker; ++spins) {
-        const int64_t past = workers_[other].steps.load(std::memory_order_acquire);
-        if (past == kGivenUp) return false;
-        if (past >= steps) break;
-        if (spins < kSpinsBeforeYield) {
-          relax();
-        } else {
-          std::this_thread::yield();  // The other may be waiting for this very core.
-          spins = kSpinsBeforeYield;
-        }
-      }
-    }
-    return true;
+  /// Waits for the step before, and starts the other parts of this one. They may go on, and so the
+  /// step must live, until the next step, `wait` or the end.
+  void open(const Step& step, int parts) const {
+    if (pool_ != nullptr) pool_->open(&step, parts);
+  }
+
+  void wait() const {
+    if (pool_ != nullptr) pool_->close();
   }
 
  private:
-  static constexpr int64_t kGivenUp = -1;
-  static constexpr int kSpinsBeforeYield = 500;
+  // With less, even workers that are awake gain nothing.
+  static constexpr int64_t kLeastSharedCycles = 60'000;
 
-  static void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
-
-  std::span<Progress> workers_;
+  // Workers read it, so it has cache lines apart from the caller's variables.
+  alignas(128) Job job_;
+  ThreadPool* pool_;
 };
 
 }  // namespace tegula

@@ -1,17 +1,17 @@
 #include "backends/workers.h"
 
-#include <pthreadpool.h>
+#include "backends/thread_pool.h"
 
 namespace tegula {
 
-// Without a pool, pthreadpool runs every job on the calling thread.
 Workers::Workers(int count)
-    : count_(count), pool_(count > 1 ? pthreadpool_create(count) : nullptr, pthreadpool_destroy) {
-  if (!pool_) count_ = 1;
-}
+    : count_(count), pool_(count > 1 ? std::make_unique<ThreadPool>(count) : nullptr) {}
 
-void Workers::dispatch(int jobs, const void* job, void (*call)(void*, size_t)) const {
-  pthreadpool_parallelize_1d(pool_.get(), call, const_cast<void*>(job), jobs, 0);
+Workers::~Workers() = default;
+
+ThreadPool* Workers::pool() const {
+  if (pool_ && pool_->is_inherited()) pool_ = std::make_unique<ThreadPool>(count_);
+  return pool_.get();
 }
 
 }  // namespace tegula

@@ -163,19 +163,20 @@ Status Context::check(const Request& request) const {
 }
 
 Status Context::begin(const Request& request, bool is_queued) {
-  if (is_busy_.exchange(true)) {
+  if (is_busy_.test_and_set()) {
     return fail(Cause::kWrongOrder, "the context is already serving a request; wait for it first");
   }
   Device& device = model_->device();
   submitted_ = Clock::now();
   signal_ =
       StopSignal(stops_, device.stops(),
-                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt);
+                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt,
+                 request.should_stop);
   // After the signal is set, so that closing either refuses the request or stops it.
   Status ready =
       is_closing_ ? fail(Cause::kStopped, "the context is being destroyed") : check(request);
   if (!ready) {
-    is_busy_ = false;
+    is_busy_.clear();
     return ready;
   }
   request_ = request;
@@ -201,7 +202,7 @@ Status Context::finish() {
   if (!status) measurements_.clear();
   device.count_end(status, started - submitted_, Clock::now() - started);
   if (ticket_) device.arbiter().leave(*ticket_);
-  is_busy_.store(false, std::memory_order_release);
+  is_busy_.clear();
   return status;
 }
 
@@ -232,7 +233,9 @@ Status Context::execute() {
   measurements_.clear();
   for (int64_t sample = 0; sample < request_.batch; ++sample) TG_TRY(run_sample(sample));
   View& view = views_[request_.group];
+  std::optional<ForkGuard> whole_state;  // A child gets all of the new state, or none.
   for (const State& state : model_->graph(request_.group).states) {
+    if (!whole_state) whole_state.emplace();
     std::memcpy(view.tensors[state.current], view.tensors[state.next], state.initial.size());
   }
   for (TensorPort& output : outputs_) output.set_result(request_.group, request_.batch);

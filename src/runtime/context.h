@@ -22,6 +22,7 @@ struct Request {
   bool is_profiled = false;
   bool warms_up = false;  ///< Runs each host partition once before it is measured.
   emulator::Recording* recording = nullptr;  ///< Gets a trace of each NPU job.
+  StopCallback should_stop;
 };
 
 /// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
@@ -88,7 +89,8 @@ class Context {
   std::vector<TensorPort> inputs_, outputs_;
   HostCharge charge_;
 
-  std::atomic<bool> is_busy_ = false, is_closing_ = false;
+  ProcessFlag is_busy_;
+  std::atomic<bool> is_closing_ = false;
   StopCounter stops_ = 0;
   Request request_;
   StopSignal signal_;

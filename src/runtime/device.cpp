@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 
 #include <deque>
+#include <pthread.h>
 #include <thread>
 #include <unistd.h>
 
@@ -27,15 +28,29 @@ struct Table {
     return &npus.emplace_back(index, &target);
   }
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::deque<Device> npus;
   std::vector<std::string> texts;  // Their target files.
 };
 
-// Never destroyed, since an application's own static objects may still hold models.
+// They are never destroyed, since an application's own static objects may still hold models.
+std::atomic<Table*> made_table = nullptr;
+std::atomic<Device*> made_host = nullptr;
+
+// Under a guard, since a child would wait for ever for a static that was half made at the fork.
 Table& table() {
-  static auto* const devices = new Table;
+  const ForkGuard guard;
+  static Table* const devices = made_table = new Table;
   return *devices;
+}
+
+[[gnu::constructor]] void free_devices_in_children() {
+  pthread_atfork(nullptr, nullptr, [] {
+    if (Device* const host = made_host) host->forget_requests();
+    if (Table* const all = made_table) {
+      for (Device& npu : all->npus) npu.forget_requests();
+    }
+  });
 }
 
 int host_cores() { return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)); }
@@ -68,7 +83,8 @@ Result<Device*> Device::at(int index) {
 }
 
 Device& Device::host() {
-  static auto* const device = new Device(0, nullptr);
+  const ForkGuard guard;
+  static Device* const device = made_host = new Device(0, nullptr);
   return *device;
 }
 
@@ -114,6 +130,11 @@ const Target* Device::target() const { return card_ ? &card_->target() : nullptr
 void Device::stop_all() {
   ++stops_;
   arbiter_.wake();
+}
+
+void Device::forget_requests() {
+  arbiter_.forget_requests();
+  active_ = 0;
 }
 
 void Device::count_end(const Status& outcome, std::chrono::nanoseconds waiting,

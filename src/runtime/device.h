@@ -56,6 +56,9 @@ class Device {
   const StopCounter& stops() const { return stops_; }
   void stop_all();
 
+  /// For a child that has just been forked: the requests stayed in its parent.
+  void forget_requests();
+
   void count_start() { ++active_; }
   void count_end(const Status& outcome, std::chrono::nanoseconds waiting,
                  std::chrono::nanoseconds running);

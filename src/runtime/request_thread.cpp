@@ -1,16 +1,19 @@
 #include "runtime/request_thread.h"
 
-#include <condition_variable>
-#include <mutex>
+#include "base/wakeup.h"
 
 namespace tegula {
 
 // The thread owns this too, since a callback may destroy the context.
 struct RequestThread::Shared {
   void serve() {
-    std::unique_lock lock(mutex);
+    const uint32_t own_generation = process_generation();
     while (true) {
-      changed.wait(lock, [&] { return next || is_closing; });
+      changed.wait([&] {
+        const std::lock_guard lock(mutex);
+        return next || is_closing;
+      });
+      std::unique_lock lock(mutex);
       if (!next) return;
       {
         const Job job = std::exchange(next, nullptr);
@@ -22,14 +25,16 @@ struct RequestThread::Shared {
         lock.unlock();
         if (callback) callback(status);
       }
+      if (process_generation() != own_generation) return;  // The callback has forked.
       lock.lock();
       --unfinished;
-      changed.notify_all();
+      changed.notify();
     }
   }
 
-  std::mutex mutex;
-  std::condition_variable changed;
+  ForkSafeMutex mutex;
+  Wakeup changed;
+  uint32_t generation = process_generation();
   Job next;
   Callback next_callback;
   int unfinished = 0;
@@ -39,11 +44,24 @@ struct RequestThread::Shared {
 
 RequestThread::RequestThread() : shared_(std::make_shared<Shared>()) {}
 
-void RequestThread::close() {
-  if (!thread_.joinable()) return;
+std::unique_lock<ForkSafeMutex> RequestThread::lock_in_this_process() {
   std::unique_lock lock(shared_->mutex);
+  if (std::exchange(shared_->generation, process_generation()) == process_generation()) return lock;
+  // A parent's thread can be neither joined nor detached, so its handle is forgotten.
+  std::construct_at(&thread_);
+  shared_->next = nullptr;
+  if (std::exchange(shared_->unfinished, 0) > 0) {
+    shared_->outcome =
+        fail(Cause::kStopped, "the request stayed in the parent process; submit it again here");
+  }
+  return lock;
+}
+
+void RequestThread::close() {
+  std::unique_lock lock = lock_in_this_process();
+  if (!thread_.joinable()) return;
   shared_->is_closing = true;
-  shared_->changed.notify_all();
+  shared_->changed.notify();
   if (thread_.get_id() != std::this_thread::get_id()) {
     lock.unlock();
     thread_.join();
@@ -61,23 +79,30 @@ void RequestThread::close() {
 }
 
 void RequestThread::post(Job job, Callback callback) {
-  const std::lock_guard lock(shared_->mutex);
+  const std::unique_lock lock = lock_in_this_process();
   if (!thread_.joinable()) thread_ = std::thread([shared = shared_] { shared->serve(); });
   shared_->next = std::move(job);
   shared_->next_callback = std::move(callback);
   ++shared_->unfinished;
-  shared_->changed.notify_all();
+  shared_->changed.notify();
 }
 
 std::optional<Status> RequestThread::wait(std::optional<std::chrono::milliseconds> limit) {
-  std::unique_lock lock(shared_->mutex);
-  if (thread_.get_id() == std::this_thread::get_id()) {
+  if (const std::unique_lock lock = lock_in_this_process();
+      thread_.get_id() == std::this_thread::get_id()) {
     return fail(Cause::kWrongOrder, "a callback cannot wait for its own context");
   }
-  const auto is_idle = [&] { return shared_->unfinished == 0; };
-  if (!limit) shared_->changed.wait(lock, is_idle);
-  if (limit && !shared_->changed.wait_for(lock, *limit, is_idle)) return std::nullopt;
-  if (shared_->outcome) return shared_->outcome;
+  // A callback may destroy this object meanwhile.
+  const std::shared_ptr<Shared> shared = shared_;
+  std::optional<Status> outcome;
+  const auto is_idle = [&] {
+    const std::lock_guard lock(shared->mutex);
+    if (shared->unfinished == 0) outcome = shared->outcome;
+    return shared->unfinished == 0;
+  };
+  const auto deadline = limit ? std::optional(Wakeup::Clock::now() + *limit) : std::nullopt;
+  if (!shared->changed.wait(is_idle, deadline)) return std::nullopt;
+  if (outcome) return outcome;
   return fail(Cause::kWrongOrder, "there is nothing to wait for; submit a request first");
 }
 

@@ -6,11 +6,13 @@
 #include <optional>
 #include <thread>
 
+#include "base/fork.h"
 #include "base/result.h"
 
 namespace tegula {
 
 /// The thread that runs one context's asynchronous requests, started with the first of them.
+/// To a forked child, a request that its parent had not finished is stopped, and has no callback.
 class RequestThread {
  public:
   using Job = std::function<Status()>;
@@ -30,6 +32,8 @@ class RequestThread {
 
  private:
   struct Shared;
+
+  std::unique_lock<ForkSafeMutex> lock_in_this_process();
 
   std::shared_ptr<Shared> shared_;
   std::thread thread_;
