@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeAlias
 
+from ._errors import Error
+
 # It is called when its turn comes, and gives what is to be called once the next turn may start.
 Request: TypeAlias = Callable[[], Callable[[], object]]
 
@@ -15,6 +17,7 @@ class Stream:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._holder: int | None = None
         self._worker = ThreadPoolExecutor(1, "tegula request", self._mark_worker)
         self._worker_id: int | None = None
         self._last_queued: threading.Event | None = None
@@ -38,11 +41,17 @@ class Stream:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """After all that is queued. A callback goes first, since the queue waits for it."""
-        last = self._last_queued
-        if last is not None and threading.get_ident() != self._worker_id:
+        caller, last = threading.get_ident(), self._last_queued
+        if caller == self._holder:
+            raise Error("a signal handler cannot use a model with state in the middle of its run")
+        if last is not None and caller != self._worker_id:
             last.wait()
         with self._lock:
-            yield
+            try:
+                self._holder = caller
+                yield
+            finally:
+                self._holder = None
 
     def _mark_worker(self) -> None:
         self._worker_id = threading.get_ident()

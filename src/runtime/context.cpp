@@ -161,19 +161,20 @@ Status Context::check(const Request& request) const {
 }
 
 Status Context::begin(const Request& request, bool is_queued) {
-  if (is_busy_.exchange(true)) {
+  if (is_busy_.test_and_set()) {
     return fail(Cause::kWrongOrder, "the context is already serving a request; wait for it first");
   }
   Device& device = model_->device();
   submitted_ = Clock::now();
   signal_ =
       StopSignal(stops_, device.stops(),
-                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt);
+                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt,
+                 request.should_stop);
   // After the signal is set, so that closing either refuses the request or stops it.
   Status ready =
       is_closing_ ? fail(Cause::kStopped, "the context is being destroyed") : check(request);
   if (!ready) {
-    is_busy_ = false;
+    is_busy_.clear();
     return ready;
   }
   request_ = request;
@@ -199,7 +200,7 @@ Status Context::finish() {
   if (!status) measurements_.clear();
   device.count_end(status, started - submitted_, Clock::now() - started);
   if (ticket_) device.arbiter().leave(*ticket_);
-  is_busy_.store(false, std::memory_order_release);
+  is_busy_.clear();
   return status;
 }
 

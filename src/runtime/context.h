@@ -27,7 +27,8 @@ struct Request {
   bool is_profiled = false;
   bool warms_up = false;  ///< Runs each host partition once before it is measured.
   emulator::Recording* recording = nullptr;  ///< Gets a trace of each NPU job.
-  bool keeps_state = false;                  ///< State stays as it was before the request.
+  StopCallback should_stop;
+  bool keeps_state = false;  ///< State stays as it was before the request.
 };
 
 /// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
@@ -95,7 +96,8 @@ class Context {
   std::vector<TensorPort> inputs_, outputs_;
   HostCharge charge_;
 
-  std::atomic<bool> is_busy_ = false, is_closing_ = false;
+  ProcessFlag is_busy_;
+  std::atomic<bool> is_closing_ = false;
   StopCounter stops_ = 0;
   Request request_;
   StopSignal signal_;

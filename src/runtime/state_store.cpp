@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fork.h"
+
 namespace tegula {
 namespace {
 
@@ -70,6 +72,8 @@ Status StateStore::check_continues(size_t group) const {
 
 void StateStore::advance(size_t group, std::span<uint8_t* const> tensors) {
   const std::vector<State>& states = graph(group).states;
+  std::optional<ForkGuard> whole_state;  // A child gets all of the new state, or none.
+  if (!states.empty()) whole_state.emplace();
   for (size_t i = 0; i < states.size(); ++i) {
     std::memcpy(memory(group, i), tensors[states[i].next], states[i].initial.size());
   }
