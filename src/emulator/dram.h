@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 
+#include "base/fork.h"
 #include "emulator/memory.h"
 #include "plan/free_list.h"
 
@@ -34,7 +34,7 @@ class Dram {
   uint8_t* at(uint32_t address, size_t bytes);
 
  private:
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   FreeList free_{{kAlignment, kBytes}};
   std::map<uint32_t, Memory> blocks_;
 };

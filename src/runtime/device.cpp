@@ -134,6 +134,7 @@ void Device::stop_all() {
 
 void Device::forget_requests() {
   arbiter_.forget_requests();
+  if (card_) card_->abandon_job();
   active_ = 0;
 }
 

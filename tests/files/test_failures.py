@@ -42,7 +42,10 @@ def assert_fails(done, cause):
 
 
 def make_stale(paths):
-    """So that a file which is replaced shows. A split has to be able to read its manifest."""
+    """So that a file which is replaced shows. A split replaces only what a split wrote."""
+    if manifests := [path for path in paths if path.name == "manifest.json"]:
+        tegula("split", DATA / "operators" / "abs.tflite", "-o", manifests[0].parent)
+        return
     for path in paths:
         with path.open("ab") as file:
             file.write(b"\n")

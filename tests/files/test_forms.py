@@ -61,11 +61,10 @@ def test_labels_go_by_their_indices(name):
         assert json_of("run", *arguments)["outputs"][0]["top"][0]["label"] == "two"
 
 
-def test_a_split_knows_its_own_files_after_an_editor_has_saved_them():
+def test_a_split_knows_its_manifest_after_an_editor_has_saved_it():
     tegula("split", DEMO, "--backends=mcu")
     for form in FORMS.values():
-        for path in (Path("manifest.json"), Path("model.c")):
-            path.write_bytes(form(path.read_text()))
+        Path("manifest.json").write_bytes(form(Path("manifest.json").read_text()))
         Path("plugins.xml").write_bytes(form("<ie>\n</ie>\n"))
         run("dla_aot_splitter", "-cm", DEMO, "-plugins", "plugins.xml")
 

@@ -115,11 +115,13 @@ Result<OpenDevice> open() {
 }  // namespace
 
 Result<std::span<const DeviceInfo>> devices() {
+  TG_TRY(check_not_forked());
   if (found().infos.empty()) return fail(Cause::kWrongDevice, "{}", found().absence);
   return found().infos;
 }
 
 Result<const DeviceInfo*> chosen_device() {
+  TG_TRY(check_not_forked());
   static const auto* const chosen = new Result<const DeviceInfo*>(choose());
   return *chosen;
 }

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <dlfcn.h>
 
+#include "base/fork.h"
+
 namespace tegula::opencl {
 namespace {
 
@@ -37,6 +39,18 @@ Result<Driver> find_functions() {
 const Result<Driver>& load_driver() {
   static const auto* const driver = new Result<Driver>(find_functions());
   return *driver;
+}
+
+Status check_not_forked() {
+  static std::atomic<uint32_t> first_user = 0;
+  uint32_t user = 0;
+  if (first_user.compare_exchange_strong(user, process_generation()) ||
+      user == process_generation()) {
+    return {};
+  }
+  return fail(Cause::kWrongDevice,
+              "OpenCL does not survive a fork, and the parent of this process has used it; load "
+              "OpenCL models only after forking, or start the process afresh (Python's 'spawn')");
 }
 
 Status outcome(cl_int code, std::string_view action) {

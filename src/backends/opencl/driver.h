@@ -29,6 +29,10 @@ struct Driver {
 
 const Result<Driver>& load_driver();
 
+/// Fails in a forked child whose parent has used OpenCL. A driver's threads and locks do not
+/// survive a fork, so any call might hang. The first call counts as a use.
+Status check_not_forked();
+
 /// For use once a device has been found.
 inline const Driver& cl() { return *load_driver(); }
 
@@ -36,11 +40,17 @@ inline const Driver& cl() { return *load_driver(); }
 Status outcome(cl_int code, std::string_view action);
 
 struct Release {
-  void operator()(cl_command_queue queue) const { cl().ReleaseCommandQueue(queue); }
-  void operator()(cl_event event) const { cl().ReleaseEvent(event); }
-  void operator()(cl_kernel kernel) const { cl().ReleaseKernel(kernel); }
-  void operator()(cl_mem buffer) const { cl().ReleaseMemObject(buffer); }
-  void operator()(cl_program program) const { cl().ReleaseProgram(program); }
+  void operator()(cl_command_queue queue) const { release(cl().ReleaseCommandQueue, queue); }
+  void operator()(cl_event event) const { release(cl().ReleaseEvent, event); }
+  void operator()(cl_kernel kernel) const { release(cl().ReleaseKernel, kernel); }
+  void operator()(cl_mem buffer) const { release(cl().ReleaseMemObject, buffer); }
+  void operator()(cl_program program) const { release(cl().ReleaseProgram, program); }
+
+ private:
+  template <typename Function, typename Handle>
+  static void release(Function function, Handle handle) {
+    if (check_not_forked()) function(handle);
+  }
 };
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;

@@ -12,6 +12,10 @@ namespace {
 constexpr int64_t kGroupItems = 64;
 constexpr int64_t kGroupsPerProcessor = 8;
 
+// What has been queued cannot be stopped. So a long run lets the queue drain about this often, and
+// sees whether to go on.
+constexpr std::chrono::milliseconds kTimeBetweenPauses(50);
+
 // A kernel object holds its arguments, so each context needs its own.
 struct Lane final : PartitionState {
   struct Step {
@@ -22,6 +26,7 @@ struct Lane final : PartitionState {
   Owned<cl_command_queue> queue;
   std::vector<Owned<cl_mem>> buffers;
   std::vector<Step> steps;
+  size_t steps_between_pauses = 1;  // Until a run has shown how long they take.
   int32_t fault = 0;
 };
 
@@ -82,6 +87,7 @@ class OpenClExecutable final : public Executable {
   }
 
   Result<std::unique_ptr<PartitionState>> make_state() const override {
+    TG_TRY(check_not_forked());
     auto lane = std::make_unique<Lane>();
     TG_ASSIGN(lane->queue, create("make a queue", cl().CreateCommandQueue, device_.context,
                                   device_.id, CL_QUEUE_PROFILING_ENABLE));
@@ -99,12 +105,16 @@ class OpenClExecutable final : public Executable {
   // Commands already in the queue may still use the host's memory, so a failure waits for them too.
   Status run(const Frame& frame, Measurement* measurement) const override {
     if (frame.stop.is_raised()) return frame.stop.reason();
+    TG_TRY(check_not_forked());
     auto& lane = static_cast<Lane&>(*frame.state);
     Timer timer;
+    const Clock::time_point start = Clock::now();
     const Status queued = enqueue(frame, lane, timer, measurement);
     const Status finished = outcome(cl().Finish(lane.queue.get()), "finish the run");
     TG_TRY(queued);
     TG_TRY(finished);
+    const int64_t pauses = (Clock::now() - start) / kTimeBetweenPauses;
+    lane.steps_between_pauses = std::max<size_t>(lane.steps.size() / (pauses + 1), 1);
     if (frame.stop.is_raised()) return frame.stop.reason();
     if (lane.fault == 0) return {};
     const Node& node = graph_.nodes[lane.fault - 1];
@@ -114,6 +124,8 @@ class OpenClExecutable final : public Executable {
   }
 
  private:
+  using Clock = StopSignal::Clock;
+
   cl_mem memory(const Lane& lane, size_t index) const {
     return (constants_[index] ? constants_[index] : lane.buffers[index]).get();
   }
@@ -162,6 +174,10 @@ class OpenClExecutable final : public Executable {
     for (const TensorId id : border_.inputs)
       TG_TRY(send(program_.places.at(id), graph_.tensors[id].bytes(), frame.tensors[id]));
     for (size_t i = 0; i < lane.steps.size(); ++i) {
+      if (i > 0 && i % lane.steps_between_pauses == 0) {
+        TG_TRY(outcome(cl().Finish(queue), "finish a layer"));
+        if (frame.stop.is_raised()) return frame.stop.reason();
+      }
       const Lane::Step& step = lane.steps[i];
       cl_event* event = timer.event_for(
           times != nullptr ? &times->node_milliseconds[program_.launches[i].node] : nullptr);
@@ -186,6 +202,7 @@ class OpenClExecutable final : public Executable {
 }  // namespace
 
 Result<std::unique_ptr<Executable>> load(const Graph& graph, Interval nodes, Border border) {
+  TG_TRY(check_not_forked());
   const Result<OpenDevice>& device = open_device();
   if (!device) return tl::unexpected(device.error());
   TG_ASSIGN(Program program, program_for(graph, nodes, border, device->info->limits));

@@ -54,14 +54,24 @@ Status Card::run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_
   const tg_npu_job job{launch.architecture, launch.program_bytes, launch.regions.data(),
                        static_cast<uint32_t>(launch.regions.size()), counters.region()};
   const std::lock_guard lock(registers_);
-  tg_npu_result result = tg_npu_start(&bus_, &job);
-  for (; result == TG_NPU_RUNNING; result = tg_npu_poll(&bus_)) {
+  // A fork comes between two of these, and never in the middle of an event.
+  const auto drive = [&](auto call, auto... arguments) {
+    const ForkGuard guard;
+    return call(&bus_, arguments...);
+  };
+  tg_npu_result result = drive(tg_npu_start, &job);
+  for (; result == TG_NPU_RUNNING; result = drive(tg_npu_poll)) {
     if (!stop.is_raised()) continue;
-    tg_npu_stop(&bus_);
+    drive(tg_npu_stop);
     return stop.reason();
   }
   TG_TRY(to_status(result));
   return rows.empty() ? Status() : download(counters.address(), rows);
+}
+
+void Card::abandon_job() {
+  std::construct_at(&registers_);
+  tg_npu_stop(&bus_);
 }
 
 Status Card::to_status(tg_npu_result result) const {

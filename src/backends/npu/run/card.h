@@ -60,6 +60,9 @@ class Card {
   /// `profile` is empty, or has a row for each instruction.
   Status run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_counters> profile);
 
+  /// For a child that has just been forked: the thread that ran the job stayed in its parent.
+  void abandon_job();
+
   int64_t bytes_in_use() const { return bytes_in_use_; }
   int64_t bytes_from_host() const { return bytes_from_host_; }
   int64_t bytes_to_host() const { return bytes_to_host_; }
