@@ -30,8 +30,8 @@ enum {
 typedef struct {
   int32_t kind;
   int16_t headroom_bits;
-  int16_t
-      rounding; /* TG_ROUND_TWICE, or TG_ROUND_FLOAT32 with each tensor's scale as a fraction. */
+  /* TG_ROUND_TWICE, TG_ROUND_FUSED, or TG_ROUND_FLOAT32 with each tensor's scale as a fraction. */
+  int16_t rounding;
   int32_t zero_points[3], fractions[3], exponents[3];
   int32_t low, high;
 } tg_binary;
@@ -77,9 +77,37 @@ static inline int32_t tg_binary_in_float32(const tg_binary* op, int32_t kind, in
                              op->high);
 }
 
+/* a * b + c, rounded once. `a` has 9 bits, so a double holds the product, and the sum too unless
+ * one term is a million times the other. */
+static inline float tg_multiply_add(int32_t a, float b, float c) {
+#if defined(__OPENCL_VERSION__)
+  return fma((float)a, b, c);
+#elif defined(__FP_FAST_FMAF)
+  return __builtin_fmaf((float)a, b, c);
+#else
+  return (float)((double)a * (double)b + (double)c);
+#endif
+}
+
+/* As ONNX Runtime's QLinearAdd and QLinearMul. The fractions are floats: each input's gain, and a
+ * constant to add. A product has only the first gain. Each exponent is what makes the source's
+ * value of the stored one: 128 for uint8, or else 0. */
+static inline int32_t tg_binary_fused(const tg_binary* op, int32_t kind, int32_t a, int32_t b) {
+  const float gain = tg_float_of(op->fractions[0]);
+  const float rest = tg_float_of(op->fractions[2]);
+  const float steps =
+      kind == TG_BINARY_MULTIPLY
+          ? (float)((a - op->zero_points[0]) * (b - op->zero_points[1])) * gain + rest
+          : tg_multiply_add(
+                a + op->exponents[0], gain,
+                tg_multiply_add(b + op->exponents[1], tg_float_of(op->fractions[1]), rest));
+  return tg_clamp(tg_round_to_even(steps) - op->exponents[2], op->low, op->high);
+}
+
 /* The kinds from maximum to floor modulo take the stored values as they are. */
 static inline int32_t tg_binary_apply(const tg_binary* op, int32_t kind, int32_t a, int32_t b) {
   if (op->rounding == TG_ROUND_FLOAT32) return tg_binary_in_float32(op, kind, a, b);
+  if (op->rounding == TG_ROUND_FUSED) return tg_binary_fused(op, kind, a, b);
   const int32_t x = a - op->zero_points[0];
   const int32_t y = b - op->zero_points[1];
   const uint32_t first = (uint32_t)tg_binary_aligned(op, 0, a);

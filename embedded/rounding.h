@@ -60,6 +60,7 @@ enum {
   TG_ROUND_ONCE,    /* By the fraction's top 16 bits, ties up. The exponent is below 15. */
   TG_ROUND_FLOAT64, /* Fraction and exponent are the low and high words of a double; ties away. */
   TG_ROUND_FLOAT32, /* The fraction is a float's bits; ties to even, as ONNX has it. */
+  TG_ROUND_FUSED,   /* Not for sums: see tg_binary_fused. */
   TG_ROUND_RULES
 };
 

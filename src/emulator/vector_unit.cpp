@@ -92,7 +92,7 @@ VectorUnit::Extent VectorUnit::extent_of(const isa::Walk& walk, int64_t bytes) c
 
 void VectorUnit::run(const isa::Requantize& op) {
   const bool is_wide = op.is_wide != 0;
-  expect(op.rounding < TG_ROUND_RULES, "its rounding rule does not exist");
+  expect(op.rounding <= TG_ROUND_FLOAT32, "its rounding rule does not exist");
   expect(!is_wide || op.channels % 2 == 0, "wide channels come in pairs");
   const int64_t blocks = divide_up(op.channels, kBlock);
   const uint8_t* constants =
@@ -156,9 +156,13 @@ void VectorUnit::run(const isa::Binary& op) {
   expect(rule.headroom_bits >= 0 && rule.headroom_bits <= TG_MAX_HEADROOM_BITS,
          "its headroom is out of range");
   const bool is_float = rule.rounding == TG_ROUND_FLOAT32 && rule.kind <= TG_BINARY_MINIMUM;
-  expect(is_float || rule.rounding == TG_ROUND_TWICE, "its rounding rule does not exist");
+  const bool is_fused = rule.rounding == TG_ROUND_FUSED &&
+                        (rule.kind == TG_BINARY_ADD || rule.kind == TG_BINARY_MULTIPLY);
+  expect(is_float || is_fused || rule.rounding == TG_ROUND_TWICE,
+         "its rounding rule does not exist");
   for (size_t i = 0; i < 3; ++i) {
-    expect(is_float || is_multiplier(rule.fractions[i], rule.exponents[i], 31),
+    expect(is_fused ? rule.exponents[i] == 0 || rule.exponents[i] == 128
+                    : is_float || is_multiplier(rule.fractions[i], rule.exponents[i], 31),
            "a multiplier is out of range");
     range_of(rule.zero_points[i], rule.low, rule.high);
   }

@@ -17,7 +17,7 @@ using enum DType;
 constexpr int64_t kMaxWindowParameter = int64_t{1} << 24;
 
 static_assert(static_cast<int>(Binary::Kind::kLessEqual) == TG_BINARY_LESS_EQUAL &&
-              static_cast<int>(Rounding::kFloat32) == TG_ROUND_FLOAT32);
+              static_cast<int>(Rounding::kFused) == TG_ROUND_FUSED);
 
 Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highest_exponent = 31) {
   if (multiplier.fraction >= 0 && multiplier.exponent >= lowest_exponent &&
@@ -176,11 +176,20 @@ class Inference {
         return fail("its headroom is out of range");
       }
       const Rounding rounding = op.scaling->rounding;
-      if (rounding != Rounding::kTwice &&
-          (rounding != Rounding::kFloat32 || op.kind > Binary::Kind::kMinimum)) {
+      if (rounding == Rounding::kFused) {
+        if (op.kind != Binary::Kind::kAdd && op.kind != Binary::Kind::kMultiply)
+          return fail("its rounding rule does not exist for its kind");
+        TG_TRY(same_types(2, {kInt8}));
+        for (const Multiplier multiplier : op.scaling->multipliers) {
+          if (multiplier.exponent != 0 && multiplier.exponent != 128)
+            return fail("an offset is out of range");
+        }
+      } else if (rounding != Rounding::kTwice &&
+                 (rounding != Rounding::kFloat32 || op.kind > Binary::Kind::kMinimum)) {
         return fail("its rounding rule does not exist for its kind");
+      } else {
+        TG_TRY(check(op.scaling->multipliers, rounding));
       }
-      TG_TRY(check(op.scaling->multipliers, rounding));
     }
     if (op.is_comparison() ? output_type_ != kBool
         : op.scaling       ? !expect_among(output_type_, {kInt8, kInt16, kInt32})
@@ -367,6 +376,27 @@ class Inference {
                   to_string(boxes), to_string(scores), to_string(input(2).shape), op.classes);
     }
     return Shape{6 * op.slots() + 1};
+  }
+
+  Result<Shape> operator()(const Float64& op) const {
+    using enum Float64::Kind;
+    TG_TRY(check_kind(op.kind, kBinary));
+    TG_TRY(check_kind(op.unary, Unary::Kind::kAtan));
+    TG_TRY(check_kind(op.binary, Binary::Kind::kLessEqual));
+    TG_TRY(expect_inputs(op.kind == kBinary ? 2 : 1));
+    const bool compares = op.kind == kBinary && op.binary >= Binary::Kind::kEqual;
+    if ((input(0).type != kInt64 && (op.kind != kWiden || input(0).type != kFloat32)) ||
+        (output_type_ != (compares ? kBool : kInt64) &&
+         (op.kind != kNarrow || output_type_ != kFloat32))) {
+      return unsupported_conversion();
+    }
+    if (op.kind != kBinary) return input(0).shape;
+    if (input(1).type != kInt64) return unsupported_conversion(1);
+    if (input(0).shape != input(1).shape && input(0).elements() > 1 && input(1).elements() > 1) {
+      return fail("its inputs have shapes {} and {}", to_string(input(0).shape),
+                  to_string(input(1).shape));
+    }
+    return broadcast_shape(input(0).shape, input(1).shape);
   }
 
  private:

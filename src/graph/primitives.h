@@ -20,8 +20,8 @@ struct Multiplier {
   int32_t exponent = 0;
 };
 
-/// How a sum of products is scaled, as `tg_scale_sum` defines it.
-enum class Rounding : uint8_t { kTwice, kOnce, kFloat64, kFloat32 };
+/// How a sum of products is scaled, as `tg_scale_sum` defines it. kFused is only for `Binary`.
+enum class Rounding : uint8_t { kTwice, kOnce, kFloat64, kFloat32, kFused };
 
 /// A fused activation, in the output's stored values. NaN passes through it. For integers, a limit
 /// past the type's is the type's.
@@ -124,6 +124,7 @@ struct Binary {
     int32_t headroom_bits = 0;
     std::array<Multiplier, 3> multipliers;  ///< Of each input, then of the output.
     /// Or kFloat32, for the kinds up to kMinimum: each multiplier is then its tensor's scale.
+    /// Or kFused, for kAdd and kMultiply, with the multipliers that `tg_binary_fused` describes.
     Rounding rounding = Rounding::kTwice;
   };
 
@@ -291,9 +292,22 @@ struct Detection {
   int64_t slots() const { return int64_t{max_detections} * classes_per_detection; }
 };
 
+/// Works on each element in float64, whose bits int64 tensors hold.
+struct Float64 {
+  enum class Kind : uint8_t {
+    kWiden,   ///< From float32, or from the numbers in an int64.
+    kNarrow,  ///< Back. Towards zero for int64, which saturates, and has 0 for NaN.
+    kUnary,
+    kBinary,  ///< The inputs have one shape, unless one has a single element.
+  };
+  Kind kind = Kind::kWiden;
+  Unary::Kind unary = Unary::Kind::kIdentity;
+  Binary::Kind binary = Binary::Kind::kAdd;
+};
+
 /// Packages store the index: append only.
-using Primitive =
-    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy,
-                 MatMul, Unary, Select, TopK, Gather, Resize, L2Normalize, RowQuantize, Detection>;
+using Primitive = std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape,
+                               StridedCopy, MatMul, Unary, Select, TopK, Gather, Resize,
+                               L2Normalize, RowQuantize, Detection, Float64>;
 
 }  // namespace tegula

@@ -25,6 +25,7 @@ class Follower {
   Axis operator()(const L2Normalize& /*op*/) const { return along_rows(); }
   Axis operator()(const RowQuantize& /*op*/) const { return along_rows(); }
   Axis operator()(const Binary& /*op*/) const { return elementwise(); }
+  Axis operator()(const Float64& /*op*/) const { return elementwise(); }
   Axis operator()(const Select& /*op*/) const { return elementwise(); }
   Axis operator()(const TopK& op) const { return unless(axis() == static_cast<size_t>(op.axis)); }
   Axis operator()(const Resize& /*op*/) const { return unless(axis() == 1 || axis() == 2); }

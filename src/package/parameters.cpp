@@ -32,6 +32,7 @@ auto fields(Gather& p) { return std::tie(p.axis, p.batch_axes); }
 auto fields(Resize& p) { return std::tie(p.arithmetic, p.rows, p.columns); }
 auto fields(L2Normalize& p) { return std::tie(p.shifts_first); }
 auto fields(RowQuantize& p) { return std::tie(p.is_asymmetric); }
+auto fields(Float64& p) { return std::tie(p.kind, p.unary, p.binary); }
 auto fields(Detection& p) {
   return std::tie(p.classes, p.max_detections, p.classes_per_detection, p.detections_per_class,
                   p.score_threshold, p.overlap_threshold, p.scales);

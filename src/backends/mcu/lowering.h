@@ -77,10 +77,14 @@ struct Site {
   int64_t lead_of(const Window& window, int64_t pixels_at_a_time) const;
 };
 
+/// A function in float64 would need a C library to be right to its last bits.
+bool has_kernel(const Float64& op);
+
 Lowered lower(const Binary& op, const Site& site);
 Lowered lower(const Convert& op, const Site& site);
 Lowered lower(const Convolution& op, const Site& site);
 Lowered lower(const Detection& op, const Site& site);
+Lowered lower(const Float64& op, const Site& site);
 Lowered lower(const Gather& op, const Site& site);
 Lowered lower(const L2Normalize& op, const Site& site);
 Lowered lower(const Lookup& op, const Site& site);

@@ -1,6 +1,6 @@
 #include "backends/mcu/mcu.h"
 
-#include "backends/mcu/call.h"
+#include "backends/mcu/lowering.h"
 #include "base/text.h"
 
 namespace tegula::mcu {
@@ -25,6 +25,11 @@ Status check(const Graph& graph, const Node& node) {
       return fail("tensor '{}' has {} bytes, and the limit is 1 GiB", printable(tensor.name),
                   with_commas(tensor.bytes()));
     }
+  }
+  if (const auto* wide = std::get_if<Float64>(&node.op); wide != nullptr && !has_kernel(*wide)) {
+    return fail(
+        "in float64 it has kernels only to add, multiply, divide, round and compare; export the "
+        "model with float32");
   }
   const auto* pool = std::get_if<Pool>(&node.op);
   const Tensor& input = graph.input(node);

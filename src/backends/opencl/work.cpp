@@ -67,6 +67,9 @@ Result<Work> work_for(const Site& site) {
                  [](const Detection& /*op*/) -> Result<Work> {
                    return fail("it thins out boxes one after another, which has no kernel");
                  },
+                 [](const Float64& /*op*/) -> Result<Work> {
+                   return fail("it computes in float64, which has no kernel");
+                 },
                  [&](const auto& op) { return generate(op, site); }},
       site.node.op);
 }

@@ -1,3 +1,4 @@
 tegula_library(plain
-  SOURCES detection.cpp elementwise.cpp indexing.cpp resize.cpp row_scaling.cpp softmax.cpp
+  SOURCES detection.cpp elementwise.cpp float64.cpp indexing.cpp resize.cpp row_scaling.cpp
+          softmax.cpp
   USES backends)

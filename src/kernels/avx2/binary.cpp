@@ -47,9 +47,36 @@ class Exact {
   const ExactScaler scalers_[3];
 };
 
-template <int kKind, bool kInFloat32>
+// The same for `tg_binary_fused`.
+template <int kKind>
+class Fused {
+ public:
+  TG_INLINE explicit Fused(const tg_binary& op) : op_(op) {}
+
+  TG_INLINE __m256i operator()(const int8_t* a, const int8_t* b) const {
+    const auto plus = [](const int8_t* from, int32_t offset) __attribute__((always_inline)) {
+      return _mm256_cvtepi32_ps(_mm256_add_epi32(eight_from(from), _mm256_set1_epi32(offset)));
+    };
+    const __m256 steps =
+        kKind == TG_BINARY_MULTIPLY
+            ? plus(a, -op_.zero_points[0]) * plus(b, -op_.zero_points[1]) * real(0) + real(2)
+            : _mm256_fmadd_ps(plus(a, op_.exponents[0]), real(0),
+                              _mm256_fmadd_ps(plus(b, op_.exponents[1]), real(1), real(2)));
+    return _mm256_sub_epi32(round_to_even(steps),
+                            _mm256_set1_epi32(op_.exponents[2] + op_.zero_points[2]));
+  }
+
+ private:
+  TG_INLINE __m256 real(int i) const {
+    return _mm256_castsi256_ps(_mm256_set1_epi32(op_.fractions[i]));
+  }
+
+  const tg_binary op_;
+};
+
+template <typename Rule>
 void exactly(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
-  const Exact<kKind, kInFloat32> exact(op);
+  const Rule exact(op);
   const Narrower narrower({op.zero_points[2], op.low, op.high});
   const auto words = [&](int64_t at) __attribute__((always_inline)) {
     return narrower.wrapped_words(exact(a + at, b + at), exact(a + at + 8, b + at + 8));
@@ -127,7 +154,7 @@ void sum(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int
     store(out + at, narrower.bytes(_mm256_packs_epi32(values[0], values[1]),
                                    _mm256_packs_epi32(values[2], values[3])));
   }
-  if (at < count) exactly<kKind, false>(op, a + at, b + at, out + at, count - at);
+  if (at < count) exactly<Exact<kKind, false>>(op, a + at, b + at, out + at, count - at);
 }
 
 }  // namespace
@@ -135,12 +162,16 @@ void sum(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int
 void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
   const bool is_float = op.rounding == TG_ROUND_FLOAT32;
   auto* kernel = portable::binary;
-  if (op.kind == TG_BINARY_ADD) {
-    kernel = is_float ? exactly<TG_BINARY_ADD, true> : sum<TG_BINARY_ADD>;
+  if (op.rounding == TG_ROUND_FUSED) {
+    kernel = op.kind == TG_BINARY_ADD ? exactly<Fused<TG_BINARY_ADD>>
+                                      : exactly<Fused<TG_BINARY_MULTIPLY>>;
+  } else if (op.kind == TG_BINARY_ADD) {
+    kernel = is_float ? exactly<Exact<TG_BINARY_ADD, true>> : sum<TG_BINARY_ADD>;
   } else if (op.kind == TG_BINARY_SUBTRACT) {
-    kernel = is_float ? exactly<TG_BINARY_SUBTRACT, true> : sum<TG_BINARY_SUBTRACT>;
+    kernel = is_float ? exactly<Exact<TG_BINARY_SUBTRACT, true>> : sum<TG_BINARY_SUBTRACT>;
   } else if (op.kind == TG_BINARY_MULTIPLY) {
-    kernel = is_float ? exactly<TG_BINARY_MULTIPLY, true> : exactly<TG_BINARY_MULTIPLY, false>;
+    kernel = is_float ? exactly<Exact<TG_BINARY_MULTIPLY, true>>
+                      : exactly<Exact<TG_BINARY_MULTIPLY, false>>;
   }
   kernel(op, a, b, out, count);
 }

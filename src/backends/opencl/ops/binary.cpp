@@ -67,6 +67,7 @@ Result<Work> generate(const Binary& op, const Site& site) {
     for (const Multiplier scale : op.scaling->multipliers)
       TG_TRY(site.needs_scale(std::bit_cast<float>(scale.fraction)));
   }
+  if (op.scaling && op.scaling->rounding == Rounding::kFused) TG_TRY(site.needs_rounding());
   const bool has_vectors = type == DType::kFloat32 && op.kind <= Binary::Kind::kMinimum;
   const int most_lanes = op.divides() ? site.dividing_lanes() : site.limits.lanes;
   const int lanes = has_vectors ? lanes_in(site.output().channels(), most_lanes) : 1;
