@@ -95,7 +95,7 @@ class Folder {
         (!binary->scaling || binary->kind > Binary::Kind::kPrelu)) {
       return false;
     }
-    if (!range && std::isinf(own->low) && std::isinf(own->high))
+    if (!range && own->low == -INFINITY && own->high == INFINITY)
       range = fold_constant(maker, node, side);
     if (!range) return false;
     *own = {std::clamp(own->low, range->low, range->high),

@@ -1,5 +1,6 @@
-tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp folding.cpp indexing.cpp
-                              movement.cpp options.cpp recognize.cpp transposed.cpp value.cpp
+tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp float64.cpp folding.cpp
+                              indexing.cpp movement.cpp options.cpp recognize.cpp transposed.cpp
+                              value.cpp
                USES graph reference)
 add_subdirectory(onnx)
 add_subdirectory(openvino)

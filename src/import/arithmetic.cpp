@@ -6,6 +6,7 @@
 #include "base/elements.h"
 #include "graph/quantization.h"
 #include "import/assembler.h"
+#include "import/float64.h"
 #include "import/movement.h"
 
 namespace tegula::importing {
@@ -24,9 +25,15 @@ Value unary(Unary::Kind kind, const Value& value, Clamp clamp) {
 }
 
 Value clamp(const Value& value, Clamp range) {
-  if (std::isinf(range.low) && std::isinf(range.high)) return value;
+  if (range.low == -INFINITY && range.high == INFINITY) return value;
   if (value.is_float()) return unary(Unary::Kind::kIdentity, value, range);
   return binary(Binary::Kind::kAdd, value, number(value, 0), range);
+}
+
+Value magnitude(const Value& value) {
+  if (value.is_float()) return unary(Unary::Kind::kAbs, value);
+  return value.type == kUInt8 ? value
+                              : binary(Binary::Kind::kMaximum, value, value * number(value, -1));
 }
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
@@ -39,6 +46,8 @@ Value select(const Value& condition, const Value& if_true, const Value& if_false
 
 Value cast(const Value& value, const Value& like) {
   if (value.is_empty()) return empty(like, value.shape);
+  if (value.is_float64) return from_float64(value, like);
+  if (like.is_float64) return to_float64(value);
   if (value.type == like.type && value.is_unsigned == like.is_unsigned) {
     return apply(Reshape{value.shape}, {value}, like);
   }
@@ -48,6 +57,18 @@ Value cast(const Value& value, const Value& like) {
   const Value target = like.is_unsigned ? kind(kUInt8, like.scale, like.zero_point + 128) : like;
   const Value result = apply(Convert{}, {to_unsigned(value)}, target);
   return like.is_unsigned ? to_signed(result) : result;
+}
+
+Value saturating_cast(const Value& value, const Value& like) {
+  if (value.is_empty() || like.is_float() || like.type == kBool || like.type == kInt64)
+    return cast(value, like);
+  if (value.type == kFloat32) return apply(Convert{Convert::Kind::kSaturatingCast}, {value}, like);
+  const Value wide = cast(value, kind(kInt64));
+  const IntegerRange limits = range_of(like.type);
+  return cast(
+      binary(Binary::Kind::kMinimum, binary(Binary::Kind::kMaximum, wide, number(wide, limits.low)),
+             number(wide, limits.high)),
+      like);
 }
 
 Shape sorted_axes(const Value& value, Shape axes) {

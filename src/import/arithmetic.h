@@ -8,10 +8,14 @@ namespace tegula::importing {
 Value binary(Binary::Kind kind, const Value& a, const Value& b, Clamp clamp = {});
 Value unary(Unary::Kind kind, const Value& value, Clamp clamp = {});
 Value clamp(const Value& value, Clamp range);
+Value magnitude(const Value& value);
 Value select(const Value& condition, const Value& if_true, const Value& if_false);
 
 /// To the type and quantization of `like`. It minds which of the two stand for uint8.
 Value cast(const Value& value, const Value& like);
+
+/// The same, but what is past the limits of an integer type stops at them.
+Value saturating_cast(const Value& value, const Value& like);
 
 /// Reduced axes stay. They may come in any order, and count from the end.
 Value reduce(Reduce::Kind kind, const Value& value, const Shape& axes);

@@ -11,6 +11,7 @@ namespace tegula::importing {
 Value Assembler::value_of(TensorId id, const Value& like) {
   Value value{tensor(id), this, id};
   value.is_unsigned = like.is_unsigned;
+  value.is_float64 = like.is_float64;
   return value;
 }
 

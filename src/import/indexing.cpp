@@ -6,19 +6,40 @@
 #include "import/arithmetic.h"
 
 namespace tegula::importing {
+namespace {
+
+// The distance may pass int64.
+int64_t whole_steps(int64_t from, int64_t to, int64_t by) {
+  if (by != 0 && (by > 0 ? to <= from : to >= from)) return 0;
+  const auto apart = [](int64_t a, int64_t b) {
+    return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
+  };
+  if (by == 0 || (apart(from, to) - 1) / apart(by, 0) >= kMaxElements)
+    refuse("it cannot go from {} to {} by {}", from, to, by);
+  return static_cast<int64_t>((apart(from, to) - 1) / apart(by, 0)) + 1;
+}
+
+}  // namespace
 
 Value counting(DType type, const Shape& shape) {
   return constant(kind(type), shape, [](int64_t i) { return static_cast<double>(i); });
 }
 
 Value range(const Value& first, const Value& end, const Value& step, const Value& like) {
+  if (!like.is_float() && !first.is_float() && !end.is_float() && !step.is_float()) {
+    const auto only = [](const Value& x) { return exact_integers_of(reshape(x, {}))[0]; };
+    const int64_t count = whole_steps(only(first), only(end), only(step));
+    const auto wide = [](const Value& x) { return cast(reshape(x, {}), kind(DType::kInt64)); };
+    return cast(counting(DType::kInt64, {count}) * wide(step) + wide(first), like);
+  }
   const double from = number_of(first);
   const double by = number_of(step);
   const double distance = number_of(end) - from;
   // A quotient in float32 is what decides whether a last float is included.
-  const double steps =
-      like.is_float() ? static_cast<float>(distance) / static_cast<float>(by) : distance / by;
-  if (!(steps <= kMaxElements))
+  const double steps = like.type == DType::kFloat32
+                           ? static_cast<float>(distance) / static_cast<float>(by)
+                           : distance / by;
+  if (by == 0 || !(steps <= kMaxElements))
     refuse("it cannot go from {} to {} by {}", from, from + distance, by);
   return constant(like, {static_cast<int64_t>(std::ceil(std::max(steps, 0.0)))},
                   [&](int64_t i) { return from + static_cast<double>(i) * by; });
@@ -44,7 +65,16 @@ Value gather_points(const Value& data, const Value& points, int64_t batch_axes) 
   flat.push_back(element_count(indexed));
   flat.insert(flat.end(), first + depth, data.shape.end());
   const Value strides = integer_list(strides_of(indexed), DType::kInt64);
-  const Value offsets = reduce(Reduce::Kind::kSum, cast(points, strides) * strides, {-1});
+  const Value parts = cast(points, strides);
+  // A part outside its own axis must not reach another row. It makes the offset negative, which
+  // fails the run.
+  const Value is_inside =
+      binary(Binary::Kind::kMinimum, binary(Binary::Kind::kLessEqual, number(parts, 0), parts),
+             binary(Binary::Kind::kLess, parts, integer_list(indexed, parts.type)));
+  const Value outside = number(parts, -static_cast<double>(element_count(indexed)));
+  const Value offsets =
+      depth == 1 ? parts
+                 : reduce(Reduce::Kind::kSum, select(is_inside, parts * strides, outside), {-1});
   return gather(reshape(data, flat), without_axis(offsets, -1), batch_axes, batch_axes);
 }
 

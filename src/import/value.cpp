@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "graph/copies.h"
 #include "import/assembler.h"
+#include "import/float64.h"
 #include "import/folding.h"
 #include "import/movement.h"
 
@@ -20,7 +21,9 @@ std::vector<T> elements_of(const Value& value) {
   Budget::spend(value.elements(), sizeof(T));
   std::vector<T> elements(value.elements());
   for (int64_t i = 0; i < std::ssize(elements); ++i) {
-    elements[i] = load_element<T>(value.data.data(), value.type, i);
+    elements[i] = value.is_float64
+                      ? cast_element<T>(load_unaligned<double>(value.data.data() + 8 * i))
+                      : load_element<T>(value.data.data(), value.type, i);
   }
   return elements;
 }
@@ -36,6 +39,18 @@ void spend_on_parameters(const Primitive& op) {
   }
 }
 
+// `store(bytes, i)` writes element i.
+template <typename Store>
+Value stored_by(const Value& like, const Shape& shape, const Store& store) {
+  Value value = empty(like, shape);
+  if (value.is_empty()) return value;
+  reserve_constant(value);
+  std::vector<uint8_t> bytes(value.bytes());
+  for (int64_t i = 0, count = value.elements(); i < count; ++i) store(bytes.data(), i);
+  value.data = Bytes(std::move(bytes));
+  return value;
+}
+
 }  // namespace
 
 int64_t Value::size(int64_t axis) const { return shape[must(resolve_axis(axis, shape.size()))]; }
@@ -48,6 +63,12 @@ void Value::expect_rank(int64_t wanted) const {
 
 Value kind(DType type, float scale, int32_t zero_point) {
   return {{.type = type, .scale = scale, .zero_point = zero_point}};
+}
+
+Value float64_kind() {
+  Value like = kind(DType::kInt64);
+  like.is_float64 = true;
+  return like;
 }
 
 void check_possibly_empty(const Shape& shape) {
@@ -66,21 +87,18 @@ Value empty(const Value& like, const Shape& shape) {
   Budget::spend(kTensorWork);
   Value value = kind(like.type, like.scale, like.zero_point);
   value.is_unsigned = like.is_unsigned;
+  value.is_float64 = like.is_float64;
   value.shape = shape;
   return value;
 }
 
 Value constant(const Value& like, const Shape& shape,
                const std::function<double(int64_t)>& element) {
-  Value value = empty(like, shape);
-  if (value.is_empty()) return value;
-  reserve_constant(value);
-  std::vector<uint8_t> bytes(value.bytes());
-  for (int64_t i = 0, count = value.elements(); i < count; ++i) {
-    store_element(bytes.data(), value.type, i, element(i));
-  }
-  value.data = Bytes(std::move(bytes));
-  return value;
+  return stored_by(like, shape, [&](uint8_t* bytes, int64_t i) {
+    if (like.is_float64)
+      return store_element(bytes, like.type, i, std::bit_cast<int64_t>(element(i)));
+    store_element(bytes, like.type, i, element(i));
+  });
 }
 
 Value filled(const Value& like, const Shape& shape, double stored) {
@@ -88,13 +106,17 @@ Value filled(const Value& like, const Shape& shape, double stored) {
 }
 
 Value integer_list(const Shape& values, DType type) {
-  return constant(kind(type), {std::ssize(values)},
-                  [&](int64_t i) { return static_cast<double>(values[i]); });
+  return stored_by(kind(type), {std::ssize(values)},
+                   [&](uint8_t* bytes, int64_t i) { store_element(bytes, type, i, values[i]); });
+}
+
+Shape exact_integers_of(const Value& value) {
+  if (value.is_float()) refuse("tensor '{}' must hold integers", printable(value.name));
+  return elements_of<int64_t>(value);
 }
 
 Shape integers_of(const Value& value) {
-  if (value.is_float()) refuse("tensor '{}' must hold integers", printable(value.name));
-  Shape values = elements_of<int64_t>(value);
+  Shape values = exact_integers_of(value);
   // Any larger one means "to the end", or is refused by whatever takes it as a size.
   for (int64_t& each : values) each = std::clamp(each, -kMaxElements - 1, kMaxElements + 1);
   return values;
@@ -111,6 +133,7 @@ Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like) {
     if (input.is_empty()) refuse("it reads a tensor of shape {}", to_string(input.shape));
     if (input.assembler != nullptr) assembler = input.assembler;
   }
+  if (computes_in_float64(op, inputs)) return apply_in_float64(op, inputs, like);
   return assembler != nullptr ? assembler->add(std::move(op), inputs, like)
                               : fold(std::move(op), inputs, like);
 }

@@ -18,10 +18,11 @@ struct Value : Tensor {
   std::vector<float> scales;
   std::vector<int32_t> zero_points;
   int64_t scale_axis = 0;
+  bool is_float64 = false;  ///< An int64 that holds the bits of a float64.
 
   int64_t rank() const { return std::ssize(shape); }
   bool is_empty() const { return elements() == 0; }
-  bool is_float() const { return type == DType::kFloat32; }
+  bool is_float() const { return type == DType::kFloat32 || is_float64; }
   bool is_quantized() const {
     return scale != 0 && (type == DType::kInt8 || type == DType::kInt16);
   }
@@ -33,11 +34,13 @@ struct Value : Tensor {
 
 /// Only a type, to say what a result should be like.
 Value kind(DType type, float scale = 0, int32_t zero_point = 0);
+Value float64_kind();
 
 /// With the type and quantization of `like`. Element i has the stored value `element(i)`.
 Value constant(const Value& like, const Shape& shape,
                const std::function<double(int64_t)>& element);
 Value filled(const Value& like, const Shape& shape, double stored);
+/// Exact, even past 2^53.
 Value integer_list(const Shape& values, DType type = DType::kInt32);
 
 /// With no data. Every new shape passes through here: apart from sizes of 0, it must be a good one.
@@ -48,6 +51,8 @@ void check_possibly_empty(const Shape& shape);
 void spend_on_copy(const Value& value);
 
 /// The stored values of a constant or empty tensor of integers.
+Shape exact_integers_of(const Value& value);
+/// The same as sizes, axes or indices, which stop just past the largest that there can be.
 Shape integers_of(const Value& value);
 
 /// The stored values of a constant, and the only one of a constant that must have just one.

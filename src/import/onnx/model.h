@@ -39,6 +39,7 @@ struct Constant {
 };
 
 struct Subgraph;
+class Scope;
 
 /// A single number is a list of one.
 struct Attribute {
@@ -47,6 +48,7 @@ struct Attribute {
   std::vector<std::string> texts;
   std::optional<Constant> tensor;
   std::shared_ptr<const Subgraph> graph;
+  Scope* home = nullptr;   ///< Whose tensors the graph reads, even if it is passed to a function.
   std::string stands_for;  ///< Inside a function: the name of one of the call's attributes.
 };
 using Attributes = ByName<Attribute>;
@@ -57,8 +59,11 @@ struct SourceNode {
   std::vector<std::string> inputs;  ///< An empty name leaves out an optional tensor.
   std::vector<std::string> outputs;
   Attributes attributes;
+  std::string overload;  ///< Tells apart functions of one name.
 
-  std::string full_name() const { return domain.empty() ? op : domain + "." + op; }
+  std::string full_name() const {
+    return (domain.empty() ? op : domain + "." + op) + (overload.empty() ? "" : ":" + overload);
+  }
 };
 
 struct Port {
@@ -75,6 +80,7 @@ struct Subgraph {
   ByName<Constant> constants;
   ByName<int32_t> output_types;  ///< Where the file gives them.
   Attributes defaults;           ///< Of a function.
+  std::optional<int64_t> opset;  ///< Of a function that names its own.
 };
 
 struct Model {

@@ -62,6 +62,13 @@ Operand::Operand(Value its_stored, Shape places, bool its_is_real)
   stored_.expect_rank(std::ssize(places_));
 }
 
+Operand Operand::typed(int32_t code, bool its_is_rounded) const {
+  Operand result = *this;
+  result.source_type_ = code;
+  result.is_rounded_ = its_is_rounded;
+  return result;
+}
+
 Shape Operand::shape() const {
   Shape sizes;
   for (const int64_t place : places_) sizes.push_back(stored_.shape[place]);
@@ -168,6 +175,11 @@ Value dequantize(const Value& quantized) {
   return (apply(Convert{}, {quantized}, real) -
           along_scale_axis(quantized, quantized.zero_points, quantized.zero_point)) *
          scales_of(quantized);
+}
+
+Value unscaled(const Value& value) {
+  if (value.scale == 0 || value.is_empty()) return value;
+  return apply(Reshape{value.shape}, {value}, kind(value.type));
 }
 
 Value quantize(const Value& real, const Value& like) {

@@ -26,6 +26,13 @@ class Operand {
   }
   bool is_computed() const { return stored_.assembler != nullptr; }
 
+  /// ONNX's number for the source's element type, which the stored one may only hold. It is 0 for
+  /// what a lowering has just made: the scope then gives it that of the operator's first input.
+  int32_t source_type() const { return source_type_; }
+  /// Whether a float16 or bfloat16 is known to hold only what its type can. Arithmetic keeps more.
+  bool is_rounded() const { return is_rounded_; }
+  Operand typed(int32_t code, bool its_is_rounded = false) const;
+
   int64_t rank() const { return stored_.rank(); }
   Shape shape() const;
   int64_t place(int64_t axis) const { return places_[axis_in(stored_, axis)]; }
@@ -71,6 +78,8 @@ class Operand {
   Value stored_;
   Shape places_;
   bool is_real_ = false;
+  int32_t source_type_ = 0;
+  bool is_rounded_ = false;
   std::shared_ptr<Forms> forms_;
 };
 
@@ -82,5 +91,8 @@ Value scales_of(const Value& quantized);
 
 Value dequantize(const Value& quantized);
 Value quantize(const Value& real, const Value& like);
+
+/// Plain integers that came from quantized ones, once their scale says nothing of them.
+Value unscaled(const Value& value);
 
 }  // namespace tegula::onnx

@@ -99,7 +99,7 @@ int64_t Operator::single(size_t i, std::string_view name) const {
 Results Operator::call(std::string_view op, Inputs arguments, Attributes settings) const {
   spend_on_copy(outputs);
   return lowerings().find(op)->second.lower(
-      {scope, INT64_MAX, std::move(arguments), std::move(settings), outputs, {}, target});
+      {scope, INT64_MAX, std::move(arguments), std::move(settings), outputs, target});
 }
 
 }  // namespace tegula::onnx

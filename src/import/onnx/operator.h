@@ -5,8 +5,6 @@
 
 namespace tegula::onnx {
 
-class Scope;
-
 struct Results : std::vector<Operand> {
   Results(const Value& value) : vector{Operand(value)} {}
   Results(const Operand& operand) : vector{operand} {}
@@ -22,8 +20,6 @@ struct Operator {
   Inputs inputs;
   Attributes attributes;
   std::vector<std::string> outputs;
-  /// Per input, the element type of a constant as the file has it, or else 0.
-  std::vector<int32_t> input_types;
   /// The 8-bit type and quantization that every reader gives the first output, if there is one.
   std::optional<Value> target;
 

@@ -153,6 +153,13 @@ std::pair<std::string, std::string> read_pair(protozero::data_view bytes) {
   return pair;
 }
 
+// The version in an import of ONNX's own operators.
+std::optional<int64_t> own_opset(protozero::data_view bytes) {
+  const auto [domain, version] = read_pair(bytes);
+  if (!own_domain(domain).empty()) return std::nullopt;
+  return std::strtol(version.c_str(), nullptr, 10);
+}
+
 class Reader {
  public:
   Reader(Bytes file, const std::string& path)
@@ -164,8 +171,7 @@ class Reader {
       if (field == 7) model.graph = graph(view_in(m));
       if (field == 25) model.functions.insert(function(view_in(m)));
       if (field == 8) {
-        const auto [domain, version] = read_pair(view_in(m));
-        if (own_domain(domain).empty()) model.opset = std::strtol(version.c_str(), nullptr, 10);
+        model.opset = own_opset(view_in(m)).value_or(model.opset);
         has_opset_ = true;
       }
       return field == 7 || field == 8 || field == 25;
@@ -285,6 +291,9 @@ class Reader {
         case 7:
           node.domain = own_domain(text_in(m));
           return true;
+        case 8:
+          node.overload = text_in(m);
+          return true;
         default:
           return false;
       }
@@ -347,11 +356,17 @@ class Reader {
         case 7:
           add_node(view_in(m), body);
           return true;
+        case 9:
+          if (const std::optional<int64_t> opset = own_opset(view_in(m))) body.opset = opset;
+          return true;
         case 10:
           call.domain = own_domain(text_in(m));
           return true;
         case 11:
           body.defaults.insert(attribute(view_in(m)));
+          return true;
+        case 13:
+          call.overload = text_in(m);
           return true;
         default:
           return false;

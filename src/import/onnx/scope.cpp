@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "import/onnx/selection.h"
+#include "import/onnx/tensors.h"
 
 namespace tegula::onnx {
 namespace {
@@ -24,6 +25,7 @@ Plan::Plan(const Subgraph& graph, const std::vector<std::string>& outputs)
   readers.reserve(graph.nodes.size());
   for (const SourceNode& node : graph.nodes) {
     for (const std::string& name : names_read_by(node)) readers[name].push_back(&node);
+    written.insert(node.outputs.begin(), node.outputs.end());
   }
   for (const std::string& name : outputs) readers[name].push_back(nullptr);
 }
@@ -46,18 +48,18 @@ std::optional<Operand> Scope::find(const std::string& name) {
     if (!translation_.constants.contains(source)) {
       Value value = concerning(fmt::format("tensor '{}'", printable(name)), source->decode);
       value.name = name;
-      translation_.constants.emplace(source, std::move(value));
+      translation_.constants.emplace(source, Operand(std::move(value)).typed(source->type, true));
     }
     return values_[name] = translation_.constants.at(source);
   }
-  if (caller_ == nullptr) refuse("nothing computes tensor '{}'", printable(name));
-  return caller_->find(name);
+  if (outer_ == nullptr) refuse("nothing computes tensor '{}'", printable(name));
+  return outer_->find(name);
 }
 
-int32_t Scope::type_of(const std::string& name) const {
-  const auto stored = graph_.constants.find(name);
-  if (stored != graph_.constants.end()) return stored->second.type;
-  return caller_ != nullptr ? caller_->type_of(name) : 0;
+// A tensor that this graph has yet to compute hides any of its name around it.
+bool Scope::is_known(const std::string& name) const {
+  if (name.empty() || values_.contains(name) || graph_.constants.contains(name)) return true;
+  return !plan_.written.contains(name) && outer_ != nullptr && outer_->is_known(name);
 }
 
 Operand Scope::operand(const std::string& name) {
@@ -75,16 +77,16 @@ Operator Scope::operator_for(const SourceNode& node) {
   spend_on_copy(node.inputs);
   spend_on_copy(node.outputs);
   spend_on_copy(node.attributes);
-  Operator op{*this, translation_.model.opset, {}, {}, node.outputs};
+  Operator op{*this, opset_, {}, {}, node.outputs};
   for (const auto& [name, value] : node.attributes) {
     if (value.stands_for.empty()) {
       op.attributes[name] = value;
+      op.attributes[name].home = this;
     } else if (const auto given = settings_.find(value.stands_for); given != settings_.end()) {
       spend_on_copy(given->second);
       op.attributes[name] = given->second;
     }
   }
-  for (const std::string& name : node.inputs) op.input_types.push_back(type_of(name));
   return op;
 }
 
@@ -94,7 +96,7 @@ std::optional<Value> Scope::target_of(const std::string& name, int depth) {
   std::optional<Value> shared;
   for (const SourceNode* reader : plan_.readers_of(name)) {
     if (reader == nullptr || reader->inputs.empty() || reader->inputs[0] != name ||
-        reader->outputs.empty())
+        reader->outputs.empty() || translation_.model.functions.contains(reader->full_name()))
       return {};
     std::optional<Value> own;
     if (reader->op == "QuantizeLinear") {
@@ -102,7 +104,7 @@ std::optional<Value> Scope::target_of(const std::string& name, int depth) {
       op.inputs.resize(1);
       for (size_t i = 1; i < reader->inputs.size(); ++i) {
         const std::string& input = reader->inputs[i];
-        if (!input.empty() && !values_.contains(input) && type_of(input) == 0) return {};
+        if (!is_known(input)) return {};
         op.inputs.push_back(find(input));
       }
       own = fixed_quantization(op);
@@ -121,7 +123,7 @@ Results Scope::lower(const SourceNode& node, const Operator& op) {
   Budget::spend(std::ssize(name));
   const auto function = translation_.model.functions.find(name);
   if (function != translation_.model.functions.end()) {
-    return call(function->second, op.inputs, op.attributes);
+    return call(function->second, op.inputs, op.attributes, nullptr);
   }
   // A graph that is a function's default attribute has not been checked for support.
   const auto lowering = translation_.lowerings.find(name);
@@ -142,20 +144,21 @@ void Scope::run(const SourceNode& node) {
       if (plan_.readers_of(node.outputs[i]).empty()) continue;
       refuse("its output {} ('{}') is not supported", i, printable(node.outputs[i]));
     }
-    Operand result = results[i];
-    if (caller_ == nullptr && translation_.assembler.is_new(result.stored())) {
+    Operand result = inheriting(results[i], op.has_input(0) ? op.inputs[0] : std::nullopt);
+    if (depth_ == 0 && translation_.assembler.is_new(result.stored())) {
       Value declared = empty(result.stored(), {});
       declared.name = node.outputs[i];
       if (result.places() != Operand::same_places(result.rank()))
         declared.source_axes = result.places();
-      result = result.with(translation_.assembler.named(result.stored(), declared));
+      result = result.with(translation_.assembler.named(result.stored(), declared))
+                   .typed(result.source_type(), result.is_rounded());
     }
     set(node.outputs[i], result);
   }
 }
 
 std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
-                                 Attributes settings) {
+                                 Attributes settings, Scope* outer) {
   if (depth_ == kMostNestedCalls) refuse("its calls nest past the limit of {}", kMostNestedCalls);
   if (arguments.size() > graph.inputs.size()) {
     refuse("it gives {} inputs to a graph that takes {}", arguments.size(), graph.inputs.size());
@@ -165,7 +168,8 @@ std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
   spend_on_copy(graph.defaults);
   const Plan& plan = translation_.plans.try_emplace(&graph, graph, graph.outputs).first->second;
   Scope callee(translation_, graph, plan);
-  callee.caller_ = this;
+  callee.outer_ = outer;
+  callee.opset_ = outer != nullptr ? outer->opset_ : graph.opset.value_or(translation_.model.opset);
   callee.depth_ = depth_ + 1;
   callee.settings_ = std::move(settings);
   callee.settings_.insert(graph.defaults.begin(), graph.defaults.end());
@@ -185,7 +189,8 @@ std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
 
 std::vector<Operand> Scope::call(const Attribute& graph, const Inputs& arguments) {
   if (!graph.graph) refuse("an attribute that must be a graph is not");
-  return call(*graph.graph, arguments, settings_);
+  Scope* const outer = graph.home != nullptr ? graph.home : this;
+  return call(*graph.graph, arguments, outer->settings_, outer);
 }
 
 }  // namespace tegula::onnx

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "import/assembler.h"
+#include "import/onnx/input_scales.h"
 #include "import/onnx/ops/table.h"
 
 namespace tegula::onnx {
@@ -16,6 +18,7 @@ struct Plan {
 
   std::vector<const SourceNode*> nodes;  ///< Those that are needed, in order.
   std::unordered_map<std::string, std::vector<const SourceNode*>> readers;
+  std::unordered_set<std::string> written;
 };
 
 /// What the scopes of one import share.
@@ -26,33 +29,39 @@ struct Translation {
   std::map<const Subgraph*, Plan> plans;  ///< Of the graphs that have been called.
   /// So that each call of a graph shares its constants.
   std::unordered_map<const Constant*, Operand> constants;
+  std::vector<ScaledRead> scaled_reads;
 };
 
 /// The tensors of one graph, or of one call of a subgraph or function, by name.
 class Scope {
  public:
   Scope(Translation& translation, const Subgraph& graph, const Plan& plan)
-      : translation_(translation), graph_(graph), plan_(plan) {}
+      : translation_(translation), graph_(graph), plan_(plan), opset_(translation.model.opset) {}
 
   Operand operand(const std::string& name);
   void set(const std::string& name, const Operand& value);
   void run(const SourceNode& node);
 
-  /// Its operators can read this scope's tensors, and join the current layer.
+  /// Its operators can read the tensors around it, and join the current layer.
   std::vector<Operand> call(const Attribute& graph, const Inputs& arguments);
 
+  void note(const ScaledRead& read) { translation_.scaled_reads.push_back(read); }
+
  private:
-  std::vector<Operand> call(const Subgraph& graph, const Inputs& arguments, Attributes settings);
+  // A function has no `outer` scope: it reads only its arguments.
+  std::vector<Operand> call(const Subgraph& graph, const Inputs& arguments, Attributes settings,
+                            Scope* outer);
   Results lower(const SourceNode& node, const Operator& op);
   std::optional<Operand> find(const std::string& name);
-  int32_t type_of(const std::string& name) const;
+  bool is_known(const std::string& name) const;
   Operator operator_for(const SourceNode& node);
   std::optional<Value> target_of(const std::string& name, int depth = 0);
 
   Translation& translation_;
   const Subgraph& graph_;
   const Plan& plan_;
-  Scope* caller_ = nullptr;
+  int64_t opset_;
+  Scope* outer_ = nullptr;
   int depth_ = 0;
   Attributes settings_;  // Of the function that is being called.
   // Nothing for an argument that is left out.

@@ -1,5 +1,7 @@
 #include "import/onnx/tensors.h"
 
+#include <algorithm>
+
 #include "base/elements.h"
 
 namespace tegula::onnx {
@@ -25,7 +27,7 @@ constexpr ElementType kTypes[] = {
     {"string"},
     {"bool", 8, kBool},
     {"float16", 16},
-    {"float64", 64},
+    {"float64", 64, kInt64},
     {"uint32", 32, kInt64},
     {"uint64", 64, kInt64},
     {"complex64"},
@@ -51,12 +53,33 @@ double widened(int32_t code, const uint8_t* bytes, int64_t i) {
     const int nibble = bytes[i / 2] >> (i % 2 * 4) & 15;
     return code == kInt4Code && nibble >= 8 ? nibble - 16 : nibble;
   }
-  if (code == kDoubleCode) return load_unaligned<double>(bytes + 8 * i);
   if (code == kUInt32Code) return load_unaligned<uint32_t>(bytes + 4 * i);
   if (code == kBoolCode) return bytes[i];
   const auto bits = load_unaligned<uint16_t>(bytes + 2 * i);
   if (code == kUInt16Code) return bits;
   return code == kHalfCode ? from_half(bits) : std::bit_cast<float>(uint32_t{bits} << 16);
+}
+
+void check_fits_int64(const Value& value) {
+  if (value.assembler != nullptr)
+    refuse("it computes in uint64, which is not supported; export the model with int64");
+  if (std::ranges::any_of(exact_integers_of(value), [](int64_t x) { return x < 0; }))
+    refuse("it has a uint64 of 2^63 or more, which is not supported");
+}
+
+Operand wrapped(const Operand& x, int32_t code) {
+  if (code == kUInt64Code) check_fits_int64(x.stored());
+  if (code != kUInt16Code && code != kUInt32Code) return x;
+  return x.with(binary(Binary::Kind::kFloorModulo, x.stored(),
+                       number(x.stored(), std::ldexp(1, supported(code).bits))));
+}
+
+Operand rounded(const Operand& x, int32_t code) {
+  if ((code != kHalfCode && code != kBrainFloatCode) || x.stored().is_empty()) return x;
+  const Operand plain = x.plain();
+  return plain.with(
+      unary(code == kHalfCode ? Unary::Kind::kRoundToFloat16 : Unary::Kind::kRoundToBfloat16,
+            plain.stored()));
 }
 
 }  // namespace
@@ -66,14 +89,42 @@ std::string type_name(int32_t code) {
   return std::string(kTypes[code].name);
 }
 
-DType wide_type(int32_t code) { return supported(code).wide; }
+Value wide_kind(int32_t code) {
+  return code == kDoubleCode ? float64_kind() : kind(supported(code).wide);
+}
+
+int32_t plain_code(const Operand& operand) {
+  const Value& stored = operand.stored();
+  if (operand.is_real()) return kFloatCode;
+  if (stored.is_float64) return kDoubleCode;
+  const std::string_view name = name_of(stored.is_unsigned ? kUInt8 : stored.type);
+  return static_cast<int32_t>(std::ranges::find(kTypes, name, &ElementType::name) - kTypes);
+}
 
 DType exact_type(int32_t code) {
   const ElementType& type = supported(code);
   if (type.name != name_of(type.wide)) {
-    refuse("{} is not supported here; export the model with {}", type.name, name_of(type.wide));
+    refuse("{} is not supported here; export the model with {}", type.name,
+           code == kDoubleCode ? "float32" : name_of(type.wide));
   }
   return type.wide;
+}
+
+Operand cast_to(const Operand& x, int32_t code) {
+  if (supported(code).bits < 8) exact_type(code);
+  const Operand source = x.is_rounded() ? x : rounded(x, x.source_type());
+  if (code == x.source_type()) return source.typed(code, true);
+  const bool is_held_alike = plain_code(source) == plain_code(wide_kind(code));
+  const Operand wide =
+      is_held_alike ? source : source.plain().with(cast(source.plain().stored(), wide_kind(code)));
+  return rounded(wrapped(wide, code), code).typed(code, true);
+}
+
+Operand inheriting(const Operand& result, const std::optional<Operand>& like) {
+  if (result.source_type() != 0) return result;
+  const int32_t own = plain_code(result);
+  if (!like || like->source_type() == 0 || plain_code(*like) != own) return result.typed(own);
+  return wrapped(result, like->source_type()).typed(like->source_type());
 }
 
 int64_t packed_bytes(int32_t code, const Shape& shape) {
@@ -85,11 +136,12 @@ Value decode(int32_t code, const Shape& shape, const Bytes& bytes) {
   if (const int64_t needed = packed_bytes(code, shape); std::ssize(bytes) != needed) {
     refuse("it holds {} bytes, but shape {} needs {}", bytes.size(), to_string(shape), needed);
   }
-  Value value = empty(kind(wide_type(code)), shape);
+  Value value = empty(wide_kind(code), shape);
   // Any number of tensors can name the same part of a file, and each may need a copy.
   Budget::spend(value.bytes());
   if (value.bytes() == std::ssize(bytes) && supported(code).bits >= 8 && code != kBoolCode) {
     value.data = bytes.share(bytes.span(), size_of(value.type));
+    if (code == kUInt64Code) check_fits_int64(value);
     return value;
   }
   std::vector<uint8_t> wide(value.bytes());

@@ -72,7 +72,9 @@ class Exports {
       concerning(fmt::format("output '{}'", printable(name)),
                  [&] { return exact_type(type->second); });
     }
-    const Value value = scope_.operand(name).value();
+    // An output whose type the file does not give, as where a model is cut short, may be a float64.
+    const Value own = scope_.operand(name).value();
+    const Value value = own.is_float64 ? cast(own, kind(DType::kFloat32)) : own;
     Value declared = empty(value, {});
     declared.name = name;
     const bool is_ready = value.assembler != nullptr && value.name == name &&
@@ -103,7 +105,7 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
   Assembler& assembler = translation.assembler;
   Scope scope(translation, model.graph, plan);
   for (const Tensor& input : settled(ports, options.shapes))
-    scope.set(input.name, assembler.input({input}));
+    scope.set(input.name, inheriting(assembler.input({input}), {}));
 
   Exports exports(model.graph, scope, assembler);
   const std::set<std::string> wanted(outputs.begin(), outputs.end());
@@ -131,6 +133,7 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
     results.push_back(exports.values.at(name));
   }
   Graph graph = std::move(assembler).finish(results);
+  set_input_scales(graph, translation.scaled_reads);
   graph.has_free_batch = std::ranges::any_of(
       ports, [](const Port& port) { return !port.symbols.empty() && port.shape->front() < 0; });
   return graph;

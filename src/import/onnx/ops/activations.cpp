@@ -14,10 +14,6 @@ constexpr Clamp kPositive{.low = 0};
 
 Value less(X a, X b) { return binary(kLess, a, b); }
 Value negated(X x) { return x * number(x, -1); }
-Value magnitude(X x) {
-  if (x.is_float()) return unary(kAbs, x);
-  return x.type == DType::kUInt8 ? x : binary(kMaximum, x, negated(x));
-}
 Value sign(X x) { return x.is_float() ? unary(kSign, x) : clamp(x, {-1, 1}); }
 
 // The rounding error of 1 + x cancels in the quotient.
@@ -50,30 +46,86 @@ Value arccosine(X x) {
   return unary(kAtan, unary(kSqrt, (one - x) / (one + x))) * number(x, 2);
 }
 
-Value area_sine(X x) {
-  const Value one = number(x, 1);
-  return sign(x) * log_of_one_plus(magnitude(x) + x * x / (one + unary(kSqrt, one + x * x)));
+// From here on, asinh and acosh grow as the logarithm does. Further out, a square could overflow.
+constexpr float kLogarithmic = 1e9F;
+
+Value growth_past_limit(X x) {
+  return unary(kLog, clamp(x, {.low = kLogarithmic}) / number(x, kLogarithmic));
 }
 
+Value area_sine(X x) {
+  const Value one = number(x, 1);
+  const Value size = magnitude(x);
+  const Value near = clamp(size, {.high = kLogarithmic});
+  const Value square = near * near;
+  return sign(x) * (log_of_one_plus(near + square / (one + unary(kSqrt, one + square))) +
+                    growth_past_limit(size));
+}
+
+Value area_cosine(X x) {
+  const Value above = clamp(x, {.high = kLogarithmic}) - number(x, 1);
+  return log_of_one_plus(above + unary(kSqrt, above) * unary(kSqrt, above + number(x, 2))) +
+         growth_past_limit(x);
+}
+
+Value area_tangent(X x) {
+  const Value size = magnitude(x);
+  return sign(x) * log_of_one_plus((size + size) / (number(x, 1) - size)) * number(x, 0.5);
+}
+
+// exp(|x|) / 2, which is finite for a little longer than exp(|x|) is.
+Value half_exponential(X x) {
+  const Value root = unary(kExp, magnitude(x) * number(x, 0.5));
+  return root * number(x, 0.5) * root;
+}
+
+Value hyperbolic_sine(X x) {
+  return negated(sign(x) * unary(kElu, magnitude(x) * number(x, -2))) * half_exponential(x);
+}
+
+Value hyperbolic_cosine(X x) {
+  const Value half = half_exponential(x);
+  return half + number(x, 0.25) / half;
+}
+
+double largest_float(int32_t code, X x) {
+  if (code == kHalfCode) return 65504;
+  if (code == kBrainFloatCode) return 0x1.FEp127;
+  return x.is_float64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+}
+
+// A limit that is left out is the type's, so an infinity becomes finite. One that is NaN is none.
 Value clip(Op op, X x) {
-  Clamp range{op.real("min", -INFINITY), op.real("max", INFINITY)};
-  Value result = x;
-  for (const size_t i : {1, 2}) {
-    if (!op.has_input(i)) continue;
-    const Value limit = reshape(op.input(i), {});
-    if (x.is_float() && limit.is_constant() &&
-        (i == 2 || !op.has_input(2) || !op.operand(2).is_computed())) {
-      (i == 1 ? range.low : range.high) = static_cast<float>(number_of(limit));
-    } else {
-      result = binary(i == 1 ? kMaximum : kMinimum, result, limit);
+  const double largest = largest_float(op.operand().source_type(), x);
+  const auto limit = [&](size_t i, const char* name, double otherwise) -> std::optional<Value> {
+    if (!op.has_input(i)) {
+      if (!x.is_float()) return std::nullopt;
+      return number(x, op.has(name) ? op.real(name, 0) : otherwise);
     }
+    const Value given = reshape(op.input(i), {});
+    if (!given.is_float()) return given;
+    return select(binary(kEqual, given, given), given, number(given, otherwise * INFINITY));
+  };
+  const std::optional<Value> low = limit(1, "min", -largest);
+  const std::optional<Value> high = limit(2, "max", largest);
+  if (x.type == DType::kFloat32 && low && high && low->is_constant() && high->is_constant()) {
+    const auto top = static_cast<float>(number_of(*high));
+    return clamp(x, {std::min(static_cast<float>(number_of(*low)), top), top});
   }
-  return clamp(result, {std::min(range.low, range.high), range.high});
+  const Value raised = low ? binary(kMaximum, x, *low) : x;
+  return high ? binary(kMinimum, raised, *high) : raised;
 }
 
 Value shrink(Op op, X x) {
-  const Value shrunk = x - sign(x) * number(x, op.real("bias", 0));
-  return select(less(number(x, op.real("lambd", 0.5F)), magnitude(x)), shrunk, number(x, 0));
+  const float bias = op.real("bias", 0);
+  const float limit = op.real("lambd", 0.5F);
+  const Value real = x.is_float() ? x : cast(x, float64_kind());
+  const auto plus = [&](float term) {
+    return x.is_float() || term == std::floor(term) ? x + number(x, term)
+                                                    : cast(real + number(real, term), x);
+  };
+  return select(less(real, number(real, -limit)), plus(bias),
+                select(less(number(real, limit), real), plus(-bias), number(x, 0)));
 }
 
 Value is_infinite(Op op, X x) {
@@ -84,15 +136,8 @@ Value is_infinite(Op op, X x) {
                 equals("detect_negative", -INFINITY));
 }
 
-Results lower_cast(Op op, DType type) {
-  const Operand x =
-      op.operand().is_real() && type == DType::kFloat32 ? op.operand() : op.operand().plain();
-  return x.is_real() || x.stored().type == type ? x : x.with(cast(x.stored(), kind(type)));
-}
-
-// Integers that are narrower than the type that holds them would have to wrap.
-DType cast_type(int32_t code) {
-  return wide_type(code) == DType::kFloat32 ? DType::kFloat32 : exact_type(code);
+Results lower_cast_like(Op op) {
+  return cast_to(op.operand(), inheriting(op.operand(1), {}).source_type());
 }
 
 Results lower_dropout(Op op) {
@@ -142,19 +187,15 @@ Lowerings activation_lowerings() {
   return {
       {"Abs", of(magnitude)},
       {"Acos", of(arccosine)},
-      {"Acosh",
-       of([](X x) { return area_sine(unary(kSqrt, (x - number(x, 1)) * (x + number(x, 1)))); })},
+      {"Acosh", of(area_cosine)},
       {"Asin", of(arcsine)},
       {"Asinh", of(area_sine)},
       {"Atan", of(kAtan)},
-      {"Atanh",
-       of([](X x) { return log_of_one_plus((x + x) / (number(x, 1) - x)) * number(x, 0.5); })},
+      {"Atanh", of(area_tangent)},
       {"Cast",
-       {[](Op op) { return lower_cast(op, cast_type(static_cast<int32_t>(op.integer("to")))); },
+       {[](Op op) { return cast_to(op.operand(), static_cast<int32_t>(op.integer("to"))); },
         "to saturate round_mode"}},
-      {"CastLike",
-       {[](Op op) { return lower_cast(op, op.operand(1).plain().stored().type); },
-        "saturate round_mode"}},
+      {"CastLike", {lower_cast_like, "saturate round_mode"}},
       {"Ceil", of(kCeil)},
       {"Celu", with_settings(
                    [](Op op, X x) {
@@ -165,7 +206,7 @@ Lowerings activation_lowerings() {
                    "alpha")},
       {"Clip", with_settings(clip, "min max")},
       {"Cos", of(kCos)},
-      {"Cosh", of([](X x) { return (unary(kExp, x) + unary(kExp, negated(x))) * number(x, 0.5); })},
+      {"Cosh", of(hyperbolic_cosine)},
       {"Dropout", {lower_dropout, "ratio seed"}},
       {"Elu", with_settings([](Op op, X x) { return elu(x, op.real("alpha", 1)); }, "alpha")},
       {"Erf", of(kErf)},
@@ -211,8 +252,7 @@ Lowerings activation_lowerings() {
       {"Sigmoid", of(kLogistic)},
       {"Sign", of(sign)},
       {"Sin", of(kSin)},
-      {"Sinh",
-       of([](X x) { return (exp_less_one(x) - exp_less_one(negated(x))) * number(x, 0.5); })},
+      {"Sinh", of(hyperbolic_sine)},
       {"Softplus", of(softplus)},
       {"Softsign", of([](X x) { return x / (magnitude(x) + number(x, 1)); })},
       {"Sqrt", of(kSqrt)},

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "graph/quantization.h"
 #include "import/onnx/ops/table.h"
 
@@ -30,7 +32,9 @@ Operand arithmetic(const Operator& op, Binary::Kind kind, const Operand& a, cons
   };
   if (!op.target || kind > kMinimum || !a.is_8_bit() || !b.is_8_bit() || is_scalar(a) ||
       is_scalar(b)) {
-    return combine(op, a, b, [=](X x, X y) { return binary(kind, x, y); });
+    return combine(op, a, b, [=](X x, X y) {
+      return kind < kMaximum ? unscaled(binary(kind, x, y)) : binary(kind, x, y);
+    });
   }
   const std::vector<Operand> both = aligned({a, b});
   const Binary::Scaling scaling{
@@ -58,14 +62,49 @@ Results lower_mean(const Operator& op) {
   return map_elements(real, reduced(real, kAdd), [=](X x) { return x / number(x, count); });
 }
 
+// float32 has no odd numbers past 2^24, and an odd power keeps its base's sign.
+Value whole_power(X base, X exponent) {
+  const Value result = binary(kPower, base, cast(exponent, base));
+  const auto is_exact = [](double whole) { return std::abs(whole) <= 0x1p24; };
+  if (size_of(exponent.type) < 4 ||
+      (exponent.is_constant() && std::ranges::all_of(numbers_of(exponent), is_exact)))
+    return result;
+  // -0 is negative too.
+  const Value is_negative = binary(kLess, base + number(base, 1) / base, number(base, 0));
+  const Value is_odd =
+      cast(binary(kFloorModulo, exponent, number(exponent, 2)), kind(DType::kBool));
+  return select(binary(kMinimum, is_odd, is_negative), magnitude(result) * number(base, -1),
+                result);
+}
+
+// With a float exponent, an integer's power is rounded to a float64.
+Value integer_power(X base, X exponent) {
+  const Value wide = kind(DType::kInt64);
+  if (!exponent.is_float())
+    return cast(binary(kPower, cast(base, wide), cast(exponent, wide)), base);
+  const Value real = float64_kind();
+  const auto is_whole = [](double value) {
+    return value == std::floor(value) && std::abs(value) <= 0x1p24;
+  };
+  // Whole powers need no function, and so run on a microcontroller too.
+  if (exponent.is_constant() && std::ranges::all_of(numbers_of(exponent), is_whole))
+    return cast(cast(integer_power(cast(base, wide), cast(exponent, wide)), real), base);
+  return cast(binary(kPower, cast(base, real), cast(exponent, real)), base);
+}
+
 Value power(X base, X exponent) {
   const double fixed = exponent.is_constant() && exponent.shape.empty() ? number_of(exponent) : 0;
   if (fixed == 2) return base * base;
   if (fixed == 3) return base * base * base;
-  if (fixed == 0.5 && base.is_float()) return unary(Unary::Kind::kSqrt, base);
-  if (base.type == exponent.type) return binary(kPower, base, exponent);
-  if (!exponent.is_float()) return binary(kPower, base, cast(exponent, base));
-  return cast(binary(kPower, cast(base, exponent), exponent), base);
+  if (fixed == 0.5 && base.is_float()) {
+    return select(binary(kEqual, base, number(base, -INFINITY)), number(base, INFINITY),
+                  unary(Unary::Kind::kSqrt, base));
+  }
+  if (base.type == exponent.type && base.is_float() == exponent.is_float())
+    return binary(kPower, base, exponent);
+  if (!base.is_float()) return integer_power(base, exponent);
+  return exponent.is_float() ? cast(binary(kPower, base, exponent), base)
+                             : whole_power(base, exponent);
 }
 
 // With the sign of `a`, as C has it.
@@ -85,8 +124,10 @@ Results lower_where(const Operator& op) {
   std::vector<Operand> all = unified(op, {op.operand(1), op.operand(2)});
   all.push_back(op.operand(0));
   all = aligned(all);
-  if (all[2].stored().is_empty()) return all[0].with(empty(all[0].stored(), all[2].stored().shape));
-  return all[0].with(select(all[2].stored(), all[0].stored(), all[1].stored()));
+  const Value chosen = all[2].stored().is_empty()
+                           ? empty(all[0].stored(), all[2].stored().shape)
+                           : select(all[2].stored(), all[0].stored(), all[1].stored());
+  return all[0].with(chosen).typed(op.operand(1).source_type());
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ Results lower_if(const Operator& op) {
     if (others.size() != results.size() || others[i].shape() != results[i].shape()) {
       refuse("its condition depends on the data, and its branches give different shapes");
     }
-    results[i] = select(reshape(op.input(), {}), results[i].value(), others[i].value());
+    results[i] = Operand(select(reshape(op.input(), {}), results[i].value(), others[i].value()))
+                     .typed(results[i].source_type());
   }
   return results;
 }
@@ -34,8 +35,11 @@ class Rounds {
     if (results.size() < carried_.size()) refuse("its body gives too few outputs");
     std::copy_n(results.begin(), carried_.size(), carried_.begin());
     slices_.resize(results.size() - carried_.size());
-    for (size_t i = 0; i < slices_.size(); ++i)
+    types_.resize(slices_.size());
+    for (size_t i = 0; i < slices_.size(); ++i) {
       slices_[i].push_back(results[carried_.size() + i].value());
+      types_[i] = results[carried_.size() + i].source_type();
+    }
   }
 
   std::vector<Operand> finish(const Operator& op) && {
@@ -43,7 +47,7 @@ class Rounds {
     const Shape directions = op.integers("scan_output_directions", slices_.size(), 0);
     for (size_t i = 0; i < slices_.size(); ++i) {
       if (directions[i] != 0) std::reverse(slices_[i].begin(), slices_[i].end());
-      carried_.emplace_back(stack(slices_[i], axes[i]));
+      carried_.push_back(Operand(stack(slices_[i], axes[i])).typed(types_[i]));
     }
     return std::move(carried_);
   }
@@ -52,6 +56,7 @@ class Rounds {
   SharedCopies weights_;
   std::vector<Operand> carried_;
   std::vector<std::vector<Value>> slices_;
+  std::vector<int32_t> types_;  // Of the slices.
 };
 
 Results lower_loop(const Operator& op) {
@@ -89,7 +94,8 @@ Results lower_scan(const Operator& op) {
     Inputs arguments(rounds.carried().begin(), rounds.carried().end());
     for (int64_t i = 0; i < count; ++i) {
       const int64_t at = directions[i] != 0 ? length - 1 - round : round;
-      arguments.emplace_back(without_axis(take(scanned[i].value(), axes[i], {at, 1}), axes[i]));
+      const Operand slice = without_axis(take(scanned[i].value(), axes[i], {at, 1}), axes[i]);
+      arguments.emplace_back(slice.typed(scanned[i].source_type()));
     }
     rounds.take_in(op.scope.call(op.attribute("body"), arguments));
   }

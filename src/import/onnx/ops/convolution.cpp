@@ -73,6 +73,8 @@ Value transpose_by_phases(Value map, Value kernel, const std::vector<WindowAxis>
     return own;
   };
   const TransposedConvolution plan{phases(0), phases(1), groups};
+  for (size_t i = 0; i < windows.size(); ++i)
+    kernel = spread(kernel, static_cast<int64_t>(1 + i), windows[i].dilation);
   if (windows.size() == 1) {
     map = with_axis(map, 2);
     kernel = with_axis(kernel, 2);
@@ -96,7 +98,8 @@ Value transpose_by_spreading(Value map, Value kernel, std::vector<WindowAxis> wi
     const int64_t size = kernel.shape[axis];
     map = spread(map, axis, window.stride);
     kernel = take(kernel, axis, {size - 1, size, -1});
-    window = {.size = size, .before = size - 1 - window.before, .after = size - 1 - window.after};
+    const int64_t reach = window.span() - 1;
+    window = {size, 1, window.dilation, reach - window.before, reach - window.after};
   }
   return convolve(map, kernel, windows, terms);
 }
@@ -118,8 +121,6 @@ Results lower_conv_transpose(const Operator& op) {
   sizes.erase(sizes.begin());
   sizes.push_back(depth);
   kernel = reshape(kernel, sizes);
-  for (size_t i = 0; i < windows.size(); ++i)
-    kernel = spread(kernel, static_cast<int64_t>(1 + i), windows[i].dilation);
 
   const Value map = with_channels_last(terms.input);
   return terms.result(windows.size() <= 2 ? transpose_by_phases(map, kernel, windows, terms, groups)

@@ -50,6 +50,8 @@ Term simplified(Term term, const std::string& needed) {
   for (int64_t last = std::ssize(term.labels) - 1; last >= 0; --last) {
     const char label = term.labels[last];
     if (const int64_t first = term.axis(label); first != last) {
+      if (term.value.shape[first] != term.value.shape[last])
+        refuse("it takes a diagonal of shape {}, which is not square", to_string(term.value.shape));
       std::vector<Value> diagonal;
       for (int64_t i = 0; i < term.value.shape[first]; ++i) {
         diagonal.push_back(take(take(term.value, first, {i, 1}), last, {i, 1}));
@@ -74,6 +76,13 @@ Term contracted(Term a, Term b, const std::string& needed) {
   const std::string depth = where(a.labels, [&](char c) { return b.has(c) && !is_needed(c); });
   const std::string rows = where(a.labels, [&](char c) { return !b.has(c); });
   const std::string columns = where(b.labels, [&](char c) { return !a.has(c); });
+  // A matrix product broadcasts only its batch axes. Where one term repeats along an axis that is
+  // summed over, the other is summed first.
+  for (const char label : depth) {
+    if ((a.sizes({label})[0] == 1) == (b.sizes({label})[0] == 1)) continue;
+    Term& longer = a.sizes({label})[0] == 1 ? b : a;
+    longer.value = reduce(Reduce::Kind::kSum, longer.value, {longer.axis(label)});
+  }
   const auto matrices = [&](const Term& term, const std::string& first, const std::string& second) {
     Shape shape = term.sizes(batch);
     shape.insert(shape.end(),

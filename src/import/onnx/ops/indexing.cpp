@@ -13,13 +13,9 @@ namespace {
 using enum DType;
 using enum Binary::Kind;
 
-Value indices_along(const Value& indices, int64_t size) {
-  return from_start(indices, number(indices, static_cast<double>(size)));
-}
-
-Results lower_gather(const Operator& op) {
+Operand gathered(const Operator& op) {
   const int64_t axis = op.integer("axis", 0);
-  const Value indices = indices_along(op.input(1), op.operand().size(axis));
+  const Value indices = from_start(op.input(1), {op.operand().size(axis)});
   const Operand x =
       indices.rank() <= 1 ? op.operand().movable() : op.operand().movable().in_order();
   if (indices.rank() > 1) return Operand(gather(x.stored(), indices, axis), {}, x.is_real());
@@ -35,7 +31,7 @@ Results lower_gather_elements(const Operator& op) {
   const int64_t axis = op.integer("axis", 0);
   const Operand x = op.operand().movable().along(axis);
   op.operand(1).stored().expect_rank(x.rank());
-  const Value indices = indices_along(op.operand(1).arranged(x.places()).stored(), x.size(axis));
+  const Value indices = from_start(op.operand(1).arranged(x.places()).stored(), {x.size(axis)});
   const int64_t last = x.rank() - 1;
   Value data = x.stored();
   for (int64_t i = 0; i < last; ++i) data = take(data, i, {0, indices.shape[i]});
@@ -45,7 +41,7 @@ Results lower_gather_elements(const Operator& op) {
 Value points_in(const Value& data, const Value& points, int64_t first_axis) {
   Shape sizes;
   for (int64_t i = 0; i < points.size(-1); ++i) sizes.push_back(data.size(first_axis + i));
-  return from_start(points, integer_list(sizes, points.type));
+  return from_start(points, sizes);
 }
 
 Results lower_gather_nd(const Operator& op) {
@@ -74,8 +70,10 @@ Results lower_one_hot(const Operator& op) {
   const auto depth = std::clamp<int64_t>(cast_element<int64_t>(number_of(op.constant(1, "depth"))),
                                          -1, kMaxElements);
   const Value values = op.input(2);
-  return one_hot(indices_along(cast(op.input(0), kind(kInt64)), depth), depth,
-                 op.integer("axis", -1), take(values, 0, {1, 1}), take(values, 0, {0, 1}));
+  const Operand result =
+      one_hot(from_start(cast(op.input(0), kind(kInt64)), {depth}), depth, op.integer("axis", -1),
+              take(values, 0, {1, 1}), take(values, 0, {0, 1}));
+  return result.typed(op.operand(2).source_type());
 }
 
 // Each element's column less its row.
@@ -95,8 +93,8 @@ Results lower_eye_like(const Operator& op) {
   const Value x = op.input();
   const Value ones =
       binary(kEqual, diagonals(x), number(kind(kInt64), static_cast<double>(op.integer("k", 0))));
-  return cast(ones,
-              op.has("dtype") ? kind(wide_type(static_cast<int32_t>(op.integer("dtype")))) : x);
+  return cast_to(
+      ones, static_cast<int32_t>(op.integer("dtype", inheriting(op.operand(), {}).source_type())));
 }
 
 Results lower_non_zero(const Operator& op) {
@@ -110,46 +108,55 @@ Results lower_non_zero(const Operator& op) {
       if (values[i] != 0) indices.push_back(i / strides[axis] % x.shape[axis]);
     }
   }
-  return reshape(integer_list(indices, kInt64), {x.rank(), -1});
+  return as_indices(reshape(integer_list(indices, kInt64), {x.rank(), -1}));
 }
 
 Results lower_shape(const Operator& op) {
   const Subscript part{.begin = op.integer("start", 0), .end = op.integer("end", kMaxRank)};
-  return subscripted(integer_list(op.operand().shape(), kInt64), {&part, 1});
+  return as_indices(subscripted(integer_list(op.operand().shape(), kInt64), {&part, 1}));
 }
 
-Value tensor_in(const Operator& op) {
+Operand tensor_in(const Operator& op) {
   const std::optional<Constant>& tensor = op.attribute("value").tensor;
   if (!tensor) refuse("its value is not a tensor");
-  return tensor->decode();
+  return Operand(tensor->decode()).typed(tensor->type, true);
 }
 
 // The reader makes a constant of every other: this one takes its value from a function's call.
 Results lower_constant(const Operator& op) {
-  if (op.has("value_ints")) return integer_list(op.integers("value_ints"), kInt64);
+  if (op.has("value_ints")) return integer_list(op.attribute("value_ints").integers, kInt64);
   if (op.has("value_int"))
-    return number(kind(kInt64), static_cast<double>(op.integer("value_int")));
+    return reshape(integer_list(op.attribute("value_int").integers, kInt64), {});
+  if (op.has("value_floats")) {
+    const std::vector<float>& reals = op.attribute("value_floats").reals;
+    return constant(kind(kFloat32), {std::ssize(reals)}, [&](int64_t i) { return reals[i]; });
+  }
   return op.has("value_float") ? number(kind(kFloat32), op.real("value_float", 0)) : tensor_in(op);
 }
 
 Results lower_constant_of_shape(const Operator& op) {
-  return broadcast(op.has("value") ? reshape(tensor_in(op), {}) : number(kind(kFloat32), 0),
-                   op.list(0, "shape"));
+  const Operand value = op.has("value") ? tensor_in(op) : number(kind(kFloat32), 0);
+  return Operand(broadcast(reshape(value.stored(), {}), op.list(0, "shape")))
+      .typed(value.source_type(), true);
 }
 
 }  // namespace
 
-Value from_start(const Value& indices, const Value& size) {
+Value from_start(const Value& indices, const Shape& sizes) {
   if (indices.is_empty()) return indices;
-  return indices - size * clamp(indices, {-1, 0});
+  if (indices.is_float()) refuse("its indices must be integers");
+  const Value wide = size_of(indices.type) < 4 ? cast(indices, kind(kInt32)) : indices;
+  const Value all = integer_list(sizes, wide.type);
+  return wide - (sizes.size() == 1 ? reshape(all, {}) : all) * clamp(wide, {-1, 0});
 }
 
 Lowerings indexing_lowerings() {
   return {
-      {"Constant", {lower_constant, "value value_float value_int value_ints"}},
+      {"Constant", {lower_constant, "value value_float value_floats value_int value_ints"}},
       {"ConstantOfShape", {lower_constant_of_shape, "value"}},
       {"EyeLike", {lower_eye_like, "dtype k"}},
-      {"Gather", {lower_gather, "axis"}},
+      {"Gather",
+       {[](const Operator& op) { return gathered(op).typed(op.operand().source_type()); }, "axis"}},
       {"GatherElements", {lower_gather_elements, "axis"}},
       {"GatherND", {lower_gather_nd, "batch_dims"}},
       {"NonZero", {lower_non_zero}},
@@ -163,7 +170,8 @@ Lowerings indexing_lowerings() {
       {"ScatterND", {lower_scatter_nd, "reduction"}},
       {"Shape", {lower_shape, "end start"}},
       {"Size", {[](const Operator& op) {
-         return number(kind(kInt64), static_cast<double>(op.operand().stored().elements()));
+         return as_indices(
+             number(kind(kInt64), static_cast<double>(op.operand().stored().elements())));
        }}},
       {"Trilu", {lower_trilu, "upper"}},
   };

@@ -47,6 +47,10 @@ Value by_batches(const Operand& left, const Operand& right, const BatchProduct& 
 Operand multiply(const Operator& op, const Operand& a, const Operand& b,
                  const std::optional<Operand>& bias = {}) {
   check_depths(a, b);
+  if (!a.is_real() && !a.stored().is_float()) {
+    const Value product = matrix_product(a.value(), b.value());
+    return bias ? product + bias->value() : product;
+  }
   if (b.rank() == 2 && !b.is_computed()) return by_matrix(Terms::of(op, a, b, 1, bias));
   if (!op.target || !a.is_8_bit() || !b.is_8_bit())
     return by_batches(a.plain(), b.plain(), multiply_batches);
@@ -70,11 +74,16 @@ Results lower_gemm(const Operator& op) {
       op.operand(2).with_rank(1).size(-1) == op.operand(2).stored().elements()) {
     return multiply(op, a, b, op.operand(2));
   }
-  const auto times = [](const Value& x, float factor) {
-    return factor == 1 ? x : x * number(x, factor);
+  const Value product = multiply(op, a.plain(), b.plain()).value();
+  const auto is_whole = [](float factor) { return factor == std::floor(factor); };
+  const bool needs_fractions = !product.is_float() && !(is_whole(alpha) && is_whole(beta));
+  const auto times = [&](const Value& x, float factor) {
+    const Value own = needs_fractions ? cast(x, float64_kind()) : x;
+    return factor == 1 ? own : own * number(own, factor);
   };
-  const Value product = times(multiply(op, a.plain(), b.plain()).value(), alpha);
-  return beta == 0 ? product : product + times(op.input(2), beta);
+  const Value result =
+      beta == 0 ? times(product, alpha) : times(product, alpha) + times(op.input(2), beta);
+  return needs_fractions ? cast(result, product) : result;
 }
 
 Results lower_integer_product(const Operator& op) {
@@ -90,6 +99,9 @@ Results lower_integer_product(const Operator& op) {
 
 Value matrix_product(const Value& a, const Value& b) {
   check_depths(a, b);
+  // Narrow integers wrap as their type does, where the primitives would saturate or widen them.
+  if (const Value wide = kind(DType::kInt32); size_of(a.type) < 4)
+    return cast(matrix_product(cast(a, wide), cast(b, wide)), kind(a.type));
   if (b.rank() == 2 && b.is_constant())
     return by_matrix({.input = a, .weights = b, .like = a}).value();
   return by_batches(a, b, multiply_batches);

@@ -1,4 +1,5 @@
 #include "import/onnx/ops/table.h"
+#include "import/onnx/ops/windows.h"
 
 namespace tegula::onnx {
 namespace {
@@ -97,16 +98,22 @@ Results lower_lp_norm(const Operator& op) {
   if (p != 1 && p != 2) refuse("its p is {}, not 1 or 2", p);
   const Value norm =
       p == 1 ? reduce(kSum, unary(kAbs, v), axis) : unary(kSqrt, reduce(kSum, v * v, axis));
-  return x.with(v / clamp(norm, {.low = std::numeric_limits<float>::min()}));
+  return x.with(v / select(binary(Binary::Kind::kEqual, norm, number(v, 0)), number(v, 1), norm));
 }
 
 Results lower_response_norm(const Operator& op) {
   const Operand x = op.operand().plain().along(1);
   const int64_t size = op.integer("size");
-  return x.with(normalize_response(x.stored(),
-                                   {.size = size, .before = (size - 1) / 2, .after = size / 2},
-                                   op.real("alpha", 1e-4F) / static_cast<float>(size),
-                                   op.real("bias", 1), op.real("beta", 0.75F)));
+  const WindowAxis window{.size = size, .before = (size - 1) / 2, .after = size / 2};
+  const float alpha = op.real("alpha", 1e-4F) / static_cast<float>(size);
+  const float bias = op.real("bias", 1);
+  const float beta = op.real("beta", 0.75F);
+  const Value& v = x.stored();
+  if (!v.is_float64 || size < 1) return x.with(normalize_response(v, window, alpha, bias, beta));
+  const Value sums =
+      without_axis(reduce(kSum, unfold(v * v, v.rank() - 1, window, number(v, 0)), {-1}), -1);
+  return x.with(v * binary(Binary::Kind::kPower, sums * number(v, alpha) + number(v, bias),
+                           number(v, -beta)));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "graph/quantization.h"
@@ -34,14 +35,18 @@ class Pooling {
   Operand maximum() const {
     const Value& x = map_.stored();
     if (is_simple()) return map_.with(pool(Pool::Kind::kMax));
-    return map_.with(
-        by_axes(Reduce::Kind::kMax, number(x, x.is_float() ? -INFINITY : range_of(x.type).low)));
+    const int64_t least = x.type == DType::kInt64 ? INT64_MIN : range_of(x.type).low;
+    return map_.with(by_axes(Reduce::Kind::kMax, x.is_float()
+                                                     ? number(x, -INFINITY)
+                                                     : reshape(integer_list({least}, x.type), {})));
   }
 
   Operand sum() const { return map_.with(by_axes(Reduce::Kind::kSum, number(map_.stored(), 0))); }
 
   Operand average(bool counts_padding) const {
     const Value divisors = counts(counts_padding);
+    if (!map_.stored().is_float())
+      refuse("it averages {}, which is not supported", name_of(map_.stored().type));
     if (!is_simple()) return map_.with(sum().stored() / divisors);
     const Value inside = counts(false);
     const Value mean = pool(Pool::Kind::kAverage);
@@ -61,6 +66,44 @@ class Pooling {
         .gains = number(kind(DType::kFloat32), x.scale / (divisors[0] * target.scale)),
         .like = target};
     return map_.with(convolve(x, filled(kind(DType::kInt8), kernel, 1), windows_, terms));
+  }
+
+  // Whether many sums lie midway between two steps, as when input and result have one scale.
+  bool has_many_ties(bool counts_padding, const Value& target) const {
+    std::vector<double> divisors = numbers_of(counts(counts_padding));
+    std::ranges::sort(divisors);
+    divisors.erase(std::unique(divisors.begin(), divisors.end()), divisors.end());
+    return std::ranges::any_of(divisors, [&](double divisor) {
+      for (int sum = 1; sum <= 512; ++sum) {
+        const double steps = sum * double{map_.stored().scale} / (divisor * target.scale);
+        if (std::abs(steps - std::floor(steps) - 0.5) < 3e-7 * steps) return true;
+      }
+      return false;
+    });
+  }
+
+  // ONNX Runtime's QLinearAveragePool adds floats one by one, and their last bits decide a tie.
+  Operand average_tap_by_tap(bool counts_padding, const Value& target) const {
+    std::vector<Value> taps = {dequantize(map_.stored())};
+    for (int64_t i = 0; i < std::ssize(windows_); ++i) {
+      for (const Value& line : std::exchange(taps, {})) {
+        const Value all = unfold(line, 1 + i, windows_[i], number(line, 0));
+        for (int64_t tap = 0; tap < windows_[i].size; ++tap)
+          taps.push_back(without_axis(take(all, -1, {tap, 1}), -1));
+      }
+    }
+    Value total = taps[0];
+    for (size_t tap = 1; tap < taps.size(); ++tap) total = total + taps[tap];
+    const float offset = target.is_unsigned ? 128 : 0;
+    const Value steps = total / counts(counts_padding) / number(total, target.scale) + number(total, static_cast<float>(target.zero_point) + offset);
+    return map_.with(cast(unary(Unary::Kind::kRound, steps, {offset - 128, offset + 127}), target));
+  }
+
+  bool is_global() const {
+    for (size_t i = 0; i < windows_.size(); ++i) {
+      if (windows_[i].size != size(i) || windows_[i].before + windows_[i].after > 0) return false;
+    }
+    return true;
   }
 
  private:
@@ -83,7 +126,10 @@ class Pooling {
   Value by_axes(Reduce::Kind kind, const Value& fill) const {
     Value x = map_.stored();
     for (int64_t i = 0; i < std::ssize(windows_); ++i) {
-      x = without_axis(reduce(kind, unfold(x, 1 + i, windows_[i], fill), {-1}), -1);
+      const Value taps = unfold(x, 1 + i, windows_[i], fill);
+      const Reduce over_taps{
+          .axes = {x.rank()}, .kind = kind, .skips_nan = kind == Reduce::Kind::kMax};
+      x = without_axis(apply(over_taps, {taps}, x), -1);
     }
     return x;
   }
@@ -126,8 +172,10 @@ Results lower_max_pool(const Operator& op) {
 Results lower_average_pool(const Operator& op) {
   const bool counts_padding = op.flag("count_include_pad");
   if (op.target && op.operand().is_8_bit()) {
-    if (const auto result = Pooling(op, op.operand()).average_8_bit(counts_padding, *op.target))
-      return *result;
+    const Pooling pooling(op, op.operand());
+    if (op.flag("is_qlinear") && !pooling.is_global() && pooling.has_many_ties(counts_padding, *op.target))
+      return pooling.average_tap_by_tap(counts_padding, *op.target);
+    if (const auto result = pooling.average_8_bit(counts_padding, *op.target)) return *result;
   }
   return Pooling(op, op.operand().plain()).average(counts_padding);
 }

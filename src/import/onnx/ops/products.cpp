@@ -29,6 +29,23 @@ bool has_scales_along(const Operand& weights, int64_t axis) {
           std::ranges::count(steps.zero_points, steps.zero_point) == std::ssize(steps.zero_points));
 }
 
+// The bias in the steps of the sums. Nothing if it has too many for an int32, or if they are so
+// coarse that rounding to them would show in the result.
+std::optional<Value> bias_in_steps(const Operand& bias, const Value& steps, float result_step) {
+  constexpr double kMostError = 1.0 / 32;
+  const std::vector<double> step = numbers_of(steps);
+  std::vector<double> values = exact_values(bias);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double own = step[i % step.size()];
+    const double whole = std::nearbyint(values[i] / own);
+    if (!(whole >= INT32_MIN && whole <= INT32_MAX) ||
+        std::abs(whole * own - values[i]) > kMostError * result_step)
+      return std::nullopt;
+    values[i] = whole;
+  }
+  return constant(kind(kInt32), {std::ssize(values)}, [&](int64_t i) { return values[i]; });
+}
+
 Value less_zero_point(const Operator& op, size_t i, const Operand& operand, int64_t axis) {
   const Value wide = cast(operand.stored(), kind(kInt16));
   if (!op.has_input(i)) return wide;
@@ -74,27 +91,25 @@ Terms Terms::of(const Operator& op, const Operand& input, const Operand& weights
       weights.stored().type == kInt8 && has_scales_along(weights, axis) &&
       (!bias || (!bias->is_computed() && (bias->stored().scales.empty() || bias->rank() == 1) &&
                  (weights.stored().scales.empty() || bias->stored().elements() == channels)));
-  if (!is_8_bit) {
-    Terms terms{input.plain(), weights.value()};
-    if (bias) terms.bias = reshape(bias->value(), {-1});
-    terms.like = terms.input.stored();
-    return terms;
+  if (is_8_bit) {
+    const Value steps = scales_of(weights.stored()) * number(kind(kFloat32), input.stored().scale);
+    const std::optional<Value> whole =
+        bias ? bias_in_steps(*bias, steps, op.target->scale) : std::nullopt;
+    const Value kernel = weights.in_order().stored();
+    if (bias && !whole) {
+      return {.input = input, .weights = kernel, .like = kind(kInt32), .real_bias = RealBias{reshape(steps, {-1}), reshape(bias->value(), {-1})}};
+    }
+    return {input, kernel, whole, reshape(steps / number(steps, op.target->scale), {-1}), *op.target};
   }
-  const Value steps = scales_of(weights.stored()) * number(kind(kFloat32), input.stored().scale);
-  const std::vector<double> step = numbers_of(steps);
-  Terms terms{input,
-              weights.in_order().stored(),
-              {},
-              reshape(steps / number(steps, op.target->scale), {-1}),
-              *op.target};
-  if (bias) {
-    const std::vector<double> real = exact_values(*bias);
-    terms.bias = constant(kind(kInt32), {std::ssize(real)}, [&](int64_t i) {
-      return std::clamp<double>(std::nearbyint(real[i] / step[i % step.size()]), INT32_MIN,
-                                INT32_MAX);
-    });
-  }
+  Terms terms{input.plain(), weights.value()};
+  if (bias) terms.bias = reshape(bias->value(), {-1});
+  terms.like = terms.input.stored();
   return terms;
+}
+
+Operand Terms::result(const Value& stored, Shape places) const {
+  if (!real_bias) return {stored, std::move(places), gains.has_value()};
+  return {cast(stored, kind(kFloat32)) * real_bias->steps + real_bias->bias, std::move(places)};
 }
 
 Terms Terms::raw(const Operator& op, int64_t input_axis, int64_t weight_axis) {
@@ -119,7 +134,7 @@ Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const T
   kernel.expect_rank(std::ssize(windows) + 2);
   const int64_t groups = divided(map.channels(), kernel.channels());
   const int64_t channels = divided(kernel.shape[0], groups) * groups;
-  const bool is_fixed = kernel.is_constant() && (kernel.is_float() || kernel.type == kInt8);
+  const bool is_fixed = kernel.is_constant() && (kernel.type == kFloat32 || kernel.type == kInt8);
   const int64_t direct = std::min<int64_t>(is_fixed ? 2 : 0, std::ssize(windows));
   const int64_t folded = std::ssize(windows) - direct;
   for (int64_t i = 0; i < folded; ++i) fold_taps(map, kernel, 1 + i, windows[i]);
@@ -161,8 +176,16 @@ Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const T
 }
 
 Value multiply_batches(const Value& a, const Value& b) {
-  if (a.is_float()) return apply(MatMul{}, {a, b}, a);
+  if (a.type == kFloat32) return apply(MatMul{}, {a, b}, a);
   if (a.type == kInt16) return apply(MatMul{kRawSum, Rounding::kOnce}, {a, b}, kind(kInt32));
+  // Every product is stored, so a large matrix is taken a part of its depth at a time.
+  constexpr int64_t kMostProducts = 1 << 22;
+  const int64_t depth = a.shape[2];
+  if (const int64_t sums = a.shape[0] * a.shape[1] * b.shape[1];
+      depth > 1 && sums > kMostProducts / depth) {
+    const auto part = [&](Run run) { return multiply_batches(take(a, 2, run), take(b, 2, run)); };
+    return part({0, depth / 2}) + part({depth / 2, depth - depth / 2});
+  }
   return without_axis(reduce(Reduce::Kind::kSum, with_axis(a, 2) * with_axis(b, 1), {3}), 3);
 }
 

@@ -12,6 +12,13 @@ struct Terms {
   std::optional<Value> gains;  ///< From 8-bit sums to the result's steps.
   Value like;                  ///< The result.
 
+  /// Where the sums' steps cannot hold the bias, it is added in float32 to the sums times `steps`.
+  struct RealBias {
+    Value steps;
+    Value bias;
+  };
+  std::optional<RealBias> real_bias;
+
   /// In 8 bits if the input, the constant weights and the result all are. The weights have their
   /// output channels along `axis`.
   static Terms of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
@@ -21,9 +28,8 @@ struct Terms {
   /// points lies along `input_axis` or `weight_axis`.
   static Terms raw(const Operator& op, int64_t input_axis, int64_t weight_axis);
 
-  Operand result(const Value& stored, Shape places = {}) const {
-    return {stored, std::move(places), gains.has_value()};
-  }
+  /// From the sums, whose channels are stored last.
+  Operand result(const Value& stored, Shape places = {}) const;
 };
 
 /// `map` is [batch, ..., in] and `kernel` [out, ..., in / groups], with a window for each axis

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "import/onnx/ops/table.h"
+#include "import/onnx/scope.h"
 #include "import/onnx/tensors.h"
 
-// QuantizeLinear and DequantizeLinear. Each QOperator is a plain operator between those two.
+// QuantizeLinear and DequantizeLinear.
 namespace tegula::onnx {
 namespace {
 
@@ -15,10 +15,7 @@ int32_t result_code(const Operator& op) {
     const int64_t asked = op.integer("output_dtype", 0);
     return asked != 0 ? static_cast<int32_t>(asked) : int32_t{kUInt8Code};
   }
-  if (op.input_types.size() > 2 && op.input_types[2] != 0) return op.input_types[2];
-  const Value& zero_point = op.operand(2).stored();
-  if (zero_point.type == kUInt8 || zero_point.is_unsigned) return kUInt8Code;
-  return zero_point.type == kInt8 ? kInt8Code : kInt16Code;
+  return inheriting(op.operand(2), {}).source_type();
 }
 
 Clamp range_of_code(int32_t code) {
@@ -84,10 +81,10 @@ Results lower_quantize(const Operator& op) {
   Value steps = unary(Unary::Kind::kRound, real / parameter(op, 1, real));
   if (op.has_input(2)) steps = steps + parameter(op, 2, real);
   const int32_t code = result_code(op);
-  return cast(clamp(steps, range_of_code(code)), kind(wide_type(code)));
+  return Operand(cast(clamp(steps, range_of_code(code)), wide_kind(code))).typed(code);
 }
 
-Results lower_dequantize(const Operator& op) {
+Operand dequantized(const Operator& op) {
   const Operand& x = op.operand();
   const bool has_one_scale = op.operand(1).stored().elements() == 1;
   if (x.stored().is_float() || !has_fixed_parameters(op) ||
@@ -119,6 +116,17 @@ Results lower_dequantize(const Operator& op) {
   return Operand(steps, x.places(), true);
 }
 
+Results lower_dequantize(const Operator& op) {
+  const Operand real = dequantized(op);
+  if (op.operand().is_computed()) {
+    const Value& steps = real.stored();
+    op.scope.note(
+        {op.operand().stored().id, steps.scale, steps.zero_point + (steps.is_unsigned ? 128 : 0)});
+  }
+  const auto asked = static_cast<int32_t>(op.integer("output_dtype", 0));
+  return real.typed(asked != 0 ? asked : inheriting(op.operand(1), {}).source_type());
+}
+
 Results lower_dynamic_quantize(const Operator& op) {
   const Operand x = op.operand().plain();
   const Value& real = x.stored();
@@ -134,85 +142,6 @@ Results lower_dynamic_quantize(const Operator& op) {
   const Value steps =
       binary(Binary::Kind::kAdd, unary(Unary::Kind::kRound, real / scale), zero_point, {0, 255});
   return {{x.with(cast(steps, kind(kUInt8))), scale, cast(zero_point, kind(kUInt8))}};
-}
-
-// The inputs of a QOperator come in threes: integers, scale and zero point.
-class QOperator {
- public:
-  explicit QOperator(const Operator& op) : op_(op) { op_.inputs.resize(op.inputs.size() + 2); }
-
-  Operand real(size_t i, int64_t axis = 0) const {
-    return op_.call("DequantizeLinear", {op_.operand(i), op_.operand(i + 1), op_.inputs[i + 2]},
-                    {{"axis", setting({axis})}})[0];
-  }
-
-  // Its scale is the product of those of inputs 0 and 3.
-  std::optional<Operand> bias(size_t i) const {
-    if (!op_.has_input(i)) return std::nullopt;
-    return op_.call("DequantizeLinear", {op_.operand(i), op_.input(1) * op_.input(4)},
-                    {{"axis", setting({-1})}})[0];
-  }
-
-  // `scale` is the input that has the result's.
-  Results through(std::string_view name, Inputs inputs, size_t scale) const {
-    Operator plain = op_;
-    plain.inputs = std::move(inputs);
-    plain.target.reset();
-    const auto& lower = lowerings().find(name)->second.lower;
-    if (!op_.has_input(scale)) return lower(plain);
-
-    Operator last{op_.scope, op_.opset, {std::nullopt, op_.operand(scale), op_.inputs[scale + 1]}};
-    if (!last.has_input(2))
-      last.inputs[2] = number(kind(plain.operand().stored().is_unsigned ? kUInt8 : kInt8), 0);
-    plain.target = fixed_quantization(last);
-    last.inputs[0] = lower(plain)[0];
-    return lower_quantize(last);
-  }
-
- private:
-  Operator op_;
-};
-
-Lowering of_one(std::string_view name, std::string_view attributes = "") {
-  return {[=](const Operator& op) -> Results {
-            const QOperator q(op);
-            Operator own = op;
-            own.opset = op.integer("opset", op.opset);
-            if (!op.flag("channels_last")) return QOperator(own).through(name, {q.real(0)}, 3);
-            const Operand last = q.real(0);
-            const Operand result =
-                q.through(name, {last.transposed(Operand::channels_last(last.rank()))}, 3)[0];
-            Shape back = Operand::same_places(last.rank());
-            std::rotate(back.begin() + 1, back.begin() + 2, back.end());
-            return result.transposed(back);
-          },
-          attributes};
-}
-
-Lowering of_two(std::string_view name) {
-  return {[=](const Operator& op) {
-    const QOperator q(op);
-    return q.through(name, {q.real(0), q.real(3, -1)}, 6);
-  }};
-}
-
-Results lower_conv(const Operator& op) {
-  const QOperator q(op);
-  return q.through("Conv", {q.real(0), q.real(3), q.bias(8)}, 6);
-}
-
-Results lower_quantized_gemm(const Operator& op) {
-  Operator scaled = op;
-  scaled.attributes["beta"] = real_setting(op.real("alpha", 1));
-  const QOperator q(scaled);
-  return q.through("Gemm", {q.real(0), q.real(3, op.flag("transB") ? 0 : 1), q.bias(6)}, 7);
-}
-
-Results lower_quantized_concat(const Operator& op) {
-  const QOperator q(op);
-  Inputs parts;
-  for (size_t i = 2; i < op.inputs.size(); i += 3) parts.emplace_back(q.real(i));
-  return q.through("Concat", parts, 0);
 }
 
 }  // namespace
@@ -253,7 +182,7 @@ std::vector<Operand> unified(const Operator& op, std::vector<Operand> operands) 
                            });
   for (Operand& x : operands) {
     if (!requantizes) {
-      x = x.plain();
+      x = x.plain().with(unscaled(x.plain().stored()));
     } else if (x.is_computed()) {
       x = map_elements(op, x, [](const Value& real) { return real; });
     } else {
@@ -269,23 +198,9 @@ Lowerings quantized_lowerings() {
   return {
       {"DequantizeLinear", {lower_dequantize, kDequantize}},
       {"DynamicQuantizeLinear", {lower_dynamic_quantize}},
-      {"QLinearConv", {lower_conv, "auto_pad dilations group kernel_shape pads strides"}},
-      {"QLinearMatMul", of_two("MatMul")},
       {"QuantizeLinear", {lower_quantize, kQuantize}},
       // ONNX Runtime's quantizer writes these too.
       {"com.microsoft.DequantizeLinear", {lower_dequantize, kDequantize}},
-      {"com.microsoft.QGemm", {lower_quantized_gemm, "alpha transA transB"}},
-      {"com.microsoft.QLinearAdd", of_two("Add")},
-      {"com.microsoft.QLinearAveragePool",
-       of_one("AveragePool",
-              "auto_pad ceil_mode channels_last count_include_pad dilations kernel_shape pads "
-              "strides")},
-      {"com.microsoft.QLinearConcat", {lower_quantized_concat, "axis"}},
-      {"com.microsoft.QLinearGlobalAveragePool", of_one("GlobalAveragePool", "channels_last")},
-      {"com.microsoft.QLinearLeakyRelu", of_one("LeakyRelu", "alpha")},
-      {"com.microsoft.QLinearMul", of_two("Mul")},
-      {"com.microsoft.QLinearSigmoid", of_one("Sigmoid")},
-      {"com.microsoft.QLinearSoftmax", of_one("Softmax", "axis opset")},
       {"com.microsoft.QuantizeLinear", {lower_quantize, kQuantize}},
   };
 }

@@ -133,6 +133,12 @@ Value run_direction(const Operator& op, const Cell& cell, Step step, const Value
     }
     states = next;
   }
+  // As in ONNX Runtime, a sequence with no steps ends in zeros, not in its initial state.
+  for (size_t s = 0; s < states.size() && op.has_input(4) && op.has_input(5 + s); ++s) {
+    const Value is_run = cast(reshape(op.input(4), {-1, 1}), kind(DType::kBool));
+    if (!is_run.is_constant() || std::ranges::count(is_run.data.span(), 0) > 0)
+      states[s] = select(is_run, states[s], number(states[s], 0));
+  }
   if (is_backward) std::reverse(outputs.begin(), outputs.end());
   return stack(outputs, 0);
 }

@@ -35,10 +35,26 @@ Lowering reducing(const Reduction& function) {
   return {lower, "axes keepdims noop_with_empty_axes"};
 }
 
-Lowering of_plain(Value (*function)(X, const Shape&)) {
+// A total that an int32 cannot hold stops at its limits, as it does in ONNX Runtime.
+Operand total(const Operator& op, const Value& wide, const std::function<Value(X)>& function) {
+  const Operand x = op.operand().plain();
+  if (op.operand().source_type() != kInt32Code) return x.with(function(x.stored()));
+  return x.with(saturating_cast(function(cast(x.stored(), wide)), x.stored()));
+}
+
+Lowering of_totals(const Value& wide, Value (*function)(X, const Shape&)) {
+  return reducing([=](const Operator& op, const Shape& axes) {
+    return total(op, wide, [&](X x) { return function(x, axes); });
+  });
+}
+
+// Integers are computed in float64, and the fraction is cut off.
+Lowering of_reals(Value (*function)(X, const Shape&)) {
   return reducing([=](const Operator& op, const Shape& axes) {
     const Operand x = op.operand().plain();
-    return x.with(function(x.stored(), axes));
+    const Value& own = x.stored();
+    return x.with(own.is_float() ? function(own, axes)
+                                 : saturating_cast(function(cast(own, float64_kind()), axes), own));
   });
 }
 
@@ -47,11 +63,13 @@ Lowering of(Reduce::Kind kind) {
     const Operand& x = op.operand();
     if (x.is_8_bit() && (kind == kMax || kind == kMin))
       return x.with(reduce(kind, x.stored(), axes));
-    if (!x.is_8_bit() || !op.target || kind == kProduct)
-      return x.plain().with(reduce(kind, x.plain().stored(), axes));
-    float divisor = op.target->scale;
-    for (const int64_t axis : axes)
-      divisor *= kind == kMean ? static_cast<float>(x.stored().shape[axis]) : 1;
+    const auto of_all = [&](X values) { return reduce(kind, values, axes); };
+    if (kind == kProduct) return total(op, float64_kind(), of_all);
+    if (kind == kSum && !x.is_real()) return total(op, importing::kind(DType::kInt64), of_all);
+    if (!x.is_8_bit() || !op.target) return x.plain().with(reduce(kind, x.plain().stored(), axes));
+    int64_t count = 1;
+    for (const int64_t axis : axes) count *= kind == kMean ? x.stored().shape[axis] : 1;
+    const float divisor = op.target->scale * static_cast<float>(count);
     const Reduce sum{axes, float32_multiplier(x.stored().scale / divisor), kScaledSum,
                      Rounding::kFloat32};
     return x.with(apply(sum, {x.stored()}, *op.target));
@@ -61,16 +79,17 @@ Lowering of(Reduce::Kind kind) {
 Value sum_of_squares(X x, const Shape& axes) { return reduce(kSum, x * x, axes); }
 
 Value log_sum_exp(X x, const Shape& axes) {
-  const float finite = std::numeric_limits<float>::max();
-  const Value top = clamp(reduce(kMax, x, axes), {-finite, finite});
+  const Value largest = reduce(kMax, x, axes);
+  const Value top = select(binary(Binary::Kind::kLess, magnitude(largest), number(x, INFINITY)),
+                           largest, number(x, 0));
   return top + unary(kLog, reduce(kSum, unary(kExp, x - top), axes));
 }
 
 Value best_index(X x, int64_t axis, bool takes_smallest, bool takes_last) {
   const int64_t size = x.shape[axis];
   const Value index =
-      apply(TopK{axis, 1, takes_smallest}, {takes_last ? take(x, axis, {size - 1, size, -1}) : x},
-            kind(DType::kInt64));
+      apply(TopK{axis, 1, takes_smallest, true},
+            {takes_last ? take(x, axis, {size - 1, size, -1}) : x}, kind(DType::kInt64));
   return takes_last ? number(index, static_cast<double>(size - 1)) - index : index;
 }
 
@@ -80,7 +99,7 @@ Lowering of_index(bool takes_smallest) {
     const int64_t axis = x.place(op.integer("axis", 0));
     const Operand index(best_index(x.stored(), axis, takes_smallest, op.flag("select_last_index")),
                         x.places());
-    return op.flag("keepdims", true) ? index : without_axes(index, {axis});
+    return as_indices(op.flag("keepdims", true) ? index : without_axes(index, {axis}));
   };
   return {lower, "axis keepdims select_last_index"};
 }
@@ -91,7 +110,7 @@ Results lower_top_k(const Operator& op) {
   const Value indices = apply(TopK{axis, op.single(1, "k"), !op.flag("largest", true)},
                               {x.stored()}, kind(DType::kInt64));
   return {{x.with(apply(Gather{axis, axis}, {x.stored(), indices}, x.stored())),
-           Operand(indices, x.places())}};
+           as_indices(Operand(indices, x.places()))}};
 }
 
 Lowering running(Binary::Kind kind) {
@@ -132,20 +151,20 @@ Lowerings reduction_lowerings() {
       {"CumSum", running(Binary::Kind::kAdd)},
       {"Hardmax", of_rows(hardmax)},
       {"LogSoftmax", of_rows(log_softmax)},
-      {"ReduceL1", of_plain([](X x, const Shape& axes) {
-         return reduce(kSum, binary(Binary::Kind::kMaximum, x, x * number(x, -1)), axes);
-       })},
+      {"ReduceL1",
+       of_totals(kind(DType::kInt64),
+                 [](X x, const Shape& axes) { return reduce(kSum, magnitude(x), axes); })},
       {"ReduceL2",
-       of_plain([](X x, const Shape& axes) { return unary(kSqrt, sum_of_squares(x, axes)); })},
+       of_reals([](X x, const Shape& axes) { return unary(kSqrt, sum_of_squares(x, axes)); })},
       {"ReduceLogSum",
-       of_plain([](X x, const Shape& axes) { return unary(kLog, reduce(kSum, x, axes)); })},
-      {"ReduceLogSumExp", of_plain(log_sum_exp)},
+       of_reals([](X x, const Shape& axes) { return unary(kLog, reduce(kSum, x, axes)); })},
+      {"ReduceLogSumExp", of_reals(log_sum_exp)},
       {"ReduceMax", of(kMax)},
       {"ReduceMean", of(kMean)},
       {"ReduceMin", of(kMin)},
       {"ReduceProd", of(kProduct)},
       {"ReduceSum", of(kSum)},
-      {"ReduceSumSquare", of_plain(sum_of_squares)},
+      {"ReduceSumSquare", of_totals(float64_kind(), sum_of_squares)},
       {"Softmax", of_rows([](X x) { return apply(Softmax{}, {x}, x); })},
       {"TopK", {lower_top_k, "axis k largest sorted"}},
   };

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "graph/quantization.h"
 #include "import/onnx/ops/table.h"
 
 namespace tegula::onnx {
@@ -104,55 +103,117 @@ std::vector<Resize::Sample> linear_samples(const Mapping& mapping) {
     const float at = mapping.changes() ? std::clamp(mapping.source(i), 0.0F,
                                                     static_cast<float>(mapping.inputs - 1))
                                        : static_cast<float>(i);
-    samples.push_back({static_cast<int32_t>(mapping.inside(at)),
-                       static_cast<int32_t>(mapping.inside(std::floor(at) + 1)),
-                       at - std::floor(at)});
+    const auto first = static_cast<int32_t>(mapping.inside(at));
+    const auto second = static_cast<int32_t>(mapping.inside(std::floor(at) + 1));
+    // At an edge, a weight of 0 would make NaN of an infinity.
+    samples.push_back({first, second, first == second ? 0.5F : at - std::floor(at)});
   }
   return samples;
 }
 
-// [inputs, outputs]. Against aliasing, a filter that shrinks is stretched over more inputs.
-Value filter_matrix(const Operator& op, const Mapping& mapping, bool is_cubic) {
+struct Tap {
+  int64_t input = 0;
+  double weight = 0;
+};
+
+// Against aliasing, a filter that shrinks is stretched over more inputs.
+std::vector<Tap> taps_of(const Operator& op, const Mapping& mapping, int64_t output,
+                         bool is_cubic) {
   const double a = op.real("cubic_coeff_a", -0.75F);
   const auto filter = [&](double d) {
     if (!is_cubic) return std::max(1 - d, 0.0);
     return d <= 1 ? ((a + 2) * d - a - 3) * d * d + 1 : d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
   };
-  const double squeeze = op.flag("antialias") ? std::min(mapping.scale, 1.0F) : 1;
-  const auto reach = static_cast<int64_t>(std::min<double>(2 / squeeze, kMostResizedLength)) + 1;
+  const bool is_stretched = op.flag("antialias");
+  const double squeeze = is_stretched ? std::min(mapping.scale, 1.0F) : 1;
+  const double reach = std::min<double>((is_cubic ? 2 : 1) / squeeze, kMostResizedLength);
   const bool skips_outside = op.flag("exclude_outside");
-  std::vector<double> matrix =
-      numbers_of(filled(kind(DType::kFloat32), {mapping.inputs, mapping.outputs}, 0));
-  std::vector<double> totals(mapping.outputs);
-  for (int64_t output = 0; output < mapping.outputs; ++output) {
-    const double at = mapping.source(output);
-    for (int64_t tap = -reach; tap <= reach; ++tap) {
-      const double index = std::floor(at) + static_cast<double>(tap);
-      if (skips_outside && static_cast<double>(mapping.inside(index)) != index) continue;
-      const double weight = filter(std::abs(index - at) * squeeze);
-      matrix[mapping.inside(index) * mapping.outputs + output] += weight;
-      totals[output] += weight;
-    }
+  const double at =
+      is_cubic || is_stretched ? mapping.source(output) : std::max(mapping.source(output), 0.0F);
+  const auto last = static_cast<int64_t>(std::floor(at + reach));
+  std::vector<Tap> taps;
+  double total = 0;
+  for (auto index = static_cast<int64_t>(std::floor(at - reach)) + 1; index <= last; ++index) {
+    const int64_t input = mapping.inside(static_cast<double>(index));
+    if (skips_outside && input != index) continue;
+    const double weight = filter(std::abs(static_cast<double>(index) - at) * squeeze);
+    if (!is_stretched || taps.empty() || taps.back().input != input) taps.push_back({input});
+    taps.back().weight += weight;
+    total += weight;
   }
-  return constant(kind(DType::kFloat32), {mapping.inputs, mapping.outputs},
-                  [&](int64_t i) { return matrix[i] / totals[i % mapping.outputs]; });
+  if (total == 0) refuse("its output {} has no input within reach", output);
+  Budget::spend(std::ssize(taps), kItemWork);
+  for (Tap& tap : taps) tap.weight /= total;
+  return taps;
+}
+
+// Along axis 1 of [outer, inputs, inner]. Each output reads only its own taps, so that a NaN or an
+// infinity reaches no other.
+Value filtered(const Operator& op, const Value& lines, const Mapping& mapping, bool is_cubic) {
+  // Long rows are far quicker to gather and add than single elements.
+  constexpr int64_t kShortRow = 16;
+  if (const Shape& size = lines.shape; size[0] > 1 && size[2] < kShortRow) {
+    const Value rows =
+        filtered(op, reshape(transpose(lines, {1, 0, 2}), {1, size[1], -1}), mapping, is_cubic);
+    return transpose(reshape(rows, {mapping.outputs, size[0], size[2]}), {1, 0, 2});
+  }
+  std::vector<std::vector<Tap>> all;
+  int64_t width = 0;
+  for (int64_t output = 0; output < mapping.outputs; ++output)
+    width = std::max(width, std::ssize(all.emplace_back(taps_of(op, mapping, output, is_cubic))));
+  Budget::spend(mapping.outputs * width, sizeof(Tap));
+  // An output with fewer taps than the rest shares out its heaviest.
+  for (std::vector<Tap>& taps : all) {
+    Tap& heaviest = *std::ranges::max_element(taps, {}, &Tap::weight);
+    heaviest.weight /= static_cast<double>(width - std::ssize(taps) + 1);
+    taps.resize(width, Tap(heaviest));
+  }
+  const Value inputs = constant(kind(DType::kInt32), {mapping.outputs, width}, [&](int64_t i) {
+    return static_cast<double>(all[i / width][i % width].input);
+  });
+  const Value weights = constant(lines, {mapping.outputs, width, 1},
+                                 [&](int64_t i) { return all[i / width][i % width].weight; });
+  return reduce(Reduce::Kind::kSum, gather(lines, inputs, 1) * weights, {2});
 }
 
 Operand interpolate(const Operator& op, Operand x, const std::vector<Mapping>& mappings,
                     bool is_cubic) {
-  if (!is_cubic && !op.flag("antialias") && x.rank() == 4 && !mappings[0].changes() &&
-      !mappings[1].changes()) {
+  const bool has_primitive = !is_cubic && !op.flag("antialias") && !x.stored().is_float64;
+  if (has_primitive && x.rank() == 4 && !mappings[0].changes() && !mappings[1].changes()) {
     x = x.arranged(Operand::channels_last(4));
     return x.with(
         apply(Resize{.rows = linear_samples(mappings[2]), .columns = linear_samples(mappings[3])},
               {x.stored()}, x.stored()));
   }
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (!mappings[axis].changes()) continue;
-    x = x.along(axis);
-    x = x.with(matrix_product(x.stored(), filter_matrix(op, mappings[axis], is_cubic)));
+    const Mapping& mapping = mappings[axis];
+    if (!mapping.changes()) continue;
+    Shape shape = x.stored().shape;
+    const Value lines =
+        reshape(x.stored(), {element_count(shape, 0, x.place(axis)), mapping.inputs, -1});
+    const Value resized =
+        has_primitive
+            ? apply(Resize{.rows = linear_samples(mapping), .columns = linear_samples({})},
+                    {with_axis(lines, 2)}, lines)
+            : filtered(op, lines, mapping, is_cubic);
+    shape[x.place(axis)] = mapping.outputs;
+    x = x.with(reshape(resized, shape));
   }
   return x;
+}
+
+// OpenVINO rounds to even. ONNX Runtime cuts off the fraction, or against aliasing rounds ties up.
+Operand interpolate_integers(const Operator& op, const Operand& x,
+                             const std::vector<Mapping>& mappings, bool is_cubic) {
+  const Value wide = size_of(x.stored().type) < 4 ? kind(DType::kFloat32) : float64_kind();
+  const Operand real = interpolate(op, x.with(cast(x.stored(), wide)), mappings, is_cubic);
+  Value whole = real.stored();
+  if (op.flag("rounds_to_even")) {
+    whole = unary(Unary::Kind::kRound, whole);
+  } else if (op.flag("antialias")) {
+    whole = unary(Unary::Kind::kFloor, whole + number(whole, 0.5));
+  }
+  return real.with(saturating_cast(whole, x.stored()));
 }
 
 Results lower_resize(const Operator& op) {
@@ -169,12 +230,17 @@ Results lower_resize(const Operator& op) {
     refuse("its mode '{}' is not known", printable(mode));
   const Operand x = op.operand().plain();
   if (x.stored().is_float()) return interpolate(op, x, mappings, mode == "cubic");
-  const Operand real =
-      interpolate(op, x.with(cast(x.stored(), kind(DType::kFloat32))), mappings, mode == "cubic");
-  const IntegerRange range = range_of(x.stored().type);
-  return real.with(
-      cast(clamp(real.stored(), {static_cast<float>(range.low), static_cast<float>(range.high)}),
-           x.stored()));
+  if (!op.flag("antialias") || op.flag("rounds_to_even"))
+    return interpolate_integers(op, x, mappings, mode == "cubic");
+  // Against aliasing, ONNX Runtime rounds to integers after each axis, from the last.
+  Operand result = x;
+  for (int64_t axis = x.rank() - 1; axis >= 0; --axis) {
+    if (!mappings[axis].changes()) continue;
+    std::vector<Mapping> only(x.rank());
+    only[axis] = mappings[axis];
+    result = interpolate_integers(op, result, only, mode == "cubic");
+  }
+  return result;
 }
 
 Results lower_upsample(const Operator& op) {

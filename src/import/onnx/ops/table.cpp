@@ -8,8 +8,8 @@ const Lowerings& lowerings() {
     for (const auto family :
          {activation_lowerings, attention_lowerings, binary_lowerings, control_lowerings,
           convolution_lowerings, einsum_lowerings, indexing_lowerings, layout_lowerings,
-          matrix_lowerings, normalization_lowerings, pooling_lowerings, quantized_lowerings,
-          recurrent_lowerings, reduction_lowerings, resize_lowerings}) {
+          matrix_lowerings, normalization_lowerings, pooling_lowerings, qoperator_lowerings,
+          quantized_lowerings, recurrent_lowerings, reduction_lowerings, resize_lowerings}) {
       all.merge(family());
     }
     return all;

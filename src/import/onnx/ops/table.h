@@ -25,6 +25,7 @@ Lowerings layout_lowerings();
 Lowerings matrix_lowerings();
 Lowerings normalization_lowerings();
 Lowerings pooling_lowerings();
+Lowerings qoperator_lowerings();
 Lowerings quantized_lowerings();
 Lowerings recurrent_lowerings();
 Lowerings reduction_lowerings();
@@ -48,7 +49,10 @@ std::vector<Operand> unified(const Operator& op, std::vector<Operand> operands);
 /// As NumPy's matmul.
 Value matrix_product(const Value& a, const Value& b);
 
-/// With `size` added to each that is negative.
-Value from_start(const Value& indices, const Value& size);
+/// With the size of its axis added to each that is negative: one size, or one for each column.
+Value from_start(const Value& indices, const Shape& sizes);
+
+/// For int64 results of an operator whose input may be a narrower type that an int64 holds.
+inline Operand as_indices(const Operand& x) { return x.typed(kInt64Code); }
 
 }  // namespace tegula::onnx

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 
 #include "import/openvino/ops/table.h"
 
@@ -10,6 +11,33 @@ Results lower_divide(Op op) {
   if (op.operand().plain().stored().is_float() || !op.flag("m_pythondiv", true))
     return op.call("Div", op.inputs);
   return binary(Binary::Kind::kFloorDivide, op.input(0), op.input(1));
+}
+
+// The limits are doubles. For integers they are rounded inward, and stop at those of the type.
+Results lower_clamp(Op op) {
+  const Value like = op.operand().plain().stored();
+  const auto limit = [&](const char* name, Unary::Kind inward) {
+    const std::string text = op.text(name, "");
+    double real = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), real).ec != std::errc())
+      refuse("'{}' must be a number", name);
+    if (like.is_float()) return number(like, real);
+    return saturating_cast(unary(inward, number(float64_kind(), real)), like);
+  };
+  return op.call(
+      "Clip", {op.operand(), limit("min", Unary::Kind::kCeil), limit("max", Unary::Kind::kFloor)});
+}
+
+// OpenVINO only compares, so a NaN in the first input is dropped.
+Lowering extreme(Binary::Kind kind) {
+  const auto lower = [=](Op op) {
+    const std::vector<Operand> both = aligned({op.operand(0).plain(), op.operand(1).plain()});
+    const Value& a = both[0].stored();
+    const Value& b = both[1].stored();
+    if (a.is_empty() || b.is_empty()) return both[0].with(binary(kind, a, b));
+    return both[0].with(apply(Binary{.kind = kind, .only_compares = true}, {a, b}, a));
+  };
+  return {lower, "auto_broadcast"};
 }
 
 Results lower_prelu(Op op) {
@@ -37,7 +65,8 @@ Results lower_mvn(Op op) {
   Shape axes = op.has_input(1) ? op.list(1, "axes") : Operand::same_places(x.rank());
   if (!op.has_input(1)) std::erase_if(axes, [&](int64_t axis) { return axis < first; });
   const float epsilon = op.real("eps", 0);
-  if (op.flag("normalize_variance") && lowered(op.text("eps_mode", "")) == "outside_sqrt") {
+  if (op.flag("normalize_variance") && !axes.empty() &&
+      lowered(op.text("eps_mode", "")) == "outside_sqrt") {
     return op.call("MeanVarianceNormalization", {x},
                    {{"axes", setting(axes)}, {"epsilon", real_setting(epsilon)}});
   }
@@ -48,6 +77,10 @@ Results lower_mvn(Op op) {
 }
 
 Results lower_normalize_l2(Op op) {
+  if (op.operand(1).stored().is_empty()) {  // Each element is then divided by itself.
+    const Operand x = op.operand().plain();
+    return x.with(cast(cast(x.stored(), kind(DType::kBool)), x.stored()));
+  }
   const Operand squares = op.call("ReduceSumSquare", op.inputs)[0];
   const Value epsilon = number(squares.stored(), op.real("eps", 0));
   const Binary::Kind guard =
@@ -64,11 +97,16 @@ Results lower_lrn(Op op) {
 }
 
 Results lower_fake_quantize(Op op) {
+  using enum Binary::Kind;
   const Value x = op.input();
   const Value steps = number(x, static_cast<double>(op.integer("levels") - 1));
   const Value fraction = clamp((x - op.input(1)) / (op.input(2) - op.input(1)), {0, 1});
-  const Value safe =
-      select(binary(Binary::Kind::kLessEqual, x, op.input(1)), number(x, 0), fraction);
+  // The input's limits may be equal, or the wrong way round.
+  const Value is_ordered = binary(kLessEqual, op.input(1), op.input(2));
+  Value safe = select(binary(kLessEqual, x, binary(kMinimum, op.input(1), op.input(2))),
+                      number(x, 0), fraction);
+  if (!is_ordered.is_constant() || std::ranges::count(is_ordered.data.span(), 0) > 0)
+    safe = select(binary(kLess, binary(kMaximum, op.input(1), op.input(2)), x), number(x, 1), safe);
   return unary(Unary::Kind::kRound, safe * steps) / steps * (op.input(4) - op.input(3)) +
          op.input(3);
 }
@@ -105,7 +143,7 @@ Results lower_attention(Op op) {
 Lowerings arithmetic_layers() {
   return {
       {"BatchNormInference", {lower_batch_norm, "epsilon"}},
-      {"Clamp", same_as("Clip", "max min")},
+      {"Clamp", {lower_clamp, "max min"}},
       {"Convert",
        {[](Op op) { return converted(op, op.operand(), "destination_type"); }, "destination_type"}},
       {"ConvertLike", same_as("CastLike")},
@@ -132,6 +170,8 @@ Lowerings arithmetic_layers() {
       {"LogSoftmax", same_as("LogSoftmax", "axis")},
       {"MVN", {lower_mvn, "across_channels eps eps_mode normalize_variance"}},
       {"MatMul", {lower_matmul, "transpose_a transpose_b"}},
+      {"Maximum", extreme(Binary::Kind::kMaximum)},
+      {"Minimum", extreme(Binary::Kind::kMinimum)},
       {"Mod",
        {[](Op op) {
           return op.call("Mod", op.inputs, {{"fmod", flag_setting(true)}});

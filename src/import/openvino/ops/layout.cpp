@@ -50,18 +50,25 @@ Results lower_split(Op op) {
   return op.call("Split", inputs, {{"axis", setting({axis})}});
 }
 
+// Unlike ONNX, it cuts last, so a margin may mirror what a negative pad takes away.
 Results lower_pad(Op op) {
-  const Value pads = integer_list(joined(op.list(1, "pads_begin"), op.list(2, "pads_end")));
-  return op.call("Pad", {op.operand(), pads, op.has_input(3) ? op.inputs[3] : std::nullopt},
-                 {{"mode", text_setting(op.text("pad_mode", "constant"))}});
+  const Shape pads = joined(op.list(1, "pads_begin"), op.list(2, "pads_end"));
+  Shape margins = pads;
+  Shape cuts = pads;
+  for (int64_t& margin : margins) margin = std::max<int64_t>(margin, 0);
+  for (int64_t& cut : cuts) cut = std::min<int64_t>(cut, 0);
+  const Operand padded = op.call("Pad",
+                                 {op.operand(), integer_list(margins, DType::kInt64),
+                                  op.has_input(3) ? op.inputs[3] : std::nullopt},
+                                 {{"mode", text_setting(op.text("pad_mode", "constant"))}})[0];
+  return op.call("Pad", {padded, integer_list(cuts, DType::kInt64)});
 }
 
 Results lower_gather(Op op) {
   const int64_t axis = op.single(2, "axis");
   const int64_t batch_axes = op.integer("batch_dims", 0);
   if (batch_axes == 0) return op.call("Gather", op.inputs, {{"axis", setting({axis})}});
-  const Value indices =
-      from_start(op.input(1), number(op.input(1), static_cast<double>(op.operand().size(axis))));
+  const Value indices = from_start(op.input(1), {op.operand().size(axis)});
   return gather(op.input(0), indices, axis,
                 batch_axes < 0 ? batch_axes + indices.rank() : batch_axes);
 }
@@ -115,7 +122,8 @@ Results lower_top_k(Op op) {
 Results lower_range(Op op) {
   const Value like =
       op.has("output_type") ? converted(op, op.operand(), "output_type").stored() : op.input();
-  return range(op.constant(0, "start"), op.constant(1, "stop"), op.constant(2, "step"), like);
+  const auto limit = [&](size_t i, std::string_view name) { return cast(op.constant(i, name), like); };
+  return range(limit(0, "start"), limit(1, "stop"), limit(2, "step"), like);
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace {
 
 Lowering reduction(std::string_view name) {
   return {[=](Op op) {
-            return op.call(name, op.inputs,
+            // Without ONNX's type, an int32 total wraps, as it does in OpenVINO.
+            return op.call(name, {op.operand().typed(0), op.operand(1)},
                            {{"keepdims", flag_setting(op.flag("keep_dims"))},
                             {"noop_with_empty_axes", flag_setting(true)}});
           },
@@ -35,12 +36,7 @@ Attribute real_input(Op op, size_t i) {
 }
 
 Lowering same_as(std::string_view name, std::string_view attributes) {
-  const auto lower = [=](Op op) {
-    if (lowered(op.text("auto_broadcast", "numpy")) == "pdpd")
-      refuse("PaddlePaddle's broadcasting is not supported");
-    return op.call(name, op.inputs, op.attributes);
-  };
-  return {lower, attributes};
+  return {[=](Op op) { return op.call(name, op.inputs, op.attributes); }, attributes};
 }
 
 Operand converted(Op op, const Operand& x, std::string_view type_attribute,
@@ -64,13 +60,20 @@ const Lowerings& lowerings() {
     add("Abs Acos Acosh Add Asin Asinh Atan Atanh Ceiling=Ceil Cos Cosh Equal Erf Exp Floor "
         "FloorMod=Mod Greater GreaterEqual=GreaterOrEqual HSwish=HardSwish Identity Less "
         "LessEqual=LessOrEqual Log LogicalAnd=And LogicalNot=Not LogicalOr=Or LogicalXor=Xor "
-        "Maximum=Max Minimum=Min Mish Multiply=Mul Negative=Neg Power=Pow ReLU=Relu Relu "
+        "Mish Multiply=Mul Negative=Neg Power=Pow ReLU=Relu Relu "
         "ScatterNDUpdate=ScatterND Select=Where Sigmoid Sign Sin Sinh SoftPlus=Softplus "
         "SoftSign=Softsign Sqrt Subtract=Sub Tan Tanh Unsqueeze",
         [](std::string_view name) { return same_as(name, "auto_broadcast reduction"); });
     add("ReduceL1 ReduceL2 ReduceLogicalAnd=ReduceMin ReduceLogicalOr=ReduceMax ReduceMax "
         "ReduceMean ReduceMin ReduceProd ReduceSum",
         reduction);
+    for (auto& layer : all) {
+      layer.second.lower = [lower = layer.second.lower](Op op) {
+        if (lowered(op.text("auto_broadcast", "numpy")) == "pdpd")
+          refuse("PaddlePaddle's broadcasting is not supported");
+        return lower(op);
+      };
+    }
     return all;
   }();
   return table;

@@ -92,6 +92,7 @@ Results lower_interpolate(Op op) {
   Attributes settings = op.attributes;
   settings["mode"] = text_setting(mode == "linear_onnx" ? "linear" : mode);
   settings["antialias"] = flag_setting(mode == "linear" && op.flag("antialias"));
+  settings["rounds_to_even"] = flag_setting(true);
   settings["exclude_outside"] = flag_setting(mode == "linear");
   settings["cubic_coeff_a"] = real_setting(op.real("cube_coeff", -0.75F));
   if (op.has_input(axes)) settings["axes"] = setting(op.list(axes, "axes"));
