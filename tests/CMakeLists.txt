@@ -22,7 +22,7 @@ add_executable(tegula_tests
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
-  import/bad_models_test.cpp import/onnx_test.cpp cli/quantize_test.cpp
+  import/bad_models_test.cpp import/onnx_corners_test.cpp import/onnx_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp compiler/passes_test.cpp io/picture_test.cpp
   io/input_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from functools import cache
 
 import numpy as np
 import onnx
@@ -98,9 +99,14 @@ def openvino():
     return importlib.import_module("openvino")
 
 
+@cache
+def openvino_core():
+    return openvino().Core()
+
+
 def openvino_ir(source, path, half=False):
     """Saves an ONNX file or OpenVINO's own model, and gives a function that runs it in float32."""
-    core = openvino().Core()
+    core = openvino_core()
     model = source if isinstance(source, openvino().Model) else core.read_model(str(source))
     openvino().save_model(model, str(path), compress_to_fp16=half)
     compiled = core.compile_model(

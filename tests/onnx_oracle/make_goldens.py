@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import corners
 import models
 import numpy as np
 import onnx
@@ -120,6 +121,8 @@ def main(scratch):
         size_threshold=64,
     )
     awkward()
+    for corner in corners.ALL:
+        save(f"corners/{corner.__name__}", *corner())
 
     for fill in models.CNNS:
         model, inputs = models.build(fill)

@@ -224,7 +224,7 @@ def test_the_example_builds_straight_from_openvino_ir(tmp_path: Path) -> None:
     )
 
 
-@pytest.mark.parametrize("name", ["ties", "qoperator"])
+@pytest.mark.parametrize("name", ["ties", "qoperator", "corners/timestamps"])
 def test_onnx_rounding_holds_on_each_board(name: str, tmp_path: Path) -> None:
     case = DATA / "onnx" / name
     split(case / "model.onnx", tmp_path, "-i", case / "input_0.npy", "--backends", "mcu")
