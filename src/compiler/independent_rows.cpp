@@ -92,7 +92,8 @@ class PartDescriber {
     const Shape& output = graph_.output(node).shape;
     const auto axis = static_cast<int64_t>(place.axis);
     int64_t own = -1;
-    if (std::holds_alternative<Binary>(node.op) || std::holds_alternative<Select>(node.op)) {
+    if (std::holds_alternative<Binary>(node.op) || std::holds_alternative<Float64>(node.op) ||
+        std::holds_alternative<Select>(node.op)) {
       own = axis + std::ssize(shape) - std::ssize(output);
     } else if (const auto* copy = std::get_if<StridedCopy>(&node.op)) {
       if (copy->boxes[i].source_step[axis] != 0) own = copy->source_axes[axis];

@@ -25,6 +25,7 @@ class Follower {
   Place operator()(const L2Normalize& /*op*/) const { return along_rows(); }
   Place operator()(const RowQuantize& /*op*/) const { return along_rows(); }
   Place operator()(const Binary& /*op*/) const { return elementwise(); }
+  Place operator()(const Float64& /*op*/) const { return elementwise(); }
   Place operator()(const Select& /*op*/) const { return elementwise(); }
   Place operator()(const TopK& op) const { return unless(is_along(op.axis)); }
   Place operator()(const Resize& /*op*/) const { return unless(is_along(1) || is_along(2)); }
