@@ -79,9 +79,10 @@ def onnx_cases():
 
     def case(name, steps, *options):
         package = package_of(DATA / "onnx" / name / "model.onnx", *options)
-        return f"onnx_{name}", package, b"".join(a.tobytes() for step in steps for a in step)
+        content = b"".join(a.tobytes() for step in steps for a in step)
+        return f"onnx_{Path(name).name}", package, content
 
-    for name in ("classifier", "encoder", "recogniser", "segmenter"):
+    for name in ("classifier", "encoder", "recogniser", "segmenter", "corners/timestamps"):
         yield case(name, [golden(name)])
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
