@@ -56,8 +56,8 @@ class Writer {
 
   Offset<stored::PixelConvention> write(const PixelConvention& pixels) {
     const auto mean = out_.CreateVector(pixels.mean);
-    return stored::CreatePixelConvention(out_, mean, out_.CreateVector(pixels.deviation), pixels.bgr,
-                                         static_cast<uint8_t>(pixels.resize));
+    return stored::CreatePixelConvention(out_, mean, out_.CreateVector(pixels.deviation),
+                                         pixels.bgr, static_cast<uint8_t>(pixels.resize));
   }
 
   Offset<stored::Tensor> write(const Tensor& tensor) {

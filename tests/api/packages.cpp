@@ -44,9 +44,11 @@ std::string filter(const char* backends, const std::vector<int64_t>& sides, cons
   std::vector<Graph> graphs;
   for (const int64_t side : sides) {
     GraphMaker maker(2);
-    const TensorId wide = maker.convolution(maker.input({1, side, side, 8}), {}, 400);
+    const TensorId x = maker.input({1, side, side, 8});
+    const TensorId wide = maker.convolution(x, {}, 400);
     const TensorId y = maker.convolution(wide, {centred(3), centred(3)}, 8);
-    graphs.push_back(std::move(maker).finish({y}));
+    Graph& graph = graphs.emplace_back(std::move(maker).finish({y}));
+    graph.tensors[x].zero_point = graph.tensors[y].zero_point;
   }
   return packed(std::move(graphs), backends, target);
 }

@@ -22,7 +22,8 @@ std::string demo_package(const char* backends, const char* target = "npu1");
 /// input itself.
 std::string many_outputs(const char* backends);
 
-/// Two convolutions from 1xSxSx8 to the same shape, with one shape group per side S.
+/// Two convolutions from 1xSxSx8 to the same shape and zero point, so that it can follow itself.
+/// It has one shape group per side S.
 std::string filter(const char* backends, const std::vector<int64_t>& sides = {8},
                    const char* target = "npu1");
 

@@ -108,7 +108,8 @@ def main():
     # A Versal device differs from the default in much, and lists its shims.
     text = output_of("tegula", "targets", "xcve2302", "--json")
     name = f"target_{json.loads(text)['format']}_from_{tegula.__version__}.json"
-    (FORMATS / name).write_text(text)
+    if text not in [path.read_text() for path in FORMATS.glob("target_*.json")]:
+        (FORMATS / name).write_text(text)
 
 
 if __name__ == "__main__":

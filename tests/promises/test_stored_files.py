@@ -64,6 +64,8 @@ def steps_of(model, golden):
 def assert_same(actual, expected, name):
     if expected.dtype != np.float32:
         return np.testing.assert_array_equal(actual, expected, name)
+    if not np.isfinite(expected).all():  # Edge values have no range to speak of.
+        return np.testing.assert_allclose(actual, expected, 1e-3, 1e-6, err_msg=name)
     largest = np.abs(expected).max()
     tolerance = 1e-3 * (np.ptp(expected) or largest) + 1e-6 * (1 + largest)
     np.testing.assert_allclose(actual, expected, 0, tolerance, err_msg=name)

@@ -66,5 +66,5 @@ def test_no_cell_of_the_csv_is_a_formula():
 def test_a_file_that_cannot_be_written_is_an_error(option, tmp_path):
     model = shutil.copy(DEMO, "m.tflite")
     assert "no/file" in tegula("profile", model, option, "no/file", status=1).stderr
-    assert "overwrite the model" in tegula("profile", model, option, model, status=1).stderr
+    assert "overwrite its source model" in tegula("profile", model, option, model, status=1).stderr
     assert (tmp_path / model).read_bytes() == DEMO.read_bytes()

@@ -73,8 +73,9 @@ TEST(Verify, FindsAFaultThatShowsOnlyInLaterSteps) {
   const Feed feed{{Bytes(std::vector<int8_t>{1, 2, 3, 4, 5, 6, 7, 8})}, 2};
   const Capture expected = must(capture(delay, compiler_for({Backend::kReference}), feed));
   const Capture actual = must(capture(delay, never_advancing, feed));
-  const Verdict verdict =
-      must(judge("", expected, actual, 0, [&] { return std::pair{expected, actual}; }));
+  const Verdict verdict = must(judge("", expected, actual, 0, [&] {
+    return std::pair{expected, actual};
+  }));
   ASSERT_EQ(verdict.findings.size(), 1);
   EXPECT_EQ(verdict.findings[0].difference.count, 4);
 }

@@ -95,7 +95,8 @@ class Pooling {
     Value total = taps[0];
     for (size_t tap = 1; tap < taps.size(); ++tap) total = total + taps[tap];
     const float offset = target.is_unsigned ? 128 : 0;
-    const Value steps = total / counts(counts_padding) / number(total, target.scale) + number(total, static_cast<float>(target.zero_point) + offset);
+    const Value steps = total / counts(counts_padding) / number(total, target.scale) +
+                        number(total, static_cast<float>(target.zero_point) + offset);
     return map_.with(cast(unary(Unary::Kind::kRound, steps, {offset - 128, offset + 127}), target));
   }
 
@@ -173,7 +174,8 @@ Results lower_average_pool(const Operator& op) {
   const bool counts_padding = op.flag("count_include_pad");
   if (op.target && op.operand().is_8_bit()) {
     const Pooling pooling(op, op.operand());
-    if (op.flag("is_qlinear") && !pooling.is_global() && pooling.has_many_ties(counts_padding, *op.target))
+    if (op.flag("is_qlinear") && !pooling.is_global() &&
+        pooling.has_many_ties(counts_padding, *op.target))
       return pooling.average_tap_by_tap(counts_padding, *op.target);
     if (const auto result = pooling.average_8_bit(counts_padding, *op.target)) return *result;
   }

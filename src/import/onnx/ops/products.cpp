@@ -97,9 +97,13 @@ Terms Terms::of(const Operator& op, const Operand& input, const Operand& weights
         bias ? bias_in_steps(*bias, steps, op.target->scale) : std::nullopt;
     const Value kernel = weights.in_order().stored();
     if (bias && !whole) {
-      return {.input = input, .weights = kernel, .like = kind(kInt32), .real_bias = RealBias{reshape(steps, {-1}), reshape(bias->value(), {-1})}};
+      return {.input = input,
+              .weights = kernel,
+              .like = kind(kInt32),
+              .real_bias = RealBias{reshape(steps, {-1}), reshape(bias->value(), {-1})}};
     }
-    return {input, kernel, whole, reshape(steps / number(steps, op.target->scale), {-1}), *op.target};
+    return {input, kernel, whole, reshape(steps / number(steps, op.target->scale), {-1}),
+            *op.target};
   }
   Terms terms{input.plain(), weights.value()};
   if (bias) terms.bias = reshape(bias->value(), {-1});

@@ -122,7 +122,9 @@ Results lower_top_k(Op op) {
 Results lower_range(Op op) {
   const Value like =
       op.has("output_type") ? converted(op, op.operand(), "output_type").stored() : op.input();
-  const auto limit = [&](size_t i, std::string_view name) { return cast(op.constant(i, name), like); };
+  const auto limit = [&](size_t i, std::string_view name) {
+    return cast(op.constant(i, name), like);
+  };
   return range(limit(0, "start"), limit(1, "stop"), limit(2, "step"), like);
 }
 
