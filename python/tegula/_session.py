@@ -5,7 +5,6 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -87,10 +86,13 @@ class InferenceSession:
         timeout: float | None = None,
     ) -> Arrays:
         """New arrays for the named outputs, or for all. The arrays choose the shape group."""
-        if self._stream is None:
-            return self._outputs(output_names, input_feed, priority, timeout)
-        with self._stream.turn():
-            return self._outputs(output_names, input_feed, priority, timeout)
+        chosen = [self.model._index(True, name) for name in output_names] if output_names else None
+        results = self._run(
+            input_feed,
+            0 if priority == "normal" else priority_code(priority),
+            0 if timeout is None else timeout_ms(timeout),
+        )[0]
+        return results if chosen is None else [results[index] for index in chosen]
 
     def run_async(
         self,
@@ -117,7 +119,7 @@ class InferenceSession:
             try:
                 if self._stops != stops:
                     raise RequestStopped("the request was stopped")
-                results = self._outputs(output_names, feed, priority, timeout)
+                results = self.run(output_names, feed, priority=priority, timeout=timeout)
             except Exception as error:
                 return functools.partial(future.set_exception, error)
             return functools.partial(future.set_result, results)
@@ -135,9 +137,7 @@ class InferenceSession:
         """
         if input_feed is None:
             input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self.get_inputs())}
-        with nullcontext() if self._stream is None else self._stream.turn():
-            text = self._run(input_feed, 0, 0, is_by_instruction(by))[1]
-        result: dict[str, Any] = json.loads(text)
+        result: dict[str, Any] = json.loads(self._run(input_feed, 0, 0, is_by_instruction(by))[1])
         return result
 
     def stop(self) -> None:
@@ -148,33 +148,24 @@ class InferenceSession:
 
     def reset_state(self) -> None:
         """Gives a model with state, such as a streaming one, the values that it starts with."""
-        if self._stream is not None:
-            with self._stream.turn():
+        if (stream := self._stream) is not None:
+            stream.take_turn()
+            try:
                 self._lanes[0].context.reset_state()
-
-    def _outputs(
-        self,
-        names: Sequence[str | int] | None,
-        feed: Feed,
-        priority: Priority,
-        timeout: float | None,
-    ) -> Arrays:
-        chosen = [self.model._index(True, name) for name in names] if names else None
-        results = self._run(
-            feed,
-            0 if priority == "normal" else priority_code(priority),
-            0 if timeout is None else timeout_ms(timeout),
-        )[0]
-        return results if chosen is None else [results[index] for index in chosen]
+            finally:
+                stream.end_turn()
 
     def _run(
         self, feed: Feed, priority: int, timeout: int, by_instruction: bool | None = None
     ) -> tuple[Arrays, str]:
+        stream = self._stream
         try:
-            lane = self._idle.pop() if self._stream is None else self._lanes[0]
+            lane = self._idle.pop() if stream is None else self._lanes[0]
         except IndexError:
             lane = _Lane(self.model, self._threads, 1)
             self._lanes.append(lane)
+        if stream is not None:
+            stream.take_turn()
         try:
             is_profiled = by_instruction is not None
             results = None
@@ -191,8 +182,10 @@ class InferenceSession:
                 assert results is not None
             return results, "" if by_instruction is None else lane.context.profile(by_instruction)
         finally:
-            if self._stream is None:
+            if stream is None:
                 self._idle.append(lane)
+            else:
+                stream.end_turn()
 
     def _prepare(self, lane: _Lane, feed: Feed) -> tuple[_native.Signature, Feed]:
         """Readies the lane for these arrays, and gives them exactly as the model takes them."""

@@ -1,14 +1,13 @@
 """The order of requests to a model with state."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeAlias
 
 from ._errors import Error
 
-# It is called when its turn comes, and gives what is to be called once the next turn may start.
+# It takes its turn and runs, and gives what is to be called once the next turn may start.
 Request: TypeAlias = Callable[[], Callable[[], object]]
 
 
@@ -28,8 +27,7 @@ class Stream:
 
         def serve() -> None:
             try:
-                with self._lock:
-                    report = request()
+                report = request()
             finally:
                 has_run.set()
             report()
@@ -38,20 +36,19 @@ class Stream:
             self._worker.submit(serve)
             self._last_queued = has_run
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """After all that is queued. A callback goes first, since the queue waits for it."""
+    def take_turn(self) -> None:
+        """After all that is queued. The queue's own thread goes first, since all wait for it."""
         caller, last = threading.get_ident(), self._last_queued
         if caller == self._holder:
             raise Error("a signal handler cannot use a model with state in the middle of its run")
         if last is not None and caller != self._worker_id:
             last.wait()
-        with self._lock:
-            try:
-                self._holder = caller
-                yield
-            finally:
-                self._holder = None
+        self._lock.acquire()
+        self._holder = caller
+
+    def end_turn(self) -> None:
+        self._holder = None
+        self._lock.release()
 
     def _mark_worker(self) -> None:
         self._worker_id = threading.get_ident()
