@@ -169,7 +169,8 @@ Value filtered(const Operator& op, const Value& lines, const Mapping& mapping, b
     taps.resize(width, Tap(heaviest));
   }
   const Value inputs = constant(kind(DType::kInt32), {mapping.outputs, width}, [&](int64_t i) {
-    return static_cast<double>(all[i / width][i % width].input);
+    const Tap& tap = all[i / width][i % width];
+    return static_cast<double>(tap.input);
   });
   const Value weights = constant(lines, {mapping.outputs, width, 1},
                                  [&](int64_t i) { return all[i / width][i % width].weight; });
