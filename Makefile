@@ -8,6 +8,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
+.PHONY: bench-memory build-apart
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -58,6 +59,10 @@ bench-library: tests
 bench-threads: tests
 	PYTHONPATH=build/release/python $(PYTHON) bench/threads.py $(MODELS)
 
+bench-memory: tests
+	@scripts/setup.sh onnx
+	PYTHONPATH=build/release/python build/venv/onnx/bin/python bench/memory.py $(MODELS)
+
 bench-depth: all
 	@scripts/setup.sh onnx time
 	TEGULA_BUILD=build/release PYTHONPATH=tests/report:tests/onnx_oracle \
@@ -80,7 +85,7 @@ calibrate: tests
 
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
-	$(MAKE) test-oracles test-onnx test-arm test-avx512
+	$(MAKE) test-oracles test-onnx test-arm test-avx512 build-apart
 	$(PYTHON) -m pytest -q -rs tests/install tests/fuzz
 	$(MAKE) test PRESET=sanitize
 	rm -rf build/fuzz-seeded
@@ -112,6 +117,12 @@ test-arm:
 	@cmake --preset arm --log-level=WARNING > /dev/null
 	@cmake --build --preset arm --parallel $(JOBS)
 	ctest --preset arm --parallel $(JOBS)
+
+# Batches of files hide a missing #include, so this compiles each file on its own.
+build-apart:
+	@scripts/setup.sh build
+	@cmake --preset apart --log-level=WARNING > /dev/null
+	@cmake --build --preset apart --parallel $(JOBS)
 
 # For a processor that lacks these sets. `make test` runs those that it has.
 test-avx512: tests

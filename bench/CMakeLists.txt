@@ -8,7 +8,7 @@ add_executable(tegula_calibrate calibration/main.cpp)
 target_link_libraries(tegula_calibrate PRIVATE tegula_calibration)
 
 add_executable(tegula_call_cost call_cost.cpp)
-target_link_libraries(tegula_call_cost PRIVATE tegula_runtime tegula::run)
+target_link_libraries(tegula_call_cost PRIVATE tegula_package_file tegula_runtime tegula::run)
 
 add_executable(tegula_mac_peak cpu/peak.cpp)
 target_link_libraries(tegula_mac_peak PRIVATE tegula_kernels)

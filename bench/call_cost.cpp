@@ -5,7 +5,7 @@
 #include <tegula/tegula.h>
 
 #include "base/file.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "runtime/model.h"
 
 namespace {
@@ -25,9 +25,9 @@ double nanoseconds_of(const Call& call) {
 }
 
 Status measure(const char* path) {
-  TG_ASSIGN(const auto model, read_file(path).and_then(read_package).and_then([](Package package) {
-    return Model::load(std::move(package), 0);
-  }));
+  TG_ASSIGN(const Bytes file, read_file(path));
+  TG_ASSIGN(Package package, read_package(file));
+  TG_ASSIGN(const auto model, Model::load(std::move(package), 0));
   std::vector<ZeroedBytes> memory;
   std::vector<uint8_t*> tensors;
   for (const Tensor& tensor : model->graph().tensors) {

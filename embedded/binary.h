@@ -24,13 +24,19 @@ enum {
   TG_BINARY_KINDS
 };
 
+static inline int tg_binary_compares(int32_t kind) {
+  return kind == TG_BINARY_EQUAL || kind == TG_BINARY_NOT_EQUAL || kind == TG_BINARY_LESS ||
+         kind == TG_BINARY_LESS_EQUAL;
+}
+
 #define TG_MAX_HEADROOM_BITS 20
 
-/* Each array has the two inputs' values, then the output's. */
+/* Each array has one entry for each of the two inputs, and then one for the output. */
 typedef struct {
   int32_t kind;
   int16_t headroom_bits;
-  /* TG_ROUND_TWICE, TG_ROUND_FUSED, or TG_ROUND_FLOAT32 with each tensor's scale as a fraction. */
+  /* TG_ROUND_TWICE, TG_ROUND_FUSED or TG_ROUND_FLOAT32. With the last, `fractions` holds the bits
+   * of each tensor's float scale. */
   int16_t rounding;
   int32_t zero_points[3], fractions[3], exponents[3];
   int32_t low, high;
@@ -60,7 +66,7 @@ static inline int32_t tg_floor_divide(int32_t a, int32_t b) {
   return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
-/* Dequantizes, computes in float32 and quantizes. For the kinds up to minimum. */
+/* Dequantizes, computes in float32 and quantizes. For the kinds up to TG_BINARY_MINIMUM. */
 static inline int32_t tg_binary_in_float32(const tg_binary* op, int32_t kind, int32_t a,
                                            int32_t b) {
   const float x = tg_dequantize(a, tg_float_of(op->fractions[0]), op->zero_points[0]);
@@ -89,9 +95,9 @@ static inline float tg_multiply_add(int32_t a, float b, float c) {
 #endif
 }
 
-/* As ONNX Runtime's QLinearAdd and QLinearMul. The fractions are floats: each input's gain, and a
- * constant to add. A product has only the first gain. Each exponent is what makes the source's
- * value of the stored one: 128 for uint8, or else 0. */
+/* As ONNX Runtime's QLinearAdd and QLinearMul. `fractions` holds the bits of floats: each input's
+ * gain, and a constant to add. A product uses only the first gain. `exponents` holds the offset
+ * from each stored value to the source model's value: 128 for uint8, and otherwise 0. */
 static inline int32_t tg_binary_fused(const tg_binary* op, int32_t kind, int32_t a, int32_t b) {
   const float gain = tg_float_of(op->fractions[0]);
   const float rest = tg_float_of(op->fractions[2]);
@@ -104,7 +110,8 @@ static inline int32_t tg_binary_fused(const tg_binary* op, int32_t kind, int32_t
   return tg_clamp(tg_round_to_even(steps) - op->exponents[2], op->low, op->high);
 }
 
-/* The kinds from maximum to floor modulo take the stored values as they are. */
+/* The kinds from TG_BINARY_MAXIMUM to TG_BINARY_FLOOR_MODULO work on the stored values, and ignore
+ * scales and zero points. */
 static inline int32_t tg_binary_apply(const tg_binary* op, int32_t kind, int32_t a, int32_t b) {
   if (op->rounding == TG_ROUND_FLOAT32) return tg_binary_in_float32(op, kind, a, b);
   if (op->rounding == TG_ROUND_FUSED) return tg_binary_fused(op, kind, a, b);

@@ -6,8 +6,8 @@
 
 static inline int tg_is_finite(float x) { return (tg_bits_of(x) & 0x7F800000) != 0x7F800000; }
 
-/* Up to this many floats are added one after another, as TensorFlow Lite adds them. More would
- * drift, since each addition loses more as the total grows. */
+/* Up to this many floats are added one after another, as TensorFlow Lite adds them. A longer sum
+ * would lose accuracy, since each rounding error grows with the total. */
 #define TG_SHORT_SUM 4096
 /* A longer sum is taken in runs of this many, and the runs are added by Kahan's method. */
 #define TG_SUM_RUN 32
@@ -55,7 +55,7 @@ static inline int64_t tg_cast_float(float x, tg_cast_limits limits) {
   return whole > limits.high ? limits.high : whole;
 }
 
-/* Clears that many of the lowest bits, rounding to the nearest with ties to even. */
+/* Rounds away the lowest `count` bits, to nearest with ties to even. */
 static inline uint32_t tg_round_off_bits(uint32_t bits, int32_t count) {
   return (bits + (1U << (count - 1)) - 1U + (bits >> count & 1U)) >> count << count;
 }

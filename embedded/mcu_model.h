@@ -15,7 +15,7 @@ enum {
   TG_MCU_BOOL
 };
 
-/* What a run gives. Any positive value is a tg_npu_result. */
+/* The results of a run. Any positive value is a tg_npu_result. */
 enum { TG_MCU_OK = 0, TG_MCU_INDEX_OUT_OF_RANGE = -1, TG_MCU_DIVISION_BY_ZERO = -2 };
 
 /* An input or an output. It is dense, in the model's own order of axes. */

@@ -1,4 +1,4 @@
-/* The rest of the driver, for a program with no runtime: it checks the card and waits for jobs. */
+/* The driver's upper layer, for firmware with no runtime: it checks the card and waits for jobs. */
 #ifndef TEGULA_EMBEDDED_NPU_CARD_H
 #define TEGULA_EMBEDDED_NPU_CARD_H
 
@@ -14,7 +14,8 @@ typedef struct {
   uint32_t timeout;        /* For one job: in the clock's unit, or with no clock in polls. */
 } tg_npu_card;
 
-/* `arch_build` is that blob. `memory_end` is the first address that the model leaves unused. */
+/* Checks that the card suits a model. `arch_build` is the blob of that name from `tegula split`.
+ * `memory_end` is the first address that the model leaves unused. */
 tg_npu_result tg_npu_check(const tg_npu_card* card, const uint32_t* arch_build,
                            uint32_t memory_end);
 

@@ -49,16 +49,17 @@ tg_npu_result tg_npu_upload(const tg_npu_bus* bus, tg_npu_region to, const void*
                             size_t bytes);
 tg_npu_result tg_npu_download(const tg_npu_bus* bus, tg_npu_region from, void* data, size_t bytes);
 
-/* Starts a job whose regions are uploaded, and gives TG_NPU_RUNNING. */
+/* Starts a job whose regions are already uploaded. Returns TG_NPU_RUNNING on success. */
 tg_npu_result tg_npu_start(const tg_npu_bus* bus, const tg_npu_job* job);
 
 /* TG_NPU_RUNNING, TG_NPU_OK or TG_NPU_FAULTED. */
 tg_npu_result tg_npu_poll(const tg_npu_bus* bus);
 
-/* Once it returns, the device has let go of the job's regions. */
+/* Once it returns, the device no longer accesses the job's regions. */
 void tg_npu_stop(const tg_npu_bus* bus);
 
-/* After TG_NPU_FAULTED: the device's account, cut to `capacity` bytes with its NUL. */
+/* After TG_NPU_FAULTED, copies the device's error message, truncated to `capacity` bytes including
+ * the NUL. */
 void tg_npu_fault_text(const tg_npu_bus* bus, char* text, size_t capacity);
 
 #ifdef __cplusplus

@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-/* `target` is a target's name or the path of a target file. Gives 0, or else 1 and a message that
- * is cut to `capacity` bytes. */
+/* `target` is a target's name or the path of a target file. Returns 0, or on failure 1 with a
+ * message in `error`, truncated to `capacity` bytes. */
 __attribute__((visibility("default"))) int tg_npu_emulator_open(const char* target,
                                                                 uint32_t memory_end,
                                                                 tg_npu_bus* bus, char* error,

@@ -16,7 +16,7 @@ static void write_register(void* device, uint32_t offset, uint32_t value) {
   ((tg_npu_mapping*)device)->registers[offset / 4] = value;
 }
 
-/* Null unless the bytes start on a word and are all mapped. */
+/* Null unless the range is word-aligned at its start and lies wholly in the mapping. */
 static volatile uint32_t* words_at(void* device, uint32_t address, size_t bytes) {
   const tg_npu_mapping* mapping = device;
   const size_t end = mapping->memory_bytes / 4 * 4;

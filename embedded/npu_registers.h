@@ -25,7 +25,7 @@ enum { TG_NPU_HASH_BYTES = 16, TG_NPU_BUILD_BYTES = 32 };
 
 enum { TG_NPU_FAULT_TEXT_BYTES = 4096, TG_NPU_MAX_REGIONS = 65536 };
 
-/* DRAM below this address is the device's own. */
+/* DRAM below this address is reserved for the device. */
 enum { TG_NPU_FIRST_ADDRESS = 512 };
 
 /* In a mapped window the registers come first, and DRAM's address 0 lies at this offset. */

@@ -15,7 +15,8 @@ typedef ulong uint64_t;
 
 #define TG_INT32_MAX 2147483647
 
-/* A correctly rounded quotient of floats. OpenCL has its own for devices whose `/` is not that. */
+/* A correctly rounded float division. The OpenCL backend defines its own for devices whose `/` is
+ * not correctly rounded. */
 #ifndef TG_DIVIDE
 #define TG_DIVIDE(a, b) ((a) / (b))
 #endif
@@ -57,7 +58,7 @@ static inline int32_t tg_requantize(int32_t sum, int32_t fraction, int32_t expon
 /* How a sum of products is scaled. Packages and NPU programs store these numbers: append only. */
 enum {
   TG_ROUND_TWICE,   /* tg_rescale, on the sum's low 32 bits. */
-  TG_ROUND_ONCE,    /* By the fraction's top 16 bits, ties up. The exponent is below 15. */
+  TG_ROUND_ONCE,    /* Uses the fraction's top 16 bits; ties up. The exponent is below 15. */
   TG_ROUND_FLOAT64, /* Fraction and exponent are the low and high words of a double; ties away. */
   TG_ROUND_FLOAT32, /* The fraction is a float's bits; ties to even, as ONNX has it. */
   TG_ROUND_FUSED,   /* Not for sums: see tg_binary_fused. */
@@ -82,7 +83,7 @@ static inline int32_t tg_bits_of(float value) {
   return number.bits;
 }
 
-/* It saturates at 2^30 either way, and NaN gives the lower limit. */
+/* Saturates at -2^30 and 2^30. NaN gives -2^30. */
 static inline int32_t tg_round_to_even(float real) {
   if (!(real > -1073741824.0F)) return -(1 << 30);
   if (real > 1073741824.0F) return 1 << 30;
@@ -120,7 +121,8 @@ static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, 
   return tg_rescale((int32_t)sum, fraction, exponent);
 }
 
-/* As tg_scale_sum, for the total of a reduction. It does not wrap where that passes 32 bits. */
+/* As tg_scale_sum, for the total of a reduction, except that a total beyond 32 bits does not
+ * wrap. */
 static inline int32_t tg_scale_total(int32_t rule, int64_t sum, int32_t fraction,
                                      int32_t exponent) {
   for (; rule == TG_ROUND_TWICE && sum != (int32_t)sum; sum /= 2, ++exponent) {
@@ -129,7 +131,7 @@ static inline int32_t tg_scale_total(int32_t rule, int64_t sum, int32_t fraction
   return tg_scale_sum(rule, sum, fraction, exponent);
 }
 
-/* sum / count, ties up: what an average of uint8 values comes to once 128 is taken off each. */
+/* sum / count, ties up. This is the average of uint8 values that are stored with 128 subtracted. */
 static inline int32_t tg_average_ties_up(int64_t sum, int32_t count) {
   return (int32_t)((sum + (int64_t)128 * count + count / 2) / count) - 128;
 }
@@ -145,8 +147,9 @@ static inline int32_t tg_saturating_shift_left(int32_t x, int32_t bits) {
   return wide < -TG_INT32_MAX - 1 ? -TG_INT32_MAX - 1 : (int32_t)wide;
 }
 
-/* exp(x) in Q0.31 for x <= 0 in Q5.26: a quartic around -1/8 covers the last quarter, and each
- * whole quarter bit of x multiplies by a constant. */
+/* exp(x) in Q0.31 for x <= 0 in Q5.26. x is split into a multiple of 1/4 and a remainder in [-1/4,
+ * 0). A quartic around -1/8 gives the remainder's exp, and each set bit of the multiple multiplies
+ * that by a constant. */
 static inline int32_t tg_exp_of_negative(int32_t x) {
   const int32_t quarter = 1 << 24;
   const int32_t exp_of_bit[7] = {1672461947, 1302514674, 790015084, 290630308,
@@ -212,7 +215,8 @@ static inline tg_reciprocal tg_reciprocal_of(int32_t divisor) {
   return result;
 }
 
-/* A probability in steps of 2^-bits, as the signed integer of that many bits whose least is 0. */
+/* A probability in steps of 2^-bits, as a signed integer of `bits` bits whose lowest value means
+ * 0. */
 static inline int32_t tg_softmax_output(int32_t numerator, tg_reciprocal denominator,
                                         int32_t bits) {
   const int32_t steps = tg_divide_by_power_of_two(tg_multiply_q31(denominator.fraction, numerator),

@@ -38,8 +38,8 @@ static inline tg_multiplier tg_inverse_square_root(int32_t x) {
   return result;
 }
 
-/* ln(x) in Q5.26 for x >= 1 in Q12.19. x is split into a power of sqrt(2) and a rest near 2^-1/4,
- * whose logarithm is a rational function. */
+/* ln(x) in Q5.26 for x >= 1 in Q12.19. x is split into a power of sqrt(2) and a factor near 2^-1/4,
+ * whose logarithm is approximated by a rational function. */
 static inline int32_t tg_logarithm(int32_t x) {
   const int32_t root_half = 1518500250;
   const int32_t centre = 1805811301; /* 2^-1/4 */
@@ -79,7 +79,8 @@ static inline int32_t tg_interpolate(TG_GLOBAL const int16_t* curve, int32_t x) 
 /* What the log-softmax of each int8 value in a row depends on. */
 typedef struct {
   int32_t log_sum;
-  int32_t too_low; /* From this far below the top, the difference would leave Q5.26. */
+  /* At or below this difference from the row's maximum, the result would overflow Q5.26. */
+  int32_t too_low;
 } tg_log_row;
 
 static inline tg_log_row tg_log_row_of(int32_t denominator, tg_multiplier to_real,
@@ -92,7 +93,7 @@ static inline tg_log_row tg_log_row_of(int32_t denominator, tg_multiplier to_rea
   return row;
 }
 
-/* `below` is the value less the row's top. */
+/* `below` is the value minus the row's maximum. */
 static inline int32_t tg_log_softmax_output(int32_t below, tg_log_row row, tg_multiplier to_real) {
   const int32_t real = tg_rescale(below, to_real.fraction, to_real.exponent);
   const int32_t steps = tg_divide_by_power_of_two(tg_wrapping_add(real, -row.log_sum), 22);
@@ -111,7 +112,7 @@ static inline void tg_softmax_row_int16(tg_multiplier to_curve, TG_GLOBAL const 
     out[i] = (int16_t)tg_interpolate(exp_curve, tg_wrapping_add(below, 32767));
     sum += (uint32_t)out[i];
   }
-  /* The sum is scaled into [1, 2), whose inverse the second curve has. */
+  /* The sum is scaled into [1, 2), the range over which `inverse_curve` holds the reciprocal. */
   const int32_t zeros = tg_clamp(tg_leading_zeros(sum), 1, 30);
   const int32_t scaled = (int32_t)((((int64_t)sum << (zeros - 1)) + (1 << 13)) >> 14);
   const int64_t inverse = tg_interpolate(inverse_curve, scaled - 3 * (1 << 15));
@@ -121,8 +122,8 @@ static inline void tg_softmax_row_int16(tg_multiplier to_curve, TG_GLOBAL const 
   }
 }
 
-/* To length 1, in steps of 1/128. That factor goes into the values first, or else into the scale.
- */
+/* Scales a row to an L2 norm of 1, with an output scale of 1/128. The factor of 128 is applied to
+ * the values if `shifts_first`, and otherwise to the multiplier. */
 static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first,
                                     TG_GLOBAL const int8_t* in, TG_GLOBAL int8_t* out,
                                     int32_t count) {
@@ -156,7 +157,8 @@ static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, TG_GLOBAL cons
     low = row[i] < low ? row[i] : low;
     high = row[i] > high ? row[i] : high;
   }
-  /* No step stands for NaN or infinity, so the scale takes NaN to all that the row leads to. */
+  /* No integer can represent NaN or infinity, so the scale becomes NaN, and with it every output
+   * that depends on this row. */
   if (!is_finite) result.scale = tg_float_of(0x7FC00000);
   if (!is_finite || low == high) return result;
   if (!is_asymmetric) {
@@ -179,14 +181,15 @@ static inline tg_row_scale tg_row_scale_of(int32_t is_asymmetric, TG_GLOBAL cons
   return result;
 }
 
-/* Gives the steps less the zero point. */
-static inline void tg_quantize_row(int32_t is_asymmetric, TG_GLOBAL const float* in,
-                                   TG_GLOBAL int16_t* out, int32_t count) {
+/* Writes the quantized values minus the zero point, and gives the row's scale. */
+static inline float tg_quantize_row(int32_t is_asymmetric, TG_GLOBAL const float* in,
+                                    TG_GLOBAL int16_t* out, int32_t count) {
   const tg_row_scale row = tg_row_scale_of(is_asymmetric, in, count);
   for (int32_t i = 0; i < count; ++i) {
     const float steps = (float)row.zero_point + in[i] * row.inverse;
     out[i] = (int16_t)(tg_quantize(steps, 1, 0, row.low, 127) - row.zero_point);
   }
+  return row.scale;
 }
 
 #endif

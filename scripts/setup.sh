@@ -6,14 +6,15 @@ cd "$(dirname "$0")/.."
 build_packages=(
   g++ cmake ninja-build pkg-config ccache flatbuffers-compiler libflatbuffers-dev libcli11-dev
   libexpected-dev libfmt-dev nlohmann-json3-dev libstb-dev libxxhash-dev
-  libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev
+  libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev libcpu-features-dev
+  libfp16-dev
 )
 
 # Those of them that are not headers alone, or whose CMake files name their own folder.
 arm_packages=(
   libfmt-dev libfmt9 libgmock-dev libgtest-dev libpugixml-dev
   libpugixml1v5 libstb-dev libstb0 libxxhash-dev libxxhash0 libcli11-dev libexpected-dev
-  nlohmann-json3-dev libprotozero-dev opencl-c-headers
+  nlohmann-json3-dev libprotozero-dev opencl-c-headers libcpu-features-dev libfp16-dev
 )
 
 install_packages() {
@@ -35,10 +36,16 @@ install_packages() {
     as_root=(sudo)
   fi
   echo "installing ${missing[*]}"
-  # One unreachable source must not stop an install from the others.
-  "${as_root[@]}" apt-get update -qq || true
+  # A new machine is often still updating itself, and `update` cannot wait for that lock.
+  local failure
+  for _ in {1..120}; do
+    failure=$("${as_root[@]}" env LC_ALL=C apt-get update -qq 2>&1) && break
+    # One unreachable source must not stop an install from the others.
+    [[ $failure == *"Could not get lock"* ]] || { echo "$failure" >&2 && break; }
+    sleep 5
+  done
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
+    apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
 }
 
 # Each job has an environment of its own, since the peers need conflicting versions of NumPy.

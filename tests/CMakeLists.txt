@@ -4,7 +4,8 @@ include(GoogleTest)
 # The time goes into the product's code, so the tests' own need not be optimised hard.
 add_compile_options($<IF:$<CONFIG:None>,-O0,-O1> -Wno-sign-compare)
 
-add_library(tegula_test_support STATIC support/graph_maker.cpp support/harness.cpp
+add_library(tegula_test_support STATIC support/backend_ways.cpp support/graph_maker.cpp
+                                       support/harness.cpp
                                        support/random_graphs.cpp)
 target_include_directories(tegula_test_support PUBLIC .)
 target_compile_definitions(tegula_test_support PRIVATE TEGULA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -33,7 +34,8 @@ add_executable(tegula_tests
   cli/wrong_model_test.cpp compiler/passes_test.cpp io/picture_test.cpp
   io/input_test.cpp io/labels_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
-  target/target_file_test.cpp)
+  target/target_file_test.cpp weights/constant_test.cpp weights/packing_test.cpp
+  compiler/composites_test.cpp)
 # It takes in every name of `isa`, some of which primitives have too.
 set_source_files_properties(isa/isa_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(tegula_tests PRIVATE TEGULA_PROGRAM="$<TARGET_FILE:tegula>")
@@ -43,15 +45,25 @@ add_dependencies(tegula_tests tegula)
 
 # These see only the public headers.
 add_executable(tegula_api_tests api/batch_test.cpp api/device_test.cpp api/misuse_test.cpp
-                                api/model_test.cpp api/process_test.cpp api/request_test.cpp)
+                                api/model_test.cpp api/process_test.cpp api/request_test.cpp
+                                api/tools_test.cpp)
 add_executable(tegula_allocation_test runtime/allocation_test.cpp)
 add_library(tegula_test_packages STATIC api/packages.cpp)
 target_link_libraries(tegula_test_packages PUBLIC tegula_test_support tegula::tegula)
 target_link_libraries(tegula_api_tests PRIVATE tegula_test_packages)
 target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 
+# The whole toolchain, with one more folder in its list of backends.
+set(registry ${PROJECT_SOURCE_DIR}/src/backends/registry)
+add_executable(tegula_new_backend_test new_backend/new_backend_test.cpp new_backend/toy.cpp
+                                       ${registry}/run_halves.cpp ${registry}/compile_halves.cpp)
+set_target_properties(tegula_new_backend_test PROPERTIES UNITY_BUILD OFF)
+tegula_backend_list(tegula_new_backend_test ${TEGULA_BACKENDS} toy)
+target_link_libraries(tegula_new_backend_test PRIVATE tegula_test_support tegula_toolchain
+                                                      nlohmann_json::nlohmann_json)
+
 foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_allocation_test
-                tegula_thread_tests)
+                tegula_thread_tests tegula_new_backend_test)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 

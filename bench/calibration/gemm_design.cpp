@@ -15,8 +15,9 @@ using Ends = HandProgram::Ends;
 constexpr auto kIn = isa::Direction::kS2mm;
 constexpr auto kOut = isa::Direction::kMm2s;
 
-// Operands A and B are 0 and 1. In a core, operand i has ring i + 1. In any tile, buffer i has lock
-// 2i, which counts full buffers, and 2i + 1 for empty ones; the buffers after A and B hold C.
+// The operands A and B are numbered 0 and 1, and a core keeps operand i in ring i + 1. In any tile,
+// buffer i has two locks: 2i counts its full copies, and 2i + 1 its empty ones. The buffers after A
+// and B hold C.
 constexpr int kOperands = 2;
 
 // How many tiles of C have their shim descriptors written ahead.
@@ -24,7 +25,7 @@ constexpr int kTilesAhead = 4;
 
 uint32_t word(int64_t value) { return static_cast<uint32_t>(value); }
 
-// Narrow sums drop as many bits as keep most of them from saturating.
+// Sums of 1 or 2 bytes are shifted right far enough that most of them do not saturate.
 int shift_for(int64_t output_bytes) {
   return output_bytes == 4 ? 0 : static_cast<int>(21 - 8 * output_bytes);
 }
@@ -75,7 +76,8 @@ class Design {
   static Tile memory_tile(int column) { return {column, 1}; }
   int64_t lines(int operand) const { return operand == 0 ? tile_.m : tile_.n; }
 
-  // Every column stages its B, and every so many also stage the A of one row.
+  // Every column's memory tile stages that column's B. The A of each row of cores is staged by one
+  // column, and those columns are evenly spaced.
   bool stages(int column, int operand) const {
     return operand == 1 || column % (columns_ / rows_) == 0;
   }
@@ -225,8 +227,8 @@ class Design {
     }
   }
 
-  // B moves as a column-major matrix does, but each of its tiles is taken to be in the cores'
-  // layout.
+  // B is transferred like a column-major matrix, but the cores read each tile of it in their packed
+  // weight format. This gives the weight that they see at that position.
   int weight(int64_t depth, int64_t column) const {
     const int64_t lane = column % tile_.n;
     const int64_t at = depth % tile_.k;

@@ -14,8 +14,9 @@ struct Sizes {
   double macs() const { return static_cast<double>(m * k * n); }
 };
 
-/// A is broadcast along rows and B up columns, both double-buffered in the cores and, `staged_k`
-/// deep, in the memory tiles. C stays in its core, in its output type, with a single buffer.
+/// A is broadcast along rows and B up columns. Both are double-buffered in the cores, and also in
+/// the memory tiles, which hold `staged_k` of the K dimension at a time. C accumulates in its core,
+/// in its output type, in a single buffer.
 struct Gemm {
   Sizes tile;
   int64_t output_bytes;

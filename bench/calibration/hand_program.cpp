@@ -21,7 +21,7 @@ void HandProgram::queue(isa::ChannelId channel, std::vector<isa::Descriptor> cha
   std::vector<int> numbers;
   for (int& next = next_descriptor_[channel.tile]; numbers.size() < chain.size(); ++next) {
     const auto number = static_cast<int>(next % target.limits(channel.tile).descriptors);
-    // A memory tile's odd channels take the twin of that descriptor in the upper half.
+    // A memory tile's odd channels may use only the upper half of its descriptors.
     const int half = static_cast<int>(target.limits(channel.tile).descriptors / 2);
     numbers.push_back(
         target.may_use_descriptor(channel.tile, channel.number, number) ? number : number + half);
@@ -62,11 +62,11 @@ Result<std::vector<tg_npu_counters>> HandProgram::run() {
   const Bytes program(isa::encode(instructions));
   regions[TG_NPU_REGION_CONFIG].assign(program.span().begin(), program.span().end());
   npu::Card card(target);
-  std::vector<npu::Block> blocks;
+  std::vector<DeviceBlock> blocks;
   npu::Launch launch{architecture_hash(target), static_cast<uint32_t>(program.size())};
   for (const std::vector<uint8_t>& region : regions) {
     TG_ASSIGN(blocks.emplace_back(), card.allocate_with(region));
-    launch.regions.push_back(blocks.back().region());
+    launch.regions.push_back(npu::region_of(blocks.back()));
   }
   std::vector<tg_npu_counters> counters(instructions.size());
   TG_TRY(card.run(launch, StopSignal(), counters));

@@ -15,17 +15,17 @@ class HandProgram {
       : target(std::move(device)), router_(target, static_cast<int>(target.rows()) - 1) {}
   HandProgram(const HandProgram&) = delete;
 
-  /// Gives the region's number.
+  /// Returns the region's number.
   uint32_t add_region(std::vector<uint8_t> bytes);
 
   Status connect(isa::ChannelId source, const std::vector<isa::ChannelId>& sinks);
 
   enum class Ends : uint8_t { kYes, kNever };
 
-  /// Writes the chain to the tile's descriptors in turn, and queues it.
+  /// Writes the chain to the tile's next descriptors, round-robin, and queues it.
   void queue(isa::ChannelId channel, std::vector<isa::Descriptor> chain, Ends ends = Ends::kYes);
 
-  /// Gives the address at which the tile's core sees the operands.
+  /// Returns the address at which the tile's core sees the operands.
   uint32_t write_operands(Tile tile, int64_t offset, const isa::VectorOp& op);
 
   uint32_t core_address(Tile tile, int64_t offset) const;
@@ -33,7 +33,7 @@ class HandProgram {
   int64_t dma_address(Tile tile, int64_t offset) const;
   isa::LockAction dma_lock(Tile tile, int lock, int value) const;
 
-  /// Leaves the device's DRAM in `regions`, and gives each instruction's counters.
+  /// Copies the device's DRAM back into `regions`, and returns each instruction's counters.
   Result<std::vector<tg_npu_counters>> run();
 
   const Target target;

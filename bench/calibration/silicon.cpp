@@ -56,7 +56,7 @@ std::string text_of(Sizes tile, int64_t output_bytes) {
   return fmt::format("int8-int{}, tile {}", 8 * output_bytes, text_of(tile));
 }
 
-// From the moment that the shim's task is queued.
+// Cycles are counted from the moment that the shim's task is queued.
 Result<double> transfer_cycles(TransferRow row) {
   HandProgram program(*built_in_target("npu1"));
   const auto direction = [](bool sends) {
@@ -114,7 +114,8 @@ std::vector<Comparison> shim_transfers() {
 }
 
 SumCost fit_sum_cost(const Target& target) {
-  // The normal equations for `cycles * x + cycles_per_byte * y = excess`, each row over its cycles.
+  // The normal equations for `cycles * x + cycles_per_byte * y = excess`, where the excess is the
+  // measured cycles less the ideal ones. Each row is divided by its measured cycles.
   double xx = 0;
   double xy = 0;
   double yy = 0;

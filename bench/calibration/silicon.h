@@ -21,8 +21,9 @@ std::vector<Comparison> single_core_gemms();
 std::vector<Comparison> whole_array_gemms();
 std::vector<Comparison> shim_transfers();
 
-/// The two fitted figures of `Timing`, by least squares over the relative error in cycles of the
-/// single-core rows and of the core in the int8-int8 row. Neither may be negative.
+/// The two fitted figures of `Timing`. They minimize the squared relative error in cycles over the
+/// single-core measurements, which include the core of the int8-int8 whole-array design. Neither
+/// may be negative.
 struct SumCost {
   double cycles;
   double cycles_per_byte;

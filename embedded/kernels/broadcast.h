@@ -40,7 +40,7 @@ TG_KERNEL int tg_has_zero(const tg_divisors* op, const void* divisors) {
   return 0;
 }
 
-/* Of one shape. */
+/* Adds two tensors of the same shape. */
 TG_KERNEL void tg_add_int8(const tg_addition* op, const int8_t* a, const int8_t* b, int8_t* out) {
   const tg_binary own = op->arithmetic; /* A store through `out` could otherwise change it. */
   tg_add_rows(&own, a, b, out, op->count);
@@ -62,7 +62,7 @@ TG_KERNEL void tg_combine_quantized(const tg_quantized_pairs* op, const void* a,
 TG_KERNEL void tg_combine_integers(const tg_integer_pairs* op, const void* a, const void* b,
                                    void* out) {
   const int32_t type = op->input_type;
-  const int32_t output_type = op->kind >= TG_BINARY_EQUAL ? (int32_t)TG_MCU_BOOL : type;
+  const int32_t output_type = tg_binary_compares(op->kind) ? (int32_t)TG_MCU_BOOL : type;
   tg_walk walk;
   int32_t at = 0;
   tg_begin_walk(&walk, &op->loops);
@@ -87,7 +87,7 @@ static inline void tg_combine_floats_with(float (*function)(int32_t, float, floa
   do {
     const float result =
         tg_clamp_float(function(op->kind, a[walk.at[0]], b[walk.at[1]]), op->range);
-    if (op->kind >= TG_BINARY_EQUAL) {
+    if (tg_binary_compares(op->kind)) {
       ((uint8_t*)out)[at++] = result != 0;
     } else {
       ((float*)out)[at++] = result;

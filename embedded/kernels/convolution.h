@@ -1,4 +1,4 @@
-/* Convolutions as their definition reads: any type, and no scratch. */
+/* Direct convolutions that follow the definition. They take any type and need no scratch. */
 #ifndef TEGULA_EMBEDDED_KERNELS_CONVOLUTION_H
 #define TEGULA_EMBEDDED_KERNELS_CONVOLUTION_H
 

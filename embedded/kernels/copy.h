@@ -15,7 +15,7 @@ typedef struct {
   int32_t length;  /* Of the indexed axis. */
   int32_t indices; /* Per batch. */
   int32_t index_type;
-  int32_t bytes; /* Of what one index chooses. */
+  int32_t bytes; /* The size of the slice that one index selects. */
 } tg_gathering;
 
 /* The loops step through the source's bytes and the target's. */
@@ -62,7 +62,7 @@ TG_KERNEL void tg_select(const tg_elements* op, const uint8_t* conditions, const
   }
 }
 
-/* Gives 1 at an index that is out of range, and otherwise 0. */
+/* Returns 1 if an index is out of range, and otherwise 0. */
 TG_KERNEL int tg_gather(const tg_gathering* op, const int8_t* data, const void* indices,
                         int8_t* out) {
   for (int32_t block = 0; block < op->blocks; ++block, data += op->length * op->bytes) {

@@ -1,4 +1,4 @@
-/* Decodes an SSD's boxes and thins them out. */
+/* SSD post-processing: decodes the boxes and applies non-maximum suppression. */
 #ifndef TEGULA_EMBEDDED_KERNELS_DETECTION_H
 #define TEGULA_EMBEDDED_KERNELS_DETECTION_H
 
@@ -8,14 +8,14 @@
 typedef struct {
   int32_t boxes, code_step, score_step;
   int32_t classes, max_detections, classes_per_detection;
-  int32_t detections_per_class; /* 0 unless each class is thinned out on its own. */
+  int32_t detections_per_class; /* 0 unless suppression is done per class. */
   float score_threshold, overlap_threshold;
   float scales[4];
 } tg_detection;
 
 typedef struct {
   float corners[4]; /* Top, left, bottom, right. */
-  float score;      /* NaN once it is out of the running. */
+  float score;      /* NaN once the box is selected or suppressed. */
 } tg_box;
 
 static inline float tg_box_area(const float* corners) {
@@ -32,7 +32,8 @@ static inline float tg_box_overlap(const float* a, const float* b) {
   return shared / (tg_box_area(a) + tg_box_area(b) - shared);
 }
 
-/* Takes the best box out of the running, with all that it hides. Gives -1 if none is left. */
+/* Selects the best remaining box, and suppresses those that overlap it too much. Returns its index,
+ * or -1 if none is left. */
 static inline int32_t tg_take_best_box(const tg_detection* op, tg_box* boxes) {
   int32_t best = -1;
   for (int32_t i = 0; i < op->boxes; ++i) {
@@ -91,7 +92,7 @@ static inline int32_t tg_detect_by_box(const tg_detection* op, const float* scor
   return found;
 }
 
-/* The slots stay sorted, and a new box goes after those that score as well. */
+/* The slots stay sorted by score, and a new box goes after those with an equal score. */
 static inline int32_t tg_detect_by_class(const tg_detection* op, const float* scores, tg_box* boxes,
                                          int32_t slots, float* out) {
   int32_t found = 0;
@@ -114,7 +115,7 @@ static inline int32_t tg_detect_by_class(const tg_detection* op, const float* sc
   return found;
 }
 
-/* `boxes` is scratch, with room for every one. */
+/* `boxes` is scratch for `op->boxes` entries. */
 TG_KERNEL void tg_detect(const tg_detection* op, const float* codes, const float* scores,
                          const float* anchors, float* out, tg_box* boxes) {
   for (int32_t box = 0; box < op->boxes; ++box, codes += op->code_step, anchors += 4) {

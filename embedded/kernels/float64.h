@@ -11,7 +11,8 @@ enum { TG_FLOAT64_ABS, TG_FLOAT64_FLOOR, TG_FLOAT64_CEIL, TG_FLOAT64_ROUND, TG_F
 
 typedef struct {
   int32_t count;
-  int32_t kind;     /* A TG_FLOAT64_* or TG_BINARY_*, or for a conversion the other type. */
+  /* A TG_FLOAT64_* or TG_BINARY_*; for a conversion, the type that is not float64. */
+  int32_t kind;
   int32_t steps[2]; /* Of two inputs: 1, or 0 for a single element. */
 } tg_float64;
 
@@ -42,7 +43,7 @@ TG_KERNEL void tg_float64_narrow(const tg_float64* op, const void* in, void* out
   }
 }
 
-/* From 2^52 on, doubles are whole numbers: so a sum with it rounds to one. */
+/* Doubles from 2^52 up are integers, so adding 2^52 and subtracting it rounds to an integer. */
 static inline double tg_float64_of_one(int32_t kind, double x) {
   const double size = x < 0 ? -x : x + 0;
   if (kind == TG_FLOAT64_ABS) return size;
@@ -58,7 +59,8 @@ TG_KERNEL void tg_float64_unary(const tg_float64* op, const void* in, void* out)
     ((tg_any_double*)out)[i] = tg_float64_of_one(op->kind, tg_float64_at(in, i));
 }
 
-/* A comparison gives 0 or 1. The sum stands for whichever is NaN. */
+/* A comparison gives 0 or 1. A maximum or minimum with a NaN falls through to the sum, which is
+ * NaN. */
 static inline double tg_float64_of_two(int32_t kind, double a, double b) {
   if (kind == TG_BINARY_SUBTRACT) return a - b;
   if (kind == TG_BINARY_MULTIPLY) return a * b;
@@ -77,7 +79,7 @@ TG_KERNEL void tg_float64_binary(const tg_float64* op, const void* a, const void
        ++i, first += op->steps[0], second += op->steps[1]) {
     const double result =
         tg_float64_of_two(op->kind, tg_float64_at(a, first), tg_float64_at(b, second));
-    if (op->kind >= TG_BINARY_EQUAL) {
+    if (tg_binary_compares(op->kind)) {
       ((uint8_t*)out)[i] = result != 0;
     } else {
       ((tg_any_double*)out)[i] = result;

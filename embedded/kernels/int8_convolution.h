@@ -1,6 +1,6 @@
-/* The fast convolutions of int8 data whose sums fit 32 bits. Each gathers a block of sums at the
- * start of its scratch, and then turns it into outputs. `constants` has every channel's bias, then
- * the fractions, then the exponents. */
+/* The fast convolutions of int8 data whose sums fit 32 bits. Each accumulates a block of sums at
+ * the start of its scratch, and then turns it into outputs. `constants` has every channel's bias,
+ * then the fractions, then the exponents. */
 #ifndef TEGULA_EMBEDDED_KERNELS_INT8_CONVOLUTION_H
 #define TEGULA_EMBEDDED_KERNELS_INT8_CONVOLUTION_H
 
@@ -9,7 +9,7 @@
 
 #define TG_BLOCK_ROW_BYTES (TG_BLOCK_CHANNELS * 4)
 
-/* Writes a block whose first output is element `at`. */
+/* An epilogue: turns a block of sums into outputs, the first of which is element `at`. */
 typedef void tg_finish(const tg_block* block, const tg_output* output, void* out, int32_t at);
 
 /* For int8 under TG_ROUND_TWICE. */
@@ -31,7 +31,7 @@ static inline void tg_finish_any(const tg_block* block, const tg_output* output,
   }
 }
 
-/* What the weights' zero point adds to each sum with that row. */
+/* What the weights' zero point adds to every sum over this row of inputs. */
 static inline int32_t tg_row_term(const int8_t* row, int32_t depth, int32_t weight_zero) {
   int32_t sum = 0;
   if (weight_zero == 0) return 0;
@@ -39,7 +39,7 @@ static inline int32_t tg_row_term(const int8_t* row, int32_t depth, int32_t weig
   return sum;
 }
 
-/* One group's values under one pixel's window, with the zero point where the input ends. */
+/* Copies one group's inputs under one pixel's window into `row`. Padding becomes the zero point. */
 static inline void tg_gather_patch(const tg_convolution* op, const tg_pixel* pixel,
                                    const int8_t* in, int32_t channels, int8_t* row) {
   const tg_window* window = &op->window;
@@ -132,7 +132,8 @@ static inline void tg_convolve_rows_with(tg_finish* finish, const tg_convolution
   }
 }
 
-/* The channels of one patch that fill whole lanes. Rows of three taps, the usual, are unrolled. */
+/* Depthwise sums of one patch, for whole groups of TG_LANES channels. Rows of three taps, the usual
+ * case, are unrolled. */
 TG_KERNEL void tg_depthwise_lanes(const tg_convolution* op, const tg_patch* patch, const int8_t* in,
                                   const int8_t* weights, int32_t channels, int32_t* sums) {
   const int32_t rows = patch->rows.count, columns = patch->columns.count;
@@ -160,7 +161,7 @@ TG_KERNEL void tg_depthwise_lanes(const tg_convolution* op, const tg_patch* patc
   }
 }
 
-/* One of the channels that are left over. */
+/* The depthwise sum of one channel, for those that do not fill TG_LANES. */
 TG_KERNEL int32_t tg_depthwise_sum(const tg_convolution* op, const tg_patch* patch,
                                    const int8_t* in, const int8_t* weights) {
   int32_t sum = 0;
@@ -207,7 +208,8 @@ static inline void tg_convolve_depthwise_with(tg_finish* finish, const tg_convol
   }
 }
 
-/* Two kernels of each, so that the usual model links no other rounding rule. */
+/* Each convolution has a kernel for TG_ROUND_TWICE and one for any rule, so that a typical model
+ * does not link the other rules. */
 #define TG_INT8_CONVOLUTION(name, body, finish)                                          \
   TG_KERNEL void name(const tg_convolution* op, const int8_t* in, const int8_t* weights, \
                       const int32_t* constants, void* out, void* scratch) {              \

@@ -24,7 +24,8 @@ static inline void tg_begin_walk(tg_walk* walk, const tg_loops* loops) {
   walk->at[0] = walk->at[1] = 0;
 }
 
-/* Advances the `depth` outermost loops. After their last turn it gives 0, and is at the start. */
+/* Advances the `depth` outermost loops. After their last iteration it returns 0, with the walk back
+ * at its start. */
 static inline int tg_step(tg_walk* walk, const tg_loops* loops, int32_t depth) {
   for (int32_t i = depth - 1; i >= 0; --i) {
     const int goes_on = walk->indices[i] + 1 < loops->counts[i];

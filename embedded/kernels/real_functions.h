@@ -1,5 +1,5 @@
-/* The functions of floats, with no C library. They compute in double, so that a result rounds to
- * the same float as a desktop library's nearly always, and to its neighbour otherwise. */
+/* Elementary functions of floats, with no C library. They compute in double, so a result nearly
+ * always rounds to the same float as a desktop library's, and otherwise to its neighbour. */
 #ifndef TEGULA_EMBEDDED_KERNELS_REAL_FUNCTIONS_H
 #define TEGULA_EMBEDDED_KERNELS_REAL_FUNCTIONS_H
 
@@ -24,7 +24,7 @@ static inline double tg_power_of_two(int32_t exponent) {
   return number.value;
 }
 
-/* Of a positive number that was a float. */
+/* The binary exponent of a positive number that was converted from a float. */
 static inline int32_t tg_exponent_of(double x) {
   tg_double number;
   number.value = x;
@@ -89,8 +89,9 @@ static inline double tg_remainder(double a, double b) {
   return a < 0 ? -rest : rest;
 }
 
-/* What is left of an angle after its whole turns, for a number that was a float. From 2^23 on, that
- * is an integer times a power of two, and only the bits of 1 / (2 pi) below that power count. */
+/* Reduces an angle, converted from a float, modulo 2 pi. From 2^23 on, the angle is an integer
+ * times a power of two, so the leading bits of 1 / (2 pi) only contribute whole turns and are
+ * skipped. */
 static inline double tg_within_turn(double x) {
   static const uint32_t turns_per_radian[] = {0x28BE60DB, 0x9391054A, 0x7F09D5F4,
                                               0x7D4D3770, 0x36D8A566, 0x4F10E410};

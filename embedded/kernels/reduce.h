@@ -8,10 +8,10 @@
 /* Both sets of loops step through the input. */
 typedef struct {
   tg_loops kept, reduced;
-  int32_t kind;    /* The TG_BINARY_* that takes in one more value. */
+  int32_t kind;    /* The TG_BINARY_* that combines the total with the next value. */
   int32_t divisor; /* Of a mean, and otherwise 1. */
   int32_t type;
-  int32_t count; /* Of the values behind one output. */
+  int32_t count; /* How many values are reduced to one output. */
   int32_t skips_nan;
 } tg_reduction;
 

@@ -21,15 +21,10 @@ TG_KERNEL void tg_l2_normalize(const tg_normalization* op, const int8_t* in, int
   }
 }
 
-TG_KERNEL void tg_row_scales(const tg_row_quantization* op, const float* in, float* out) {
-  for (int32_t row = 0; row < op->rows; ++row, in += op->depth) {
-    out[row] = tg_row_scale_of(op->is_asymmetric, in, op->depth).scale;
-  }
-}
-
-TG_KERNEL void tg_quantize_rows(const tg_row_quantization* op, const float* in, int16_t* out) {
+TG_KERNEL void tg_quantize_rows(const tg_row_quantization* op, const float* in, int16_t* out,
+                                float* scales) {
   for (int32_t row = 0; row < op->rows; ++row, in += op->depth, out += op->depth) {
-    tg_quantize_row(op->is_asymmetric, in, out, op->depth);
+    scales[row] = tg_quantize_row(op->is_asymmetric, in, out, op->depth);
   }
 }
 

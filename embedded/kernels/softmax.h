@@ -10,8 +10,8 @@ typedef struct {
   int32_t rows, depth;
   int32_t output_type;
   float beta;
-  tg_multiplier input;     /* From input steps. */
-  tg_multiplier logarithm; /* Back to them. */
+  tg_multiplier input;     /* From quantized input differences to fixed point. */
+  tg_multiplier logarithm; /* The inverse of `input`. */
 } tg_softmax;
 
 static inline int32_t tg_row_top(const void* in, int32_t type, int32_t depth) {
@@ -23,7 +23,7 @@ static inline int32_t tg_row_top(const void* in, int32_t type, int32_t depth) {
   return top;
 }
 
-/* `numerators` are indexed by the distance from the row's top. */
+/* `numerators` is indexed by the distance from the row's maximum. */
 static inline int32_t tg_row_denominator(const int32_t* numerators, const int8_t* in, int32_t depth,
                                          int32_t top) {
   int32_t sum = 0;

@@ -11,7 +11,7 @@ typedef struct {
   int32_t input_type, output_type;
 } tg_ranking;
 
-/* Larger is better. `place` is that of the value in its line. */
+/* A sort key: larger ranks first. `place` is the value's index along the axis. */
 static inline int64_t tg_merit(const tg_ranking* op, const void* in, int32_t at, int32_t place) {
   int64_t merit;
   if (op->input_type == TG_MCU_FLOAT32) {

@@ -37,7 +37,7 @@ static inline void tg_next_pixel(tg_pixel* pixel, const tg_window* window) {
 /* The taps of one output that fall inside the input, along one axis. */
 typedef struct {
   int32_t first, count;
-  int32_t position; /* Of the first of them. */
+  int32_t position; /* The input coordinate of the first of them. */
 } tg_taps;
 
 static inline tg_taps tg_taps_of(const tg_axis* axis, int32_t output) {
@@ -77,7 +77,7 @@ static inline int32_t tg_tap_offset(const tg_patch* patch, int32_t row, int32_t 
   return patch->offset + row * patch->row_step + column * patch->column_step;
 }
 
-/* Its number among all the window's taps. */
+/* The index of a patch's tap among all the window's taps, including those on padding. */
 static inline int32_t tg_tap_number(const tg_window* window, const tg_patch* patch, int32_t row,
                                     int32_t column) {
   return (patch->rows.first + row) * window->x.size + patch->columns.first + column;

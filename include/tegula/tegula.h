@@ -37,6 +37,13 @@ typedef enum {
 /* The message of this thread's last failure. It lasts until the next one. */
 TG_API const char* tg_last_error(void);
 
+/* How a message names an option. */
+typedef enum {
+  TG_AS_SETTINGS, /* As this header does: 'backends', 'max-error=40'. */
+  TG_AS_KEYWORDS  /* For bindings to other languages: `backends`, max_error=40. */
+} tg_spelling;
+TG_API const char* tg_last_error_in(tg_spelling spelling);
+
 /* As in "0.1.0". */
 TG_API const char* tg_version(void);
 
@@ -44,6 +51,7 @@ typedef struct tg_model tg_model;
 typedef struct tg_context tg_context;
 typedef struct tg_buffer tg_buffer;
 typedef struct tg_profile tg_profile;
+typedef struct tg_report tg_report;
 
 /* ---- Devices: indices that stay valid for the life of the process. Device 0 is the host. */
 
@@ -105,9 +113,9 @@ typedef struct {
   const char* path; /* Read whole by the load. What then happens to the files does not matter. */
   const void* data; /* In place of a path. */
   size_t bytes;
-  int32_t borrows_data; /* No copy is made, so `data` must outlive the model and its contexts. */
-  const char* backends; /* As in "npu,cpu". Default: "cpu", or "npu,cpu" for an NPU's index. */
-  const char* target;   /* Default: the device's, or "npu1". */
+  int32_t borrows_data;      /* No copy is made, so `data` must outlive all that is made from it. */
+  const char* backends;      /* As in "npu,cpu". Default: "cpu", or "npu,cpu" for an NPU's index. */
+  const char* target;        /* Default: the device's, or "npu1". */
   const char* const* shapes; /* One per shape group, as in "image=1x96x96x3,mask=1x96". */
   size_t shape_count;
   const char* numerics; /* Whose rounding a TFLite model gets: "tflite", "tflm" or "litert". */
@@ -296,6 +304,46 @@ TG_API tg_status tg_profile_get_total(const tg_profile* profile, tg_profile_row*
 
 /* What `tegula profile --json` prints. */
 TG_API tg_status tg_profile_get_json(const tg_profile* profile, const char** json);
+
+/* ---- Tools: what the commands of the same names do. libtegula_run refuses them. */
+
+/* The content of a .npy file or a picture, for the input of that name, or else of that index. */
+typedef struct {
+  const char* name;
+  int32_t index;
+  const void* data;
+  size_t bytes;
+} tg_input_data;
+
+typedef struct {
+  size_t size;
+  /* The command's flags without their dashes, as in "quantize=int8", "max-error=40" or "bgr". */
+  const char* const* settings;
+  size_t setting_count;
+  const tg_input_data* samples; /* To calibrate with, in place of a folder. */
+  size_t sample_count;
+  const tg_input_data* inputs; /* For tg_verify and tg_split. Default: seeded random values. */
+  size_t input_count;
+} tg_tool_options;
+
+/* Writes a package. `report` may be null. */
+TG_API tg_status tg_compile(const tg_source* source, const tg_tool_options* options,
+                            const char* path, tg_report** report);
+
+/* A difference is no failure: the report's `matches` tells. */
+TG_API tg_status tg_verify(const tg_source* source, const tg_tool_options* options,
+                           tg_report** report);
+
+/* Writes blobs and C source. `report` may be null. */
+TG_API tg_status tg_split(const tg_source* source, const tg_tool_options* options,
+                          const char* folder, tg_report** report);
+
+/* What the command prints with --json, and its notes, one to a line. Both last as long as the
+ * report. */
+TG_API tg_status tg_report_get_json(const tg_report* report, const char** json);
+TG_API tg_status tg_report_get_notes(const tg_report* report, tg_spelling spelling,
+                                     const char** notes);
+TG_API void tg_report_destroy(tg_report* report);
 
 #ifdef __cplusplus
 }

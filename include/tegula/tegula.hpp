@@ -222,5 +222,37 @@ class Context : public detail::Owner<tg_context, tg_context_destroy> {
   Profile profile(tg_profile_rows rows = TG_BY_LAYER) { return {handle(), rows}; }
 };
 
+/// What `compile`, `verify` or `split` found.
+class Report : public detail::Owner<tg_report, tg_report_destroy> {
+ public:
+  std::string json() const {
+    return detail::get<const char*>(nullptr, tg_report_get_json, handle());
+  }
+  std::string notes(tg_spelling spelling = TG_AS_SETTINGS) const {
+    return detail::get<const char*>(nullptr, tg_report_get_notes, handle(), spelling);
+  }
+
+  static Report compile(const tg_source& source, const std::string& path,
+                        const tg_tool_options& options = {}) {
+    return {tg_compile, source, options, path.c_str()};
+  }
+  static Report verify(const tg_source& source, const tg_tool_options& options = {}) {
+    return {tg_verify, source, options};
+  }
+  static Report split(const tg_source& source, const std::string& folder,
+                      const tg_tool_options& options = {}) {
+    return {tg_split, source, options, folder.c_str()};
+  }
+
+ private:
+  template <typename Tool, typename... Place>
+  Report(Tool tool, const tg_source& source, const tg_tool_options& options, Place... place)
+      : Owner([&](tg_report** report) {
+          const tg_source own = detail::sized(source);
+          const tg_tool_options how = detail::sized(options);
+          return tool(&own, &how, place..., report);
+        }) {}
+};
+
 }  // namespace v1
 }  // namespace tegula

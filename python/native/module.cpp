@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "runner.h"
@@ -65,9 +66,9 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Exception& error) {
-    const nb::object raised =
-        nb::module_::import_("tegula._errors")
-            .attr("error_for")(static_cast<int>(error.status()), text_of(error.what()));
+    const nb::object raised = nb::module_::import_("tegula._errors")
+                                  .attr("error_for")(static_cast<int>(error.status()),
+                                                     text_of(tg_last_error_in(TG_AS_KEYWORDS)));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }
@@ -145,6 +146,43 @@ void define_models(nb::module_& module) {
       });
 }
 
+// An input's name or else its index, and a file's content.
+using InputData = std::tuple<Text, int32_t, nb::bytes>;
+
+std::vector<tg_input_data> pointers_to(const std::vector<InputData>& list) {
+  std::vector<tg_input_data> all;
+  all.reserve(list.size());
+  for (const auto& [name, index, content] : list) {
+    all.push_back({name ? name->c_str() : nullptr, index, content.data(), content.size()});
+  }
+  return all;
+}
+
+nb::tuple run_tool(const std::string& tool, const Source& from, const nb::bytes& place,
+                   const std::vector<nb::bytes>& settings, const std::vector<InputData>& samples,
+                   const std::vector<InputData>& inputs) {
+  std::vector<const char*> texts;
+  texts.reserve(settings.size());
+  for (const nb::bytes& setting : settings) texts.push_back(setting.c_str());
+  const std::vector<tg_input_data> own_samples = pointers_to(samples);
+  const std::vector<tg_input_data> own_inputs = pointers_to(inputs);
+  const tg_tool_options options{0,
+                                texts.data(),
+                                texts.size(),
+                                own_samples.data(),
+                                samples.size(),
+                                own_inputs.data(),
+                                inputs.size()};
+  const Report report = [&, path = std::string(place.c_str())] {
+    const nb::gil_scoped_release unlocked;
+    if (tool == "compile") return Report::compile(from.source, path, options);
+    if (tool == "split") return Report::split(from.source, path, options);
+    return Report::verify(from.source, options);
+  }();
+  return nb::make_tuple(text_of(report.json().c_str()),
+                        text_of(report.notes(TG_AS_KEYWORDS).c_str()));
+}
+
 void define_contexts(nb::module_& module) {
   nb::class_<Signature>(module, "Signature")
       .def(nb::init<int32_t, int32_t, const nb::list&, const nb::list&>());
@@ -196,4 +234,5 @@ NB_MODULE(_native, module) {
   define_devices(module);
   define_models(module);
   define_contexts(module);
+  module.def("run_tool", run_tool);
 }

@@ -6,6 +6,7 @@ from ._devices import Buffer, DeviceInfo, add_npu, devices, stop_device
 from ._errors import ArgumentError, Error, RequestStopped, RequestTimeout
 from ._model import MemoryInfo, Model, TensorInfo, memory_needed
 from ._session import InferenceSession
+from ._toolchain import compile, split, verify
 
 __version__ = _native.version()
 
@@ -22,7 +23,10 @@ __all__ = [
     "RequestTimeout",
     "TensorInfo",
     "add_npu",
+    "compile",
     "devices",
     "memory_needed",
+    "split",
     "stop_device",
+    "verify",
 ]

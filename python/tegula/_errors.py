@@ -1,6 +1,3 @@
-import re
-
-
 class Error(RuntimeError):
     """Any failure of tegula. The message names the cause."""
 
@@ -20,15 +17,6 @@ class RequestStopped(Error):
 _BY_STATUS: dict[int, type[Error]] = {2: ArgumentError, 7: RequestTimeout, 8: RequestStopped}
 
 
-def _with_arguments_for_flags(message: str) -> str:
-    """The library's advice names the flags of the command line."""
-    message = re.sub(r"as in --shape (.+)", r'as in shapes=["\1"]', message)
-    message = re.sub(r" --shape(?=[ ;,]|$)", " `shapes`", message)
-    return re.sub(
-        r" --(backends|numerics|outputs|place|signature|target)(?=[ ;,:]|$)", r" `\1`", message
-    )
-
-
 def error_for(status: int, message: str) -> Error:
     """The native module raises this for a tg_status."""
-    return _BY_STATUS.get(status, Error)(_with_arguments_for_flags(message))
+    return _BY_STATUS.get(status, Error)(message)

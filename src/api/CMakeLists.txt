@@ -1,12 +1,13 @@
 add_library(tegula_api OBJECT boundary.cpp buffer_api.cpp context_api.cpp device_api.cpp
-                              model_api.cpp model_handle.cpp profile_api.cpp request_api.cpp)
+                              model_api.cpp model_handle.cpp profile_api.cpp report_api.cpp
+                              request_api.cpp)
 target_compile_definitions(tegula_api PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(tegula_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(tegula_api PUBLIC tegula_report)
+target_link_libraries(tegula_api PUBLIC tegula_profile_report tegula_package_file)
 
-tegula_shared(tegula_full tegula exports.map open_any.cpp)
+tegula_shared(tegula_full tegula exports.map open_any.cpp source_options.cpp toolchain_api.cpp)
 set_target_properties(tegula_full PROPERTIES OUTPUT_NAME tegula)
-target_link_libraries(tegula_full PRIVATE tegula_api tegula_compiler)
+target_link_libraries(tegula_full PRIVATE tegula_api tegula_toolchain ${CMAKE_DL_LIBS})
 
 # The same functions with no importer and no compiler.
 tegula_shared(tegula_run run exports.map open_package_only.cpp)

@@ -9,8 +9,35 @@
 
 // What every C function needs at the border: handles, errors as codes, and sized structs.
 
+namespace tegula::api {
+
+/// A message in each spelling of the options that it names.
+class SpelledText {
+ public:
+  SpelledText() = default;
+  explicit SpelledText(std::string_view text)
+      : settings_(spell_options(text, Spelling::kSettings)),
+        keywords_(spell_options(text, Spelling::kKeywords)) {}
+
+  const char* in(const tg_spelling& spelling) const {
+    // C lets an enum hold any integer.
+    const bool has_keywords =
+        load_unaligned<int>(reinterpret_cast<const uint8_t*>(&spelling)) == TG_AS_KEYWORDS;
+    return (has_keywords ? keywords_ : settings_).c_str();
+  }
+
+ private:
+  std::string settings_, keywords_;
+};
+
+}  // namespace tegula::api
+
 struct tg_context {
   std::unique_ptr<tegula::Context> context;
+};
+struct tg_report {
+  std::string json;
+  tegula::api::SpelledText notes;
 };
 struct tg_buffer {
   std::shared_ptr<tegula::Buffer> buffer;
@@ -81,6 +108,7 @@ Result<int> checked_enum(const Enum& value, int first, int last, std::string_vie
   return fail(Cause::kBadArgument, "{} is no {}", number, name);
 }
 
+Result<ModelBytes> bytes_of(const tg_source& source);
 Result<PortKind> direction_of(const tg_direction& direction);
 
 }  // namespace tegula::api

@@ -19,11 +19,11 @@ void tg_buffer_destroy(tg_buffer* buffer) { delete buffer; }
 tg_status tg_buffer_get_info(const tg_buffer* buffer, tg_buffer_info* info) {
   return guarded({{"buffer", buffer}, {"info", info}}, [&] {
     const Buffer& own = *buffer->buffer;
-    const bool is_on_card = own.device().card() != nullptr;
+    const bool is_on_npu = own.device().npu() != nullptr;
     return write_struct(
         info, {.pointer = own.pointer(),
                .device_address =
-                   is_on_card ? own.device_address() : reinterpret_cast<uintptr_t>(own.pointer()),
+                   is_on_npu ? own.device_address() : reinterpret_cast<uintptr_t>(own.pointer()),
                .bytes = static_cast<size_t>(own.size()),
                .device = own.device().index()});
   });

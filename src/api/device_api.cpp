@@ -1,5 +1,5 @@
 #include "api/boundary.h"
-#include "target/target_file.h"
+#include "backends/registry/registry.h"
 
 using namespace tegula;
 using namespace tegula::api;
@@ -14,11 +14,11 @@ tg_status tg_device_count(int32_t* count) {
 tg_status tg_device_get_info(int32_t device, tg_device_info* info) {
   return guarded({{"info", info}}, [&]() -> Status {
     TG_ASSIGN(const Device* found, Device::at(device));
-    const bool is_npu = found->card() != nullptr;
+    const bool is_npu = found->npu() != nullptr;
     const DeviceStatistics now = found->statistics();
     const auto count = [](int64_t value) { return static_cast<uint64_t>(value); };
     return write_struct(info, {.name = found->name().c_str(),
-                               .backend = name_of(is_npu ? Backend::kNpu : Backend::kCpu).data(),
+                               .backend = found->backend().name().data(),
                                .is_emulated = is_npu,
                                .cores = static_cast<int32_t>(found->cores()),
                                .memory_bytes = count(found->memory_bytes()),
@@ -37,7 +37,7 @@ tg_status tg_device_get_info(int32_t device, tg_device_info* info) {
 
 tg_status tg_device_add_npu(const char* target, int32_t* device) {
   return guarded({{"target", target}, {"device", device}}, [&]() -> Status {
-    TG_ASSIGN(const Target found, find_target(target));
+    TG_ASSIGN(const NpuTarget found, find_npu_target(target));
     TG_ASSIGN(const Device* added, Device::add_npu(found));
     *device = added->index();
     return {};

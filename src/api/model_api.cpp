@@ -1,5 +1,4 @@
 #include "api/boundary.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "graph/port_name.h"
 
@@ -8,30 +7,15 @@ using namespace tegula::api;
 
 namespace {
 
-constexpr size_t kFileAlignment = 16;
-
 static_assert(static_cast<int>(DType::kInt8) == TG_INT8 &&
               static_cast<int>(DType::kFloat32) == TG_FLOAT32);
 
-Result<Bytes> bytes_of(const tg_source& source) {
-  if ((source.path == nullptr) == (source.data == nullptr)) {
-    return fail(Cause::kBadArgument, "a source needs either 'path' or 'data', and not both");
-  }
-  if (source.path != nullptr) return read_file(source.path);
-  if (source.bytes > kMaxFileBytes) {
-    return fail("the model is larger than the limit of {} bytes", kMaxFileBytes);
-  }
-  const ByteSpan data(static_cast<const uint8_t*>(source.data), source.bytes);
-  if (source.borrows_data != 0) return Bytes(nullptr, data).share(data, kFileAlignment);
-  return Bytes(std::vector(data.begin(), data.end()));
-}
-
 // Errors name the file.
 template <typename Prepare>
-Result<std::unique_ptr<tg_model>> handle_for(const tg_source* from, const Target* npu,
+Result<std::unique_ptr<tg_model>> handle_for(const tg_source* from, const NpuTarget* npu,
                                              const Prepare& prepare) {
   TG_ASSIGN(const tg_source source, read_struct(from));
-  TG_ASSIGN(const Bytes file, bytes_of(source));
+  TG_ASSIGN(const ModelBytes file, bytes_of(source));
   const char* const subject = source.path != nullptr ? source.path : "the model in memory";
   TG_ASSIGN(Opened opened, about(subject, open_package(file, source, npu)));
   TG_ASSIGN(auto model, about(subject, prepare(std::move(opened.package))));
@@ -97,7 +81,7 @@ tg_status tg_model_resize(const tg_model* model, const int64_t* sizes, size_t co
                                      model->source->compile_for(shapes)));
     // At these shapes an NPU may get layers of a model that ran on the host alone.
     const Device& device = model->model->device();
-    const auto index = device.card() != nullptr ? std::optional(device.index()) : std::nullopt;
+    const auto index = device.npu() != nullptr ? std::optional(device.index()) : std::nullopt;
     TG_ASSIGN(auto loaded, Model::load(std::move(package), index));
     *resized = new tg_model(std::move(loaded), model->source);
     return {};

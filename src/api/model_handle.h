@@ -14,6 +14,11 @@ class KeptSource {
   virtual Status prove_independent_rows(const Package& package) const = 0;
 };
 
+struct ModelBytes {
+  Bytes content;
+  bool is_own_copy = false;  ///< So a pool may adopt it.
+};
+
 struct Opened {
   Package package;
   std::shared_ptr<const KeptSource> source;  ///< Null for a package, or a batch that is fixed.
@@ -21,7 +26,7 @@ struct Opened {
 
 /// Each library has its own: one compiles whatever it is given, and one only reads packages.
 /// `npu` is the target of the device that was asked for, or null.
-Result<Opened> open_package(const Bytes& file, const tg_source& source, const Target* npu);
+Result<Opened> open_package(const ModelBytes& file, const tg_source& source, const NpuTarget* npu);
 
 }  // namespace tegula::api
 

@@ -1,20 +1,49 @@
 #include "api/boundary.h"
-#include "package/format.h"
+#include "package_file/format.h"
 
 namespace tegula::api {
 
-Result<Opened> open_package(const Bytes& file, const tg_source& source, const Target* /*npu*/) {
+Result<Opened> open_package(const ModelBytes& file, const tg_source& source,
+                            const NpuTarget* /*npu*/) {
   constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
   if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0 ||
       source.numerics != nullptr || source.output_count != 0 || source.place_count != 0 ||
       source.signature != nullptr) {
     return fail(Cause::kBadArgument, "libtegula_run cannot compile; {}", kRemedy);
   }
-  if (!is_package(file.span())) {
+  if (!is_package(file.content.span())) {
     return fail("it is not a tegula package, and libtegula_run runs nothing else; {}", kRemedy);
   }
-  TG_ASSIGN(Package package, read_package(file));
+  ConstantPool pool;
+  if (file.is_own_copy) pool.adopt(file.content);
+  TG_ASSIGN(Package package, read_package(file.content, &pool));
   return Opened{std::move(package)};
 }
 
 }  // namespace tegula::api
+
+namespace {
+
+tg_status refuse_tool() {
+  return tegula::api::guarded({}, []() -> tegula::Status {
+    return tegula::fail(tegula::Cause::kBadArgument,
+                        "libtegula_run cannot compile; link libtegula");
+  });
+}
+
+}  // namespace
+
+tg_status tg_compile(const tg_source* /*source*/, const tg_tool_options* /*options*/,
+                     const char* /*path*/, tg_report** /*report*/) {
+  return refuse_tool();
+}
+
+tg_status tg_verify(const tg_source* /*source*/, const tg_tool_options* /*options*/,
+                    tg_report** /*report*/) {
+  return refuse_tool();
+}
+
+tg_status tg_split(const tg_source* /*source*/, const tg_tool_options* /*options*/,
+                   const char* /*folder*/, tg_report** /*report*/) {
+  return refuse_tool();
+}

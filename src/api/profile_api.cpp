@@ -16,13 +16,13 @@ tg_profile_row row_with(const Counters& c) {
           .op = "",
           .backend = "",
           .instruction = "",
-          .macs = c.macs,
-          .running_cycles = c.running_cycles,
-          .bound_cycles = c.bound_cycles,
-          .dram_read_bytes = c.dram_read_bytes,
-          .dram_write_bytes = c.dram_write_bytes,
-          .sram_read_bytes = c.sram_read_bytes,
-          .sram_write_bytes = c.sram_write_bytes,
+          .macs = c[counter::kMacs],
+          .running_cycles = c[counter::kRunningCycles],
+          .bound_cycles = c[counter::kBoundCycles],
+          .dram_read_bytes = c[counter::kDramReadBytes],
+          .dram_write_bytes = c[counter::kDramWriteBytes],
+          .sram_read_bytes = c[counter::kSramReadBytes],
+          .sram_write_bytes = c[counter::kSramWriteBytes],
           .milliseconds = c.milliseconds};
 }
 
@@ -33,7 +33,7 @@ tg_status tg_profile_create(tg_context* context, tg_profile_rows rows, tg_profil
     TG_ASSIGN(const int kind,
               checked_enum(rows, TG_BY_LAYER, TG_BY_INSTRUCTION, "tg_profile_rows"));
     TG_ASSIGN(Profile made, context->context->profile(static_cast<ProfileRows>(kind)));
-    std::string json = report::profile(made, report::Format::kJson);
+    std::string json = report::profile(made, Format::kJson);
     *profile = new tg_profile{std::move(made), std::move(json)};
     return {};
   });
@@ -58,7 +58,7 @@ tg_status tg_profile_get_row(const tg_profile* profile, size_t index, tg_profile
     tg_profile_row own = row_with(rows[index].counters);
     own.name = rows[index].name.c_str();
     own.op = rows[index].op.c_str();
-    own.backend = name_of(rows[index].backend).data();
+    own.backend = rows[index].backend->name().data();
     own.instruction = rows[index].instruction.c_str();
     return write_struct(row, own);
   });

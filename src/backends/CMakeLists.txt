@@ -1,10 +1,13 @@
-tegula_library(backends SOURCES host_executable.cpp kernel_constants.cpp pacing.cpp stop_signal.cpp
-                                thread_pool.cpp workers.cpp
-               USES graph kernels PRIVATE Threads::Threads)
-
+tegula_library(backends
+  SOURCES backend.cpp host_backend.cpp host_executable.cpp kernel_constants.cpp pacing.cpp
+          profile_row.cpp stop_signal.cpp thread_pool.cpp workers.cpp
+  USES split kernels PRIVATE Threads::Threads)
 add_subdirectory(plain)
-add_subdirectory(reference)
-add_subdirectory(cpu)
-add_subdirectory(npu)
-add_subdirectory(mcu)
-add_subdirectory(opencl)
+
+# The registry. Each folder makes the libraries tegula_<folder>_run and tegula_<folder>_compile.
+set(TEGULA_BACKENDS reference cpu npu opencl mcu CACHE INTERNAL "")
+
+foreach(folder ${TEGULA_BACKENDS})
+  add_subdirectory(${folder})
+endforeach()
+add_subdirectory(registry)

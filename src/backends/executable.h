@@ -4,7 +4,6 @@
 
 #include "backends/stop_signal.h"
 #include "backends/workers.h"
-#include "embedded/npu_registers.h"
 #include "graph/graph.h"
 
 // What every backend gives the runtime.
@@ -17,7 +16,9 @@ struct PartitionState {
 
 /// The memory and threads of one context, for one run.
 struct Frame {
-  std::span<uint8_t* const> tensors;  ///< By TensorId; constants must not be written.
+  /// By TensorId. Constants must not be written. A convolution's weights are not here: its kernel
+  /// takes them from the graph.
+  std::span<uint8_t* const> tensors;
   /// By TensorId: where an input or output lies in the NPU's memory, or 0 if it is on the host.
   std::span<const uint32_t> device_addresses;
   std::span<uint8_t* const> scratch;  ///< One area per worker.
@@ -32,15 +33,15 @@ struct Frame {
     return reinterpret_cast<const T*>(tensors[node.inputs[i]]);
   }
   template <typename T = int8_t>
-  T* output(const Node& node) const {
-    return reinterpret_cast<T*>(tensors[node.outputs[0]]);
+  T* output(const Node& node, size_t i = 0) const {
+    return reinterpret_cast<T*>(tensors[node.outputs[i]]);
   }
 };
 
 /// What one run of a partition cost. A backend fills the members that apply to it.
 struct Measurement {
   std::vector<double> node_milliseconds;
-  std::vector<tg_npu_counters> instructions;
+  std::vector<uint8_t> device_counters;  ///< As an NPU gave them, for its backend to read.
   double upload_milliseconds = 0;
   double download_milliseconds = 0;
 };

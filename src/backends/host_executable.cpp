@@ -58,17 +58,17 @@ class HostExecutable final : public Executable {
     for (int64_t i = 0, count = std::ssize(kernels_); i < count;) {
       if (frame.stop.is_raised_without_asking()) return frame.stop.reason();
       const int workers = lockstep.width();
-      const Step step = step_at(i, workers);
-      const int parts = workers == 1 ? 1 : step.kernel.parts(workers);
-      lockstep.open(step.kernel, parts);
-      step.kernel.run(frame, {0, parts, times != nullptr ? times + i : nullptr});
+      const Chosen chosen = kernel_at(i, workers);
+      const int parts = workers == 1 ? 1 : chosen.kernel.parts(workers);
+      lockstep.open(chosen.kernel, parts);
+      chosen.kernel.run(frame, {0, parts, times != nullptr ? times + i : nullptr});
       if (frame.fault != nullptr) return fault_in(i, frame.fault);
       if (times != nullptr) {
         lockstep.wait();
         const Clock::time_point end = Clock::now();
         times[i] += Milliseconds(end - std::exchange(start, end)).count();
       }
-      i = step.end;
+      i = chosen.end;
       if (stages_[i - 1].is_followed_by_question && frame.stop.is_interrupted()) {
         return frame.stop.reason();
       }
@@ -85,12 +85,12 @@ class HostExecutable final : public Executable {
     bool is_followed_by_question = false;
   };
 
-  struct Step {
+  struct Chosen {
     const HostKernel& kernel;
     int64_t end;  // Of the nodes that it does.
   };
 
-  Step step_at(int64_t i, int workers) const {
+  Chosen kernel_at(int64_t i, int workers) const {
     const JoinedKernel* joined = stages_[i].joined;
     if (joined == nullptr || workers > joined->most_workers) return {kernels_[i], i + 1};
     return {joined->kernel, i + joined->nodes.size()};
@@ -118,18 +118,8 @@ void HostKernel::run(const Frame& frame) const {
   run(frame, {0, count});
 }
 
-std::vector<HostKernel> prepare_nodes(const Graph& graph, Interval nodes,
-                                      const PrepareKernel& prepare, WeightStore& store) {
-  std::vector<HostKernel> kernels;
-  kernels.reserve(nodes.size());
-  for (int64_t i = nodes.begin; i < nodes.end; ++i) {
-    kernels.push_back(prepare(graph, graph.nodes[i], store));
-  }
-  return kernels;
-}
-
-HostProgram load_on_host(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels,
-                         std::vector<JoinedKernel> joined) {
+LoadedPartition load_on_host(const Graph& graph, int64_t first_node,
+                             std::vector<HostKernel> kernels, std::vector<JoinedKernel> joined) {
   int64_t bytes = 0;
   for (const HostKernel& kernel : kernels) bytes = std::max(bytes, kernel.scratch_bytes);
   for (const JoinedKernel& each : joined) bytes = std::max(bytes, each.kernel.scratch_bytes);

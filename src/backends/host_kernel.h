@@ -64,15 +64,13 @@ struct JoinedKernel {
   HostKernel kernel;
 };
 
-/// A kernel that calls `job(frame, scratch, share)` for even shares of `items`.
-template <typename Job>
-HostKernel shared_kernel(int64_t items, int64_t cycles, Job job, int64_t scratch_bytes = 0) {
-  const auto part = [items, job = std::move(job)](const Frame& frame, Part own) {
-    job(frame, frame.scratch[own.index], own.of(items));
+/// A kernel that calls `body(frame, scratch, share)` for even shares of `items`.
+template <typename Body>
+HostKernel shared_kernel(int64_t items, int64_t cycles, Body body, int64_t scratch_bytes = 0) {
+  const auto part = [items, body = std::move(body)](const Frame& frame, Part own) {
+    body(frame, frame.scratch[own.index], own.of(items));
   };
   return {{}, scratch_bytes, part, items, cycles};
 }
-
-using PrepareKernel = std::function<HostKernel(const Graph&, const Node&, WeightStore&)>;
 
 }  // namespace tegula

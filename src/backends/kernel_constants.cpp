@@ -75,9 +75,14 @@ bool pads_against_non_finite_weights(const Graph& graph, const Node& convolution
   const auto& [y, x] = std::get<Convolution>(convolution.op).window;
   const Tensor& weights = graph.input(convolution, 1);
   if (weights.type != DType::kFloat32 || y.before + y.after + x.before + x.after == 0) return false;
-  int is_finite = 1;  // With no early exit, the loop is vectorised.
-  for (const float weight : weights.data.as<float>()) is_finite &= tg_is_finite(weight);
-  return is_finite == 0;
+  const Constant& values = weights.data.unordered();
+  const Bytes answer = values.form({"is finite", {}}, [&] {
+    const Bytes all = values.decoded();
+    int is_finite = 1;  // With no early exit, the loop is vectorised.
+    for (const float weight : all.as<float>()) is_finite &= tg_is_finite(weight);
+    return Bytes(std::vector{is_finite});
+  });
+  return answer.as<int>()[0] == 0;
 }
 
 std::vector<kernels::CopyAxis> broadcast_copy(const Shape& from, const Shape& to) {

@@ -1,65 +1,100 @@
 #pragma once
 
-#include <map>
+#include <set>
 #include <utility>
 
 #include "base/arithmetic.h"
-#include "base/huge_pages.h"
-#include "base/shape.h"
+#include "base/pages.h"
+#include "weights/constant.h"
 
 namespace tegula {
 
-/// Owns what a model's kernels pack at load, so that shape groups can share it.
+/// Gives memory to what a model's kernels pack at load, and counts it.
 class WeightStore {
  public:
   /// `kCount` packs nothing, and gives empty spans. It tells what a load would need.
   enum class Mode : uint8_t { kPack, kCount };
 
-  /// A constant, and every size that its packed form depends on.
-  using Key = std::pair<const void*, Shape>;
-
   explicit WeightStore(Mode mode) : mode_(mode) {}
 
-  /// `pack` fills `count` zeroed values.
+  /// For this model alone. `pack` fills `count` zeroed values.
   template <typename T, typename Pack>
   std::span<const T> own(int64_t count, const Pack& pack) {
     bytes_ += count * int64_t{sizeof(T)};
     if (mode_ == Mode::kCount) return {};
-    auto* values = reinterpret_cast<T*>(allocate(count * int64_t{sizeof(T)}));
-    pack(values);
-    return {values, static_cast<size_t>(count)};
+    return held_.emplace_back(packed<T>(count, pack)).template as<T>();
   }
 
-  /// Packs only the first time that it sees the key.
+  /// A form of a constant, which is packed once for all the shapes and models that have it.
   template <typename T, typename Pack>
-  std::span<const T> shared(Key key, int64_t count, const Pack& pack) {
-    const auto [entry, is_new] = known_.try_emplace({sizeof(T), std::move(key)});
-    if (is_new) entry->second = own<T>(count, pack).data();
-    return {static_cast<const T*>(entry->second),
-            mode_ == Mode::kPack ? static_cast<size_t>(count) : 0};
+  std::span<const T> shared(const Constant& source, const Constant::FormKey& key, int64_t count,
+                            const Pack& pack) {
+    return shared_form<T>(source, key, count, pack).template as<T>();
   }
 
-  int64_t bytes() const { return bytes_; }
+  /// The same for a form that then stands in for the constant. `unpack(packed, elements)` gives
+  /// those back; it is kept, and so must hold no references.
+  template <typename T, typename Pack, typename Unpack>
+  std::span<const T> in_place_of(const Constant& source, const Constant::FormKey& key,
+                                 int64_t count, const Pack& pack, Unpack unpack) {
+    const Bytes form = shared_form<T>(source, key, count, pack);
+    if (source.size() >= kLargeConstantBytes && replaced_.insert(source.identity()).second)
+      bytes_ -= std::ssize(source) - (source.is_encoded() ? stored_bytes(source) : 0);
+    if (mode_ == Mode::kPack) {
+      source.rebuild_by(
+          [form, unpack](uint8_t* to) { unpack(form.as<T>().data(), reinterpret_cast<T*>(to)); });
+    }
+    return form.as<T>();
+  }
+
+  /// What the packed forms take, less the constants that they stand in for.
+  int64_t added_bytes() const { return bytes_; }
 
  private:
+  static int64_t stored_bytes(const Constant& constant) {
+    int64_t bytes = constant.sources().empty() ? std::ssize(constant) : 0;
+    for (const Constant& source : constant.sources()) bytes += stored_bytes(source);
+    return bytes;
+  }
+
+  template <typename T, typename Pack>
+  Bytes shared_form(const Constant& source, const Constant::FormKey& key, int64_t count,
+                    const Pack& pack) {
+    if (counted_.emplace(source.identity(), key).second) bytes_ += count * int64_t{sizeof(T)};
+    if (mode_ == Mode::kCount) return {};
+    return source.form(key, [&] { return packed<T>(count, pack); });
+  }
+
+  template <typename T, typename Pack>
+  Bytes packed(int64_t count, const Pack& pack) {
+    Bytes memory = allocate(count * int64_t{sizeof(T)});
+    pack(reinterpret_cast<T*>(const_cast<uint8_t*>(memory.data())));
+    return memory;
+  }
+
   // A large model's layers share slabs, which can lie in huge pages. The end of a slab is never
-  // touched, and a small model wastes none.
-  uint8_t* allocate(int64_t bytes) {
+  // touched, and a small model has no slab.
+  Bytes allocate(int64_t bytes) {
     constexpr int64_t kSlabBytes = 16 * kHugePageBytes;
-    if (bytes_ < 4 * kHugePageBytes) return blocks_.emplace_back(bytes).data();
-    bytes = round_up(bytes, ZeroedBytes::kAlignment);
-    if (bytes > std::ssize(slab_)) {
-      const ZeroedBytes& slab = blocks_.emplace_back(std::max(bytes, kSlabBytes));
-      prefer_huge_pages(slab);
-      slab_ = {slab.data(), static_cast<size_t>(slab.size())};
+    const int64_t padded = round_up(bytes, ZeroedBytes::kAlignment);
+    allocated_ += padded;
+    if (padded > std::ssize(slab_)) {
+      const bool is_large = allocated_ >= 4 * kHugePageBytes;
+      const auto memory =
+          std::make_shared<ZeroedBytes>(is_large ? std::max(padded, kSlabBytes) : padded);
+      if (is_large) prefer_huge_pages(*memory);
+      slab_ = {memory, {memory->data(), static_cast<size_t>(memory->size())}};
     }
-    return std::exchange(slab_, slab_.subspan(bytes)).data();
+    const Bytes all = std::exchange(slab_, slab_.share(slab_.span().subspan(padded)));
+    return all.share(all.span().first(bytes));
   }
 
   Mode mode_;
-  std::span<uint8_t> slab_;  // What is left of it.
-  std::vector<ZeroedBytes> blocks_;
-  std::map<std::pair<size_t, Key>, const void*> known_;  // By the size of a value too.
+  Bytes slab_;  // What is left of it.
+  std::vector<Bytes> held_;
+  std::set<std::pair<const void*, Constant::FormKey>> counted_;
+  std::set<const void*> replaced_;
+  int64_t allocated_ = 0;
   int64_t bytes_ = 0;
 };
 

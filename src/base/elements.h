@@ -26,9 +26,9 @@ decltype(auto) with_element_type(DType type, const Visit& visit) {
     case DType::kInt64:
       return visit(int64_t{});
     case DType::kFloat32:
-      break;
+      return visit(float{});
   }
-  return visit(float{});
+  std::abort();  // Readers let no other value through.
 }
 
 /// As a C++ cast, but defined for every value: a float saturates at int64, and NaN becomes 0.

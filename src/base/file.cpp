@@ -6,9 +6,10 @@
 #include <filesystem>
 #include <sys/stat.h>
 #include <system_error>
+#include <unistd.h>
 
 #include "base/file_set.h"
-#include "base/huge_pages.h"
+#include "base/pages.h"
 
 namespace tegula {
 namespace {
@@ -21,6 +22,8 @@ using File = std::unique_ptr<FILE, CloseFile>;
 std::string last_error() { return std::generic_category().message(errno); }
 
 }  // namespace
+
+int64_t machine_memory_bytes() { return int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 Result<Bytes> read_file(const std::string& path, int64_t limit) {
   const File file(std::fopen(path.c_str(), "rbe"));

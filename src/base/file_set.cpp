@@ -19,7 +19,7 @@ constexpr int kMostLinks = 40;
 
 tl::unexpected<Error> cannot_write(const std::string& path) {
   const std::string cause = std::generic_category().message(errno);
-  return fail("cannot write {}: {}", path, cause);
+  return fail(Cause::kCannotWrite, "cannot write {}: {}", path, cause);
 }
 
 rlim_t limit_on(decltype(RLIMIT_FSIZE) resource) {
@@ -112,7 +112,8 @@ Status FileSet::add(const std::string& path, ByteSpan content) {
 }
 
 Status FileSet::add_in(const std::string& folder, const std::string& name, ByteSpan content) {
-  if (folder.empty()) return fail("cannot write {}: the name of its folder is empty", name);
+  if (folder.empty())
+    return fail(Cause::kCannotWrite, "cannot write {}: the name of its folder is empty", name);
   const std::string path = fs::path(folder) / name;
   return stage(path, content, true) ? Status() : cannot_write(path);
 }

@@ -69,7 +69,8 @@ void prepare_process() {
 
 Status flush_output() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
-  return fail("cannot write to standard output: {}", std::generic_category().message(errno));
+  return fail(Cause::kCannotWrite, "cannot write to standard output: {}",
+              std::generic_category().message(errno));
 }
 
 }  // namespace
@@ -102,7 +103,9 @@ Status print_output(std::string_view text) {
 }
 
 void print_message(std::string_view kind, std::string_view text) {
-  std::fputs(fmt::format("{}: {}\n", kind, printable_lines(text)).c_str(), stderr);
+  std::fputs(
+      fmt::format("{}: {}\n", kind, printable_lines(spell_options(text, Spelling::kFlags))).c_str(),
+      stderr);
 }
 
 }  // namespace tegula

@@ -6,11 +6,14 @@
 #include <fmt/core.h>
 #include <tl/expected.hpp>
 
+#include "base/option_names.h"
+
 namespace tegula {
 
-/// What a program may want to tell apart. The C API's status codes follow this order, from 1.
+/// What a program may want to tell apart.
 enum class Cause : uint8_t {
   kBadFile,
+  kCannotWrite,
   kBadArgument,
   kWrongOrder,
   kWrongDevice,
@@ -21,7 +24,7 @@ enum class Cause : uint8_t {
 };
 
 struct Error {
-  std::string message;  ///< For the user: what failed, why, and where known what to do.
+  std::string message;  ///< What failed, why, and what to do. Show it through `spell_options`.
   Cause cause = Cause::kBadFile;
 };
 

@@ -10,19 +10,31 @@ struct TypeFacts {
   std::string_view name;
   int64_t size;
 };
-constexpr std::array<TypeFacts, kDTypeCount> kTypes = {{{"int8", 1},
-                                                        {"uint8", 1},
-                                                        {"int16", 2},
-                                                        {"int32", 4},
-                                                        {"int64", 8},
-                                                        {"float32", 4},
-                                                        {"bool", 1}}};
+constexpr TypeFacts facts_of(DType type) {
+  switch (type) {
+    case DType::kInt8:
+      return {"int8", 1};
+    case DType::kUInt8:
+      return {"uint8", 1};
+    case DType::kInt16:
+      return {"int16", 2};
+    case DType::kInt32:
+      return {"int32", 4};
+    case DType::kInt64:
+      return {"int64", 8};
+    case DType::kFloat32:
+      return {"float32", 4};
+    case DType::kBool:
+      return {"bool", 1};
+  }
+  return {};
+}
 
 }  // namespace
 
-int64_t size_of(DType type) { return kTypes[static_cast<size_t>(type)].size; }
+int64_t size_of(DType type) { return facts_of(type).size; }
 
-std::string_view name_of(DType type) { return kTypes[static_cast<size_t>(type)].name; }
+std::string_view name_of(DType type) { return facts_of(type).name; }
 
 Status check_shape(const Shape& shape) {
   if (shape.size() > kMaxRank)

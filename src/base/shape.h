@@ -10,8 +10,8 @@ namespace tegula {
 
 /// The values are stored in packages: append only.
 enum class DType : uint8_t { kInt8, kUInt8, kInt16, kInt32, kInt64, kFloat32, kBool };
-inline constexpr int kDTypeCount = 7;
 
+/// 0 for a number that is no type.
 int64_t size_of(DType type);
 std::string_view name_of(DType type);
 inline bool is_8_bit(DType type) { return type == DType::kInt8 || type == DType::kUInt8; }

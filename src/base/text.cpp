@@ -1,38 +1,27 @@
 #include "base/text.h"
 
+#include <cerrno>
+#include <iconv.h>
+#include <system_error>
+
 namespace tegula {
-namespace {
-
-void append_utf8(std::string& text, uint32_t code) {
-  const int tail = (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  const uint32_t lead = tail == 0 ? 0 : 0xFF80U >> tail;
-  text += static_cast<char>(lead | code >> 6 * tail);
-  for (int i = tail; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-std::string from_utf16(ByteSpan units, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    return big_endian ? units[at] << 8 | units[at + 1] : units[at + 1] << 8 | units[at];
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < units.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < units.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string decode_text(ByteSpan file) {
   const std::string_view text = as_text(file);
-  if (text.starts_with("\xFF\xFE")) return from_utf16(file.subspan(2), false);
-  if (text.starts_with("\xFE\xFF")) return from_utf16(file.subspan(2), true);
-  return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"))
+    return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  std::string utf8(2 * text.size(), '\0');
+  char* from = const_cast<char*>(text.data());
+  char* to = utf8.data();
+  size_t left = text.size();
+  size_t room = utf8.size();
+  iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    throw std::system_error(errno, std::generic_category(), "cannot read UTF-16");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  utf8.resize(utf8.size() - room);
+  return utf8;
 }
 
 std::string printable(std::string_view text) {
@@ -67,6 +56,13 @@ std::vector<std::string> split(std::string_view text, char separator) {
     begin = end + 1;
   }
   return parts;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
 }
 
 std::string with_commas(uint64_t number) {

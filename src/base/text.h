@@ -16,8 +16,7 @@ inline ByteSpan as_bytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
-/// A text file as UTF-8, whether it was saved as UTF-8 or UTF-16, with or without a byte-order
-/// mark.
+/// A text file as UTF-8. Its byte-order mark, which is dropped, may say that it is UTF-16.
 std::string decode_text(ByteSpan file);
 
 /// Control characters become `?`, so that a name from a file cannot drive a terminal.
@@ -27,6 +26,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 /// The parts between separators, without the spaces around each.
 std::vector<std::string> split(std::string_view text, char separator);
+
+std::string replaced(std::string text, std::string_view from, std::string_view to);
 
 /// As in "1,234,567".
 std::string with_commas(uint64_t number);

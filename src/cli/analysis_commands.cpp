@@ -1,33 +1,24 @@
-#include "base/program.h"
-#include "cli/analysis.h"
 #include "cli/parser.h"
+#include "toolchain/settings.h"
 
 namespace tegula::cli {
 namespace {
-
-template <typename Own>
-Command with(std::shared_ptr<Own> own,
-             Result<Answer> (*command)(const Options&, const Own&, report::Format)) {
-  return [own, command](const Options& options) -> Result<std::string> {
-    TG_ASSIGN(Answer answer, command(options, *own, format_of(options)));
-    if (answer.failure.empty()) return std::move(answer.text);
-    TG_TRY(print_output(answer.text));
-    return fail("{}", answer.failure);
-  };
-}
 
 template <typename Field>
 CLI::Option* add_amount(CLI::App& app, const char* name, Field& field, std::string_view unit,
                         const char* help) {
   return app.add_option_function<std::string>(
       name,
-      [=, &field](const std::string& text) { field = usable(name, parse_amount(text, unit)); },
+      [=, &field](const std::string& text) {
+        field = usable(name, toolchain::parse_amount(text, unit));
+      },
       help);
 }
 
 void add_run(Parser& parser) {
-  const auto own = std::make_shared<RunOptions>();
-  CLI::App* app = parser.add_with_inputs("run", "Run a model", with(own, run_command));
+  const auto own = std::make_shared<toolchain::RunOptions>();
+  CLI::App* app =
+      parser.add_with_inputs("run", "Run a model", command_for(own, toolchain::run_model));
   app->get_option("--input")->required();
   app->add_option("-o,--output", own->output, "Write output_<i>.npy files there")->type_name("DIR");
   app->add_option("--labels", own->labels,
@@ -37,9 +28,9 @@ void add_run(Parser& parser) {
 }
 
 void add_profile(Parser& parser) {
-  const auto own = std::make_shared<ProfileOptions>();
-  CLI::App* app =
-      parser.add_with_inputs("profile", "Show what each layer costs", with(own, profile_command));
+  const auto own = std::make_shared<toolchain::ProfileOptions>();
+  CLI::App* app = parser.add_with_inputs("profile", "Show what each layer costs",
+                                         command_for(own, toolchain::profile_model));
   app->add_option("--by", own->by, "What a row is")->check(CLI::IsMember({"layer", "instruction"}));
   app->add_option("--html", own->html, "Write a page that explains the costs")->type_name("FILE");
   app->add_option("--trace", own->trace, "Write a timeline for Perfetto")->type_name("FILE");
@@ -47,9 +38,9 @@ void add_profile(Parser& parser) {
 }
 
 void add_compare(Parser& parser) {
-  const auto own = std::make_shared<CompareOptions>();
+  const auto own = std::make_shared<toolchain::CompareOptions>();
   CLI::App* app = parser.add("compare", "Show what changed between two saved profiles",
-                             with(own, compare_command));
+                             command_for(own, toolchain::compare_saved_profiles));
   app->add_option("OLD", own->older, "What `tegula profile --json` printed before")->required();
   app->add_option("NEW", own->newer, "The same, after a change")->required();
   app->add_option("--metric", own->rules.metric,
@@ -61,9 +52,10 @@ void add_compare(Parser& parser) {
 }
 
 void add_verify(Parser& parser) {
-  const auto own = std::make_shared<VerifyOptions>();
-  CLI::App* app = parser.add_with_inputs(
-      "verify", "Name the first layer that differs from reference", with(own, verify_command));
+  const auto own = std::make_shared<toolchain::VerifyOptions>();
+  CLI::App* app =
+      parser.add_with_inputs("verify", "Name the first layer that differs from reference",
+                             command_for(own, toolchain::verify_model));
   app->add_option("--against", own->against, "Compare the dumps there, in place of backends")
       ->type_name("DIR")
       ->excludes("--backends");

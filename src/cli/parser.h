@@ -1,14 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 
 #include <CLI/App.hpp>
 
-#include "cli/options.h"
 #include "report/report.h"
+#include "toolchain/commands.h"
 
 namespace tegula::cli {
+
+struct Options : toolchain::Options {
+  bool json = false;
+};
 
 /// Gives what goes to standard output.
 using Command = std::function<Result<std::string>(const Options&)>;
@@ -26,6 +29,10 @@ class Parser {
   Result<int> run(int argc, char** argv);
 
  private:
+  /// The toolchain reads its value, and knows its words if it is a choice.
+  CLI::Option* add_setting(CLI::App& app, const std::string& name, const std::string& help);
+  CLI::Option* add_repeated(CLI::App& app, const std::string& name, const char* help);
+  void add_input_options(CLI::App& app);
   CLI::App* add_with_model_options(const char* name, const char* help, Command command);
 
   CLI::App app_;
@@ -37,32 +44,25 @@ void add_model_commands(Parser& parser);
 void add_analysis_commands(Parser& parser);
 void add_split_command(Parser& parser);
 
-inline report::Format format_of(const Options& options) {
-  return options.json ? report::Format::kJson : report::Format::kText;
+inline Format format_of(const Options& options) {
+  return options.json ? Format::kJson : Format::kText;
 }
 
-/// A finite number from 0 up, which `unit` may follow.
-Result<double> parse_amount(const std::string& text, std::string_view unit);
+/// Bad news is printed like any answer, and then fails the command.
+Result<std::string> text_of(Result<toolchain::Answer> answer);
+
+template <typename Own>
+Command command_for(std::shared_ptr<Own> own,
+                    Result<toolchain::Answer> (*call)(const toolchain::Options&, const Own&,
+                                                      Format)) {
+  return [=](const Options& options) { return text_of(call(options, *own, format_of(options))); };
+}
 
 /// The value, or else wrong usage.
 template <typename T>
 T usable(const char* option, Result<T> value) {
   if (!value) throw CLI::ValidationError(option, value.error().message);
-  return std::move(*value);
-}
-
-template <typename T, typename Field>
-void add_choice(CLI::App& app, const char* name, Field& field,
-                const std::vector<std::pair<std::string, T>>& choices, const char* help) {
-  std::vector<std::string> words;
-  for (const auto& choice : choices) words.push_back(choice.first);
-  app.add_option_function<std::string>(
-         name,
-         [=, &field](const std::string& word) {
-           field = choices[std::ranges::find(words, word) - words.begin()].second;
-         },
-         help)
-      ->transform(CLI::IsMember(words, CLI::ignore_case));
+  if constexpr (!std::is_void_v<T>) return std::move(*value);
 }
 
 }  // namespace tegula::cli

@@ -1,8 +1,8 @@
 tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into_producers.cpp
                                 fuse_padding.cpp independent_rows.cpp partition.cpp pins.cpp
-                                prune.cpp share_constants.cpp source.cpp strip_wrappers.cpp support.cpp
-               USES package cpu mcu npu_compile opencl import_onnx import_openvino import_tflite)
+                                passes.cpp prune.cpp source.cpp strip_wrappers.cpp support.cpp
+               USES compile_halves package_file import_onnx import_openvino import_tflite)
 tegula_library(quantize SOURCES quantize/output_error.cpp
-                                quantize/plan.cpp quantize/quantize.cpp quantize/rewrite.cpp
+                                quantize/choices.cpp quantize/quantize.cpp quantize/rewrite.cpp
                                 quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp
                USES compiler)

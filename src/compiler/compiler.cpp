@@ -1,80 +1,72 @@
 #include "compiler/compiler.h"
 
-#include <algorithm>
-#include <map>
-
-#include "backends/cpu/cpu.h"
-#include "backends/mcu/mcu.h"
-#include "backends/npu/compile/compile.h"
-#include "backends/opencl/opencl.h"
+#include "backends/registry/compile_halves.h"
+#include "backends/registry/registry.h"
 #include "compiler/partition.h"
 #include "compiler/passes.h"
-#include "target/target_file.h"
 
 namespace tegula {
 namespace {
 
-Result<ShapeGroup> compile_group(Graph graph, std::span<const Backend> backends,
-                                 std::span<const Pin> pins, std::optional<npu::Compiler>& npu) {
+Result<ShapeGroup> compile_group(Graph graph, BackendSpan backends, std::span<const Pin> pins,
+                                 const PartitionCompilers& compilers) {
   ShapeGroup group{std::move(graph)};
-  TG_TRY(partition(group, backends, pins, [&](Backend backend, const Node& node) -> Status {
-    switch (backend) {
-      case Backend::kCpu:
-        return cpu::check(group.graph, node);
-      case Backend::kNpu:
-        return npu->check(group.graph, node);
-      case Backend::kMcu:
-        return mcu::check(group.graph, node);
-      case Backend::kOpenCl:
-        return opencl::check(group.graph, node);
-      case Backend::kReference:
-        break;
-    }
-    return {};
-  }));
-  const std::vector<int64_t> last = last_uses(group.graph);
-  for (Partition& part : group.partitions) {
-    if (part.backend != Backend::kNpu) continue;
-    TG_ASSIGN(part.program,
-              npu->compile(group.graph, part.nodes, border_of(group.graph, part.nodes, last)));
+  TG_TRY(partition(group, backends, pins, compilers));
+  const std::vector<PartitionView> views = views_of(group);
+  for (size_t i = 0; i < views.size(); ++i) {
+    Partition& own = group.partitions[i];
+    TG_ASSIGN(own.blobs, compilers.at(own.backend)->compile(views[i]));
   }
   return group;
 }
 
+// The last of each name, by name. A pin's backend joins the package's list.
+void add_pins(std::span<const Pin> pins, Package& package) {
+  std::map<std::string, const Backend*> last_by_name;
+  for (const Pin& pin : pins) last_by_name[pin.name] = pin.backend;
+  for (const auto& [name, backend] : last_by_name)
+    package.pins.push_back({name, for_target(backend, package.target)});
+  for (const Pin& pin : pins) {
+    const Backend* const backend = for_target(pin.backend, package.target);
+    if (last_by_name.at(pin.name) == pin.backend && !package.lists(backend))
+      package.backends.push_back(backend);
+  }
+}
+
 }  // namespace
 
-Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends,
-                        const Target& target, std::span<const Pin> pins) {
+Result<Package> place_and_compile(std::vector<Graph> graphs, const BackendList& backends,
+                                  const NpuTarget& target, std::span<const Pin> pins) {
   if (backends.empty()) return fail(Cause::kBadArgument, "no backend is listed");
-  if (backends == std::vector{Backend::kOpenCl} && !opencl::chosen_device()) {
-    return fail(Cause::kWrongDevice, "{}; add cpu to --backends to fall back on it",
-                opencl::chosen_device().error().message);
+  if (const Status present = backends.size() == 1 ? backends[0]->check_present() : Status();
+      !present) {
+    return fail(Cause::kWrongDevice, "{}; add cpu to " TG_OPTION("backends") " to fall back on it",
+                present.error().message);
+  }
+  const BackendList preferred = for_target(backends, target);
+  Package package{.backends = preferred, .target = target};
+  add_pins(pins, package);
+  PartitionCompilers compilers;
+  for (const Backend* backend : package.backends) {
+    TG_ASSIGN(compilers[backend], compiler_of(backend).start({target}));
   }
   for (Graph& graph : graphs) {
-    cancel_transpositions(graph);
-    fuse_padding(graph);
-    prune_tensors(graph);
+    TG_ASSIGN(package.groups.emplace_back(),
+              compile_group(std::move(graph), preferred, package.pins, compilers));
   }
-  if (graphs.size() > 1) share_constants(graphs);
-
-  Package package{.backends = backends, .target = to_json(target, Sources::kOmit)};
-  std::map<std::string, Backend> last_by_name;
-  for (const Pin& pin : pins) last_by_name[pin.name] = pin.backend;
-  for (const auto& [name, backend] : last_by_name) package.pins.push_back({name, backend});
-  for (const Pin& pin : pins) {
-    if (last_by_name.at(pin.name) != pin.backend) continue;
-    if (!package.lists(pin.backend)) package.backends.push_back(pin.backend);
+  for (const Backend* backend : package.backends) {
+    if (Bytes blob = compilers[backend]->shared_blob(); !blob.empty())
+      package.shared_blobs.push_back({backend, std::move(blob)});
   }
-  std::optional<npu::Compiler> npu;
-  if (package.lists(Backend::kNpu)) {
-    TG_ASSIGN(npu, npu::Compiler::create(target));
-  }
-  for (Graph& graph : graphs) {
-    TG_ASSIGN(package.groups.emplace_back(), compile_group(std::move(graph), backends, pins, npu));
-  }
-  if (npu) package.npu_filter = std::move(*npu).finish();
   TG_TRY(check_groups(package));
   return package;
+}
+
+Result<Package> compile(std::vector<Graph> graphs, const BackendList& backends,
+                        const NpuTarget& target, std::span<const Pin> pins) {
+  ConstantPool constants;
+  for (Graph& graph : graphs) TG_TRY(run_passes(graph, {}, constants));
+  return place_and_compile(std::move(graphs), backends, target, pins);
 }
 
 }  // namespace tegula

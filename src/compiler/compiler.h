@@ -1,14 +1,17 @@
 #pragma once
 
 #include "compiler/pins.h"
-#include "target/target.h"
 
 namespace tegula {
 
-/// Runs the passes, places each layer on the first of `backends` that takes it, and compiles the
-/// NPU's partitions. The same arguments, and for `opencl` the same device, give the same package.
-/// Each graph becomes a shape group.
-Result<Package> compile(std::vector<Graph> graphs, std::vector<Backend> backends,
-                        const Target& target, std::span<const Pin> pins = {});
+/// Places each layer on the first of `backends` that takes it, and compiles the partitions. The
+/// same arguments, on a machine with the same devices, give the same package. Each graph becomes a
+/// shape group, and has been through the passes.
+Result<Package> place_and_compile(std::vector<Graph> graphs, const BackendList& backends,
+                                  const NpuTarget& target, std::span<const Pin> pins);
+
+/// The same for graphs that have not: it runs those that keep every byte.
+Result<Package> compile(std::vector<Graph> graphs, const BackendList& backends,
+                        const NpuTarget& target, std::span<const Pin> pins = {});
 
 }  // namespace tegula

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/passes.h"
+#include "graph/kinds.h"
 
 namespace tegula {
 namespace {
@@ -49,8 +50,9 @@ std::optional<Clamp> as_clamp(const Graph& graph, const Node& node) {
 
 class Folder {
  public:
-  explicit Folder(Graph& graph)
+  Folder(Graph& graph, Folding folding)
       : graph_(graph),
+        folding_(folding),
         makers_(graph.tensors.size()),
         origins_(graph.tensors.size()),
         is_folded_(graph.tensors.size()),
@@ -63,15 +65,17 @@ class Folder {
     }
   }
 
-  void run(LoneScales lone) {
+  void run() {
     for (Node& node : graph_.nodes) {
       makers_[node.outputs[0]] = &node;
       origins_[node.outputs[0]] =
           std::holds_alternative<Reshape>(node.op) ? origin_of(node.inputs[0]) : &node;
       if (fold(node, 0) || node.inputs.size() != 2 || fold(node, 1)) continue;
-      if (lone == LoneScales::kMakeConvolutions) make_convolution(node);
+      if (folding_ == Folding::kForQuantizing) make_convolution(node);
     }
     std::erase_if(graph_.nodes, [](const Node& node) { return node.outputs.empty(); });
+    std::erase_if(graph_.composites,
+                  [&](const Composite& own) -> bool { return is_folded_[own.output]; });
   }
 
  private:
@@ -92,10 +96,10 @@ class Folder {
     std::optional<Clamp> range = as_clamp(graph_, node);
     if (const auto* binary = std::get_if<Binary>(&maker.op);
         binary != nullptr && graph_.output(maker).type != DType::kFloat32 &&
-        (!binary->scaling || binary->kind > Binary::Kind::kPrelu)) {
+        (!binary->scaling || !is_basic_arithmetic(binary->kind) || binary->chooses_a_value())) {
       return false;
     }
-    if (!range && own->low == -INFINITY && own->high == INFINITY)
+    if (!range && folding_ != Folding::kClamps && own->low == -INFINITY && own->high == INFINITY)
       range = fold_constant(maker, node, side);
     if (!range) return false;
     *own = {std::clamp(own->low, range->low, range->high),
@@ -143,13 +147,15 @@ class Folder {
   std::optional<Clamp> fold_constant(Node& convolution, const Node& node, size_t side) {
     using enum Binary::Kind;
     const auto* binary = std::get_if<Binary>(&node.op);
-    if (binary == nullptr || binary->kind > kDivide || (binary->kind == kDivide && side == 1) ||
+    if (binary == nullptr || !is_one_of(binary->kind, {kAdd, kSubtract, kMultiply, kDivide}) ||
+        (binary->kind == kDivide && side == 1) ||
         !std::holds_alternative<Convolution>(convolution.op) ||
         graph_.output(node).type != DType::kFloat32) {
       return std::nullopt;
     }
     const Tensor& other = graph_.input(node, 1 - side);
     const int64_t channels = graph_.output(convolution).channels();
+    if (other.elements() != 1 && other.elements() != channels) return std::nullopt;
     const std::span values = other.data.as<float>();
     if (!other.is_constant() ||
         !std::ranges::all_of(
@@ -157,10 +163,13 @@ class Folder {
         (values.size() != 1 && (other.elements() != channels || other.channels() != channels))) {
       return std::nullopt;
     }
+    const bool scales = binary->kind == kMultiply || binary->kind == kDivide;
     const auto rewrite = [&](size_t input, bool is_bias) {
       Tensor tensor = graph_.input(convolution, input);
-      const std::span old = tensor.data.as<float>();
-      std::vector<float> fresh(old.begin(), old.end());
+      const Bytes old = tensor.data.decoded();
+      float* fresh = nullptr;
+      tensor.data =
+          make_bytes(std::ssize(old), [&](uint8_t* to) { fresh = reinterpret_cast<float*>(to); });
       const int64_t depth = tensor.elements() / channels;
       for (int64_t channel = 0; channel < channels; ++channel) {
         const float value = values[channel % values.size()];
@@ -168,22 +177,25 @@ class Folder {
                            : binary->kind == kDivide                ? 1 / value
                            : binary->kind == kSubtract && side == 1 ? -1
                                                                     : 1;
-        const float offset = !is_bias || binary->kind > kSubtract     ? 0
+        const float offset = !is_bias || scales                       ? 0
                              : binary->kind == kSubtract && side == 0 ? -value
                                                                       : value;
-        for (float& weight : std::span(fresh).subspan(channel * depth, depth))
-          weight = weight * gain + offset;
+        for (int64_t i = channel * depth; i < (channel + 1) * depth; ++i)
+          fresh[i] = old.as<float>()[i] * gain + offset;
       }
-      tensor.data = Bytes(std::move(fresh));
+      // The old weights go now if nothing else has them, so that not all are ever held twice.
+      const TensorId former = convolution.inputs[input];
+      if (former >= uses_.size() || --uses_[former] == 0) graph_.tensors[former].data = {};
       convolution.inputs[input] = graph_.tensors.size();
       graph_.tensors.push_back(std::move(tensor));
     };
-    if (binary->kind > kSubtract || (binary->kind == kSubtract && side == 1)) rewrite(1, false);
+    if (scales || (binary->kind == kSubtract && side == 1)) rewrite(1, false);
     rewrite(2, true);
     return binary->clamp;
   }
 
   Graph& graph_;
+  Folding folding_;
   std::vector<Node*> makers_;
   std::vector<Node*> origins_;
   std::vector<bool> is_folded_;
@@ -193,6 +205,6 @@ class Folder {
 
 }  // namespace
 
-void fold_into_producers(Graph& graph, LoneScales lone) { Folder(graph).run(lone); }
+void fold_into_producers(Graph& graph, Folding folding) { Folder(graph, folding).run(); }
 
 }  // namespace tegula

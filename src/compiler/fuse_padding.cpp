@@ -34,7 +34,8 @@ std::optional<Node> absorb(const Graph& graph, const Node& padding, Node reader)
     window.after += copy.shape[axis] - box.target_start[axis] - box.size[axis];
   }
   reader.inputs[0] = padding.inputs[0];
-  if (!infer_shape(graph, reader.op, reader.inputs, graph.output(reader).type)) return std::nullopt;
+  if (!infer_shapes(graph, reader.op, reader.inputs, {&graph.output(reader).type, 1}))
+    return std::nullopt;
   if (pads_against_non_finite_weights(graph, reader)) return std::nullopt;
   return reader;
 }

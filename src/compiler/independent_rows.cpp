@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "graph/samples.h"
 #include "import/size_trace.h"
-#include "package/parameters.h"
+#include "package_file/parameters.h"
 
 namespace tegula {
 namespace {
@@ -17,6 +17,13 @@ using importing::TracedResult;
 constexpr int64_t kMostParts = 1 << 20;
 // Of the constants that grow with the batch, such as a first state, at the longest import.
 constexpr int64_t kMostGrownElements = 1 << 22;
+
+// Every import has the same weights, which are hashed once.
+uint64_t hash_of(const Constant& constant) {
+  const Bytes hash = constant.form(
+      {"hash", {}}, [&] { return Bytes(std::vector{hash_bytes(constant.decoded().span())}); });
+  return hash.as<uint64_t>()[0];
+}
 
 // What a node does to one part of the batch.
 struct PartWork {
@@ -45,7 +52,7 @@ class PartDescriber {
       if (!input.is_constant()) continue;
       const std::optional<SampleAxis> own = place_in_constant(node, i, *place);
       const std::optional<uint64_t> hash =
-          own ? hash_of_each_part(input, *own) : hash_bytes(input.data.span());
+          own ? hash_of_each_part(input, *own) : hash_of(input.data);
       if (!hash) return std::nullopt;
       append_bytes(bytes, *hash);
       add_tensor(bytes, input, own);

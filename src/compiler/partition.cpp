@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/registry/defaults.h"
 #include "base/text.h"
-#include "package/format.h"
 
 namespace tegula {
 namespace {
@@ -16,26 +16,35 @@ constexpr int64_t kOperationsPerByte = 4;
 struct Placement {
   LayerId layer;
   Interval nodes;
-  std::optional<Backend> backend;
+  const Backend* backend = nullptr;
   bool is_pinned = false;
-  std::vector<std::string> refusals;
+  Reasons refusals;
 };
 
 class Placer {
  public:
-  Placer(const Graph& graph, std::span<const Backend> backends, const SupportCheck& check)
+  Placer(const Graph& graph, BackendSpan backends, const PartitionCompilers& compilers)
       : graph_(graph),
         backends_(backends),
-        check_(check),
+        compilers_(compilers),
         last_uses_(last_uses(graph)),
-        macs_(macs_by_layer(graph)) {}
+        macs_(macs_by_layer(graph)) {
+    for (const auto& [backend, compiler] : compilers) {
+      std::vector<bool>& is_claimed = claimed_nodes_[backend] =
+          std::vector<bool>(graph.nodes.size());
+      if (graph.composites.empty()) continue;
+      for (const Composite* own : backend->claim(graph))
+        std::fill(is_claimed.begin() + own->nodes.begin, is_claimed.begin() + own->nodes.end, true);
+    }
+  }
 
-  void choose(Placement& placement, std::optional<Backend> pin) const {
-    placement.is_pinned = pin.has_value();
-    for (const Backend backend : pin ? std::span(&*pin, 1) : backends_) {
+  void choose(Placement& placement, const Backend* pin) const {
+    placement.is_pinned = pin != nullptr;
+    for (const Backend* backend : pin != nullptr ? BackendSpan(&pin, 1) : backends_) {
       if (const Status status = runs(backend, placement.nodes); !status) {
         placement.refusals.push_back(
-            fmt::format("{}: {}", name_of(backend), status.error().message));
+            {backend->check_present() ? Reason::Kind::kRefused : Reason::Kind::kAbsent, backend,
+             status.error().message});
         continue;
       }
       placement.backend = backend;
@@ -49,12 +58,12 @@ class Placer {
       last = std::find_if(first, all.end(),
                           [&](const Placement& next) { return next.backend != first->backend; });
       const std::span island(first, last);
-      if ((first->backend != Backend::kNpu && first->backend != Backend::kOpenCl) ||
+      if (!first->backend->traits().has_own_memory ||
           std::ranges::any_of(island, &Placement::is_pinned))
         continue;
-      std::vector<Backend> homes;
-      if (first != all.begin()) homes.push_back(*(first - 1)->backend);
-      if (last != all.end()) homes.push_back(*last->backend);
+      BackendList homes;
+      if (first != all.begin()) homes.push_back((first - 1)->backend);
+      if (last != all.end()) homes.push_back(last->backend);
       if (const std::optional<std::string> reason = why_not(island, homes.size() == 2)) {
         homes.insert(homes.end(), backends_.begin(), backends_.end());
         move(island, homes, *reason);
@@ -67,8 +76,11 @@ class Placer {
     return {island.front().nodes.begin, island.back().nodes.end};
   }
 
-  Status runs(Backend backend, Interval nodes) const {
-    for (int64_t i = nodes.begin; i < nodes.end; ++i) TG_TRY(check_(backend, graph_.nodes[i]));
+  Status runs(const Backend* backend, Interval nodes) const {
+    for (int64_t i = nodes.begin; i < nodes.end; ++i) {
+      if (!claimed_nodes_.at(backend)[i])
+        TG_TRY(compilers_.at(backend)->check(graph_, graph_.nodes[i]));
+    }
     return {};
   }
 
@@ -80,7 +92,7 @@ class Placer {
     for (const Placement& placement : island)
       operations += static_cast<double>(macs_[placement.layer]);
     // The NPU is emulated to learn what such layers cost there.
-    if (operations > 0 && island.front().backend == Backend::kNpu) return std::nullopt;
+    if (operations > 0 && island.front().backend->traits().is_emulated) return std::nullopt;
     for (int64_t i = nodes.begin; i < nodes.end; ++i) {
       const Node& node = graph_.nodes[i];
       if (std::holds_alternative<Reshape>(node.op)) continue;
@@ -103,34 +115,34 @@ class Placer {
         with_commas(bytes));
   }
 
-  void move(std::span<Placement> island, std::span<const Backend> homes,
-            const std::string& reason) const {
-    const Backend own = *island.front().backend;
-    const auto home = std::ranges::find_if(homes, [&](Backend other) {
+  void move(std::span<Placement> island, BackendSpan homes, const std::string& reason) const {
+    const Backend* own = island.front().backend;
+    const auto home = std::ranges::find_if(homes, [&](const Backend* other) {
       return other != own && std::ranges::count(backends_, other) > 0 &&
              runs(other, nodes_of(island));
     });
     if (home == homes.end()) return;
     for (Placement& placement : island) {
-      placement.refusals.push_back(fmt::format("{}: {}", name_of(own), reason));
+      placement.refusals.push_back({Reason::Kind::kTooSmall, own, reason});
       placement.backend = *home;
     }
   }
 
   const Graph& graph_;
-  std::span<const Backend> backends_;
-  const SupportCheck& check_;
+  BackendSpan backends_;
+  const PartitionCompilers& compilers_;
   std::vector<int64_t> last_uses_;
   std::vector<uint64_t> macs_;
+  std::map<const Backend*, std::vector<bool>> claimed_nodes_;
 };
 
 Status check_all_placed(std::span<const Placement> placements, const Graph& graph,
-                        std::span<const Backend> backends) {
+                        BackendSpan backends) {
   std::vector<std::string> homeless;
   for (const Placement& placement : placements) {
-    if (placement.backend) continue;
+    if (placement.backend != nullptr) continue;
     homeless.push_back(fmt::format("{} is refused by {}", describe(graph.layers[placement.layer]),
-                                   join(placement.refusals, "; ")));
+                                   describe(placement.refusals)));
     if (placement.is_pinned)
       return fail(Cause::kBadArgument, "{}; place it elsewhere", homeless.back());
   }
@@ -139,15 +151,18 @@ Status check_all_placed(std::span<const Placement> placements, const Graph& grap
     homeless.resize(kMostLayersListed);
     homeless.push_back(fmt::format("and {} more layers", count - kMostLayersListed));
   }
-  const bool has_cpu = std::ranges::count(backends, Backend::kCpu) > 0;
-  return fail("{}; add {} to --backends to fall back on it{}", join(homeless, "\n  "),
-              has_cpu ? "reference" : "cpu", has_cpu ? "" : " (for `split`, add mcu)");
+  const Backend* const usual = defaults::on_host()[0];
+  const bool has_usual = std::ranges::count(backends, usual) > 0;
+  return fail(
+      "{}; add {} to " TG_OPTION("backends") " to fall back on it{}", join(homeless, "\n  "),
+      (has_usual ? &defaults::reference() : usual)->name(),
+      has_usual ? "" : fmt::format(" (for `split`, add {})", defaults::for_split().back()->name()));
 }
 
 }  // namespace
 
-Status partition(ShapeGroup& group, std::span<const Backend> backends, std::span<const Pin> pins,
-                 const SupportCheck& check) {
+Status partition(ShapeGroup& group, BackendSpan backends, std::span<const Pin> pins,
+                 const PartitionCompilers& compilers) {
   const Graph& graph = group.graph;
   std::vector<Placement> placements;
   for (int64_t i = 0; i < std::ssize(graph.nodes); ++i) {
@@ -157,26 +172,26 @@ Status partition(ShapeGroup& group, std::span<const Backend> backends, std::span
     ++placements.back().nodes.end;
   }
   TG_ASSIGN(const auto pinned, pins_by_layer(graph, pins));
-  const Placer placer(graph, backends, check);
+  const Placer placer(graph, backends, compilers);
   for (Placement& placement : placements) placer.choose(placement, pinned[placement.layer]);
   TG_TRY(check_all_placed(placements, graph, backends));
   placer.merge_islands(placements);
 
-  group.reasons.assign(graph.layers.size(), "");
+  group.reasons.assign(graph.layers.size(), {});
   group.partitions.clear();
   for (const Placement& placement : placements) {
     group.reasons[placement.layer] = placement.is_pinned && placement.backend != backends[0]
-                                         ? std::string(kPinnedReason)
-                                         : join(placement.refusals, "; ");
+                                         ? Reasons{{Reason::Kind::kPinned}}
+                                         : placement.refusals;
     if (group.partitions.empty() || group.partitions.back().backend != placement.backend) {
-      group.partitions.push_back({*placement.backend, placement.nodes});
+      group.partitions.push_back({placement.backend, placement.nodes});
     }
     group.partitions.back().nodes.end = placement.nodes.end;
   }
-  const std::vector<Backend> actual = backends_by_layer(group, backends[0]);
+  const BackendList actual = backends_by_layer(group, backends[0]);
   for (size_t layer = 0; layer < actual.size(); ++layer) {
-    if (pinned[layer].value_or(actual[layer]) != actual[layer])
-      group.reasons[layer] = "it has no work of its own to pin";
+    if (pinned[layer] != nullptr && pinned[layer] != actual[layer])
+      group.reasons[layer] = {{Reason::Kind::kNothingToPin}};
   }
   return {};
 }

@@ -1,18 +1,37 @@
 #pragma once
 
-#include "graph/graph.h"
+#include <functional>
 
-// Rewrites of a graph, whatever the backend. All but the first two keep every output byte.
+#include "graph/graph.h"
+#include "weights/constant_pool.h"
+
+// Rewrites of a graph, whatever its format and its backends.
 namespace tegula {
+
+enum class Folding : uint8_t {
+  kNone,
+  kClamps,      ///< Into whatever computes their input. That keeps every bit.
+  kArithmetic,  ///< Also float arithmetic with a constant per channel, such as batch normalisation,
+                ///< into a convolution's weights and bias.
+  /// And where a map has no convolution before it, a depthwise one is made, which quantizes better.
+  kForQuantizing,
+};
+
+/// With the defaults, the passes keep every byte of every output.
+struct PassOptions {
+  Folding folding = Folding::kNone;
+  std::function<Status(Graph&)> quantize;
+  bool wants_int8_io = false;
+};
+
+/// All that apply, in their order. Equal constants of all the graphs that go through one pool
+/// become one.
+Status run_passes(Graph& graph, const PassOptions& options, ConstantPool& constants);
+
+void fold_into_producers(Graph& graph, Folding folding);
 
 /// Removes the layers that only turn a float or uint8 input into int8, or an int8 result back.
 void strip_wrappers(Graph& graph);
-
-/// Moves clamps into whatever computes their input, and float arithmetic with a constant per
-/// channel, such as batch normalisation, into a convolution's weights and bias. Where a map has no
-/// convolution before it, a depthwise one can be made, which quantizes better than the arithmetic.
-enum class LoneScales : uint8_t { kKeep, kMakeConvolutions };
-void fold_into_producers(Graph& graph, LoneScales lone = LoneScales::kKeep);
 
 /// Skips each layer that undoes a transposition, and that one too if nothing else reads it.
 void cancel_transpositions(Graph& graph);
@@ -20,10 +39,7 @@ void cancel_transpositions(Graph& graph);
 /// Moves zero-point padding that only convolutions read into their windows.
 void fuse_padding(Graph& graph);
 
-/// Removes the tensors that no node, input or output names.
+/// Removes the tensors that no node, input or output names. Composites must have been located.
 void prune_tensors(Graph& graph);
-
-/// Makes constants with equal bytes refer to the same memory, in whichever graph they are.
-void share_constants(std::span<Graph> graphs);
 
 }  // namespace tegula

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "backends/registry/registry.h"
 #include "base/text.h"
 
 namespace tegula {
@@ -16,15 +17,14 @@ Result<Pin> parse_pin(std::string_view text) {
                 "'{}' is not a layer or an operator type with a backend, as in CONV_2D=npu",
                 printable(text));
   }
-  TG_ASSIGN(const Backend backend, backend_named(text.substr(sign + 1)));
+  TG_ASSIGN(const Backend* backend, backend_named(text.substr(sign + 1)));
   return Pin{std::string(text.substr(0, sign)), backend};
 }
 
-Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
-                                                          std::span<const Pin> pins) {
-  std::map<std::string_view, std::pair<Backend, bool>> wanted;
+Result<BackendList> pins_by_layer(const Graph& graph, std::span<const Pin> pins) {
+  std::map<std::string_view, std::pair<const Backend*, bool>> wanted;
   for (const Pin& pin : pins) wanted[pin.name] = {pin.backend, false};
-  std::vector<std::optional<Backend>> backends(graph.layers.size());
+  BackendList backends(graph.layers.size());
   for (size_t i = 0; i < backends.size(); ++i) {
     for (const std::string* key : {&graph.layers[i].op, &graph.layers[i].name}) {
       const auto found = wanted.find(*key);

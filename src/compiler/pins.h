@@ -7,9 +7,9 @@ namespace tegula {
 /// From text such as "CONV_2D=npu".
 Result<Pin> parse_pin(std::string_view text);
 
-/// Per layer. A pin by name beats one by type, and a later one an earlier.
-Result<std::vector<std::optional<Backend>>> pins_by_layer(const Graph& graph,
-                                                          std::span<const Pin> pins);
+/// Per layer, null for one that has none. A pin by name beats one by type, and a later one an
+/// earlier.
+Result<BackendList> pins_by_layer(const Graph& graph, std::span<const Pin> pins);
 
 /// For stored pins, whose layers a later rewriting may have removed.
 void drop_pins_of_removed_layers(std::vector<Pin>& pins, const Graph& graph);

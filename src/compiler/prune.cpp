@@ -23,7 +23,13 @@ void prune_tensors(Graph& graph) {
   for (State& state : graph.states) {
     std::vector<TensorId> ids = {state.current, state.next};
     renumber(ids);
-    state = {ids[0], ids[1], state.initial};
+    state.current = ids[0];
+    state.next = ids[1];
+  }
+  // Their tensors are those of their nodes.
+  for (Composite& composite : graph.composites) {
+    renumber(composite.inputs);
+    composite.output = *new_ids[composite.output];
   }
   graph.tensors = std::move(kept);
 }

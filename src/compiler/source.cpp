@@ -1,5 +1,6 @@
 #include "compiler/source.h"
 
+#include "backends/registry/registry.h"
 #include "base/text.h"
 #include "compiler/compiler.h"
 #include "compiler/independent_rows.h"
@@ -8,28 +9,23 @@
 #include "import/openvino/import.h"
 #include "import/recognize.h"
 #include "import/tflite/import.h"
-#include "package/format.h"
-#include "target/devices.h"
-#include "target/target_file.h"
+#include "package_file/format.h"
 
 namespace tegula {
 namespace {
 
-Status rewrite(Graph& graph, const CompileRequest& request) {
-  if (request.quantize) TG_TRY(request.quantize(graph));
-  if (request.wants_int8_io) strip_wrappers(graph);
-  return {};
+Status rewrite(Graph& graph, const CompileRequest& request, Folding folding) {
+  return run_passes(graph, {folding, request.quantize, request.wants_int8_io},
+                    request.memory->constants);
 }
 
 ImportOptions options_for(const CompileRequest& request, ShapeSet shapes) {
   return {std::move(shapes), request.numerics.value_or(Numerics::kTflite),
           request.outputs,   request.path,
-          request.signature, request.files_read};
+          request.signature, request.memory};
 }
 
 Result<Package> compile_source(const Bytes& file, CompileRequest request) {
-  if (!request.files_read && request.proves_rows)
-    request.files_read = std::make_shared<FilesRead>();
   if (request.shapes.empty()) request.shapes.emplace_back();
   std::vector<Graph> graphs;
   for (const ShapeSet& shapes : request.shapes) {
@@ -39,14 +35,16 @@ Result<Package> compile_source(const Bytes& file, CompileRequest request) {
       graph.has_independent_rows = proof.has_value();
       if (!proof) graph.why_rows_depend = proof.error().message;
     }
-    TG_TRY(rewrite(graph, request));
+    if (!request.may_import_again && !graph.has_free_batch && &shapes == &request.shapes.back())
+      request.memory->constants.release_stored();
+    TG_TRY(rewrite(graph, request, folding_for(file)));
     graphs.push_back(std::move(graph));
   }
-  return compile(
-      std::move(graphs), request.backends.value_or(request.default_backends),
-      request.target.value_or(request.default_target != nullptr ? *request.default_target
-                                                                : *built_in_target(kDefaultTarget)),
-      request.pins);
+  const NpuTarget target = request.target                      ? *request.target
+                           : request.default_target != nullptr ? *request.default_target
+                                                               : defaults::target();
+  return place_and_compile(std::move(graphs), request.backends.value_or(request.default_backends),
+                           target, request.pins);
 }
 
 // For what only a source can change.
@@ -84,7 +82,7 @@ Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
   }
   return fail(Cause::kBadArgument,
               "the package has no shape group with those shapes, only {}; compile the source model "
-              "with this --shape",
+              "with this " TG_OPTION("shape"),
               join(known, " and "));
 }
 
@@ -99,12 +97,16 @@ Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
                 may_be_weights ? ". If these are weights, name the .xml or .onnx beside them" : "");
   }
   if (options.numerics != Numerics::kTflite) {
-    return fail(Cause::kBadArgument, "--numerics is for TFLite and Circle models; leave it out");
+    return fail(Cause::kBadArgument,
+                TG_OPTION("numerics") " is for TFLite and Circle models; leave it out");
   }
   if (!options.signature.empty()) return tl::unexpected(no_such_signature(options.signature, {}));
-  TG_ASSIGN(Graph graph, (is_onnx ? onnx::import : openvino::import)(file, options));
-  fold_into_producers(graph);
-  return graph;
+  return (is_onnx ? onnx::import : openvino::import)(file, options);
+}
+
+// TFLite's reference kernels define how floats round too. The other formats leave that open.
+Folding folding_for(const Bytes& file) {
+  return tflite::is_tflite(file.span()) ? Folding::kClamps : Folding::kArithmetic;
 }
 
 Status prove_independent_rows(const Bytes& file, const CompileRequest& request,
@@ -118,7 +120,7 @@ Status prove_independent_rows(const Bytes& file, const CompileRequest& request,
 
 Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
   if (!is_package(file.span())) return compile_source(file, request);
-  TG_ASSIGN(Package package, read_package(file));
+  TG_ASSIGN(Package package, read_package(file, &request.memory->constants));
   TG_TRY(check_fixed_choices(package.groups[0].graph, request));
   if (!request.shapes.empty()) {
     std::vector<ShapeGroup> chosen;
@@ -127,24 +129,24 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
     }
     package.groups = std::move(chosen);
   }
-  const std::vector<Backend> backends = request.backends.value_or(package.backends);
+  const BackendList backends =
+      for_target(request.backends.value_or(package.backends), package.target);
   if (backends == package.backends && !request.wants_int8_io && !request.quantize &&
-      request.pins.empty() &&
-      (!request.target || to_json(*request.target, Sources::kOmit) == package.target)) {
+      request.pins.empty() && (!request.target || *request.target == package.target)) {
     return package;
   }
-  TG_ASSIGN(const Target own, about("the package's target", parse_target(package.target)));
+  TG_ASSIGN(const NpuTarget own, target_of(package));
   // `reference` alone is asked for to have something to compare the other backends with.
   std::vector<Pin> pins =
-      backends == std::vector{Backend::kReference} ? std::vector<Pin>() : package.pins;
+      backends == defaults::reference_alone() ? std::vector<Pin>() : package.pins;
   std::vector<Graph> graphs;
   for (ShapeGroup& group : package.groups) {
-    TG_TRY(rewrite(group.graph, request));
+    TG_TRY(rewrite(group.graph, request, Folding::kNone));
     drop_pins_of_removed_layers(pins, group.graph);
     graphs.push_back(std::move(group.graph));
   }
   pins.insert(pins.end(), request.pins.begin(), request.pins.end());
-  return compile(std::move(graphs), backends, request.target.value_or(own), pins);
+  return place_and_compile(std::move(graphs), backends, request.target.value_or(own), pins);
 }
 
 }  // namespace tegula

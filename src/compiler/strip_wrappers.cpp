@@ -25,7 +25,7 @@ struct Uses {
 std::vector<Uses> uses_in(const Graph& graph) {
   std::vector<Uses> uses(graph.tensors.size());
   for (const Node& node : graph.nodes) {
-    uses[node.outputs[0]].maker = &node;
+    for (const TensorId id : node.outputs) uses[id].maker = &node;
     for (const TensorId id : node.inputs) {
       if (std::exchange(uses[id].last_reader, &node) != &node) ++uses[id].readers;
     }
@@ -45,9 +45,10 @@ void strip_wrappers(Graph& graph) {
 
   // The int8 tensor on the inner side takes the place and the names of the outer one.
   const auto strip = [&](const Node& wrapper, TensorId& outer, TensorId inner) {
-    if (!converts(graph, wrapper) || uses[wrapper.outputs[0]].is_next_state ||
-        graph.tensors[outer].type == DType::kInt8 || graph.tensors[inner].type != DType::kInt8 ||
-        uses[outer].ports > 1 || uses[inner].ports > 0) {
+    if (!converts(graph, wrapper) || wrapper.outputs.size() > 1 ||
+        uses[wrapper.outputs[0]].is_next_state || graph.tensors[outer].type == DType::kInt8 ||
+        graph.tensors[inner].type != DType::kInt8 || uses[outer].ports > 1 ||
+        uses[inner].ports > 0) {
       return;
     }
     graph.tensors[inner].name = graph.tensors[outer].name;

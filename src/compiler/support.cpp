@@ -2,31 +2,33 @@
 
 #include <algorithm>
 
-#include "backends/cpu/cpu.h"
-#include "backends/mcu/mcu.h"
-#include "backends/npu/compile/compile.h"
-#include "backends/opencl/opencl.h"
+#include "backends/registry/compile_halves.h"
+#include "backends/registry/registry.h"
+#include "compiler/partition.h"
 #include "import/tflite/samples.h"
 
 namespace tegula {
 
-Result<std::vector<OperatorSupport>> operator_support(const Target& target) {
-  TG_ASSIGN(const npu::Compiler npu, npu::Compiler::create(target));
+Result<std::vector<OperatorSupport>> operator_support(const NpuTarget& target) {
+  BackendList backends = all_backends();
+  std::erase_if(backends,
+                [&](const Backend* backend) { return for_target(backend, target) != backend; });
+  PartitionCompilers compilers;
+  for (const Backend* backend : backends) {
+    TG_ASSIGN(compilers[backend], compiler_of(backend).start({target, true}));
+  }
   std::vector<OperatorSupport> table;
   for (const tflite::Sample& sample : tflite::operator_samples()) {
     OperatorSupport& row = table.emplace_back(OperatorSupport{sample.op, sample.remark});
     for (size_t mix = 0; mix < kTypeMixes.size(); ++mix) {
       if (!sample.graphs[mix]) continue;
       const Graph& graph = *sample.graphs[mix];
-      const auto offer = [&](Backend backend, const auto& check) {
-        if (std::ranges::all_of(graph.nodes, check)) row.backends[mix].push_back(backend);
-      };
-      row.backends[mix].push_back(Backend::kReference);
-      offer(Backend::kCpu, [&](const Node& node) { return cpu::check(graph, node).has_value(); });
-      offer(Backend::kNpu, [&](const Node& node) { return npu.check(graph, node).has_value(); });
-      offer(Backend::kOpenCl,
-            [&](const Node& node) { return opencl::check(graph, node, {}).has_value(); });
-      offer(Backend::kMcu, [&](const Node& node) { return mcu::check(graph, node).has_value(); });
+      for (const Backend* backend : backends) {
+        const auto runs = [&](const Node& node) {
+          return compilers[backend]->check(graph, node).has_value();
+        };
+        if (std::ranges::all_of(graph.nodes, runs)) row.backends[mix].push_back(backend);
+      }
     }
   }
   return table;

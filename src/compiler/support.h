@@ -1,7 +1,6 @@
 #pragma once
 
 #include "package/package.h"
-#include "target/target.h"
 
 namespace tegula {
 
@@ -12,10 +11,10 @@ inline constexpr std::array<std::string_view, 6> kTypeMixes = {"int8",    "uint8
 struct OperatorSupport {
   std::string op;
   std::string remark;  ///< Set for an operator that leaves no work to a backend.
-  std::array<std::vector<Backend>, kTypeMixes.size()> backends;
+  std::array<BackendList, kTypeMixes.size()> backends;
 };
 
 /// Found by importing a small model of each operator, and putting it to each backend's check.
-Result<std::vector<OperatorSupport>> operator_support(const Target& target);
+Result<std::vector<OperatorSupport>> operator_support(const NpuTarget& target);
 
 }  // namespace tegula

@@ -18,7 +18,7 @@ namespace tegula::emulator {
 struct DescriptorSlot {
   isa::Descriptor descriptor;
   int64_t iteration = 0;
-  int tasks = 0;  ///< Those queued or running whose chain holds it.
+  int tasks = 0;  ///< How many queued or running tasks have it in their chain.
 };
 
 struct TileState {
@@ -30,10 +30,11 @@ struct TileState {
   std::optional<Core> core;
 };
 
-/// The whole array during one job. Tiles come into being, poisoned, as they are first used.
+/// The whole array during one job. A tile's state is created on first use, with its memory filled
+/// with a poison pattern.
 class Array {
  public:
-  /// It has a tracer only for a recording.
+  /// `tracer` is set only if `recording` is not null.
   Array(const Target& device, std::vector<DramRange> dram_regions, size_t instructions,
         const Recording* recording = nullptr);
 
@@ -53,7 +54,7 @@ class Array {
   Ledger ledger;
   Watchdog watchdog;
   std::optional<Tracer> tracer;
-  std::vector<const Channel*> unfinished_tasks;  ///< One entry per task that has an end.
+  std::vector<const Channel*> unfinished_tasks;  ///< One entry per task that is not endless.
 
  private:
   void trace(SwitchPort source, Circuit& circuit);

@@ -160,10 +160,14 @@ void Channel::end_segment(std::span<uint8_t> stream, Owner owner, Time started) 
   memory_->end(access_);
 
   tg_npu_counters& counters = array_.ledger.of(owner);
+  const uint64_t written = writes_memory() ? stream.size() : 0;
+  const uint64_t read = stream.size() - written;
   if (array_.target.is_shim(id_.tile)) {
-    (writes_memory() ? counters.dram_write_bytes : counters.dram_read_bytes) += stream.size();
+    counters.dram_write_bytes += written;
+    counters.dram_read_bytes += read;
   } else {
-    (writes_memory() ? counters.sram_write_bytes : counters.sram_read_bytes) += stream.size();
+    counters.sram_write_bytes += written;
+    counters.sram_read_bytes += read;
   }
   if (array_.tracer) {
     const Time now = array_.events.now();

@@ -12,20 +12,21 @@ class Circuit;
 class Lock;
 struct Bandwidth;
 
-/// One DMA channel: works through its queue of descriptor chains, one lock at a time.
+/// One DMA channel. It works through its queue of descriptor chains, acquiring and releasing each
+/// descriptor's locks.
 class Channel final : public Process {
  public:
   Channel(Array& array, isa::ChannelId id) : array_(array), id_(id) {}
 
   void push(const isa::Queue& queue, Owner owner);
 
-  /// After a failure, the next token wakes `waiter`.
+  /// Returns false if there are too few tokens. The next token then wakes `waiter`.
   bool try_take_tokens(int count, Process& waiter);
 
   void wake() override;
   std::string name() const override { return isa::describe(id_); }
 
-  // For the circuit that it is an end of.
+  // Used by the circuit that this channel sends to or receives from.
 
   void attach(Circuit& circuit) { circuit_ = &circuit; }
   bool is_ready() const { return state_ == State::kReady; }
@@ -34,7 +35,8 @@ class Channel final : public Process {
   int64_t bytes_left() const { return descriptor_.length * kWordBytes - done_; }
   double rate() const;
 
-  /// What this end shares with other transfers, if anything, and how much of it a byte uses.
+  /// The bandwidth that this channel shares with other transfers, or null, and how much of it each
+  /// byte uses.
   Bandwidth* bandwidth() const { return bandwidth_; }
   double bandwidth_per_byte() const { return bandwidth_per_byte_; }
 

@@ -40,14 +40,21 @@ void Circuit::try_start() {
   segment_.resize(bytes);
   for (Channel* end : moving_) end->begin_segment(bytes);
 
-  // The switches are a pipeline, so their latency shows only once they have run empty.
+  // The switches are a pipeline, so their latency counts only if they have run empty since the last
+  // segment.
   const Time now = array_.events.now();
   if (last_moved_ && now - *last_moved_ <= latency_) return start_flowing();
   state_ = State::kFillingPipeline;
   array_.events.schedule(*this, now + latency_);
 }
 
-void Circuit::wake() { state_ == State::kFillingPipeline ? start_flowing() : finish_segment(); }
+void Circuit::wake() {
+  if (state_ == State::kFillingPipeline) {
+    start_flowing();
+  } else {
+    finish_segment();
+  }
+}
 
 void Circuit::start_flowing() {
   state_ = State::kFlowing;
@@ -110,7 +117,8 @@ void Circuit::finish_segment() {
   state_ = State::kStalled;
   last_moved_ = array_.events.now();
 
-  // An endless task serves every layer, so its bytes go to the instruction at the other end.
+  // An endless task serves every layer, so its bytes are charged to the instruction that queued the
+  // task at the other end.
   const auto finite = std::ranges::find_if_not(moving_, &Channel::is_endless);
   const Owner payer = (finite != moving_.end() ? *finite : moving_.front())->owner();
   array_.ledger.add_stream_time(payer, *last_moved_ - started_);

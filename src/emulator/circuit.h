@@ -11,7 +11,7 @@ struct Bandwidth {
   struct User {
     Circuit* circuit;
     double per_byte;
-    double rate;  ///< The most that this bandwidth allows it.
+    double rate;  ///< The highest rate that this bandwidth allows the circuit.
   };
 
   double capacity = 0;

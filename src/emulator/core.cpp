@@ -7,7 +7,8 @@ namespace {
 
 using isa::CoreOp;
 
-// A loop on registers alone must still let time pass for everyone else.
+// A core yields after this many instructions, so that a loop that touches only registers cannot
+// starve the other processes.
 constexpr int kInstructionsPerTurn = 4096;
 
 constexpr double kMaxVectorSteps = 1 << 27;
@@ -122,7 +123,12 @@ bool Core::execute(isa::CoreInstruction instruction) {
       if (a == 0) next_ = immediate;
       spend(timing_.branch_cycles);
       return true;
-    default:
+    case CoreOp::kHalt:
+    case CoreOp::kLoad:
+    case CoreOp::kStore:
+    case CoreOp::kAcquire:
+    case CoreOp::kRelease:
+    case CoreOp::kVector:
       return execute_visible(instruction);
   }
   spend(1);
@@ -163,10 +169,23 @@ bool Core::execute_visible(isa::CoreInstruction instruction) {
     case CoreOp::kVector:
       execute_vector(instruction.immediate, instruction.a);
       return true;
-    default:
+    case CoreOp::kHalt:
       halted_ = true;
       return false;
+    case CoreOp::kAddImmediate:
+    case CoreOp::kAddUpper:
+    case CoreOp::kAdd:
+    case CoreOp::kAndImmediate:
+    case CoreOp::kAnd:
+    case CoreOp::kShiftRight:
+    case CoreOp::kRing:
+    case CoreOp::kCursor:
+    case CoreOp::kAdvance:
+    case CoreOp::kJump:
+    case CoreOp::kJumpIfZero:
+      break;  // `execute` runs these itself.
   }
+  return true;
 }
 
 void Core::execute_vector(int number, int operands_register) {

@@ -6,12 +6,12 @@ namespace tegula::emulator {
 
 class Lock;
 
-/// Runs one core's program. Work on registers runs ahead of the clock; whatever another process
-/// could see waits for its turn.
+/// Runs one core's program. Instructions on registers run ahead of the global clock. One whose
+/// effect another process could see first waits for the clock to catch up.
 class Core final : public Process {
  public:
-  /// The core's work is charged to the instruction whose transfer delivered the parameters that it
-  /// read last, and until there is one, to `loader`.
+  /// The core's work is charged to the control instruction whose transfer delivered the parameters
+  /// that the core read last. Before any such read, it is charged to `loader`.
   Core(Array& array, Tile tile, std::span<const uint32_t> program, Owner loader);
 
   void wake() override;
@@ -36,7 +36,7 @@ class Core final : public Process {
   const Timing& timing_;
   Tile tile_;
   Owner owner_;
-  uint64_t busy_ = 0;  // For the current owner.
+  uint64_t busy_ = 0;  // Cycles worked for the current owner.
   std::vector<isa::CoreInstruction> program_;
   CoreMemory memory_;
   VectorUnit vector_unit_;

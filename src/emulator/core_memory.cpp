@@ -43,7 +43,7 @@ void CoreMemory::advance(uint32_t ring, uint32_t bytes) {
 }
 
 uint8_t* CoreMemory::open(uint32_t address, int64_t bytes, bool writes) {
-  Operand& operand = operands_.at(open_++);
+  OpenOperand& operand = operands_.at(open_++);
   std::vector<Interval>& runs = operand.access.runs;
   runs.clear();
   if (const uint32_t number = address >> isa::kRingShift; number != 0) {
@@ -80,7 +80,7 @@ Owner CoreMemory::supplier() const {
 
 void CoreMemory::close_operands() {
   for (; open_ > 0; --open_) {
-    Operand& operand = operands_[open_ - 1];
+    OpenOperand& operand = operands_[open_ - 1];
     if (operand.access.writes && operand.access.runs.size() > 1) {
       const uint8_t* from = operand.unwrapped.data();
       for (const Interval run : operand.access.runs) {

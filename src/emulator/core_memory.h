@@ -34,7 +34,7 @@ class CoreMemory {
     uint32_t cursor = 0;
   };
 
-  struct Operand {
+  struct OpenOperand {
     Memory* memory = nullptr;
     Access access;
     std::vector<uint8_t> unwrapped;
@@ -50,7 +50,7 @@ class CoreMemory {
   Memory& own_;
   int64_t own_base_;
   std::array<Ring, isa::kRings> rings_;
-  std::array<Operand, 4> operands_;
+  std::array<OpenOperand, 4> operands_;
   size_t open_ = 0;
 };
 

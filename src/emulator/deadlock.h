@@ -4,7 +4,7 @@
 
 namespace tegula::emulator {
 
-/// Who waits for what, a line each, following the waits outward from a channel that is stuck.
+/// Describes the chain of waits that starts at a stuck channel, with one line per channel or core.
 std::string trace_deadlock(Array& array, const Channel& stuck);
 
 }  // namespace tegula::emulator

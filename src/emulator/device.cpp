@@ -115,7 +115,7 @@ void Device::advance_job() {
   if (!job_->sequencer.advance(kEventsPerPoll)) return;
   const std::vector<tg_npu_counters> counters = std::move(job_->array.ledger).close();
   if (Array& array = job_->array; array.tracer) {
-    recording_->jobs.push_back(std::move(*array.tracer).finish(array.events.now()));
+    recording_->jobs.push_back(std::move(*array.tracer).build(array.events.now()));
   }
   job_.reset();
   status_ = TG_NPU_STATUS_DONE;

@@ -12,8 +12,8 @@ namespace tegula::emulator {
 struct Recording;
 
 /// An emulated NPU card. It knows only its target and what the host writes to its registers and
-/// DRAM. Each job starts from a reset array, and moves on whenever the host reads its status.
-/// One thread at a time may use the registers.
+/// DRAM. Each job starts from a reset array, and advances whenever the host reads its status. One
+/// thread at a time may use the registers.
 class Device {
  public:
   explicit Device(Target target);
@@ -27,7 +27,8 @@ class Device {
   /// Valid while the device lives.
   tg_npu_bus bus();
 
-  /// Each job that succeeds adds its trace there, until this is called with null. Not during a job.
+  /// Each job that succeeds adds its trace to `recording`, until this is called with null. Must not
+  /// be called during a job.
   void record_into(Recording* recording) { recording_ = recording; }
 
  private:

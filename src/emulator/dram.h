@@ -25,11 +25,11 @@ class Dram {
   static constexpr int64_t kAlignment = 64;
   static constexpr int64_t kBytes = int64_t{1} << 32;
 
-  /// Never 0. Nothing if the address space has no such gap.
+  /// Returns the block's address, which is never 0, or nothing if no gap is large enough.
   std::optional<uint32_t> allocate(int64_t bytes);
   void release(uint32_t address);
 
-  /// Nothing unless all of those bytes lie in one block.
+  /// Returns nothing unless all of those bytes lie in one block.
   std::optional<DramRange> find(uint32_t address, size_t bytes);
   uint8_t* at(uint32_t address, size_t bytes);
 

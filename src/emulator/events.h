@@ -10,7 +10,7 @@ namespace tegula::emulator {
 /// Cycles since the job started. Fractions arise where transfers share bandwidth.
 using Time = double;
 
-/// Anything that acts when its time comes.
+/// A part of the device that the event queue can wake at a scheduled time.
 class Process {
  public:
   Process() = default;
@@ -26,12 +26,13 @@ class Process {
   uint64_t ticket_ = 0;
 };
 
-/// Wakes processes in order of time, and of scheduling within one time, so every run is the same.
+/// Wakes processes in order of time, and at equal times in the order in which they were scheduled,
+/// so every run is the same.
 class EventQueue {
  public:
   Time now() const { return now_; }
 
-  /// Replaces any earlier appointment of that process.
+  /// Cancels any wake-up that the process already has scheduled.
   void schedule(Process& process, Time time) {
     process.ticket_ = ++tickets_;
     events_.push({time, tickets_, &process});

@@ -6,8 +6,8 @@
 
 namespace tegula::emulator {
 
-/// Ends a job from wherever the device could not go on. `Device` turns it into a status bit and a
-/// text, so it never leaves this folder.
+/// Thrown to end a job when the device cannot go on. `Device` turns it into a status bit and a
+/// message, so it never escapes the emulator.
 struct Fault : std::runtime_error {
   template <typename... Args>
   explicit Fault(fmt::format_string<Args...> format, Args&&... args)

@@ -12,7 +12,7 @@ constexpr float kUntilTheEnd = INFINITY;
 
 }  // namespace
 
-// The steps double in length as the job goes on, so their number stays the same.
+// When the job outlasts the time steps, they are merged in pairs, so their number stays the same.
 void Liveness::change(Time time, int64_t bytes) {
   for (; time >= step_ * static_cast<Time>(changes_.size()); step_ *= 2) {
     for (size_t i = 0; i < changes_.size(); ++i) {
@@ -47,7 +47,7 @@ void Liveness::note(const Memory& memory, const Access& access, Kind kind, Time 
   }
 }
 
-Occupancy Liveness::finish(Time end) && {
+Occupancy Liveness::build(Time end) && {
   change(end, 0);
   changes_.resize(static_cast<size_t>(end / step_) + 1);
   std::partial_sum(changes_.begin(), changes_.end(), changes_.begin());

@@ -8,13 +8,14 @@ namespace tegula::emulator {
 /// written until it is last read.
 class Liveness {
  public:
-  /// What the host does with the words, before and after the job.
+  /// `kShared` words may be written by the host before the job and read by it afterwards.
+  /// `kPrivate` words are used only by the job.
   enum class Kind { kPrivate, kShared };
 
   explicit Liveness(size_t most_steps) : changes_(most_steps + most_steps % 2) {}
 
   void note(const Memory& memory, const Access& access, Kind kind, Time now);
-  Occupancy finish(Time end) &&;
+  Occupancy build(Time end) &&;
 
  private:
   void change(Time time, int64_t bytes);

@@ -16,7 +16,7 @@ class Lock {
   int64_t value() const { return value_; }
   std::string name() const { return fmt::format("lock {} of {}", number_, describe(tile_)); }
 
-  /// `request` is as in `isa::LockAction`. After a failure, the next change wakes `waiter`.
+  /// `request` is as in `isa::LockAction`. If it fails, the lock's next change wakes `waiter`.
   bool try_acquire(int64_t request, Process& waiter) {
     if (request < 0 ? value_ < -request : value_ != request) {
       waiters_.push_back(&waiter);

@@ -18,7 +18,8 @@ struct Access {
   std::vector<Interval> runs;  ///< In the order in which they move.
 };
 
-/// A block of DRAM or one tile's memory. It starts poisoned, and faults on a race.
+/// A block of DRAM or one tile's memory. It starts filled with a poison pattern, and faults on a
+/// race.
 class Memory {
  public:
   Memory(std::string name, int64_t bytes);

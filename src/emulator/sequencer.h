@@ -9,8 +9,8 @@ class Sequencer final : public Process {
  public:
   Sequencer(Array& array, const isa::DecodedProgram& program);
 
-  /// Lets up to that many events happen. True once the last instruction has been issued and every
-  /// task that has an end has reached it.
+  /// Runs up to that many events. Returns true once the last instruction has been issued and every
+  /// task, other than the endless ones, has finished.
   bool advance(int64_t events);
 
   void wake() override;

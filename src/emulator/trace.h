@@ -9,12 +9,12 @@
 // What the parts of the array did during a job, and when.
 namespace tegula::emulator {
 
-/// Something that does one thing at a time.
+/// One row of the timeline: a part of the array that does one thing at a time.
 struct Track {
   enum class Kind : uint8_t { kSequencer, kCore, kShimDma, kMemoryTileDma, kCoreDma };
 
   Kind kind = Kind::kSequencer;
-  isa::ChannelId place;  ///< A core has only its tile.
+  isa::ChannelId place;  ///< For a core, only the tile is used.
 
   auto operator<=>(const Track&) const = default;
 };
@@ -31,8 +31,8 @@ struct Slice {
 /// Each track's slices are in order, and do not overlap.
 using Tracks = std::map<Track, std::vector<Slice>>;
 
-/// Lengthens the last slice instead if that has the same owner and ended at most `pause` before.
-/// True if the slice was added.
+/// Appends the slice and returns true. But if the last slice has the same owner and ended at most
+/// `pause` before, extends that one instead and returns false.
 bool append(std::vector<Slice>& slices, const Slice& slice, Time pause);
 
 struct Coarseness {
@@ -40,11 +40,11 @@ struct Coarseness {
   size_t slices = 0;
 };
 
-/// Joins slices over ever longer pauses, from `pause` on, until there are at most `most` or no
-/// pause is left. Every owner keeps its busy time and its amount.
+/// Merges an owner's slices across longer and longer pauses, starting from `pause`, until there are
+/// at most `most` slices or no pause is left. Every owner keeps its busy time and its amount.
 Coarseness coarsen(Tracks& tracks, Time pause, size_t most);
 
-/// Bytes that hold a value which is still to be read, at the end of each step.
+/// How many bytes hold a value that is still to be read, at the end of each time step.
 struct Occupancy {
   Time step = 1;
   std::vector<int64_t> bytes;
@@ -61,7 +61,7 @@ struct Trace {
 };
 
 struct Recording {
-  size_t most_slices = 0;  ///< Per job, as far as joining can bring them down.
+  size_t most_slices = 0;  ///< Per job. Exceeded only if no more slices can be merged.
   std::vector<Trace> jobs;
 };
 

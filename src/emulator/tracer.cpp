@@ -22,7 +22,7 @@ void Tracer::add(const Track& track, const Slice& slice) {
   if (!append(trace_.tracks[track], slice, coarseness_.pause)) return;
   if (++coarseness_.slices <= most_slices_) return;
   coarseness_ = coarsen(trace_.tracks, coarseness_.pause, most_slices_ / 2);
-  // Slices of different owners never join, so the limit has to give way to them.
+  // Slices of different owners are never merged, so the limit must grow if there are too many.
   most_slices_ = std::max(most_slices_, 2 * coarseness_.slices);
 }
 
@@ -35,7 +35,7 @@ void Tracer::moved(isa::ChannelId channel, const Slice& slice, const Memory& mem
     memory_tiles_.note(memory, access, Liveness::Kind::kPrivate, slice.end);
     return add({Track::Kind::kMemoryTileDma, channel}, slice);
   }
-  if (region >= TG_NPU_REGION_SCRATCH) {
+  if (!isa::is_constant_region(region)) {
     dram_.note(memory, access,
                region == TG_NPU_REGION_SCRATCH ? Liveness::Kind::kPrivate : Liveness::Kind::kShared,
                slice.end);
@@ -43,10 +43,10 @@ void Tracer::moved(isa::ChannelId channel, const Slice& slice, const Memory& mem
   add({Track::Kind::kShimDma, channel}, slice);
 }
 
-Trace Tracer::finish(Time end) && {
+Trace Tracer::build(Time end) && {
   coarsen(trace_.tracks, coarseness_.pause, most_slices_);
-  trace_.memory_tiles = std::move(memory_tiles_).finish(end);
-  trace_.dram = std::move(dram_).finish(end);
+  trace_.memory_tiles = std::move(memory_tiles_).build(end);
+  trace_.dram = std::move(dram_).build(end);
   return std::move(trace_);
 }
 

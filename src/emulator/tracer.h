@@ -19,7 +19,7 @@ class Tracer {
   void moved(isa::ChannelId channel, const Slice& slice, const Memory& memory, const Access& access,
              uint32_t region);
 
-  Trace finish(Time end) &&;
+  Trace build(Time end) &&;
 
  private:
   void add(const Track& track, const Slice& slice);

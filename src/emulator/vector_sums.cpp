@@ -191,7 +191,8 @@ void VectorUnit::run(const isa::Matmul& op) {
   if (op.sum_bytes == 4) return multiply(op, open_sums<int32_t>(op.walk, op.sums, 0));
   expect((op.sum_bytes == 1 || op.sum_bytes == 2) && op.sum_shift < 32,
          "sums have 1, 2 or 4 bytes, and shift by less than 32");
-  op.sum_bytes == 1 ? add_narrowed<int8_t>(op) : add_narrowed<int16_t>(op);
+  if (op.sum_bytes == 1) return add_narrowed<int8_t>(op);
+  add_narrowed<int16_t>(op);
 }
 
 void VectorUnit::run(const isa::Depthwise& op) {
@@ -218,10 +219,10 @@ void VectorUnit::run(const isa::Pool& op) {
   int32_t* sums = open_sums<int32_t>(op.walk, op.sums, is_max ? -128 : 0);
   const int64_t channels = op.sums.channels;
   const int8_t* input = read(op.walk.input, extent_of(op.walk, channels));
+  const auto accumulate =
+      is_max ? kernels::accumulate_max<int8_t> : kernels::accumulate_sum<int8_t>;
   for_each_window(op.walk, input, [&](int64_t pixel, const int8_t* window) {
-    (is_max ? kernels::accumulate_max<int8_t>
-            : kernels::accumulate_sum<int8_t>)(window, kernel_taps(op.walk), channels,
-                                               sums + pixel * round_up(channels, kBlock));
+    accumulate(window, kernel_taps(op.walk), channels, sums + pixel * round_up(channels, kBlock));
   });
 }
 

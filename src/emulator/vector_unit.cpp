@@ -16,16 +16,28 @@ static_assert(kBlock == kernels::kBlock && isa::kConstantsBytes == sizeof(kernel
 
 static_assert(isa::Softmax::kStateBytes == sizeof(kernels::SoftmaxRow));
 
+bool is_rounding_for_sums(int32_t rounding) {
+  return rounding == TG_ROUND_TWICE || rounding == TG_ROUND_ONCE || rounding == TG_ROUND_FLOAT64 ||
+         rounding == TG_ROUND_FLOAT32;
+}
+
+bool has_float_form(int32_t kind) {
+  return kind == TG_BINARY_ADD || kind == TG_BINARY_SUBTRACT || kind == TG_BINARY_MULTIPLY ||
+         kind == TG_BINARY_DIVIDE || kind == TG_BINARY_SQUARED_DIFFERENCE ||
+         kind == TG_BINARY_PRELU || kind == TG_BINARY_MAXIMUM || kind == TG_BINARY_MINIMUM;
+}
+
 bool is_multiplier(int32_t fraction, int32_t exponent, int32_t highest_exponent) {
   return fraction >= 0 && exponent >= -31 && exponent <= highest_exponent;
 }
 
 bool is_multiplier(const kernels::Rescale& block, int64_t lane, int32_t rounding) {
-  return rounding >= TG_ROUND_FLOAT64 || is_multiplier(block.fraction[lane], block.exponent[lane],
-                                                       rounding == TG_ROUND_ONCE ? 14 : 31);
+  return rounding == TG_ROUND_FLOAT64 || rounding == TG_ROUND_FLOAT32 ||
+         is_multiplier(block.fraction[lane], block.exponent[lane],
+                       rounding == TG_ROUND_ONCE ? 14 : 31);
 }
 
-// The rules and the width that have no kernel of their own.
+// The fallback for int16, and for the rounding rules that have no kernel of their own.
 template <typename Sum, typename Value>
 void requantize_pixel(const int32_t* sums, const kernels::Rescale* blocks, int64_t channels,
                       int32_t rounding, kernels::OutputRange range, int8_t* out) {
@@ -92,7 +104,7 @@ VectorUnit::Extent VectorUnit::extent_of(const isa::Walk& walk, int64_t bytes) c
 
 void VectorUnit::run(const isa::Requantize& op) {
   const bool is_wide = op.is_wide != 0;
-  expect(op.rounding <= TG_ROUND_FLOAT32, "its rounding rule does not exist");
+  expect(is_rounding_for_sums(op.rounding), "its rounding rule does not exist");
   expect(!is_wide || op.channels % 2 == 0, "wide channels come in pairs");
   const int64_t blocks = divide_up(op.channels, kBlock);
   const uint8_t* constants =
@@ -115,11 +127,11 @@ void VectorUnit::run(const isa::Requantize& op) {
     return kernels_.requantize(sums, op.pixels, op.channels, rescales_.data(), range, out,
                                op.output.pixel_step);
   }
+  const auto requantize =
+      is_wide ? requantize_pixel<int64_t, int16_t> : requantize_pixel<int32_t, int8_t>;
   for (int64_t pixel = 0; pixel < op.pixels; ++pixel) {
-    (is_wide ? requantize_pixel<int64_t, int16_t>
-             : requantize_pixel<int32_t, int8_t>)(sums + pixel * blocks * kBlock, rescales_.data(),
-                                                  op.channels, op.rounding, range,
-                                                  out + pixel * op.output.pixel_step);
+    requantize(sums + pixel * blocks * kBlock, rescales_.data(), op.channels, op.rounding, range,
+               out + pixel * op.output.pixel_step);
   }
 }
 
@@ -133,9 +145,9 @@ void VectorUnit::run(const isa::Divide& op) {
     const int64_t rows = positions_inside(op.y, pixel / op.x.outputs);
     const int64_t columns = positions_inside(op.x, pixel % op.x.outputs);
     expect(rows > 0 && columns > 0 && rows <= INT32_MAX / columns, "a divisor is out of range");
-    kernels::finish_pool(sums + pixel * channels, op.channels, static_cast<int32_t>(rows * columns),
-                         op.ties_up != 0, range.low, range.high,
-                         out + pixel * op.output.pixel_step);
+    kernels::pool_epilogue(sums + pixel * channels, op.channels,
+                           static_cast<int32_t>(rows * columns), op.ties_up != 0, range.low,
+                           range.high, out + pixel * op.output.pixel_step);
   }
 }
 
@@ -155,7 +167,7 @@ void VectorUnit::run(const isa::Binary& op) {
          "its kind does not exist");
   expect(rule.headroom_bits >= 0 && rule.headroom_bits <= TG_MAX_HEADROOM_BITS,
          "its headroom is out of range");
-  const bool is_float = rule.rounding == TG_ROUND_FLOAT32 && rule.kind <= TG_BINARY_MINIMUM;
+  const bool is_float = rule.rounding == TG_ROUND_FLOAT32 && has_float_form(rule.kind);
   const bool is_fused = rule.rounding == TG_ROUND_FUSED &&
                         (rule.kind == TG_BINARY_ADD || rule.kind == TG_BINARY_MULTIPLY);
   expect(is_float || is_fused || rule.rounding == TG_ROUND_TWICE,
@@ -182,7 +194,8 @@ void VectorUnit::run(const isa::Lookup& op) {
 void VectorUnit::run(const isa::Softmax& op) {
   using enum isa::Softmax::Phase;
   expect(op.count > 0, "a count is 0");
-  expect(op.phase == kWhole || (op.phase <= kFinish && op.rows == 1),
+  const bool is_part = op.phase == kFindTop || op.phase == kSum || op.phase == kNormalize;
+  expect(op.phase == kWhole || (is_part && op.rows == 1),
          "only one row can come in parts, in three phases");
   std::array<int32_t, 256> numerators{};
   if (op.phase != kFindTop) {
@@ -202,9 +215,9 @@ void VectorUnit::run(const isa::Softmax& op) {
   expect(std::less_equal<>()(input + extent.span, out) ||
              std::less_equal<>()(out + extent.span, input),
          "its input and output overlap");
-  if (op.phase == kFinish) {
-    return kernels::softmax_finish(numerators.data(), input, out, op.count,
-                                   *read<kernels::SoftmaxRow>(op.state, state));
+  if (op.phase == kNormalize) {
+    return kernels::softmax_normalize(numerators.data(), input, out, op.count,
+                                      *read<kernels::SoftmaxRow>(op.state, state));
   }
   for (int64_t row = 0; row < op.rows; ++row) {
     kernels::softmax(numerators.data(), input + row * op.row_step, out + row * op.row_step,

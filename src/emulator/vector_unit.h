@@ -8,7 +8,7 @@ namespace tegula::emulator {
 
 inline constexpr int64_t kBlock = isa::kBlockChannels;
 
-/// Of two counts in an operand. It stops at 2^32, which is past any memory.
+/// The product of two counts of an operation. It saturates at 2^32, which is more than any memory.
 inline int64_t product_of(uint32_t a, uint32_t b) {
   return static_cast<int64_t>(std::min(uint64_t{a} * b, uint64_t{1} << 32));
 }
@@ -19,11 +19,13 @@ class VectorUnit {
   VectorUnit(CoreMemory& memory, const Process& core)
       : memory_(memory), core_(core), kernels_(kernels::best_kernels().integer) {}
 
-  /// Gives the MACs and the bytes of each operand, counted once. Leaves the operands open.
+  /// Returns the MACs and the bytes read and written, with each operand counted once. Leaves the
+  /// operands open.
   tg_npu_counters execute(const isa::VectorOp& op);
 
  private:
-  /// Past any local memory, and small enough that products of a few cannot overflow.
+  /// Larger than any count that a local memory can hold, and small enough that products of a few
+  /// cannot overflow.
   static constexpr int64_t kMaxCount = 1 << 20;
 
   void run(const isa::Matmul& op);
@@ -49,7 +51,7 @@ class VectorUnit {
   Extent extent_of(std::initializer_list<Axis> axes, int64_t bytes) const;
   Extent extent_of(const isa::Walk& walk, int64_t bytes) const;
 
-  /// The groups of a matmul, each with `channels` outputs, less `phase` for the first.
+  /// The groups of a matmul. Each has `channels` outputs, except that the first has `phase` fewer.
   struct Groups {
     int64_t count, channels, phase;
   };

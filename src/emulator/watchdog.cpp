@@ -24,7 +24,8 @@ Watchdog::Watchdog(int64_t dram_bytes)
       patience_(kStepsWithoutProgress),
       deadline_(patience_) {}
 
-// At worst half holds sums, 32 bytes a pixel, and half a window that each pixel pools, 64 a step.
+// The worst case is a pool with sums in half of the memory, at 32 bytes a pixel, and a window in
+// the other half, which each pixel reads at 64 bytes a step.
 void Watchdog::allow_for_core(int64_t memory_bytes) {
   patience_ += memory_bytes * memory_bytes / (2 * 32 * 2 * 64);
 }

@@ -6,9 +6,9 @@
 
 namespace tegula::emulator {
 
-/// Faults a job that would go on for ever. It counts steps of the emulator's own work, since a
-/// target may make a cycle hold any amount of that. A step is one core instruction, 64 bytes of a
-/// transfer, or the vector work that `npu1` does in a cycle.
+/// Faults a job that would run for ever. It counts steps of the emulator's own work and not cycles,
+/// since a target can put any amount of work in a cycle. A step is one core instruction, 64 bytes
+/// of a transfer, or the vector work that `npu1` does in a cycle.
 class Watchdog {
  public:
   static constexpr int64_t kStepsPerEvent = 4;
@@ -19,10 +19,11 @@ class Watchdog {
   /// For a job whose regions have that many bytes.
   explicit Watchdog(int64_t dram_bytes);
 
-  /// A core may work through everything in its memory before anything has to move.
+  /// Allows more steps without progress, since a core may process everything in its memory before
+  /// any transfer has to move.
   void allow_for_core(int64_t memory_bytes);
 
-  /// Some transfer that the job waits for has moved, or the sequencer has.
+  /// Call when the sequencer advances, or a transfer that the job waits for moves.
   void note_progress() { deadline_ = std::min(spent_ + patience_, budget_); }
 
   void spend(int64_t steps) {

@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "graph/port_name.h"
 
@@ -24,6 +26,14 @@ std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
   for (const TensorId id : ids)
     names.push_back("'" + printable(port_name(graph.tensors[id])) + "'");
   return join(names, ", ");
+}
+
+void name_states(Graph& graph) {
+  std::set<std::string> taken;
+  for (State& state : graph.states) {
+    state.name = graph.tensors[state.current].name;
+    while (!taken.insert(state.name).second) state.name += fmt::format("#{}", taken.size());
+  }
 }
 
 std::vector<int64_t> nodes_by_layer(const Graph& graph) {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
 #include "graph/numerics.h"
 #include "graph/pixel_convention.h"
 #include "graph/primitives.h"
+#include "weights/constant.h"
 
 namespace tegula {
 
@@ -19,7 +19,7 @@ struct Tensor {
   Shape shape;
   float scale = 0;  ///< 0 where the tensor is not quantized as a whole.
   int32_t zero_point = 0;
-  Bytes data;         ///< Only constants have data.
+  Constant data;      ///< Only constants have data.
   std::string alias;  ///< A second name of an input or output, from the model's signature.
   /// An int8 that stands for uint8: 128 is off each element and off the zero point.
   bool is_unsigned = false;
@@ -37,6 +37,8 @@ struct Layer {
   std::string name;
   std::string op;
   std::optional<LayerId> fused_into;  ///< Set when that layer's nodes do this one's work.
+  bool has_dynamic_scales =
+      false;  ///< It is part of a quantization whose scales each run computes.
 };
 
 struct Node {
@@ -46,11 +48,22 @@ struct Node {
   LayerId layer = 0;
 };
 
-/// A value that lasts from one run to the next.
+/// An operation that a run of one layer's nodes makes up. A backend may claim it and compute it
+/// whole. The nodes are its definition, and what every other backend runs.
+struct Composite {
+  CompositeOp op;
+  std::vector<TensorId> inputs;
+  TensorId output = 0;
+  Interval nodes;
+};
+
+/// A value that lasts from one run to the next. It belongs to the model: shape groups that have a
+/// state of the same name, type and shape share it.
 struct State {
   TensorId current = 0;  ///< Has the value when a run starts, as an input does.
   TensorId next = 0;     ///< Becomes the value when a run succeeds.
   Bytes initial;
+  std::string name;  ///< No other state of the graph has it.
 };
 
 /// Static shapes throughout. Nodes are in execution order, those of one layer side by side.
@@ -61,7 +74,9 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
-  bool has_free_batch = false;            ///< The source left the first dimension of an input open.
+  std::vector<Composite>
+      composites;               ///< In order. Rewriting nodes needs `locate_composites` after it.
+  bool has_free_batch = false;  ///< The source left the first dimension of an input open.
   Numerics numerics = Numerics::kTflite;  ///< Whose rounding the importer gave its nodes.
   /// Proved from the source: a longer first axis gives what runs on its parts give, end to end.
   bool has_independent_rows = false;
@@ -83,6 +98,9 @@ std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> i
 
 /// As in "'left', 'right'".
 std::string quoted_names(const Graph& graph, std::span<const TensorId> ids);
+
+/// Gives each state its tensor's name, and a number if an earlier state has that.
+void name_states(Graph& graph);
 
 /// How many nodes belong to each layer.
 std::vector<int64_t> nodes_by_layer(const Graph& graph);

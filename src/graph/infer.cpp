@@ -6,6 +6,7 @@
 #include "embedded/binary.h"
 #include "embedded/row_functions.h"
 #include "graph/copies.h"
+#include "graph/kinds.h"
 #include "graph/quantization.h"
 
 namespace tegula {
@@ -16,8 +17,11 @@ using enum DType;
 // Keeps every product of two window parameters well inside 64 bits.
 constexpr int64_t kMaxWindowParameter = int64_t{1} << 24;
 
-static_assert(static_cast<int>(Binary::Kind::kLessEqual) == TG_BINARY_LESS_EQUAL &&
-              static_cast<int>(Rounding::kFused) == TG_ROUND_FUSED);
+// Kernels in C take these as numbers.
+static_assert(static_cast<int>(Binary::Kind::kAdd) == TG_BINARY_ADD);
+static_assert(static_cast<int>(Binary::Kind::kEqual) == TG_BINARY_EQUAL);
+static_assert(static_cast<int>(Binary::Kind::kLessEqual) == TG_BINARY_LESS_EQUAL);
+static_assert(static_cast<int>(Rounding::kFused) == TG_ROUND_FUSED);
 
 Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highest_exponent = 31) {
   if (multiplier.fraction >= 0 && multiplier.exponent >= lowest_exponent &&
@@ -29,14 +33,14 @@ Status check(Multiplier multiplier, int32_t lowest_exponent = -31, int32_t highe
 }
 
 template <typename Enum>
-Status check_kind(Enum kind, Enum last) {
-  if (kind <= last) return {};
+Status check_kind(Enum kind, bool is_allowed = true) {
+  if (exists(kind) && is_allowed) return {};
   return fail("its kind {} does not exist", static_cast<int>(kind));
 }
 
 Status check(std::span<const Multiplier> multipliers, Rounding rounding) {
-  TG_TRY(check_kind(rounding, Rounding::kFloat32));
-  if (rounding >= Rounding::kFloat64) return {};
+  TG_TRY(check_kind(rounding, rounding != Rounding::kFused));
+  if (rounding == Rounding::kFloat64 || rounding == Rounding::kFloat32) return {};
   for (const Multiplier multiplier : multipliers) {
     TG_TRY(check(multiplier, -31, rounding == Rounding::kOnce ? 14 : 31));
   }
@@ -133,8 +137,7 @@ class Inference {
   Result<Shape> operator()(const Pool& op) const {
     TG_TRY(same_types(1, {kInt8, kInt16, kFloat32}));
     TG_TRY(check(op.clamp));
-    TG_TRY(check_kind(op.kind,
-                      output_type_ == kInt8 ? Pool::Kind::kAverageTiesUp : Pool::Kind::kAverage));
+    TG_TRY(check_kind(op.kind, output_type_ == kInt8 || op.kind != Pool::Kind::kAverageTiesUp));
     for (const WindowAxis& axis : {op.window.y, op.window.x}) {
       if (axis.dilation != 1 || std::max(axis.before, axis.after) >= axis.size) {
         return fail("a pooling window must be dense and reach the input");
@@ -144,10 +147,10 @@ class Inference {
   }
 
   Result<Shape> operator()(const Reduce& op) const {
-    TG_TRY(check_kind(op.kind, Reduce::Kind::kMin));
+    TG_TRY(check_kind(op.kind));
     TG_TRY(op.kind == Reduce::Kind::kScaledSum ? same_types(1, {kInt8, kInt16}) : same_types(1));
     TG_TRY(check({&op.multiplier, 1}, op.rounding));
-    if (op.skips_nan && op.kind < Reduce::Kind::kMax) return fail("its kind cannot skip NaN");
+    if (op.skips_nan && !op.chooses_a_value()) return fail("its kind cannot skip NaN");
     Shape shape = input(0).shape;
     int64_t previous = -1;
     for (const int64_t axis : op.axes) {
@@ -160,13 +163,12 @@ class Inference {
 
   Result<Shape> operator()(const Binary& op) const {
     TG_TRY(expect_inputs(2));
-    TG_TRY(check_kind(op.kind, Binary::Kind::kLessEqual));
+    TG_TRY(check_kind(op.kind));
     TG_TRY(check(op.clamp));
     if (input(0).type != input(1).type) {
       return fail("its inputs are {} and {}", name_of(input(0).type), name_of(input(1).type));
     }
-    if (op.only_compares && op.kind != Binary::Kind::kMaximum &&
-        op.kind != Binary::Kind::kMinimum) {
+    if (op.only_compares && !op.chooses_a_value()) {
       return fail("its kind chooses no value");
     }
     if (op.scaling) {
@@ -185,7 +187,7 @@ class Inference {
             return fail("an offset is out of range");
         }
       } else if (rounding != Rounding::kTwice &&
-                 (rounding != Rounding::kFloat32 || op.kind > Binary::Kind::kMinimum)) {
+                 (rounding != Rounding::kFloat32 || !is_basic_arithmetic(op.kind))) {
         return fail("its rounding rule does not exist for its kind");
       } else {
         TG_TRY(check(op.scaling->multipliers, rounding));
@@ -208,7 +210,7 @@ class Inference {
 
   Result<Shape> operator()(const Convert& op) const {
     TG_TRY(expect_inputs(1));
-    TG_TRY(check_kind(op.kind, Convert::Kind::kSaturatingCast));
+    TG_TRY(check_kind(op.kind));
     const bool quantizes = op.quantizes();
     if (!op.casts() &&
         ((quantizes ? input(0).type : output_type_) != kFloat32 ||
@@ -279,7 +281,7 @@ class Inference {
 
   Result<Shape> operator()(const Unary& op) const {
     TG_TRY(same_types(1, {kFloat32}));
-    TG_TRY(check_kind(op.kind, Unary::Kind::kLast));
+    TG_TRY(check_kind(op.kind));
     TG_TRY(check(op.clamp));
     return input(0).shape;
   }
@@ -330,7 +332,7 @@ class Inference {
 
   Result<Shape> operator()(const Resize& op) const {
     using enum Resize::Arithmetic;
-    TG_TRY(check_kind(op.arithmetic, kFixed));
+    TG_TRY(check_kind(op.arithmetic));
     TG_TRY(op.arithmetic == kFloat   ? same_types(1, {kFloat32})
            : op.arithmetic == kFixed ? same_types(1, {kInt8, kInt16})
                                      : same_types(1, {kInt8}));
@@ -354,10 +356,8 @@ class Inference {
   Result<Shape> operator()(const RowQuantize& /*op*/) const {
     TG_TRY(expect_inputs(1));
     TG_TRY(expect_among(input(0).type, {kFloat32}));
-    TG_TRY(expect_among(output_type_, {kInt16, kFloat32}));
-    Shape shape = input(0).shape;
-    if (output_type_ == kFloat32 && !shape.empty()) shape.back() = 1;
-    return shape;
+    TG_TRY(expect_among(output_type_, {kInt16}));
+    return input(0).shape;
   }
 
   Result<Shape> operator()(const Detection& op) const {
@@ -380,11 +380,13 @@ class Inference {
 
   Result<Shape> operator()(const Float64& op) const {
     using enum Float64::Kind;
-    TG_TRY(check_kind(op.kind, kBinary));
-    TG_TRY(check_kind(op.unary, Unary::Kind::kAtan));
-    TG_TRY(check_kind(op.binary, Binary::Kind::kLessEqual));
+    TG_TRY(check_kind(op.kind));
+    TG_TRY(check_kind(op.unary,
+                      !is_one_of(op.unary, {Unary::Kind::kSignOrZero, Unary::Kind::kRoundToFloat16,
+                                            Unary::Kind::kRoundToBfloat16})));
+    TG_TRY(check_kind(op.binary));
     TG_TRY(expect_inputs(op.kind == kBinary ? 2 : 1));
-    const bool compares = op.kind == kBinary && op.binary >= Binary::Kind::kEqual;
+    const bool compares = op.kind == kBinary && Binary::compares(op.binary);
     if ((input(0).type != kInt64 && (op.kind != kWiden || input(0).type != kFloat32)) ||
         (output_type_ != (compares ? kBool : kInt64) &&
          (op.kind != kNarrow || output_type_ != kFloat32))) {
@@ -441,9 +443,21 @@ class Inference {
 
 }  // namespace
 
-Result<Shape> infer_shape(const Graph& graph, const Primitive& op,
-                          const std::vector<TensorId>& inputs, DType output_type) {
-  return std::visit(Inference(graph, inputs, output_type), op);
+Result<std::vector<Shape>> infer_shapes(const Graph& graph, const Primitive& op,
+                                        const std::vector<TensorId>& inputs,
+                                        std::span<const DType> output_types) {
+  const bool gives_scales = std::holds_alternative<RowQuantize>(op);
+  if (const size_t count = gives_scales ? 2 : 1; output_types.size() != count) {
+    return fail("it has {} outputs, not {}", output_types.size(), count);
+  }
+  std::vector<Shape> shapes(output_types.size());
+  TG_ASSIGN(shapes[0], std::visit(Inference(graph, inputs, output_types[0]), op));
+  if (gives_scales) {
+    TG_TRY(expect_among(output_types[1], {kFloat32}));
+    shapes[1] = shapes[0];
+    if (!shapes[1].empty()) shapes[1].back() = 1;
+  }
+  return shapes;
 }
 
 }  // namespace tegula

@@ -4,9 +4,10 @@
 
 namespace tegula {
 
-/// Checks a primitive against its inputs and output type, and gives the output's shape.
+/// Checks a primitive against its inputs and the types of its outputs, and gives their shapes.
 /// Backends rely on everything that is checked here.
-Result<Shape> infer_shape(const Graph& graph, const Primitive& op,
-                          const std::vector<TensorId>& inputs, DType output_type);
+Result<std::vector<Shape>> infer_shapes(const Graph& graph, const Primitive& op,
+                                        const std::vector<TensorId>& inputs,
+                                        std::span<const DType> output_types);
 
 }  // namespace tegula

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "base/one_of.h"
 #include "base/shape.h"
 
 // The operations that backends implement. Importers lower every source operator to these.
 // Zero points are read from the tensors; everything else that decides a result is in the primitive.
-// Packages store each enum's numbers: append only.
+// Packages store each enum's numbers, so append only. Their order means nothing: see kinds.h.
 namespace tegula {
 
 /// The real number `fraction * 2^(exponent - 31)`, as `tg_rescale` applies it.
@@ -95,12 +96,14 @@ struct Reduce {
   Kind kind = Kind::kScaledSum;
   Rounding rounding = Rounding::kTwice;
   bool skips_nan = false;  ///< For kMax and kMin. Otherwise any NaN is the result.
+
+  bool chooses_a_value() const { return kind == Kind::kMax || kind == Kind::kMin; }
 };
 
 /// Two inputs of one type, which broadcast as in NumPy. Comparisons give bool. Without
 /// `scaling`, integers wrap, and dividing one by 0 fails the run.
 struct Binary {
-  /// In the order of TG_BINARY_*.
+  /// Each has the number of its TG_BINARY_*.
   enum class Kind : uint8_t {
     kAdd,
     kSubtract,
@@ -123,8 +126,9 @@ struct Binary {
   struct Scaling {
     int32_t headroom_bits = 0;
     std::array<Multiplier, 3> multipliers;  ///< Of each input, then of the output.
-    /// Or kFloat32, for the kinds up to kMinimum: each multiplier is then its tensor's scale.
-    /// Or kFused, for kAdd and kMultiply, with the multipliers that `tg_binary_fused` describes.
+    /// Or kFloat32, for arithmetic, kMaximum and kMinimum: each multiplier is then its tensor's
+    /// scale. Or kFused, for kAdd and kMultiply, with the multipliers that `tg_binary_fused`
+    /// describes.
     Rounding rounding = Rounding::kTwice;
   };
 
@@ -135,7 +139,11 @@ struct Binary {
   /// Otherwise a NaN on either side is the result.
   bool only_compares = false;
 
-  bool is_comparison() const { return kind >= Kind::kEqual; }
+  static constexpr bool compares(Kind own) {
+    return is_one_of(own, {Kind::kEqual, Kind::kNotEqual, Kind::kLess, Kind::kLessEqual});
+  }
+  bool is_comparison() const { return compares(kind); }
+  bool chooses_a_value() const { return kind == Kind::kMaximum || kind == Kind::kMinimum; }
   bool divides() const {
     return kind == Kind::kDivide || kind == Kind::kFloorDivide || kind == Kind::kFloorModulo;
   }
@@ -220,7 +228,7 @@ struct Unary {
     kSignOrZero,       ///< NaN gives 0.
     kRoundToFloat16,   ///< The nearest value of that type, ties to even; past its range, infinity.
     kRoundToBfloat16,  ///< The same.
-    kLast = kRoundToBfloat16,
+
   };
   Kind kind = Kind::kIdentity;
   Clamp clamp;
@@ -270,9 +278,9 @@ struct L2Normalize {
   bool shifts_first = false;  ///< The factor of 128 goes into the values, not the multiplier.
 };
 
-/// Quantizes each float32 row to 8 bits by its own range, as hybrid models do. An int16 output has
-/// the steps less the zero point; a float32 output has each row's scale, in a last axis of size 1.
-/// The scale of a row that holds NaN or infinity is NaN.
+/// Quantizes each float32 row to 8 bits by its own range, as hybrid models do. The first output, in
+/// int16, has the steps less the zero point. The second has each row's scale, in a last axis of
+/// size 1. The scale of a row that holds NaN or infinity is NaN.
 struct RowQuantize {
   bool is_asymmetric = false;
 };
@@ -309,5 +317,25 @@ struct Float64 {
 using Primitive = std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape,
                                StridedCopy, MatMul, Unary, Select, TopK, Gather, Resize,
                                L2Normalize, RowQuantize, Detection, Float64>;
+
+/// Normalises float32 rows, each made of the last axes: less its mean if `subtracts_mean` (layer
+/// normalisation, or else RMS normalisation), divided by the root of its mean square plus
+/// `epsilon`. Inputs: the data, a constant scale for each element of a row, and perhaps a bias like
+/// it.
+struct Normalization {
+  bool subtracts_mean = true;
+  float epsilon = 0;
+};
+
+/// softmax(scale * queries . keys + bias) . values, in float32. Inputs: queries [batch, heads, m,
+/// k], keys [batch, heads, n, k], transposed values [batch, heads, v, n], and perhaps a bias that
+/// broadcasts to [batch, heads, m, n]. A query whose bias is all minus infinity gives zeros.
+struct Attention {
+  float scale = 1;
+  float softcap = 0;  ///< If above 0, a scaled score s becomes softcap * tanh(s / softcap).
+};
+
+/// Packages store the index: append only.
+using CompositeOp = std::variant<Normalization, Attention>;
 
 }  // namespace tegula

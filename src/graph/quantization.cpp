@@ -7,6 +7,24 @@
 #include "embedded/rounding.h"
 
 namespace tegula {
+namespace {
+
+Bytes row_sums(std::span<const int8_t> rows, int64_t depth) {
+  constexpr int64_t kRun = 256;  // Sums of so many bytes fit 16 bits, which vectorise best.
+  std::vector<int64_t> sums(rows.size() / depth);
+  const int8_t* row = rows.data();
+  for (int64_t& sum : sums) {
+    for (int64_t first = 0; first < depth; first += kRun) {
+      int16_t part = 0;
+      for (int64_t i = first, end = std::min(first + kRun, depth); i < end; ++i) part += row[i];
+      sum += part;
+    }
+    row += depth;
+  }
+  return Bytes(std::move(sums));
+}
+
+}  // namespace
 
 Multiplier to_multiplier(double real) {
   int exponent = 0;
@@ -34,22 +52,19 @@ IntegerRange range_of(DType type, Clamp clamp) {
 }
 
 std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution, int32_t input_gain) {
-  constexpr int64_t kRun = 256;  // Sums of so many bytes fit 16 bits, which vectorise best.
   const Tensor& weights = graph.input(convolution, 1);
   const Tensor& bias = graph.input(convolution, 2);
   const int64_t zero_point = graph.input(convolution).zero_point + input_gain;
   const int64_t depth = element_count(weights.shape, 1);
-  const int8_t* row = weights.data.as<int8_t>().data();
+  const Bytes sums = zero_point == 0 ? Bytes() : weights.data.form({"row sums", {depth}}, [&] {
+    return row_sums(weights.data.decoded().as<int8_t>(), depth);
+  });
+  const Bytes biases = bias.data.decoded();
   std::vector<int64_t> folded(bias.elements());
-  for (int64_t channel = 0; channel < std::ssize(folded); ++channel, row += depth) {
-    int64_t sum = -depth * weights.zero_point;
-    for (int64_t first = 0; first < depth && zero_point != 0; first += kRun) {
-      int16_t part = 0;
-      for (int64_t i = first, end = std::min(first + kRun, depth); i < end; ++i) part += row[i];
-      sum += part;
-    }
+  for (int64_t channel = 0; channel < std::ssize(folded); ++channel) {
+    const int64_t sum = sums.empty() ? 0 : sums.as<int64_t>()[channel] - depth * weights.zero_point;
     folded[channel] = static_cast<int64_t>(
-        load_element<uint64_t>(bias.data.data(), bias.type, channel) - zero_point * sum);
+        load_element<uint64_t>(biases.data(), bias.type, channel) - zero_point * sum);
   }
   return folded;
 }

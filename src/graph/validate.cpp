@@ -1,6 +1,9 @@
 #include "graph/validate.h"
 
+#include <set>
+
 #include "base/text.h"
+#include "graph/composites.h"
 #include "graph/copies.h"
 #include "graph/infer.h"
 #include "graph/quantization.h"
@@ -8,20 +11,23 @@
 namespace tegula {
 namespace {
 
-// Marks the node's output as defined.
+// Marks the node's outputs as defined.
 Status check_node(const Graph& graph, const Node& node, std::vector<bool>& defined) {
   for (const TensorId id : node.inputs) {
     if (id >= defined.size() || !defined[id]) return fail("it reads a tensor that has no value");
   }
-  if (node.outputs.size() != 1 || node.outputs[0] >= defined.size() || defined[node.outputs[0]]) {
-    return fail("it must write one new tensor");
+  std::vector<DType> types;
+  for (const TensorId id : node.outputs) {
+    if (id >= defined.size() || defined[id]) return fail("it must write new tensors");
+    defined[id] = true;
+    types.push_back(graph.tensors[id].type);
   }
-  const Tensor& output = graph.output(node);
-  TG_ASSIGN(const Shape shape, infer_shape(graph, node.op, node.inputs, output.type));
-  if (shape != output.shape) {
-    return fail("its output has shape {}, not {}", to_string(output.shape), to_string(shape));
+  TG_ASSIGN(const std::vector<Shape> shapes, infer_shapes(graph, node.op, node.inputs, types));
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    if (const Shape& own = graph.output(node, i).shape; own != shapes[i]) {
+      return fail("its output has shape {}, not {}", to_string(own), to_string(shapes[i]));
+    }
   }
-  defined[node.outputs[0]] = true;
   return {};
 }
 
@@ -77,7 +83,10 @@ Status validate(const Graph& graph) {
   for (const TensorId id : graph.outputs) {
     if (id >= defined.size() || !defined[id]) return fail("nothing computes one of the outputs");
   }
+  std::set<std::string_view> names;
   for (const State& state : graph.states) {
+    if (!names.insert(state.name).second)
+      return fail("two states are named '{}'", printable(state.name));
     const Tensor& current = graph.tensors[state.current];
     if (state.next >= defined.size() || !defined[state.next] || defined_at_start[state.next] ||
         graph.tensors[state.next].type != current.type ||
@@ -87,7 +96,7 @@ Status validate(const Graph& graph) {
                   printable(current.name));
     }
   }
-  return {};
+  return check_composites(graph);
 }
 
 }  // namespace tegula

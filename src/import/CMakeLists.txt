@@ -1,7 +1,8 @@
 tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp float64.cpp folding.cpp
                               indexing.cpp movement.cpp options.cpp recognize.cpp size_trace.cpp
+                              source_memory.cpp
                               transposed.cpp value.cpp
-               USES graph reference)
+               USES registry)
 add_subdirectory(onnx)
 add_subdirectory(openvino)
 

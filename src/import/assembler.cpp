@@ -17,7 +17,8 @@ Value Assembler::value_of(TensorId id, const Value& like) {
 
 TensorId Assembler::id_of(const Value& value) {
   if (value.assembler != nullptr) return value.id;
-  const ConstantKey key{value.data.data(), value.type, value.shape, value.scale, value.zero_point};
+  const ConstantKey key{value.data.identity(), value.type, value.shape, value.scale,
+                        value.zero_point};
   if (const auto known = constants_.find(key); known != constants_.end()) return known->second;
   return constants_[key] = must(add_constant(value));
 }
@@ -33,18 +34,31 @@ Value Assembler::input(const Value& declared) {
   return value_of(must(add_input(declared)), declared);
 }
 
-Value Assembler::add(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+std::vector<Value> Assembler::add(Primitive op, const std::vector<Value>& inputs,
+                                  const std::vector<Value>& likes) {
   check_operator_count(std::ssize(graph_.nodes) + 1, "operations once lowered and unrolled");
   // The result and each copy of it have the layer's name.
   Budget::spend(std::ssize(graph_.layers.back().name), 2);
   std::vector<TensorId> ids;
   ids.reserve(inputs.size());
   for (const Value& input : inputs) ids.push_back(id_of(input));
-  Tensor output = empty(like, {});
-  output.name = graph_.layers.back().name;
-  const TensorId id = must(add_node(std::move(op), std::move(ids), std::move(output)));
-  unnamed_[id] = graph_.nodes.size() - 1;
-  return value_of(id, like);
+  std::vector<Tensor> outputs;
+  for (const Value& like : likes)
+    outputs.emplace_back(empty(like, {})).name = graph_.layers.back().name;
+  std::vector<Value> results;
+  for (const TensorId id :
+       must(add_node_with_outputs(std::move(op), std::move(ids), std::move(outputs)))) {
+    unnamed_[id] = graph_.nodes.size() - 1;
+    results.push_back(value_of(id, likes[results.size()]));
+  }
+  return results;
+}
+
+void Assembler::mark_composite(CompositeOp op, const std::vector<Value>& inputs,
+                               const Value& output) {
+  std::vector<TensorId> ids;
+  for (const Value& input : inputs) ids.push_back(id_of(input));
+  add_composite(op, std::move(ids), output.id);
 }
 
 std::optional<std::pair<Value, Value>> Assembler::lookup_behind(const Value& value) {
@@ -66,7 +80,7 @@ Value Assembler::named(const Value& value, const Value& declared) {
   }
   const bool is_ready = maker_in_layer(value) != nullptr && value.scale == declared.scale &&
                         value.zero_point == declared.zero_point;
-  const TensorId id = is_ready ? value.id : add(Reshape{value.shape}, {value}, declared).id;
+  const TensorId id = is_ready ? value.id : add_one(Reshape{value.shape}, value, declared).id;
   unnamed_.erase(id);
   graph_.tensors[id].name = declared.name;
   graph_.tensors[id].alias = declared.alias;
@@ -84,23 +98,23 @@ void Assembler::forget_idle_layer() {
 Value Assembler::computed(const Value& value, const Value& declared) {
   if (value.is_empty()) refuse("tensor '{}' is empty", printable(declared.name));
   const bool is_ready = maker_in_layer(value) != nullptr;
-  return named(is_ready ? value : add(whole_copy(value.shape), {value}, value), declared);
+  return named(is_ready ? value : add_one(whole_copy(value.shape), value, value), declared);
 }
 
 std::pair<size_t, Value> Assembler::add_state(const Value& initial) {
   Tensor current = initial;
   current.data = {};
   const TensorId id = must(add_tensor(std::move(current)));
-  graph_.states.push_back({id, id, initial.data});
+  graph_.states.push_back({id, id, initial.data.decoded()});
   return {graph_.states.size() - 1, value_of(id, initial)};
 }
 
 void Assembler::set_state(size_t number, const Value& next) {
   // A copy, since the value may be a constant, an input or another state, or only rename one.
-  graph_.states[number].next = add(whole_copy(next.shape), {next}, next).id;
+  graph_.states[number].next = add_one(whole_copy(next.shape), next, next).id;
 }
 
-Graph Assembler::finish(const std::vector<Value>& outputs) && {
+Graph Assembler::build(const std::vector<Value>& outputs) && {
   for (size_t number = 0; number < graph_.states.size(); ++number) {
     const State state = graph_.states[number];
     if (state.next == state.current) set_state(number, value_of(state.current, {}));
@@ -108,7 +122,7 @@ Graph Assembler::finish(const std::vector<Value>& outputs) && {
   for (const Value& output : outputs) graph_.outputs.push_back(id_of(output));
   remove_unneeded_nodes(graph_);
   std::vector<TensorId> ids = graph_.outputs;
-  return must(std::move(*this).GraphBuilder::finish(std::move(ids)));
+  return must(std::move(*this).GraphBuilder::build(std::move(ids)));
 }
 
 }  // namespace tegula::importing

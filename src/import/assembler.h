@@ -14,7 +14,9 @@ class Assembler : private GraphBuilder {
   using GraphBuilder::begin_layer;
 
   Value input(const Value& declared);
-  Value add(Primitive op, const std::vector<Value>& inputs, const Value& like);
+  std::vector<Value> add(Primitive op, const std::vector<Value>& inputs,
+                         const std::vector<Value>& likes);
+  void mark_composite(CompositeOp op, const std::vector<Value>& inputs, const Value& output);
 
   /// The input and table of the lookup that made `value` in the current layer, if one did.
   std::optional<std::pair<Value, Value>> lookup_behind(const Value& value);
@@ -36,14 +38,17 @@ class Assembler : private GraphBuilder {
   void set_state(size_t number, const Value& next);
 
   /// Leaves out the nodes that neither an output nor a state needs.
-  Graph finish(const std::vector<Value>& outputs) &&;
+  Graph build(const std::vector<Value>& outputs) &&;
 
  private:
   Value value_of(TensorId id, const Value& like);
+  Value add_one(Primitive op, const Value& input, const Value& like) {
+    return add(std::move(op), {input}, {like})[0];
+  }
   TensorId id_of(const Value& value);
   const Node* maker_in_layer(const Value& value) const;
 
-  using ConstantKey = std::tuple<const uint8_t*, DType, Shape, float, int32_t>;
+  using ConstantKey = std::tuple<const void*, DType, Shape, float, int32_t>;
   std::map<ConstantKey, TensorId> constants_;
   // The node behind each result that has no name yet.
   std::unordered_map<TensorId, size_t> unnamed_;

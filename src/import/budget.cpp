@@ -42,6 +42,10 @@ void Budget::spend(int64_t count, int64_t work_each) {
   current->spent_ += work;
 }
 
+bool Budget::is_new(const Constant& constant) {
+  return current == nullptr || current->seen_.emplace(constant.identity(), constant).second;
+}
+
 void Budget::count_step() {
   if (current != nullptr) check_operator_count(++current->steps_, "operators once unrolled");
   spend(kStepWork);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 #include "graph/validate.h"
@@ -36,6 +37,11 @@ class Budget {
   /// Call it before the work. It refuses what would pass the limit.
   static void spend(int64_t count, int64_t work_each = 1);
 
+  /// Whether this import has yet to see the constant, and so to pay for it. The rounds of a loop
+  /// take
+  /// the same slices of their weights.
+  static bool is_new(const Constant& constant);
+
   /// One source operator or call, each time that it is lowered.
   static void count_step();
 
@@ -44,6 +50,7 @@ class Budget {
   int64_t limit_;
   int64_t spent_ = 0;
   int64_t steps_ = 0;
+  std::map<const void*, Constant> seen_;
 };
 
 /// The work to make a tensor, whatever its size, and to pass one on.

@@ -17,7 +17,7 @@ Value float64_pair(Binary::Kind kind, const Value& a, const Value& b) {
     return x.elements() == 1 ? to_float64(x) : broadcast(to_float64(x), shape);
   };
   return apply(Float64{.kind = Float64::Kind::kBinary, .binary = kind}, {side(a), side(b)},
-               kind >= Binary::Kind::kEqual ? importing::kind(DType::kBool) : float64_kind());
+               Binary::compares(kind) ? importing::kind(DType::kBool) : float64_kind());
 }
 
 Value float64_within(Value x, Clamp range) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/reference/reference.h"
+#include "backends/registry/defaults.h"
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "graph/infer.h"
@@ -16,7 +16,30 @@ constexpr int64_t kMostNewConstantBytes = int64_t{1} << 28;
 constexpr int64_t kElementWork = 4;
 constexpr int64_t kSortWork = 32;
 
-thread_local SharedCopies* outermost = nullptr;
+// Below this, a recipe costs more than a copy.
+constexpr int64_t kFewestElementsInRecipe = 256;
+
+// Whether decoding the whole input costs about as much as the result, which has been paid for.
+bool is_cheap_to_decode(const Constant& input, const Value& result) {
+  return input.decoding_bytes() <= 8 * result.bytes();
+}
+
+std::optional<Rearranged> as_recipe(const Primitive& op, const Value& source, const Value& result) {
+  const auto* copy = std::get_if<StridedCopy>(&op);
+  if (copy == nullptr || copy->boxes.size() != 1 || copy->fill ||
+      result.elements() < kFewestElementsInRecipe) {
+    return std::nullopt;
+  }
+  const Shape strides = strides_of(source.shape);
+  const StridedCopy::Box& box = copy->boxes[0];
+  Rearranged recipe{size_of(source.type), copy->shape};
+  for (size_t axis = 0; axis < copy->shape.size(); ++axis) {
+    const int64_t stride = strides[copy->source_axes[axis]];
+    recipe.start += box.source_start[axis] * stride;
+    recipe.steps.push_back(copy->shape[axis] == 1 ? 0 : box.source_step[axis] * stride);
+  }
+  return recipe;
+}
 
 // For the primitives that read more than a few elements for each that they write.
 void spend_on_reading(const Graph& graph, const Node& node) {
@@ -54,9 +77,15 @@ void reserve_constant(const Value& value, int64_t source_bytes) {
   Budget::spend(value.elements(), std::max(size_of(value.type), kElementWork));
 }
 
-Value fold(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+Constant encoded(Recipe recipe, std::vector<Constant> sources) {
+  const Constant constant = must(Constant::derive(std::move(recipe), std::move(sources)));
+  return std::ssize(constant) < kFewestElementsInRecipe ? constant.decoded() : constant;
+}
+
+std::vector<Value> fold(Primitive op, const std::vector<Value>& inputs,
+                        const std::vector<Value>& likes) {
   Graph graph;
-  Node node{.op = std::move(op), .outputs = {static_cast<TensorId>(inputs.size())}};
+  Node node{.op = std::move(op)};
   int64_t source_bytes = 0;
   for (const Value& input : inputs) {
     must(check_tensor(input));
@@ -64,46 +93,39 @@ Value fold(Primitive op, const std::vector<Value>& inputs, const Value& like) {
     graph.tensors.push_back(input);
     source_bytes += input.bytes();
   }
-  Value result = empty(like, must(infer_shape(graph, node.op, node.inputs, like.type)));
-  must(check_tensor(result));
+  std::vector<DType> types;
+  for (const Value& like : likes) types.push_back(like.type);
+  std::vector<Value> results;
+  for (const Shape& shape : must(infer_shapes(graph, node.op, node.inputs, types)))
+    must(check_tensor(results.emplace_back(empty(likes[results.size()], shape))));
+
+  Value& first = results[0];
   if (std::holds_alternative<Reshape>(node.op)) {
-    result.data = inputs[0].data;
-    return result;
+    first.data = inputs[0].data;
+    return results;
   }
-  Bytes* const shared = SharedCopies::place_for(node.op, inputs[0]);
-  if (shared != nullptr && !shared->empty()) {
-    result.data = *shared;
-    return result;
+  if (const std::optional<Rearranged> recipe = as_recipe(node.op, inputs[0], first)) {
+    const Constant& source = inputs[0].data;
+    // Each of many small slices would otherwise decode all of it again.
+    if (!is_cheap_to_decode(source, first)) source.data();
+    first.data = must(Constant::derive(*recipe, {source}));
+    if (Budget::is_new(first.data)) reserve_constant(first, source_bytes);
+    return results;
   }
-  reserve_constant(result, source_bytes);
-  graph.tensors.push_back(result);
+  // Kernels keep what they read. They get a passing copy where that costs little.
+  for (Tensor& input : graph.tensors) {
+    if (input.bytes() <= 8 * first.bytes() && is_cheap_to_decode(input.data, first))
+      input.data = input.data.decoded();
+  }
+  for (const Value& result : results) {
+    reserve_constant(result, source_bytes);
+    node.outputs.push_back(graph.tensors.size());
+    graph.tensors.push_back(result);
+  }
   spend_on_reading(graph, node);
-  result.data = must(reference::evaluate(graph, node));
-  if (shared != nullptr) *shared = result.data;
-  return result;
-}
-
-SharedCopies::SharedCopies() {
-  if (outermost == nullptr) outermost = this;
-}
-
-SharedCopies::~SharedCopies() {
-  if (outermost == this) outermost = nullptr;
-}
-
-Bytes* SharedCopies::place_for(const Primitive& op, const Value& source) {
-  constexpr int64_t kFewestElements = 256;  // Below that, an entry costs more than a copy.
-  const auto* copy = std::get_if<StridedCopy>(&op);
-  if (outermost == nullptr || copy == nullptr || copy->boxes.size() != 1 || copy->fill ||
-      element_count(copy->shape) < kFewestElements) {
-    return nullptr;
-  }
-  const StridedCopy::Box& box = copy->boxes[0];
-  std::vector<Shape> pattern = {Shape{size_of(source.type)}, source.shape,     copy->shape,
-                                copy->source_axes,           box.source_start, box.source_step};
-  Entry& entry = outermost->entries_[{source.data.data(), std::move(pattern)}];
-  entry.source = source.data;
-  return &entry.result;
+  const std::vector<Bytes> values = must(defaults::reference().evaluate(graph, node));
+  for (size_t i = 0; i < results.size(); ++i) results[i].data = values[i];
+  return results;
 }
 
 }  // namespace tegula::importing

@@ -59,9 +59,10 @@ Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor
 Error ask_for_shape(std::string_view input, const Shape& shape) {
   std::vector<std::string> sizes;
   for (const int64_t size : shape) sizes.push_back(size < 0 ? "?" : std::to_string(size));
-  return fail(Cause::kBadArgument,
-              "input '{0}' has free dimensions; give their sizes, as in --shape {0}={1}",
-              printable(input), shape == kAnyShape ? "1x3x224x224" : join(sizes, "x"))
+  return fail(
+             Cause::kBadArgument,
+             "input '{0}' has free dimensions; give their sizes, as in " TG_OPTION("shape {0}={1}"),
+             printable(input), shape == kAnyShape ? "1x3x224x224" : join(sizes, "x"))
       .value();
 }
 
@@ -75,9 +76,10 @@ Error no_such_output(std::string_view name) {
 Error no_such_signature(std::string_view asked, const std::vector<std::string>& known) {
   const std::string listed = printable(join(known, "', '"));
   std::string message = fmt::format(
-      "it has the signatures '{}', and no default; choose one with --signature", listed);
+      "it has the signatures '{}', and no default; choose one with " TG_OPTION("signature"),
+      listed);
   if (known.empty()) {
-    message = "it has no signatures; leave out --signature";
+    message = "it has no signatures; leave out " TG_OPTION("signature");
   } else if (!asked.empty()) {
     message = fmt::format("it has no signature '{}', only '{}'", printable(asked), listed);
   }
@@ -87,10 +89,12 @@ Error no_such_signature(std::string_view asked, const std::vector<std::string>& 
 Error unsupported_operators(const std::vector<std::string>& operators,
                             const std::vector<std::string>& tensors_before) {
   std::string cut;
-  for (const std::string& name : tensors_before) cut += fmt::format(" '{}'", printable(name));
+  for (const std::string& name : tensors_before)
+    cut.append(cut.empty() ? "" : kBetweenOptionValues).append(printable(name));
   return fail("these operators are not supported: {}; export the model without them{}",
               printable(join(operators, ", ")),
-              cut.empty() ? "" : ", or stop before them with --outputs" + cut)
+              cut.empty() ? ""
+                          : fmt::format(", or stop before them with " TG_OPTION("outputs {}"), cut))
       .value();
 }
 

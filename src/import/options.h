@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "graph/graph.h"
+#include "import/source_memory.h"
 
 // What a user may ask of any importer.
 namespace tegula {
@@ -19,17 +18,13 @@ struct NamedShape {
 /// The input shapes of one shape group.
 using ShapeSet = std::vector<NamedShape>;
 
-/// The content of the files beside a model, by the names that the model gives them.
-using FilesRead = std::map<std::string, Bytes, std::less<>>;
-
 struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
   std::vector<std::string> outputs;  ///< The tensors to stop at, if not the model's own outputs.
   std::string path;       ///< Of the file, for weights that lie beside it. Empty for one in memory.
   std::string signature;  ///< Empty for the model's default.
-  /// If set, weights files are read only once, however often the model is imported.
-  std::shared_ptr<FilesRead> files_read;
+  std::shared_ptr<SourceMemory> memory = std::make_shared<SourceMemory>();
   importing::SizeTrace* size_trace = nullptr;  ///< Filled, if it is set.
 };
 

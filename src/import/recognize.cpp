@@ -42,8 +42,9 @@ std::string archive(std::string_view kind) {
 }
 
 std::string input(std::string_view kind) {
-  return fmt::format("this is {}, not a model; name the model first, and pass inputs with -i",
-                     kind);
+  return fmt::format(
+      "this is {}, not a model; name the model first, and pass inputs with " TG_OPTION("input"),
+      kind);
 }
 
 std::string lfs_pointer(std::string_view text) {

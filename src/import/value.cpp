@@ -20,10 +20,10 @@ std::vector<T> elements_of(const Value& value) {
   }
   Budget::spend(value.elements(), sizeof(T));
   std::vector<T> elements(value.elements());
+  const Bytes data = value.data.decoded();
   for (int64_t i = 0; i < std::ssize(elements); ++i) {
-    elements[i] = value.is_float64
-                      ? cast_element<T>(load_unaligned<double>(value.data.data() + 8 * i))
-                      : load_element<T>(value.data.data(), value.type, i);
+    elements[i] = value.is_float64 ? cast_element<T>(load_unaligned<double>(data.data() + 8 * i))
+                                   : load_element<T>(data.data(), value.type, i);
   }
   return elements;
 }
@@ -126,16 +126,30 @@ std::vector<double> numbers_of(const Value& value) { return elements_of<double>(
 
 double number_of(const Value& value) { return numbers_of(reshape(value, {}))[0]; }
 
-Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+std::vector<Value> apply_for_all(Primitive op, const std::vector<Value>& inputs,
+                                 const std::vector<Value>& likes) {
   spend_on_parameters(op);
   Assembler* assembler = nullptr;
   for (const Value& input : inputs) {
     if (input.is_empty()) refuse("it reads a tensor of shape {}", to_string(input.shape));
     if (input.assembler != nullptr) assembler = input.assembler;
   }
-  if (computes_in_float64(op, inputs)) return apply_in_float64(op, inputs, like);
-  return assembler != nullptr ? assembler->add(std::move(op), inputs, like)
-                              : fold(std::move(op), inputs, like);
+  if (computes_in_float64(op, inputs)) return {apply_in_float64(op, inputs, likes[0])};
+  return assembler != nullptr ? assembler->add(std::move(op), inputs, likes)
+                              : fold(std::move(op), inputs, likes);
+}
+
+Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like) {
+  // Not `like` itself, whose name and scales may be long.
+  Value own = kind(like.type, like.scale, like.zero_point);
+  own.is_unsigned = like.is_unsigned;
+  own.is_float64 = like.is_float64;
+  return std::move(apply_for_all(std::move(op), inputs, {own})[0]);
+}
+
+Value as_composite(CompositeOp op, const std::vector<Value>& inputs, const Value& output) {
+  if (output.assembler != nullptr) output.assembler->mark_composite(op, inputs, output);
+  return output;
 }
 
 }  // namespace tegula::importing

@@ -63,4 +63,11 @@ double number_of(const Value& value);
 /// if every input is constant.
 Value apply(Primitive op, const std::vector<Value>& inputs, const Value& like);
 
+/// The same for a primitive with several results.
+std::vector<Value> apply_for_all(Primitive op, const std::vector<Value>& inputs,
+                                 const std::vector<Value>& likes);
+
+/// Says that the current layer has computed `output` from `inputs` as `op` does. Gives `output`.
+Value as_composite(CompositeOp op, const std::vector<Value>& inputs, const Value& output);
+
 }  // namespace tegula::importing

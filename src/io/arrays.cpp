@@ -21,7 +21,8 @@ bool fits_transposed(const Shape& array, Layout layout, const Shape& input) {
   return full.size() == 4 && in_other_layout(full, layout) == with_rank_4(input);
 }
 
-// The axes of size 1 that an array needs to have the input's shape, or nothing if none would do.
+// Names the axes of size 1 that an array needs to match the input's shape: empty if it already
+// matches, and nothing if no such axes would make it match.
 std::optional<std::string_view> missing_axes(Shape array, const Shape& input) {
   if (array == input) return "";
   if (with_leading_one(array) == input) return "a batch axis";
@@ -47,12 +48,12 @@ Result<NpyArray> arranged(const NpyArray& array, const Shape& input, std::option
     return array;
   }
   std::string advice = "save the array in that shape";
-  // Both can fit; the last wins, which is the one that the input is not in.
+  // If both layouts fit, advise the later one, which is not the input's own.
   const Layout own = picture_axes(input).value_or(PictureAxes()).layout;
   for (const Layout guess : {own, other(own)}) {
     if (!fits_transposed(array.shape(), guess, input)) continue;
-    advice = guess == Layout::kNchw ? "if the array is NCHW, pass --layout nchw"
-                                    : "if the array is NHWC, pass --layout nhwc";
+    advice = guess == Layout::kNchw ? "if the array is NCHW, pass " TG_OPTION("layout nchw")
+                                    : "if the array is NHWC, pass " TG_OPTION("layout nhwc");
   }
   return fail("it has shape {}, but the input has shape {}; {}", to_string(array.shape()),
               to_string(input), advice);
@@ -82,18 +83,18 @@ Result<Input> as_same_bits(const NpyArray& array, const InputSpec& spec, Notes n
     if (is_bool && bits > 1) return fail("element {} is {}, but a bool is 0 or 1", i, bits);
     writer.put_bits(bits);
   }
-  return std::move(writer).finish(std::move(notes));
+  return std::move(writer).build(std::move(notes));
 }
 
-// Bytes far above what the model takes are most likely a picture's, not yet scaled.
+// Bytes far above the model's input range are most likely pixels that have not been scaled.
 Status check_for_unscaled_pixels(const NpyArray& array, const InputSpec& spec) {
   if (spec.pixels.mean.empty()) return {};
   const double highest = real_range(spec.pixels).second;
   for (int64_t i = 0, count = element_count(spec.shape); i < count; ++i) {
     if (array.at(i) <= highest + 1) continue;
     return fail(
-        "it is uint8 and element {} is {}, but for this model {}; pass --input-as pixels if it has "
-        "pixels, or --input-as raw to take its values as they are",
+        "it is uint8 and element {} is {}, but for this model {}; pass " TG_OPTION("input-as pixels") " if it has "
+        "pixels, or " TG_OPTION("input-as raw") " to take its values as they are",
         i, array.at(i), describe_scaling(spec.pixels));
   }
   return {};
@@ -125,7 +126,7 @@ Result<Input> as_values(const NpyArray& array, const InputSpec& spec, const Inpu
                                     array.width() > size_of(spec.type) ? "narrowed" : "converted",
                                     name_of(spec.type)));
   if (!options.may_clip) TG_TRY(writer.check_clipping("scale the array as in training"));
-  return std::move(writer).finish(std::move(notes));
+  return std::move(writer).build(std::move(notes));
 }
 
 }  // namespace
@@ -143,11 +144,12 @@ Result<Input> input_from_array(const NpyArray& array, const InputSpec& spec,
     return as_values(ordered, spec, options, std::move(notes));
   }
   if (options.meaning != Meaning::kRaw) {
-    return fail(
-        "it is {}, but the input is {}; {}pass --input-as raw to take its bytes as they are", type,
-        name_of(spec.type),
-        type == "uint8" ? "pass --input-as pixels if it has pixels from 0 to 255, or "
-                        : "convert the array, or ");
+    return fail("it is {}, but the input is {}; {}pass " TG_OPTION(
+                    "input-as raw") " to take its bytes as they are",
+                type, name_of(spec.type),
+                type == "uint8"
+                    ? "pass " TG_OPTION("input-as pixels") " if it has pixels from 0 to 255, or "
+                    : "convert the array, or ");
   }
   notes.push_back(fmt::format("its {} bytes are taken as {}", type, name_of(spec.type)));
   return as_same_bits(ordered, spec, std::move(notes));

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// As much of the range as there is.
+// The bytes from `at` on, up to `count` of them, clipped to the buffer.
 std::string_view part(std::string_view bytes, uint64_t at, uint64_t count) {
   return bytes.substr(std::min<uint64_t>(at, bytes.size()), count);
 }

@@ -7,8 +7,8 @@
 namespace tegula {
 namespace {
 
-// Most models are trained and checked on pictures from Pillow. With weights this wide, and the
-// columns resampled before the rows, the pixels are the same as its own.
+// Most models are trained and evaluated on pictures resized by Pillow. With this many bits in the
+// weights, and the columns resampled before the rows, the pixels are identical to Pillow's.
 constexpr int kWeightBits = 22;
 constexpr int64_t kMostPixelsBetweenPasses = 1 << 24;
 
@@ -83,7 +83,8 @@ Neighbours neighbours_of(int64_t position, int64_t from, int64_t to, bool is_col
           {std::llrint((1 - share) * 2048), std::llrint(share * 2048)}};
 }
 
-// Of the picture centred on a black canvas, which is never made since it can be huge.
+// Resizes the picture as if it were centred on a black canvas. The canvas is never allocated, since
+// it can be huge.
 Image canvas_as_opencv(const Image& image, int64_t rows, int64_t columns, int64_t height,
                        int64_t width) {
   const auto pixel = [&](int64_t row, int64_t column, int64_t channel) -> int64_t {

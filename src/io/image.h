@@ -16,10 +16,10 @@ struct Image {
 /// Undoes an EXIF orientation, 1 to 8.
 Image upright(const Image& image, int orientation);
 
-/// From R, G, B and alpha: what it looks like on white paper.
+/// Composites an RGBA picture over white.
 Image on_white(const Image& image);
 
-/// From R, G, B, with the weights of ITU-R BT.601.
+/// Converts RGB to grey, with the weights of ITU-R BT.601.
 Image to_grey(const Image& image);
 
 // Each is bilinear, with the filter widened when shrinking so that every source pixel counts.

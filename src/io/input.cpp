@@ -23,14 +23,14 @@ Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOp
     return input_from_array(array, spec, options);
   }
   const bool may_be_raw = is_named_raw(name) || options.meaning == Meaning::kRaw;
-  // Raw bytes can start as a picture does, by chance.
+  // Raw bytes can happen to start with a picture format's signature.
   if (is_picture(file.span()) && (!may_be_raw || decode_picture(file.span(), 3))) {
     return input_from_picture(file.span(), spec, options);
   }
   if (may_be_raw) return input_from_raw(file, spec, options);
   return fail(
-      "it is {}; pass a .npy array, a BMP, PNG or JPEG picture, or raw bytes as .bin or with "
-      "--input-as raw",
+      "it is {}; pass a .npy array, a BMP, PNG or JPEG picture, or raw bytes as .bin or "
+      "with " TG_OPTION("input-as raw"),
       file.empty() ? "empty" : "of no known kind");
 }
 
@@ -47,7 +47,7 @@ std::vector<uint8_t> random_input(const InputSpec& spec, uint32_t seed) {
       writer.put_bits(static_cast<uint64_t>(fraction * values));
     }
   }
-  return std::move(writer).finish({}).bytes;
+  return std::move(writer).build({}).bytes;
 }
 
 }  // namespace tegula

@@ -23,13 +23,14 @@ enum class Meaning : uint8_t { kValues, kPixels, kRaw };
 struct InputOptions {
   std::vector<double> mean;       ///< Empty, one value, or one for each of the input's channels.
   std::vector<double> deviation;  ///< The same.
-  const UsualPixels* usual = nullptr;  ///< In place of those two.
+  const UsualPixels* usual = nullptr;  ///< Replaces `mean` and `deviation`.
   std::optional<bool> bgr;
   std::optional<Resizing> resize;
   std::optional<Layout> layout;  ///< Of arrays and raw files.
   Meaning meaning = Meaning::kValues;
-  bool may_clip = false;  ///< However much of the values the input's range cuts off.
-  /// Pictures are padded and resized as CoreDLA's tools do, and stay 0 to 255 if nothing else says.
+  bool may_clip = false;  ///< Accept any amount of clipping to the input's range.
+  /// Pictures are padded and resized as CoreDLA's tools do, and stay 0 to 255 unless the model or
+  /// another option says otherwise.
   bool is_like_coredla = false;
 
   bool normalizes() const { return !mean.empty() || !deviation.empty() || usual != nullptr; }
@@ -42,11 +43,12 @@ struct Input {
   bool is_from_pixels = false;
 };
 
-/// Whether a file's name ends in .bin or .raw, in either case.
+/// Whether a file's name ends in .bin or .raw, in upper or lower case.
 bool is_named_raw(std::string_view name);
 
-/// From a .npy array or a picture, by value. Any other file is taken as raw bytes only if the
-/// options or the end of its `name` say so, never because its size fits.
+/// Reads a .npy array or a picture, converting its values to the input's type. Any other file is
+/// taken as raw bytes only if the options or the extension of its `name` say so, never because its
+/// size fits.
 Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOptions& options = {},
                          std::string_view name = "");
 

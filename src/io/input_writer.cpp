@@ -9,7 +9,7 @@
 namespace tegula {
 namespace {
 
-// Of the values' root mean square.
+// The largest clipping error allowed, relative to the values' root mean square.
 constexpr double kMostClipping = 0.05;
 
 }  // namespace
@@ -48,7 +48,7 @@ void InputWriter::put_real(double value) {
   squared_values_ += value * value;
   squared_excess_ += excess * excess;
   if (is_quantized()) {
-    // One step past each limit, so that clipping shows below.
+    // Clamps one step beyond each limit, so that the code below still detects clipping.
     value = tg_quantize(static_cast<float>(value), spec_.scale, spec_.zero_point,
                         static_cast<int32_t>(lowest_) - 1, static_cast<int32_t>(highest_) + 1);
   } else if (!is_float()) {
@@ -77,10 +77,10 @@ std::string InputWriter::clipping() const {
 Status InputWriter::check_clipping(std::string_view advice) const {
   // An infinite value makes the share NaN, which fails too.
   if (clipped_ == 0 || std::sqrt(squared_excess_ / squared_values_) <= kMostClipping) return {};
-  return fail("{}; {}, or pass --clip to cut them off", clipping(), advice);
+  return fail("{}; {}, or pass " TG_OPTION("clip") " to cut them off", clipping(), advice);
 }
 
-Input InputWriter::finish(std::vector<std::string> notes) && {
+Input InputWriter::build(std::vector<std::string> notes) && {
   if (clipped_ > 0) notes.push_back(clipping() + ", and are cut off there");
   return {std::move(bytes_), std::move(notes)};
 }

@@ -13,11 +13,11 @@ class InputWriter {
   bool is_bool() const { return spec_.type == DType::kBool; }
   bool is_quantized() const { return !is_float() && size_of(spec_.type) <= 2 && spec_.scale > 0; }
 
-  /// Of an integer type. For int64, what a double holds exactly.
+  /// The limits of an integer type. For int64, the range that a double holds exactly.
   double lowest() const { return lowest_; }
   double highest() const { return highest_; }
 
-  /// Whether the type has this value, or for floats one next to it.
+  /// Whether the type can represent this value; a float type may round it.
   bool holds(double value) const;
 
   /// An element as it is stored, which the type must hold.
@@ -33,7 +33,7 @@ class InputWriter {
   Status check_clipping(std::string_view advice) const;
 
   /// With a note if any value was clipped.
-  Input finish(std::vector<std::string> notes) &&;
+  Input build(std::vector<std::string> notes) &&;
 
  private:
   double real_of(double stored) const;

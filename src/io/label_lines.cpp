@@ -23,7 +23,7 @@ bool starts_with_one_of(std::string_view text, std::string_view characters) {
   return text.find_first_of(characters) == 0;
 }
 
-// As a spreadsheet or Python quotes it, with the separators of empty cells after it.
+// Removes the quotes that a spreadsheet or Python adds, and the separators of trailing empty cells.
 std::string unquoted(std::string_view text) {
   const std::string_view inner = without_ends(text, " \t,;}");
   if (inner.empty()) return std::string(without_ends(text, kBlank));  // The label is punctuation.

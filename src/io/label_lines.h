@@ -7,11 +7,12 @@
 
 namespace tegula {
 
-/// A line taken apart as an index and a label, which it may only look like.
+/// A line parsed as an index and a label. The number may turn out to be part of the label.
 struct NumberedLabel {
   int64_t index = 0;
   std::string label;
-  bool is_punctuated = false;  ///< More than a space is between the two, as no label would have.
+  /// The two are separated by more than a space, which is unlikely within a label.
+  bool is_punctuated = false;
 };
 
 struct LabelLine {
@@ -21,7 +22,7 @@ struct LabelLine {
   std::optional<NumberedLabel> index_last;   ///< As in `cat 2` or `cat,2`.
 };
 
-/// Those that are not blank, without the space around them.
+/// The lines that are not blank, with surrounding space removed.
 std::vector<LabelLine> label_lines(ByteSpan file);
 
 }  // namespace tegula

@@ -33,8 +33,8 @@ Result<Labels> in_line_order(LabelLines lines, int64_t classes) {
   return labels;
 }
 
-// Whether the numbers on that side of the lines count the classes, perhaps with a few mistakes.
-// Those of "35 mm" and "50 mm", or of "1 cent", "2 cents" and "5 cents", do not.
+// Whether the numbers on that side of the lines are class indices, perhaps with a few mistakes.
+// Those of "35 mm" and "50 mm", or of "1 cent", "2 cents" and "5 cents", are not.
 bool has_indices(LabelLines lines, IndexSide side, int64_t classes) {
   std::set<int64_t> indices;
   int64_t punctuated = 0;
@@ -49,11 +49,11 @@ bool has_indices(LabelLines lines, IndexSide side, int64_t classes) {
   if (2 * in_range <= count) return false;
   if (in_range == count) return true;
   const bool is_marked = indices.contains(0) || 2 * punctuated > count || 8 * in_range >= 7 * count;
-  // A file of just the right length may well be plain, so it needs more.
+  // A file with exactly one line per class may well have no indices, so it needs stronger evidence.
   return is_marked && (count != classes || 4 * in_range >= 3 * count);
 }
 
-// The lines that have an index, less a header, comments and the braces of a dictionary.
+// The lines that have an index, skipping a header, comments and the braces of a dictionary.
 Result<std::map<int64_t, const LabelLine*>> lines_by_index(LabelLines lines, IndexSide side,
                                                            int64_t classes) {
   const bool may_be_plain = std::ssize(lines) == classes;
@@ -80,7 +80,8 @@ bool counts_lines_from(int64_t first, LabelLines lines, IndexSide side) {
   });
 }
 
-// In "0 fingers", "1 finger" and "2 fingers", little is left without the numbers.
+// Whether the labels are mostly alike without their numbers, as in "0 fingers", "1 finger" and "2
+// fingers".
 bool needs_numbers(const std::map<int64_t, const LabelLine*>& by_index, IndexSide side) {
   std::set<std::string_view> distinct;
   for (const auto& [index, line] : by_index) distinct.insert((line->*side)->label);
@@ -111,8 +112,8 @@ Result<Labels> by_indices(LabelLines lines, IndexSide side, int64_t classes) {
         "add a line for class {}",
         last, classes, classes - 1);
   }
-  // "1 star", "10 stars", "2 stars" is also how folders sort, whose order gives classes in
-  // training.
+  // "1 star", "10 stars", "2 stars" could also be folder names in sorted order, which is how
+  // training tools number classes.
   const bool counts_from_0_in_front = side == &LabelLine::index_first && first == 0;
   if (!lowest.is_punctuated && !counts_from_0_in_front && std::ssize(lines) == classes) {
     return fail(

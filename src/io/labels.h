@@ -9,11 +9,12 @@ namespace tegula {
 
 struct Labels {
   std::vector<std::string> by_class;  ///< Empty for a class that the file leaves out.
-  std::string note;                   ///< Set where the file does not count as the model does.
+  /// Set if the file numbers its classes differently from the model.
+  std::string note;
 };
 
-/// A line for each class, in order or with its index. `class_counts` has the size of each of the
-/// model's outputs, and the result has one of those. A file that could mean two things is refused.
+/// Parses a file with a line per class, in order or with its index. `class_counts` has the size of
+/// each of the model's outputs, and the result matches one of them. An ambiguous file is refused.
 Result<Labels> parse_labels(ByteSpan file, std::span<const int64_t> class_counts);
 
 }  // namespace tegula

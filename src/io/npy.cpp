@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxHeaderBytes = 65'535;
 
-// In bytes, as digits, for NumPy's letter for a kind of element.
+// The widths in bytes, one digit each, that are allowed for a NumPy kind letter.
 std::string_view widths_of(char kind) {
   if (kind == 'i' || kind == 'u') return "1248";
   if (kind == 'f') return "248";

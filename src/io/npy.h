@@ -5,7 +5,7 @@
 
 namespace tegula {
 
-/// A NumPy array, read by value whatever its order, width and endianness.
+/// A NumPy array whose elements can be read as numbers, whatever its order, width and endianness.
 class NpyArray {
  public:
   static bool is_npy(ByteSpan file);

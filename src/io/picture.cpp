@@ -35,7 +35,8 @@ bool has_palette(ByteSpan file) {
          file[kPngColourTypeAt] == 3;
 }
 
-// stb makes up what a short BMP, PGM or PPM file lacks, and takes any white level for 255.
+// stb invents the missing pixels of a truncated BMP, PGM or PPM file, and treats any maximum value
+// as 255.
 Status check_uncompressed(ByteSpan file, int64_t height, int64_t width, int64_t channels) {
   int64_t needed = 0;
   if (const auto bmp = bmp_header(file)) {
@@ -67,7 +68,7 @@ Status check_size(int64_t width, int64_t height) {
   return fail("the picture is {}x{}, past the limit of {} pixels", width, height, kMaxPixels);
 }
 
-// stb takes a very large PNG file for a damaged one.
+// stb reports a very large PNG file as damaged.
 Status check_png_size(ByteSpan file) {
   if (file.size() < 24 || as_text(file.subspan(12, 4)) != "IHDR") return {};
   const auto number = [&](size_t at) {
@@ -76,7 +77,8 @@ Status check_png_size(ByteSpan file) {
   return check_size(number(16), number(20));
 }
 
-// A sensor's 10 or 12 bits, or a depth in millimetres, would leave a picture all but black.
+// A 16-bit picture that uses only 10 or 12 bits, or holds a depth in millimetres, would be almost
+// black in 8 bits.
 Status check_16_bit_range(ByteSpan file) {
   constexpr uint16_t kMostOf12Bits = 4095;
   int width = 0;
@@ -147,7 +149,7 @@ Result<Picture> decode_picture(ByteSpan file, int64_t channels) {
   const bool is_grey = stored_channels <= 2;
   const bool is_transparent = has_transparent_parts(picture.image);
   if (channels == 4 && stored_channels % 2 != 0 && !is_transparent) {
-    // The fourth channel could as well be a depth or a mask, so none is made up.
+    // The fourth channel could be a depth or a mask instead of alpha, so none is invented.
     return fail("the input has 4 channels, but the picture has no alpha; pass a .npy array");
   }
   if (channels < 4) picture.image = on_white(picture.image);

@@ -14,8 +14,8 @@ struct Picture {
   std::vector<std::string> notes;  ///< Each conversion that was needed.
 };
 
-/// Upright, with 8 bits in each of `channels`, which is 1, 3 or 4. What is transparent is laid
-/// on white, unless alpha is kept as the fourth channel.
+/// Decodes a picture upright, with 8 bits in each of `channels`, which is 1, 3 or 4. Transparent
+/// pixels are composited over white, unless alpha is kept as the fourth channel.
 Result<Picture> decode_picture(ByteSpan file, int64_t channels);
 
 }  // namespace tegula

@@ -9,7 +9,7 @@
 namespace tegula {
 namespace {
 
-// Integers with no scale have no other meaning than the pixels' own levels.
+// An integer input with no scale can only mean the pixel values themselves.
 bool takes_levels(const InputSpec& spec) {
   const InputWriter kind({spec.type, {}, spec.scale});
   return !kind.is_float() && !kind.is_quantized();
@@ -18,12 +18,13 @@ bool takes_levels(const InputSpec& spec) {
 std::string usual_choices() {
   std::string text;
   for (const UsualPixels& usual : usual_pixels()) {
-    text += fmt::format("\n  --pixels {:<10}{}", usual.name, usual.known_from);
+    text += fmt::format("\n  " TG_OPTION("pixels {}") "{:{}}{}", usual.name, "",
+                        10 - std::string_view(usual.name).size(), usual.known_from);
   }
-  return text + "\n  --mean M --std S   any other: (pixel - M) / S";
+  return text + "\n  " TG_OPTION("mean M") " " TG_OPTION("std S") "   any other: (pixel - M) / S";
 }
 
-// Such figures are published for pixels that were first divided by 255.
+// A mean and deviation between 0 and 1 are usually meant for pixels that were first divided by 255.
 bool is_meant_for_fractions(const InputOptions& options) {
   const auto are_fractions = [](const std::vector<double>& values) {
     return !values.empty() && std::ranges::all_of(values, [](double x) { return x > 0 && x < 1; });
@@ -39,9 +40,9 @@ Status fit_size(Picture& picture, const PictureAxes& axes, Resizing how, bool is
     return {};
   }
   if (how == Resizing::kNone) {
-    return fail(
-        "the picture is {}x{}, but the input takes {}x{}; use --resize stretch, pad or crop",
-        image.width, image.height, axes.width, axes.height);
+    return fail("the picture is {}x{}, but the input takes {}x{}; use " TG_OPTION(
+                    "resize stretch") ", pad or crop",
+                image.width, image.height, axes.width, axes.height);
   }
   const char* manner = how == Resizing::kPad ? ", padded with black" : ", cropped to the middle";
   picture.notes.push_back(fmt::format("resized from {}x{} to {}x{}{}", image.width, image.height,
@@ -96,7 +97,7 @@ Status check_convention(const PixelConvention& convention, int64_t channels) {
        {std::pair{"mean", &convention.mean}, {"std", &convention.deviation}}) {
     if (values->size() == 1 || std::ssize(*values) == channels) continue;
     return fail(
-        "the {0} has {1} values, but the input has {2} channel{3}; give --{0} one, or one per "
+        "the {0} has {1} values, but the input has {2} channel{3}; give " TG_OPTION("{0}") " one, or one per "
         "channel",
         name, values->size(), channels, channels == 1 ? "" : "s");
   }
@@ -109,7 +110,7 @@ Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const In
   if (writer.is_bool()) return fail("it has pixels, but the input is bool; pass a bool array");
   if (is_meant_for_fractions(options)) {
     return fail(
-        "--mean and --std apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255, "
+        TG_OPTION("mean") " and " TG_OPTION("std") " apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255, "
         "or give one of these:{}",
         usual_choices());
   }
@@ -125,9 +126,11 @@ Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const In
     const double pixel = pixels[is_bgr && channel < 3 ? i + (2 - 2 * channel) * step : i];
     writer.put_real((pixel - mean[channel % mean.size()]) / deviation[channel % deviation.size()]);
   }
-  // By the model's own convention, what is cut off is what its quantizer chose to leave out.
+  // Under the model's own convention, clipping is what its quantizer intended, so it is not
+  // checked.
   if ((options.normalizes() || spec.pixels.mean.empty()) && !options.may_clip) {
-    TG_TRY(writer.check_clipping("check --pixels, --mean and --std"));
+    TG_TRY(writer.check_clipping(
+        "check " TG_OPTION("pixels") ", " TG_OPTION("mean") " and " TG_OPTION("std")));
   }
 
   if (is_bgr) notes.emplace_back("channels are in the order B, G, R");
@@ -135,11 +138,11 @@ Result<Input> input_from_pixels(ByteSpan pixels, const InputSpec& spec, const In
     notes.push_back(describe_scaling(convention) +
                     (writer.is_quantized() ? ", " + writer.quantization() : ""));
   }
-  Input input = std::move(writer).finish(std::move(notes));
+  Input input = std::move(writer).build(std::move(notes));
   if (!options.deviation.empty() &&
       std::ranges::all_of(deviation, [](double value) { return std::abs(value) < 1; })) {
-    input.warnings.emplace_back(
-        "--mean and --std apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255");
+    input.warnings.emplace_back(TG_OPTION("mean") " and " TG_OPTION(
+        "std") " apply to pixels from 0 to 255; multiply those meant for 0 to 1 by 255");
   }
   input.is_from_pixels = true;
   return input;

@@ -4,11 +4,11 @@
 
 namespace tegula {
 
-/// What the options say, over what the model does. The mean and deviation go together, and are
-/// empty where neither says.
+/// The model's pixel convention, overridden by the options. The mean and deviation are overridden
+/// together, and are empty if neither source gives them.
 PixelConvention chosen_convention(const InputSpec& spec, const InputOptions& options);
 
-/// Refuses one that is not known, or is for another number of channels.
+/// Refuses a convention that is not known, or is for another number of channels.
 Status check_convention(const PixelConvention& convention, int64_t channels);
 
 /// Turns pixels that are already in the input's shape and layout into its values, in the channel

@@ -1,12 +1,13 @@
 #include "isa/control.h"
 
 #include "base/overloaded.h"
+#include "embedded/npu_registers.h"
 
 namespace tegula::isa {
 namespace {
 
-// An instruction's first word holds, from its low byte up: opcode (its index in `Instruction`,
-// plus 1), column, row, and one byte of its own.
+// An instruction's first word holds, from its low byte up: opcode (its index in `Instruction`, plus
+// 1), column, row, and one byte whose meaning depends on the opcode.
 uint32_t pack(int64_t a, int64_t b = 0, int64_t c = 0, int64_t d = 0) {
   return static_cast<uint32_t>((a & 0xFF) | (b & 0xFF) << 8 | (c & 0xFF) << 16 | (d & 0xFF) << 24);
 }
@@ -15,7 +16,7 @@ int byte(uint32_t word, int index) { return static_cast<int>(word >> 8 * index &
 
 int signed_byte(uint32_t word, int index) { return (byte(word, index) ^ 0x80) - 0x80; }
 
-// The flag byte of a descriptor, above its rank.
+// A descriptor's flag byte holds its rank in the low bits, and flags above that.
 constexpr int kRankMask = 0x07;
 constexpr int kHasIteration = 0x08;
 constexpr int kHasAcquire = 0x10;
@@ -173,6 +174,10 @@ std::string describe(ChannelId channel) {
                      channel.direction == Direction::kS2mm ? "S2MM" : "MM2S", channel.number);
 }
 
+bool is_constant_region(uint32_t region) {
+  return region == TG_NPU_REGION_CONFIG || region == TG_NPU_REGION_FILTER;
+}
+
 // The furthest word is the last one, or the last of a full turn of some inner dimensions.
 int64_t Descriptor::run_extent() const {
   std::array<int64_t, 4> last{};
@@ -189,7 +194,7 @@ int64_t Descriptor::run_extent() const {
     if (last[i] > 0) furthest = std::max(furthest, (last[i] - 1) * step + full_turn);
     full_turn += (dimensions[i].wrap - 1) * step;
   }
-  // Past any memory, but not so far that adding to it overflows.
+  // The cap is larger than any memory, but small enough that adding to it cannot overflow.
   return (std::min(furthest, int64_t{1} << 48) + 1) * kWordBytes;
 }
 

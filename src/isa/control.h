@@ -33,8 +33,9 @@ struct Dimension {
   bool operator==(const Dimension&) const = default;
 };
 
-/// An acquire of a negative value waits for at least that much and takes it; of any other value, it
-/// waits until the lock equals it. A release adds its value.
+/// An acquire with a negative value waits until the lock holds at least that magnitude, and
+/// subtracts it. An acquire with any other value waits until the lock equals it. A release adds its
+/// value.
 struct LockAction {
   int lock = 0;
   int value = 0;
@@ -42,9 +43,12 @@ struct LockAction {
   bool operator==(const LockAction&) const = default;
 };
 
+/// Whether a DRAM region holds only what the compiler wrote: the program, scripts and weights.
+bool is_constant_region(uint32_t region);
+
 /// One DMA transfer's addresses, its locks and its successor.
 struct Descriptor {
-  uint32_t region = 0;  ///< Of DRAM; on a shim only.
+  uint32_t region = 0;  ///< The DRAM region. Only a shim uses it.
   int64_t address = 0;  ///< In bytes.
   int64_t length = 0;   ///< In words.
   int rank = 1;
@@ -96,7 +100,8 @@ struct LoadProgram {
   std::vector<uint32_t> words;
 };
 
-/// Queues the chain that starts at `descriptor`. A chain that ends leaves its channel a token.
+/// Queues the chain that starts at `descriptor`. When the task finishes, its channel gains a token
+/// for `Wait`.
 struct Queue {
   ChannelId channel;
   int descriptor = 0;
@@ -114,10 +119,10 @@ using Instruction =
 
 Tile tile_of(const Instruction& instruction);
 
-/// What the sequencer spends on the instruction, any waiting aside.
+/// The cycles that the sequencer spends on the instruction, not counting any waiting.
 int64_t control_cycles(const Instruction& instruction, const Timing& timing);
 
-/// Each field must fit its place, as it does once verified.
+/// Each field must fit its width in the encoding, as it does in a verified program.
 std::vector<uint32_t> encode(std::span<const Instruction> program);
 
 struct DecodedProgram {

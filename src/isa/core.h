@@ -54,10 +54,10 @@ class CoreAssembler {
   int here() const { return static_cast<int>(words_.size()); }
   void emit(CoreOp op, int a = 0, int b = 0, int64_t immediate = 0);
 
-  /// One word or two.
+  /// Loads a constant into the register, in one or two instructions.
   void set(int reg, int64_t value);
 
-  /// Points the earlier instruction at `at` to here.
+  /// Sets the target of the earlier jump at `at` to the next instruction.
   void resolve(int at);
 
   const std::vector<uint32_t>& words() const { return words_; }

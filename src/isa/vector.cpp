@@ -28,10 +28,11 @@ class Cost {
 
   double operator()(const Matmul& op) const {
     const int64_t channels = op.sums.channels;
-    // Each group is a product of its own, padded on its own.
+    // Each group is a separate product, padded separately.
     const int64_t groups =
         op.group_channels == 0 ? 1 : divide_up(op.group_phase + channels, op.group_channels);
-    // A zero point is taken off by way of the other side's sums: one more lane, or pixel.
+    // Subtracting one side's zero point needs the sums of the other side. That costs one more lane
+    // for the weights' zero point, and one more pixel for the inputs'.
     const int64_t group_lanes =
         divide_up(channels, std::max<int64_t>(groups, 1)) + (op.weight_zero_point != 0 ? 1 : 0);
     const double rows = pixels(op.walk) + (op.input_zero_point != 0 ? 1 : 0);
@@ -39,7 +40,8 @@ class Cost {
     const auto m = static_cast<double>(timing_.matmul_m);
     const double macs =
         std::ceil(rows / m) * m * taps(op.walk) * padded(op.depth, timing_.matmul_k) * lanes;
-    // Depth and channels in bytes count a wide product four times, and it costs two.
+    // Depth and channels are in bytes, so `macs` counts each int16 product four times. It costs as
+    // much as two int8 products.
     return macs / (op.sums.is_wide != 0 ? 2 : 1) / timing_.matmul_macs_per_cycle +
            sums(op.walk, op.sums, op.sum_bytes);
   }
@@ -93,7 +95,7 @@ class Cost {
     return static_cast<double>(divide_up(bytes, timing_.store_bytes_per_cycle));
   }
 
-  // Moving sums between memory and the accumulators; a fresh start only has to store them.
+  // The cost of loading and storing the accumulators. Sums that start from zero are only stored.
   double sums(const Walk& walk, const Sums& to, double bytes) const {
     const double traffic = bytes * timing_.sum_cycles_per_byte * (to.accumulate != 0 ? 1 : 0.5);
     return pixels(walk) * padded(to.channels, kBlockChannels) * (timing_.sum_cycles + traffic);

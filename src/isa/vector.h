@@ -31,21 +31,22 @@ struct Walk {
 struct Sums {
   uint32_t address;
   uint32_t channels;
-  uint16_t accumulate;  ///< 0 starts afresh.
+  uint16_t accumulate;  ///< 0 discards the previous sums.
   uint16_t is_wide = 0;
 };
 
-/// A block of weights is [quad][tap][2][channel][2], with their zero point past the depth. A wide
-/// one is [quad][tap][4 channels][2].
+/// A block of weights is [quad][tap][2][channel][2], padded past the depth with the weights' zero
+/// point. For wide inputs it is [quad][tap][4 channels][2].
 struct Matmul {
   Walk walk;
   Sums sums;
   uint32_t weights, block_step;
   uint32_t depth;
-  /// With groups, channel c reads its inputs `depth * ((group_phase + c) / group_channels)`
-  /// further.
+  /// With groups, the inputs of channel c start `depth * ((group_phase + c) / group_channels)`
+  /// bytes further on.
   uint32_t group_channels, group_phase;
-  /// Sums of 1 or 2 bytes gain the products shifted right, and saturate.
+  /// With sums of 1 or 2 bytes, the dot product is shifted right by `sum_shift` before it is added,
+  /// and the addition saturates.
   uint16_t sum_bytes = 4, sum_shift;
   int16_t input_zero_point = 0, weight_zero_point = 0;
 };
@@ -61,7 +62,7 @@ struct Depthwise {
 struct Pool {
   Walk walk;
   Sums sums;
-  uint32_t takes_maximum;  ///< 0 adds.
+  uint32_t takes_maximum;  ///< 0 sums the window instead.
 };
 
 struct Output {
@@ -104,14 +105,16 @@ struct Lookup {
 };
 
 struct Softmax {
-  /// A row that no memory holds comes in parts, once for each of the last three.
-  enum class Phase : uint32_t { kWhole, kFindTop, kSum, kFinish };
+  /// A row too long for local memory is processed in parts. All the parts go through `kFindTop`,
+  /// then `kSum`, then `kNormalize`.
+  enum class Phase : uint32_t { kWhole, kFindTop, kSum, kNormalize };
   static constexpr uint32_t kStateBytes = 8;
 
   uint32_t input, output, rows, count, row_step;
   uint32_t numerators;  ///< 256 words.
   Phase phase = Phase::kWhole;
-  uint32_t state = 0;  ///< What the parts so far have found. It must start as zeros.
+  /// The address of `kStateBytes` of state carried between parts, initially zeros.
+  uint32_t state = 0;
 };
 
 struct Copy {
@@ -141,7 +144,8 @@ int64_t operand_bytes(int number);
 VectorOp decode_vector(int number, const uint8_t* operands);
 void append_operands(const VectorOp& op, std::vector<uint32_t>& words);
 
-/// How long a core takes over the operation. Lanes that pad a native shape cost cycles too.
+/// The cycles that a core spends on the operation. Lanes that only pad it to the hardware's native
+/// shape cost cycles too.
 double vector_cycles(const VectorOp& op, const Timing& timing);
 
 }  // namespace tegula::isa

@@ -39,9 +39,19 @@ Status verify_core_instruction(CoreInstruction instruction, int64_t words) {
       return expect_within("ring", immediate, 1, kRings);
     case CoreOp::kVector:
       return expect_within("vector operation", immediate, 0, kVectorOpCount - 1);
-    default:
-      return {};
+    case CoreOp::kHalt:
+    case CoreOp::kAddImmediate:
+    case CoreOp::kAddUpper:
+    case CoreOp::kAndImmediate:
+    case CoreOp::kLoad:
+    case CoreOp::kStore:
+    case CoreOp::kAcquire:
+    case CoreOp::kRelease:
+    case CoreOp::kCursor:
+    case CoreOp::kAdvance:
+      break;
   }
+  return {};
 }
 
 class Verifier {

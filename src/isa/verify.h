@@ -4,7 +4,8 @@
 
 namespace tegula::isa {
 
-/// Refuses a descriptor whose fields do not fit that tile's DMA, or that leaves the tile's reach.
+/// Refuses a descriptor whose fields do not fit that tile's DMA, or that addresses memory or locks
+/// which the tile cannot reach.
 Status verify(const Descriptor& descriptor, Tile tile, const Target& target);
 
 /// Refuses a program that the target could not hold or issue. What depends on timing or on data

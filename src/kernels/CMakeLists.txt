@@ -1,7 +1,7 @@
 tegula_library(kernels
-  SOURCES copy.cpp elementwise.cpp pack.cpp requantizer.cpp select.cpp transpose.cpp window.cpp
+  SOURCES caches.cpp copy.cpp elementwise.cpp pack.cpp requantizer.cpp select.cpp transpose.cpp window.cpp
           portable/float.cpp portable/integer.cpp portable/exact.cpp
-  USES embedded)
+  USES embedded PRIVATE CpuFeatures::cpu_features)
 
 # Each set compiles the same generic loops under its own names and flags.
 set_target_properties(tegula_kernels PROPERTIES UNITY_BUILD OFF)

@@ -16,7 +16,7 @@ struct CopyAxis {
 /// The same copy in the fewest loops, and at least one. Axes are outermost first.
 std::vector<CopyAxis> merge_axes(std::span<const CopyAxis> axes);
 
-/// Copies single bytes, in order; a run that is contiguous on both sides may overlap its target.
+/// Copies bytes in loop order. A run that is contiguous on both sides may overlap its target.
 void strided_copy(std::span<const CopyAxis> axes, const uint8_t* source, uint8_t* target);
 
 }  // namespace tegula::kernels

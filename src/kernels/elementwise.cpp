@@ -20,8 +20,8 @@ void softmax_sum(const int32_t* numerators, const int8_t* in, int64_t count, Sof
   row.denominator = denominator;
 }
 
-void softmax_finish(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
-                    SoftmaxRow row) {
+void softmax_normalize(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
+                       SoftmaxRow row) {
   const tg_reciprocal scale = tg_reciprocal_of(row.denominator);
   for (int64_t i = 0; i < count; ++i) {
     const uint8_t distance = row.top_from_least - 128 - in[i];
@@ -33,7 +33,7 @@ void softmax(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t c
   SoftmaxRow row;
   softmax_find_top(in, count, row);
   softmax_sum(numerators, in, count, row);
-  softmax_finish(numerators, in, out, count, row);
+  softmax_normalize(numerators, in, out, count, row);
 }
 
 }  // namespace tegula::kernels

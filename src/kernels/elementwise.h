@@ -16,12 +16,12 @@ struct SoftmaxRow {
   int32_t denominator = 0;
 };
 
-// A row may come in parts, once for each pass. `numerators` is indexed by the distance from the
-// row's maximum.
+// The three passes of softmax. Each may be called several times, on successive parts of a row.
+// `numerators` is indexed by the distance from the row's maximum.
 void softmax_find_top(const int8_t* in, int64_t count, SoftmaxRow& row);
 void softmax_sum(const int32_t* numerators, const int8_t* in, int64_t count, SoftmaxRow& row);
-void softmax_finish(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
-                    SoftmaxRow row);
+void softmax_normalize(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count,
+                       SoftmaxRow row);
 
 /// All three passes over a whole row.
 void softmax(const int32_t* numerators, const int8_t* in, int8_t* out, int64_t count);

@@ -10,14 +10,16 @@
 // The kernels that have a version per instruction set. No kernel allocates or checks its arguments.
 namespace tegula::kernels {
 
-/// How a set multiplies bytes.
+/// Which operand of an instruction set's 8-bit multiplication is unsigned.
 enum class ByteProduct : uint8_t {
-  kSigned,      ///< Neither side is unsigned.
-  kMixed,       ///< The input is.
-  kSaturating,  ///< Either is, and inputs are split. Offsets must be multiples of 4.
+  kSigned,  ///< Neither.
+  kMixed,   ///< The input.
+  /// Either one. Sums can saturate, so inputs go through `split`. Offsets must be multiples of 4.
+  kSaturating,
 };
 
-/// Every set gives the same bytes. Those that accumulate add to whole blocks of sums.
+/// Every instruction set gives the same bytes. The `_accumulate` kernels add to existing int32
+/// sums, padded to whole blocks, instead of requantizing.
 struct IntegerKernels {
   ByteProduct byte_product;
 
@@ -25,25 +27,25 @@ struct IntegerKernels {
   void (*pair_gemm)(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
   void (*pair_accumulate)(const PairGemm& op, Pixels<int32_t> sums);
 
-  /// Readies bytes for `quad_gemm`, in place or not. Where two neighbours are too large for its
-  /// instructions, part of them moves to `excess`; the result says whether any did. Up to
-  /// `kSlackBytes` more may be written.
+  /// Prepares int8 inputs for `quad_gemm`; `to` may equal `from`. Where two neighbouring values
+  /// could saturate its instructions, part of them moves to `excess`. Returns whether any did. It
+  /// may write up to `kSlackBytes` past the end.
   bool (*split)(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
   void (*quad_gemm)(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
 
   void (*pair_rows)(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count);
   void (*depthwise)(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
   void (*depthwise_accumulate)(const Depthwise& op, Pixels<int32_t> sums);
-  /// Null in a set where row pairs are as fast.
+  /// Null in an instruction set where `depthwise` is as fast.
   void (*direct_depthwise)(const DirectDepthwise<int8_t>& op, const Requantizer& requantizer,
                            int8_t* out);
 
-  /// By `tg_rescale`. Each pixel's sums are padded to whole blocks.
+  /// Scales with `tg_rescale`. Each pixel's sums are padded to whole blocks.
   void (*requantize)(const int32_t* sums, int64_t pixels, int64_t channels, const Rescale* blocks,
                      OutputRange range, int8_t* out, int64_t pixel_step);
   void (*binary)(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
   void (*lookup)(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
-  /// The first of the largest values of each line. Lines have from 8 to 256 values.
+  /// The index of the first maximum of each line. Lines have from 8 to 256 values.
   void (*arg_max)(const int8_t* in, int64_t lines, int64_t length, uint8_t* out);
 };
 
@@ -51,7 +53,7 @@ struct IntegerKernels {
 struct ValueKernels {
   using Quantize = void(const float* in, int8_t* out, int64_t count, float scale,
                         int32_t zero_point);
-  /// `b` is one value unless it moves.
+  /// `b` is an array if `b_moves`, and otherwise a single value.
   using Arithmetic = void(const float* a, const float* b, bool b_moves, float* out, int64_t count,
                           float low, float high);
 
@@ -59,16 +61,17 @@ struct ValueKernels {
   Quantize* quantize_to_even;
   void (*dequantize)(const int8_t* in, float* out, int64_t count, float scale, int32_t zero_point);
   Arithmetic *add, *subtract, *multiply, *divide;
-  /// Finishes up to `kWideSums` channels of one pixel, and may read that many sums.
+  /// Requantizes up to `kWideSums` channels of one pixel. It may read `kWideSums` sums whatever
+  /// `count` is.
   void (*scale_wide)(const WideScaling* channels, OutputRange range, const int64_t* sums,
                      int16_t* out, int64_t count);
 };
 
 /// Where one output column lies between two of the input's.
 struct Blend {
-  int32_t first;  ///< In values.
+  int32_t first;  ///< The offset of the left column, in elements.
   int32_t second;
-  float weight;  ///< Of the second.
+  float weight;  ///< The weight of `second`.
 };
 
 /// Every set gives the same bits, in floats too.
@@ -77,11 +80,11 @@ struct WindowKernels {
   void (*pool_int16)(const PoolWindow<int16_t>& window, int16_t* out);
   void (*pool_float)(const PoolWindow<float>& window, float* out);
 
-  /// Bilinear, between two rows that already have their weights. The rows and `out` need
-  /// `kSlackBytes` after them.
+  /// Bilinear interpolation between two rows that are already multiplied by their vertical weights.
+  /// The rows and `out` need `kSlackBytes` after them.
   void (*blend)(const float* top, const float* bottom, const Blend* columns, int64_t count,
                 int64_t channels, float* out);
-  /// Rounds values from 0 to 255 half up, and takes 128 off.
+  /// Rounds values in [0, 255] to integers, ties up, and subtracts 128.
   void (*narrow_unsigned)(const float* from, int8_t* to, int64_t count);
 };
 
@@ -95,13 +98,15 @@ struct FloatKernels {
   void (*gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
   void (*narrow_gemm)(const FloatConvolution& op, float* out, int64_t pixel_step);
   void (*depthwise)(const FloatConvolution& op, float* out, int64_t pixel_step);
-  void (*direct_depthwise)(const DirectDepthwise<float>& op, const FloatFinish& finish, float* out);
+  void (*direct_depthwise)(const DirectDepthwise<float>& op, const FloatEpilogue& epilogue,
+                           float* out);
 
-  /// From a tile's 16 pixels to its points, which lie `point_step` apart. At least 16 channels.
+  /// The input transform: from a tile's 16 pixels to 16 points, which lie `point_step` apart. Needs
+  /// at least 16 channels.
   void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,
                       int64_t point_step);
-  /// From points to the tile's 4 pixels. At least 16 channels. It gives false unless they were all
-  /// finite before the clamp.
+  /// The output transform: from 16 points to the tile's 4 pixels. Needs at least 16 channels.
+  /// Returns false unless all results were finite before the clamp.
   bool (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
                        float low, float high, float* const* pixels);
 
@@ -118,13 +123,14 @@ struct KernelSet {
   const FloatKernels& real;
 };
 
-/// Those that this processor runs, from the portable one to the fastest.
+/// The kernel sets that this processor can run, from the portable one to the fastest.
 std::span<const KernelSet> available_kernels();
 
-/// The one that TEGULA_ISA names, or else the fastest. Null if it names none that is available.
+/// The set that TEGULA_ISA names, or the fastest if it is unset. Null if the named set is not
+/// available.
 const KernelSet* named_kernels();
 
-/// The same, but the fastest in place of null.
+/// `named_kernels()`, or the fastest set where that is null.
 const KernelSet& best_kernels();
 
 }  // namespace tegula::kernels

@@ -11,7 +11,7 @@ namespace {
 
 using Pairs = int16_t __attribute__((vector_size(16)));
 
-// Eight pairs of each of eight rows. Three rounds of perfect shuffles transpose them.
+// Transposes an 8x8 matrix of byte pairs, in three rounds of perfect shuffles.
 void transpose_pairs(const int8_t* from, int64_t row_step, int8_t* to) {
   Pairs rows[kBlock];
 #pragma GCC unroll 8
@@ -82,6 +82,50 @@ void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to) 
     if (lanes < kFloatBlock) std::fill_n(to, kFloatBlock * depth, 0);
     transpose_words(reinterpret_cast<const uint8_t*>(rows + first * depth), depth * 4,
                     reinterpret_cast<uint8_t*>(to), kFloatBlock * 4, lanes, depth);
+  }
+}
+
+void pack_float_columns(const float* columns, int64_t channels, int64_t depth, float* to) {
+  // A few rows at a time, so that both sides are read and written in long runs.
+  constexpr int64_t kRows = 32;
+  for (int64_t top = 0; top < depth; top += kRows) {
+    for (int64_t first = 0; first < channels; first += kFloatBlock) {
+      const int64_t lanes = std::min(kFloatBlock, channels - first);
+      for (int64_t i = top; i < std::min(top + kRows, depth); ++i) {
+        const float* from = columns + i * channels + first;
+        float* const own = to + first * depth + i * kFloatBlock;
+        if (lanes == kFloatBlock) {
+          std::memcpy(own, from, kFloatBlock * sizeof(float));
+        } else {
+          std::fill(std::copy_n(from, lanes, own), own + kFloatBlock, 0);
+        }
+      }
+    }
+  }
+}
+
+void unpack_bytes(const int8_t* packed, const PackedBytes& shape, int8_t* rows) {
+  const auto [channels, runs, run, step, is_unsigned] = shape;
+  const int64_t lanes = step == 4 ? kQuadBlock : kBlock;
+  const int64_t padded_run = (run + step - 1) / step * step;
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    const int8_t* lane =
+        packed + channel / lanes * lanes * runs * padded_run + channel % lanes * step;
+    for (int64_t r = 0; r < runs; ++r) {
+      for (int64_t i = 0; i < run; ++i) {
+        const int64_t within = i & (step - 1);
+        const int8_t value = lane[(r * padded_run + i - within) * lanes + within];
+        *rows++ = is_unsigned ? static_cast<int8_t>(value ^ INT8_MIN) : value;
+      }
+    }
+  }
+}
+
+void unpack_floats(const float* packed, int64_t channels, int64_t depth, float* rows) {
+  for (int64_t first = 0; first < channels; first += kFloatBlock) {
+    transpose_words(reinterpret_cast<const uint8_t*>(packed + first * depth), kFloatBlock * 4,
+                    reinterpret_cast<uint8_t*>(rows + first * depth), depth * 4, depth,
+                    std::min(kFloatBlock, channels - first));
   }
 }
 

@@ -2,18 +2,32 @@
 
 #include <cstdint>
 
-// Weights, from one row per output channel to the blocks that the kernels read.
+// Packs weights, given as one row per output channel, into the blocks that the kernels read.
 namespace tegula::kernels {
 
 /// For `PairGemm`. Each row is `runs` runs of `run` values; an odd run ends in `padding`.
 void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
                 int8_t* to);
 
-/// For `QuadGemm`, with each run padded to a multiple of 4. Unsigned weights gain 128.
+/// For `QuadGemm`, with each run padded to a multiple of 4. `as_unsigned` adds 128 to each weight.
 void pack_quads(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
                 bool as_unsigned, int8_t* to);
 
 /// For `FloatConvolution`. Lanes past the last channel become 0.
 void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to);
+
+/// The same from one row per input, with `channels` values in each.
+void pack_float_columns(const float* columns, int64_t channels, int64_t depth, float* to);
+
+// Back to rows, for the rare reader that needs the weights as they were.
+
+/// What `pack_pairs` (a step of 2) or `pack_quads` (4) was given.
+struct PackedBytes {
+  int64_t channels, runs, run, step;
+  bool is_unsigned;
+};
+void unpack_bytes(const int8_t* packed, const PackedBytes& shape, int8_t* rows);
+
+void unpack_floats(const float* packed, int64_t channels, int64_t depth, float* rows);
 
 }  // namespace tegula::kernels

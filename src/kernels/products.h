@@ -8,7 +8,7 @@ namespace tegula::kernels {
 /// How many bytes past its last window an integer or depthwise kernel may read.
 inline constexpr int64_t kSlackBytes = 64;
 
-/// Memory that the next call will need.
+/// Memory that the next kernel call will read, to be prefetched.
 struct Upcoming {
   const uint8_t* start = nullptr;
   int64_t bytes = 0;
@@ -33,13 +33,14 @@ struct Pixels {
   int64_t column_step;
 };
 
-/// Pixels that follow each other, `step` apart.
+/// Outputs with no gap between rows, and `step` elements from one pixel to the next.
 template <typename T, typename In>
 Pixels<T> dense(T* start, const Windows<In>& windows, int64_t step) {
   return {start, windows.columns * step, step};
 }
 
-/// Each output is the sum over steps s of input[offsets[s]] and its neighbour, times two weights.
+/// Each output is the sum, over steps s, of input[offsets[s]] and input[offsets[s] + 1], each times
+/// its weight.
 struct PairGemm {
   Windows<int16_t> windows;
   const int32_t* offsets;
@@ -47,17 +48,17 @@ struct PairGemm {
   const int8_t* weights;  ///< [block][step][kBlock][2]
   int64_t block_step;
   int64_t channels;
-  int16_t weight_zero_point = 0;  ///< Taken off each weight.
+  int16_t weight_zero_point = 0;  ///< Subtracted from each weight.
 };
 
-/// Which side of a product of bytes has had 128 added, since x86 multiplies unsigned by signed.
+/// Which operand of an int8 product has had 128 added, since x86 multiplies unsigned by signed.
 enum class Unsigned : uint8_t { kNeither, kInput, kWeights };
 
-/// Output channels in one block of weights for `QuadGemm`, whose every step is a cache line.
+/// Output channels in one block of weights for `QuadGemm`. One step of a block fills a cache line.
 inline constexpr int64_t kQuadBlock = 2 * kBlock;
 inline constexpr int64_t kQuadStepBytes = 4 * kQuadBlock;
 
-/// As `PairGemm` with four bytes to a step, on an input that `IntegerKernels::split` wrote.
+/// Like `PairGemm`, with four int8 values per step, on an input that `IntegerKernels::split` wrote.
 struct QuadGemm {
   Windows<int8_t> windows;
   const int32_t* offsets;
@@ -65,13 +66,14 @@ struct QuadGemm {
   const int8_t* weights;  ///< [block][step][kQuadBlock][4]
   int64_t block_step;
   int64_t channels;
-  int64_t run;  ///< The steps come in runs of this many, whose inputs lie side by side.
+  int64_t run;  ///< Steps come in runs of this many, whose inputs are contiguous.
   Unsigned side;
-  int32_t window_weight;  ///< Each output gains its window's sum times this.
-  int64_t excess;         ///< From an input to what `split` took off it; 0 if it took nothing.
-  int32_t* spare;         ///< Room for one value per step.
+  int32_t window_weight;  ///< The sum of a window's inputs, times this, is added to each output.
+  /// The offset from an input to its excess, which `split` removed; 0 if there is none.
+  int64_t excess;
+  int32_t* spare;  ///< Scratch for one value per step.
 
-  /// The weights of so many times `kBlock` channels further on.
+  /// The weights of the channels from `half_block * kBlock` on.
   [[gnu::always_inline]] const int8_t* weights_of(int64_t half_block) const {
     return weights + (half_block >> 1) * block_step + (half_block & 1) * 4 * kBlock;
   }
@@ -93,24 +95,26 @@ struct Depthwise {
   int64_t channels;
 };
 
-/// A square depthwise window on some rows of one image as they lie. Bytes have 128 added.
+/// A square depthwise window over some rows of one image, read in place. The int8 kernel adds 128
+/// to each input.
 template <typename T>
 struct DirectDepthwise {
   const T* input;
-  int64_t height, width;  ///< Of the input, which has a row at least.
+  int64_t height, width;  ///< Of the input, which has at least one row.
   int64_t top, left;      ///< Of the first window, which may start on padding.
   int64_t rows, columns;  ///< Of the output.
   int64_t channels;
-  int64_t pixel_step;  ///< In both.
+  int64_t pixel_step;  ///< Of both the input and the output.
   int64_t size;        ///< 3 or 5.
   int64_t stride;      ///< 1 or 2.
   T padding;
-  /// Bytes are [block][column][four rows][kQuadBlock][4], and floats [row][column][channel].
+  /// int8 weights are [block][column][four rows][kQuadBlock][4], and floats [row][column][channel].
   const T* weights;
 };
 
-/// The rest of a `DirectDepthwise` on floats, which takes all the channels, and at least 16.
-struct FloatFinish {
+/// The further operands of a `DirectDepthwise` on floats. That kernel computes all the channels of
+/// a pixel, and needs at least 16.
+struct FloatEpilogue {
   const float* bias;
   const float* zeros;  ///< As long as a row of the input.
   float low, high;
@@ -119,22 +123,23 @@ struct FloatFinish {
 /// Output channels in one block of float weights.
 inline constexpr int64_t kFloatBlock = 16;
 
-/// A product sums `run` neighbouring inputs from each offset, with weights as
-/// [block][offset][run][kFloatBlock]. A depthwise one has a run of 1, and output channel c reads c
-/// values further.
+/// Each output sums `run` contiguous inputs from each offset, with weights laid out as
+/// [block][offset][run][kFloatBlock]. A depthwise convolution has a run of 1, and its output
+/// channel c reads at each offset plus c.
 struct FloatConvolution {
   Windows<float> windows;
   const int32_t* offsets;
   int64_t runs;
   int64_t run;
   const float* weights;
-  const float* bias;  ///< In whole blocks.
+  const float* bias;  ///< Padded to whole blocks.
   int64_t channels;
   float low, high;
 };
 
-/// A product of at most so many channels, with runs in multiples of `kNarrowRun`, can spread each
-/// sum over a vector's lanes instead. Its weights stay as [channel][offset][run].
+/// With at most `kNarrowChannels` output channels, and runs that are multiples of `kNarrowRun`,
+/// `narrow_gemm` vectorises along the run instead of the channels. Its weights stay as
+/// [channel][offset][run].
 inline constexpr int64_t kNarrowChannels = 4;
 inline constexpr int64_t kNarrowRun = 8;
 

@@ -7,19 +7,17 @@
 #include "kernels/neon/neon.h"
 #include "kernels/portable/portable.h"
 
+#ifdef TEGULA_HAS_AVX
+#include <cpu_features/cpuinfo_x86.h>
+#endif
 #ifdef TEGULA_HAS_NEON
-#include <sys/auxv.h>
+#include <cpu_features/cpuinfo_aarch64.h>
 #endif
 
 namespace tegula::kernels {
 namespace {
 
 #ifdef TEGULA_HAS_AVX
-bool has_avx512() {
-  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-}
-
 IntegerKernels avx512_integer() {
   IntegerKernels set = avx2::kInteger;
   set.quad_gemm = avx512::saturating_gemm;
@@ -45,13 +43,15 @@ std::span<const KernelSet> available_kernels() {
     std::vector<KernelSet> sets = {
         {"portable", portable::kInteger, portable::kValue, portable::kWindow, portable::kFloat}};
 #ifdef TEGULA_HAS_AVX
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const cpu_features::X86Features has = cpu_features::GetX86Info().features;
+    const bool has_avx512 = has.avx512f && has.avx512bw && has.avx512dq && has.avx512vl;
+    if (has.avx2 && has.fma3) {
       sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat});
-      if (has_avx512()) {
+      if (has_avx512) {
         static const IntegerKernels kInteger = avx512_integer();
         sets.push_back({"avx512", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
       }
-      if (has_avx512() && __builtin_cpu_supports("avx512vnni")) {
+      if (has_avx512 && has.avx512vnni) {
         static const IntegerKernels kInteger = vnni_integer();
         sets.push_back({"avx512_vnni", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
       }
@@ -59,7 +59,7 @@ std::span<const KernelSet> available_kernels() {
 #endif
 #ifdef TEGULA_HAS_NEON
     // On this architecture the portable vectors are NEON's already.
-    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
+    if (cpu_features::GetAarch64Info().features.asimddp) {
       sets.push_back(
           {"neon_dot", neon::kInteger, portable::kValue, portable::kWindow, portable::kFloat});
     }

@@ -10,10 +10,10 @@ using Words = uint32_t __attribute__((vector_size(16)));
 
 constexpr int64_t kWord = sizeof(uint32_t);
 
-// Rows and columns of one square, whose cache lines are used up before the next.
+// The rows of one cache tile: 16 words fill a target cache line before the next is begun.
 constexpr int64_t kSide = 16;
 
-// With three rows, each store runs one word into the next column's place.
+// With three rows, each store writes one extra word, which the next column overwrites.
 template <int kRows>
 [[gnu::always_inline]] inline void four_columns(const uint8_t* from, int64_t from_step, uint8_t* to,
                                                 int64_t to_step) {
@@ -57,7 +57,7 @@ void one_by_one(const uint8_t* from, int64_t from_step, uint8_t* to, int64_t to_
 
 void transpose_words(const uint8_t* from, int64_t from_step, uint8_t* to, int64_t to_step,
                      int64_t rows, int64_t columns) {
-  if (rows == 3 && to_step == 3 * kWord) {  // Planes of colour, to pixels.
+  if (rows == 3 && to_step == 3 * kWord) {  // Planar RGB to interleaved pixels.
     int64_t column = 0;
     for (; column + 4 < columns; column += 4) {
       four_columns<3>(from + column * kWord, from_step, to + column * to_step, to_step);

@@ -20,14 +20,14 @@ struct Taps {
 template <typename T>
 using Running = std::conditional_t<std::is_integral_v<T>, int32_t, float>;
 
-/// The pixels behind one output of a pool.
+/// The input pixels of one output of a pool.
 template <typename T>
 struct PoolWindow {
   const T* corner;
   Taps taps;
   int64_t channels;
   bool is_max;
-  bool ties_up;  ///< For an integer average; otherwise they go away from zero.
+  bool ties_up;  ///< For an integer average; otherwise ties round away from zero.
   Running<T> low, high;
 };
 
@@ -66,8 +66,8 @@ void accumulate_products(const int8_t* window, const Taps& taps, const int8_t* w
 
 /// Divides by `count`, which is 1 for maxima, and clamps.
 template <typename T>
-void finish_pool(const Running<T>* values, int64_t channels, int32_t count, bool ties_up,
-                 Running<T> low, Running<T> high, T* __restrict out) {
+void pool_epilogue(const Running<T>* values, int64_t channels, int32_t count, bool ties_up,
+                   Running<T> low, Running<T> high, T* __restrict out) {
   const auto each = [&](const auto& divide) {
     for (int64_t c = 0; c < channels; ++c)
       out[c] = std::min(std::max(divide(values[c]), low), high);

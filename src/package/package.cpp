@@ -3,53 +3,33 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
-
 namespace tegula {
-namespace {
 
-constexpr std::array<std::string_view, 5> kBackendNames = {"reference", "cpu", "npu", "mcu",
-                                                           "opencl"};
-
-}  // namespace
-
-std::string_view name_of(Backend backend) { return kBackendNames[static_cast<size_t>(backend)]; }
-
-Result<Backend> backend_named(std::string_view name) {
-  for (size_t i = 0; i < kBackendNames.size(); ++i) {
-    if (kBackendNames[i] == name) return static_cast<Backend>(i);
-  }
-  return fail(Cause::kBadArgument, "no backend is named '{}'; choose from {}", printable(name),
-              join({kBackendNames.begin(), kBackendNames.end()}, ", "));
+Bytes Package::shared_blob(const Backend* backend) const {
+  const auto found = std::ranges::find(shared_blobs, backend, &SharedBlob::backend);
+  return found != shared_blobs.end() ? found->bytes : Bytes();
 }
 
-Result<std::vector<Backend>> backends_named(std::string_view list) {
-  std::vector<Backend> backends;
-  for (const std::string& name : split(list, ',')) {
-    TG_ASSIGN(const Backend backend, backend_named(name));
-    if (std::ranges::count(backends, backend) == 0) backends.push_back(backend);
-  }
-  return backends;
+bool Package::lists(const Backend* backend) const {
+  return std::ranges::count(backends, backend) > 0;
 }
 
-bool Package::lists(Backend backend) const { return std::ranges::count(backends, backend) > 0; }
-
-bool Package::uses(Backend backend) const {
+bool Package::uses(const Backend* backend) const {
   return std::ranges::any_of(groups, [&](const ShapeGroup& group) {
     return std::ranges::count(group.partitions, backend, &Partition::backend) > 0;
   });
 }
 
-std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle) {
+BackendList backends_by_layer(const ShapeGroup& group, const Backend* idle) {
   const Graph& graph = group.graph;
-  std::vector<Backend> backends(graph.layers.size(), idle);
+  BackendList backends(graph.layers.size(), idle);
   for (const Partition& partition : group.partitions) {
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       backends[graph.nodes[i].layer] = partition.backend;
     }
   }
   const std::vector<bool> works = layers_with_nodes(graph);
-  Backend next = group.partitions.empty() ? idle : group.partitions.back().backend;
+  const Backend* next = group.partitions.empty() ? idle : group.partitions.back().backend;
   for (size_t layer = backends.size(); layer-- > 0;) {
     next = backends[layer] = works[layer] ? backends[layer] : next;
   }
@@ -60,11 +40,11 @@ std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle) {
 }
 
 int64_t weight_bytes(const Package& package) {
-  std::set<const uint8_t*> counted;
+  std::set<const void*> counted;
   int64_t bytes = 0;
   for (const ShapeGroup& group : package.groups) {
     for (const Tensor& tensor : group.graph.tensors) {
-      if (tensor.is_constant() && counted.insert(tensor.data.data()).second)
+      if (tensor.is_constant() && counted.insert(tensor.data.identity()).second)
         bytes += tensor.bytes();
     }
   }

@@ -5,64 +5,81 @@
 
 namespace tegula {
 
-enum class Backend : uint8_t { kReference, kCpu, kNpu, kMcu, kOpenCl };
+class Backend;
+class NpuBackend;
 
-std::string_view name_of(Backend backend);
-Result<Backend> backend_named(std::string_view name);
+/// In order of preference. Backends last as long as the process, and are compared by address.
+using BackendList = std::vector<const Backend*>;
+using BackendSpan = std::span<const Backend* const>;
 
-/// From a list such as "npu,cpu". A repeated name counts once.
-Result<std::vector<Backend>> backends_named(std::string_view list);
+/// An NPU to compile for or to run on. Only its family can read the text.
+struct NpuTarget {
+  const NpuBackend* family = nullptr;
+  std::string text;
+
+  bool operator==(const NpuTarget&) const = default;
+};
 
 /// Holds a layer, or every layer of an operator type, to one backend.
 struct Pin {
   std::string name;
-  Backend backend = Backend::kCpu;
+  const Backend* backend = nullptr;
 
   bool operator==(const Pin&) const = default;
 };
 
-/// What the NPU needs in DRAM to run one partition, beside the package's filter.
-struct NpuProgram {
-  uint64_t architecture = 0;
-  Bytes config;  ///< The control program, then the cores' scripts.
-  uint32_t program_bytes = 0;
-  uint32_t scratch_bytes = 0;
-  Bytes layer_map;       ///< Only profiles read it, so a bad one stops nothing else.
-  uint32_t columns = 0;  ///< Of the cores that it uses.
-  uint32_t rows = 0;
-
-  ByteSpan control_program() const { return config.span().first(program_bytes); }
+/// Why a layer does not run on a backend that is preferred to its own.
+struct Reason {
+  /// Packages store the numbers: append only.
+  enum class Kind : uint8_t {
+    kRefused,       ///< The backend cannot run the layer.
+    kAbsent,        ///< This machine lacks the backend's device.
+    kTooSmall,      ///< The work would not repay the transfers.
+    kPinned,        ///< The user chose.
+    kNothingToPin,  ///< The user chose otherwise, but the layer has no work of its own.
+  };
+  Kind kind = Kind::kRefused;
+  const Backend* backend = nullptr;  ///< Null for the two kinds about pins, which have no text.
+  std::string text;
 };
+using Reasons = std::vector<Reason>;
 
 /// A run of nodes on one backend.
 struct Partition {
-  Backend backend = Backend::kCpu;
+  const Backend* backend = nullptr;
   Interval nodes;
-  NpuProgram program;
+  std::vector<Bytes> blobs;  ///< What the backend compiled them to, which only it can read.
 };
 
 /// A model compiled for one set of input shapes.
 struct ShapeGroup {
   Graph graph;
   std::vector<Partition> partitions;
-  std::vector<std::string> reasons;  ///< Per layer: why a preferred backend does not run it.
+  std::vector<Reasons> reasons;  ///< By layer.
+};
+
+/// What all of one backend's partitions need, such as its packed weights.
+struct SharedBlob {
+  const Backend* backend = nullptr;
+  Bytes bytes;
 };
 
 /// A compiled model. Its groups have the same inputs and outputs, shapes aside, and share weights.
 struct Package {
   std::vector<ShapeGroup> groups;
-  std::vector<Backend> backends;  ///< As asked for, in order of preference.
-  std::string target;             ///< The text of a target file.
-  Bytes npu_filter;               ///< The weights of every NPU program.
-  std::vector<Pin> pins;          ///< Kept, so that compiling the package again obeys them.
+  BackendList backends;  ///< As asked for.
+  NpuTarget target;
+  std::vector<SharedBlob> shared_blobs;
+  std::vector<Pin> pins;  ///< Kept, so that compiling the package again obeys them.
 
-  bool lists(Backend backend) const;
-  bool uses(Backend backend) const;
+  bool lists(const Backend* backend) const;
+  bool uses(const Backend* backend) const;
+  Bytes shared_blob(const Backend* backend) const;
 };
 
-/// A fused layer is where the layer that does its work is. Any other with no work is with the next
-/// that has some, or else the last; `idle` stands in where no layer has any.
-std::vector<Backend> backends_by_layer(const ShapeGroup& group, Backend idle);
+/// A fused layer is where the layer that does its work is. Any other layer with no work is with the
+/// next that has some, or else the last; `idle` stands in where no layer has any.
+BackendList backends_by_layer(const ShapeGroup& group, const Backend* idle);
 
 /// The bytes of the graphs' constants, each counted once.
 int64_t weight_bytes(const Package& package);

@@ -19,7 +19,7 @@ class Ranges {
     ranges_.insert(ranges_.erase(first, last), range);
   }
 
-  /// The lowest offset from `offset` on where that many bytes meet no range.
+  /// The lowest offset, from `offset` on, at which that many bytes overlap no range.
   int64_t first_gap(int64_t offset, int64_t bytes) const {
     for (auto range = std::ranges::upper_bound(ranges_, offset, {}, &Interval::end);
          range != ranges_.end() && range->begin < offset + bytes; ++range) {
@@ -59,7 +59,9 @@ class Occupancy {
   }
 
  private:
-  // Neither has the allocations that last throughout a longer period.
+  // A node of the tree. `ever` has the bytes in use at some time in its period, and `throughout`
+  // those in use for all of it. Neither includes allocations that cover the whole of an ancestor's
+  // period.
   struct Period {
     Ranges ever;
     Ranges throughout;
@@ -77,7 +79,8 @@ class Occupancy {
 
   int64_t steps_;
   std::vector<Period> periods_;
-  std::vector<std::pair<Period*, bool>> met_;  // With whether the lifetime covers it.
+  // The periods that the lifetime overlaps, and whether it covers each.
+  std::vector<std::pair<Period*, bool>> met_;
 };
 
 }  // namespace

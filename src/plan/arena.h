@@ -17,7 +17,7 @@ struct ArenaPlan {
   int64_t bytes = 0;
 };
 
-/// Allocations whose lifetimes overlap get bytes that do not.
+/// Places the allocations so that two whose lifetimes overlap never share a byte.
 ArenaPlan plan_arena(std::span<const Allocation> allocations, int64_t alignment);
 
 }  // namespace tegula

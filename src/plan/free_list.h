@@ -14,7 +14,8 @@ class FreeList {
 
   explicit FreeList(Interval memory) { release(memory); }
 
-  /// Takes `size` from the given end of the first gap from that end that is large enough.
+  /// Searches from the given end of memory for the first gap that is large enough, and takes `size`
+  /// bytes from that same end of the gap.
   std::optional<Interval> take(int64_t size, End end = End::kLow);
   void release(Interval range);
   int64_t largest_gap() const;

@@ -8,13 +8,14 @@
 namespace tegula {
 namespace {
 
-// The beam narrows as the steps grow many, so that the search stays within a tenth of a second.
+// The more steps there are, the narrower the beam, so that the search stays within a tenth of a
+// second.
 constexpr int64_t kMostSearchWork = 4'000'000;
 constexpr int64_t kWidestBeam = 256;
 // Where thousands of steps are ready at once, even one prefix has too many moves to rank them all.
 constexpr int64_t kMostMoves = 2 * kMostSearchWork;
 
-// Some steps that have run.
+// The start of an order: the steps that have run so far.
 struct Prefix {
   std::vector<bool> done;
   std::vector<size_t> ready;
@@ -69,7 +70,7 @@ class Search {
       for (const Move& move : moves) {
         if (next.size() == width) break;
         if (!seen.insert(beam[move.prefix].key ^ keys_[move.step]).second) continue;
-        // A copy takes time for every step, done or not.
+        // Copying a prefix takes time in proportion to all the steps, so a beam of one moves it.
         Prefix& prefix = beam[move.prefix];
         next.push_back(extended(width == 1 ? std::move(prefix) : Prefix(prefix), move));
         taken.push_back(move);
@@ -117,7 +118,7 @@ class Search {
     int64_t saving = 0;
     for (const Step::Read& read : step.reads) {
       const auto waits = [&](size_t reader) { return reader != index && !prefix.done[reader]; };
-      // The last readers are the likeliest to be waiting.
+      // Search from the back, since the last readers are the likeliest not to have run.
       const std::vector<size_t>& readers = readers_[read.buffer];
       if (is_kept_[read.buffer] || std::any_of(readers.rbegin(), readers.rend(), waits)) continue;
       after -= steps_.buffer_bytes[read.buffer];

@@ -8,7 +8,7 @@
 namespace tegula {
 namespace {
 
-// Time 0 is before the first step, and one more follows the last.
+// Time 0 is before the first step, the steps run at times 1 to n, and time n + 1 is after the last.
 std::vector<Allocation> buffer_lifetimes(const Steps& steps, std::span<const size_t> order) {
   std::vector<Allocation> buffers;
   for (const int64_t bytes : steps.buffer_bytes) buffers.push_back({bytes, {0, 1}});
@@ -75,7 +75,7 @@ StepPlan plan_in_order(const Steps& steps, const std::vector<size_t>& order, int
 
 }  // namespace
 
-// The order with the fewest bytes alive need not pack best, so the given one competes with it.
+// The order with the fewest bytes alive does not always pack best, so the given order is tried too.
 StepPlan plan_steps(Steps steps, int64_t alignment) {
   for (int64_t& bytes : steps.buffer_bytes) bytes = round_up(bytes, alignment);
   for (Step& step : steps.steps) {

@@ -11,7 +11,7 @@ struct StepPlan {
   std::vector<int64_t> needs;            ///< By step: the bytes that are alive while it runs.
   int64_t bytes = 0;
 
-  std::optional<size_t> peak_step;   ///< The one that needs most, if there are any.
+  std::optional<size_t> peak_step;   ///< The step that needs most; empty if there are no steps.
   std::vector<size_t> peak_buffers;  ///< Those that are alive then.
 };
 

@@ -57,7 +57,8 @@ class Packer {
   }
 
   ArenaPlan search(int64_t least_bytes) {
-    // Last first lets each input settle just above the output that replaces it.
+    // Placing the latest allocations first lets each input sit just above the output that
+    // overwrites it.
     Order order = sorted_by([](const Allocation& a) { return -a.lifetime.begin; });
     ArenaPlan best = place(order);
     const auto attempt = [&](Order other) {
@@ -85,7 +86,7 @@ class Packer {
     return order;
   }
 
-  // Each in turn takes the lowest offset that those before it leave.
+  // Gives each allocation in turn the lowest offset that the earlier ones leave free.
   ArenaPlan place(const Order& order) const {
     ArenaPlan plan{.offsets = std::vector<int64_t>(order.size(), -1)};
     std::vector<Interval> forbidden;  // Open at both ends.
@@ -106,7 +107,8 @@ class Packer {
     return plan;
   }
 
-  // Moves an allocation at the arena's top, or one a few neighbours away, to another turn.
+  // Picks an allocation at the arena's top, or one a few neighbours away from it, and moves it to a
+  // random place in the order.
   Order varied(Order order, const ArenaPlan& plan) {
     Order tops;
     for (const size_t index : order) {

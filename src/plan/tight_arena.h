@@ -11,8 +11,8 @@ struct Overlap {
   int64_t lead = 0;
 };
 
-/// As `plan_arena`, but it takes those overlaps, and searches for a while or until it reaches
-/// `least_bytes`. The same arguments always give the same plan.
+/// Like `plan_arena`, but it may use those overlaps, and it searches for a smaller arena until it
+/// reaches `least_bytes` or a fixed limit of work. The same arguments always give the same plan.
 ArenaPlan plan_tight_arena(std::span<const Allocation> allocations,
                            std::span<const Overlap> overlaps, int64_t alignment,
                            int64_t least_bytes);

@@ -5,8 +5,11 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page_template} -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake
   DEPENDS ${page_files})
 
+# Apart, since a program that only runs packages needs no other report.
+tegula_library(profile_report SOURCES profile_report.cpp
+               USES runtime PRIVATE nlohmann_json::nlohmann_json)
 tegula_library(report
   SOURCES comparison.cpp device_report.cpp inspection.cpp operator_report.cpp outputs.cpp
-          profile_csv.cpp profile_page.cpp profile_report.cpp profile_trace.cpp table.cpp
-          target_report.cpp timeline.cpp ${page_template}
-  USES runtime PRIVATE nlohmann_json::nlohmann_json)
+          profile_csv.cpp profile_page.cpp profile_trace.cpp target_report.cpp timeline.cpp
+          ${page_template}
+  USES profile_report compile_halves emulator PRIVATE nlohmann_json::nlohmann_json)

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <map>
 
+#include "backends/registry/defaults.h"
+#include "base/json.h"
+#include "base/table.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/table.h"
 
 namespace tegula::report {
 namespace {
@@ -31,7 +32,9 @@ struct Change {
   static double value_of(const std::optional<Cost>& cost) { return cost ? cost->value : 0; }
   double growth() const { return value_of(newer) - value_of(older); }
   bool has_moved() const { return older && newer && older->backend != newer->backend; }
-  bool has_left_the_npu() const { return has_moved() && older->backend == "npu"; }
+  bool has_left_the_npu() const {
+    return has_moved() && older->backend == defaults::npu_family().name();
+  }
 
   /// Nothing where it grew from 0.
   std::optional<double> percent() const {
@@ -111,8 +114,8 @@ std::string regression_in(const Change& total, std::span<const Change> changes,
   const auto fallen = std::ranges::find_if(changes, &Change::has_left_the_npu);
   if (fallen == changes.end() || key == kTime || key == "macs") return "";
   return printable(fmt::format(
-      "layer '{}' moved from npu to {}, where {} does not count it; compare with --metric {}",
-      fallen->name, fallen->newer->backend, key, kTime));
+      "layer '{}' moved from {} to {}, where {} does not count it; compare with --metric {}",
+      fallen->name, fallen->older->backend, fallen->newer->backend, key, kTime));
 }
 
 Json to_json(const Change& change, const std::string& key) {

@@ -1,35 +1,35 @@
 #include <algorithm>
+#include <set>
 
-#include "backends/mcu/program.h"
+#include "backends/registry/compile_halves.h"
+#include "base/json.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/input_pixels.h"
 #include "graph/picture_axes.h"
 #include "graph/port_name.h"
-#include "isa/disassemble.h"
-#include "package/layer_map.h"
-#include "report/json.h"
 #include "report/report.h"
-#include "report/table.h"
 #include "runtime/memory_plan.h"
-#include "target/target_file.h"
 
 namespace tegula::report {
 namespace {
 
 int64_t host_activation_bytes(const ShapeGroup& group) {
-  // Where a microcontroller does all the host's work, this is the arena that `split` gives it.
-  const auto count = [&](Backend backend) {
-    return std::ranges::count(group.partitions, backend, &Partition::backend);
-  };
-  if (count(Backend::kMcu) > 0 && count(Backend::kCpu) + count(Backend::kReference) == 0) {
-    if (const Result<mcu::Program> program = mcu::plan_program(group)) return program->arena_bytes;
+  // Where one backend does all the host's work, it may have an arena of its own in a split.
+  std::set<const Backend*> on_host;
+  for (const Partition& partition : group.partitions) {
+    if (!partition.backend->traits().has_own_memory) on_host.insert(partition.backend);
+  }
+  if (on_host.size() == 1) {
+    if (const std::optional<int64_t> bytes = compiler_of(*on_host.begin()).arena_bytes(group))
+      return *bytes;
   }
   const Graph& graph = group.graph;
-  int64_t bytes = plan_memory(group).arena_bytes;
+  int64_t bytes = plan_memory(graph, views_of(group)).arena_bytes;
   for (const auto* ids : {&graph.inputs, &graph.outputs}) {
     for (const TensorId id : *ids) bytes += graph.tensors[id].bytes();
   }
-  for (const State& state : graph.states) bytes += std::ssize(state.initial);
+  for (const State& state : graph.states) bytes += 2 * std::ssize(state.initial);
   return bytes;
 }
 
@@ -37,41 +37,32 @@ struct Facts {
   const Package& package;
   const ShapeGroup& group = package.groups[0];
   const Graph& graph = group.graph;
-  std::vector<Backend> backends = backends_by_layer(group, package.backends[0]);
+  BackendList backends = backends_by_layer(group, package.backends[0]);
   std::vector<uint64_t> macs = macs_by_layer(graph);
   int64_t host_bytes = host_activation_bytes(group);
   int64_t npu_scratch_bytes = 0;
   int64_t weight_bytes = tegula::weight_bytes(package);
   std::string target;
-  std::vector<const NpuProgram*> programs;
+  std::vector<std::string> programs;
 };
 
-// A core program is listed where it is first loaded, since the cores' differ in two words only.
-Status disassemble(const NpuProgram& program, const Graph& graph, std::vector<std::string>& lines) {
-  TG_ASSIGN(const isa::DecodedProgram decoded, isa::decode(program.control_program()));
-  const size_t count = decoded.instructions.size();
-  const Result<LayerMap> map =
-      decode_layer_map(program.layer_map.span(), count, graph.layers.size());
-  if (!map) lines.push_back("; " + map.error().message);
-  std::vector<uint32_t> listed;
-  for (size_t i = 0; i < count; ++i) {
-    if (map && (*map)[i] && (i == 0 || (*map)[i] != (*map)[i - 1])) {
-      lines.push_back(
-          "; " + (*(*map)[i] == kSetUpLayer ? "array set-up" : describe(graph.layers[*(*map)[i]])));
-    }
-    lines.push_back(fmt::format("{:6}  {}", i, isa::disassemble(decoded.instructions[i])));
-    const auto* load = std::get_if<isa::LoadProgram>(&decoded.instructions[i]);
-    if (load == nullptr) continue;
-    for (size_t at = 0; at < load->words.size(); ++at) {
-      if (at < listed.size() && listed[at] == load->words[at]) continue;
-      lines.push_back(fmt::format("{:12}: {}", at, isa::disassemble_core(load->words[at])));
-    }
-    if (listed.empty()) listed = load->words;
+std::string_view resizing_name(Resizing resizing) {
+  switch (resizing) {
+    case Resizing::kStretch:
+      return "stretch";
+    case Resizing::kPad:
+      return "pad";
+    case Resizing::kCrop:
+      return "crop";
+    case Resizing::kNone:
+      return "none";
   }
   return {};
 }
 
-constexpr std::array kResizingNames = {"stretch", "pad", "crop", "none"};
+std::string reason_of(const ShapeGroup& group, size_t layer) {
+  return spell_options(describe(group.reasons[layer]), Spelling::kFlags);
+}
 
 // For an input that can take pictures, if the model says anything about them.
 std::optional<PixelConvention> shown_pixels(const Graph& graph, size_t input) {
@@ -91,7 +82,7 @@ Json pixels_as_json(const Graph& graph) {
                     {"mean", pixels->mean},
                     {"std", pixels->deviation},
                     {"bgr", pixels->bgr},
-                    {"resize", kResizingNames[static_cast<size_t>(pixels->resize)]}});
+                    {"resize", resizing_name(pixels->resize)}});
   }
   return list;
 }
@@ -101,10 +92,10 @@ std::string pixels_as_lines(const Graph& graph) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const std::optional<PixelConvention> pixels = shown_pixels(graph, i);
     if (!pixels) continue;
-    lines += fmt::format(
-        "a picture for {}: {}{}; resizing: {}\n", quoted_names(graph, {&graph.inputs[i], 1}),
-        pixels->mean.empty() ? "needs --pixels" : describe_scaling(*pixels),
-        pixels->bgr ? "; B, G, R" : "", kResizingNames[static_cast<size_t>(pixels->resize)]);
+    lines += fmt::format("a picture for {}: {}{}; resizing: {}\n",
+                         quoted_names(graph, {&graph.inputs[i], 1}),
+                         pixels->mean.empty() ? "needs --pixels" : describe_scaling(*pixels),
+                         pixels->bgr ? "; B, G, R" : "", resizing_name(pixels->resize));
   }
   return lines;
 }
@@ -145,9 +136,9 @@ Json to_json(const Facts& facts) {
     const Layer& layer = graph.layers[i];
     Json row = {{"name", layer.name},
                 {"op", layer.op},
-                {"backend", name_of(facts.backends[i])},
+                {"backend", facts.backends[i]->name()},
                 {"macs", facts.macs[i]}};
-    if (!facts.group.reasons[i].empty()) row["reason"] = facts.group.reasons[i];
+    if (!facts.group.reasons[i].empty()) row["reason"] = reason_of(facts.group, i);
     if (layer.fused_into) row["fused_into"] = graph.layers[*layer.fused_into].name;
     if (!layer.fused_into && !has_work[i]) row["folded"] = true;
     json["layers"].push_back(std::move(row));
@@ -178,13 +169,13 @@ std::string to_tables(const Facts& facts) {
   const std::vector<bool> has_work = layers_with_nodes(graph);
   for (size_t i = 0; i < graph.layers.size(); ++i) {
     const Layer& layer = graph.layers[i];
-    layers.add({shortened(layer.name), layer.op, std::string(name_of(facts.backends[i])),
+    layers.add({shortened(layer.name), layer.op, std::string(facts.backends[i]->name()),
                 with_commas(facts.macs[i]),
                 layer.fused_into ? "fused into " + shortened(graph.layers[*layer.fused_into].name)
-                : has_work[i]    ? facts.group.reasons[i]
+                : has_work[i]    ? reason_of(facts.group, i)
                                  : "no work at run time"});
     total += facts.macs[i];
-    on_npu += facts.backends[i] == Backend::kNpu ? facts.macs[i] : 0;
+    on_npu += facts.backends[i]->as_npu() != nullptr ? facts.macs[i] : 0;
   }
   std::string text = fmt::format(
       "{}\n{}\nnumerics: {}\nMACs: {}\nweights: {} bytes\nactivations: {} bytes on the host\n",
@@ -199,12 +190,10 @@ std::string to_tables(const Facts& facts) {
   if (facts.programs.empty()) return text;
   text += fmt::format(
       "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",
-      facts.target, with_commas(on_npu), with_commas(facts.package.npu_filter.size()),
+      facts.target, with_commas(on_npu),
+      with_commas(facts.package.shared_blob(facts.package.target.family).size()),
       with_commas(facts.npu_scratch_bytes));
-  for (const NpuProgram* program : facts.programs) {
-    text += fmt::format("  program on {}x{} cores: {} bytes of control and scripts\n",
-                        program->columns, program->rows, with_commas(program->config.size()));
-  }
+  for (const std::string& line : facts.programs) text += "  " + line + "\n";
   return text;
 }
 
@@ -212,14 +201,15 @@ std::string to_tables(const Facts& facts) {
 
 Result<std::string> inspection(const Package& package, bool with_disassembly, Format format) {
   Facts facts{package};
-  TG_ASSIGN(const Target target, about("the package's target", parse_target(package.target)));
-  facts.target = target.name;
+  TG_ASSIGN(const NpuTarget target, target_of(package));
+  facts.target = facts_of(target).name;
   std::vector<std::string> listing;
-  for (const Partition& partition : facts.group.partitions) {
-    if (partition.backend != Backend::kNpu) continue;
-    facts.programs.push_back(&partition.program);
-    facts.npu_scratch_bytes += partition.program.scratch_bytes;
-    if (with_disassembly) TG_TRY(disassemble(partition.program, facts.graph, listing));
+  for (const PartitionView& view : views_of(facts.group)) {
+    if (view.partition.backend != target.family) continue;
+    TG_ASSIGN(ProgramSummary summary, compiler_of(target.family).summary(view, with_disassembly));
+    facts.programs.push_back(summary.line);
+    facts.npu_scratch_bytes += summary.scratch_bytes;
+    std::ranges::move(summary.listing, std::back_inserter(listing));
   }
   if (format == Format::kJson) {
     Json json = to_json(facts);

@@ -1,14 +1,15 @@
+#include "backends/registry/defaults.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "report/json.h"
 #include "report/report.h"
 
 namespace tegula::report {
 namespace {
 
-std::vector<std::string> names_of(std::span<const Backend> backends, bool with_reference) {
+std::vector<std::string> names_of(BackendSpan backends, bool with_reference) {
   std::vector<std::string> names;
-  for (const Backend backend : backends) {
-    if (with_reference || backend != Backend::kReference) names.emplace_back(name_of(backend));
+  for (const Backend* backend : backends) {
+    if (with_reference || backend != &defaults::reference()) names.emplace_back(backend->name());
   }
   return names;
 }
@@ -48,7 +49,7 @@ std::string operators(std::span<const OperatorSupport> table, Format format) {
       continue;
     }
     cells = {row.op};
-    for (const std::vector<Backend>& backends : row.backends) {
+    for (const BackendList& backends : row.backends) {
       cells.push_back(join(names_of(backends, backends.size() == 1), " "));
     }
     text += line(cells);

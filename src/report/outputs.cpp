@@ -3,11 +3,11 @@
 #include <numeric>
 
 #include "base/elements.h"
+#include "base/json.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/port_name.h"
-#include "report/json.h"
 #include "report/report.h"
-#include "report/table.h"
 
 namespace tegula::report {
 namespace {

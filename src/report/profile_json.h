@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 #include "runtime/profile.h"
 
 namespace tegula::report {

@@ -3,7 +3,6 @@
 #include "report/page_template.h"
 #include "report/profile_files.h"
 #include "report/profile_json.h"
-#include "runtime/roofline.h"
 
 namespace tegula::report {
 namespace {
@@ -33,18 +32,14 @@ Json to_json(const Series& series) {
   return list;
 }
 
-Json to_json(const Target& target) {
-  Json shims = Json::array();
-  for (int column = 0; column < target.columns; ++column) {
-    shims.push_back(target.kind({column, 0}) == TileKind::kShimNoc);
-  }
+Json to_json(const NpuFacts& target) {
   return {{"columns", target.columns},
           {"core_rows", target.core_rows},
           {"memory_tile_rows", target.memory_tile_rows},
           {"memory_tile_bytes", target.memory_tile_bytes},
-          {"shim_has_dma", shims},
-          {"peak_macs_per_cycle", peak_macs_per_cycle(target)},
-          {"dram_bytes_per_cycle", target.timing.dram_bytes_per_cycle}};
+          {"shim_has_dma", target.shim_has_dma},
+          {"peak_macs_per_cycle", target.peak_macs_per_cycle},
+          {"dram_bytes_per_cycle", target.dram_bytes_per_cycle}};
 }
 
 Json to_json(const Timeline& timeline) {

@@ -1,55 +1,56 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "report/profile_json.h"
 #include "report/report.h"
-#include "report/table.h"
-#include "runtime/roofline.h"
 
 namespace tegula::report {
 namespace {
 
 constexpr size_t kLayersExplained = 3;
 
-double utilisation(uint64_t npu_macs, uint64_t cycles, const Target& target) {
+bool is_emulated(const ProfileRow& row) { return row.backend->traits().is_emulated; }
+
+double utilisation(uint64_t npu_macs, uint64_t cycles, const NpuFacts& target) {
   return cycles == 0 ? 0
                      : static_cast<double>(npu_macs) /
-                           (static_cast<double>(cycles) * peak_macs_per_cycle(target));
+                           (static_cast<double>(cycles) * target.peak_macs_per_cycle);
 }
 
 // A core's MACs go to the instruction that sent its script, but the time to later ones, so only a
 // whole layer has a utilisation.
-std::optional<double> utilisation(const ProfileRow& row, const Target& target) {
-  if (row.backend != Backend::kNpu || !row.instruction.empty()) return std::nullopt;
-  return utilisation(row.counters.macs, row.counters.running_cycles, target);
+std::optional<double> utilisation(const ProfileRow& row, const NpuFacts& target) {
+  if (!is_emulated(row) || !row.instruction.empty()) return std::nullopt;
+  return utilisation(row.counters[counter::kMacs], row.counters[counter::kRunningCycles], target);
 }
 
-double total_utilisation(const Profile& profile, const Target& target) {
+double total_utilisation(const Profile& profile, const NpuFacts& target) {
   uint64_t macs = 0;
   for (const ProfileRow& row : profile.rows)
-    macs += row.backend == Backend::kNpu ? row.counters.macs : 0;
-  return utilisation(macs, profile.total.running_cycles, target);
+    macs += is_emulated(row) ? row.counters[counter::kMacs] : 0;
+  return utilisation(macs, profile.total[counter::kRunningCycles], target);
 }
 
-Json to_json(const Counters& c) {
-  return {{"macs", c.macs},
-          {"running_cycles", c.running_cycles},
-          {"dram_read_bytes", c.dram_read_bytes},
-          {"dram_write_bytes", c.dram_write_bytes},
-          {"sram_read_bytes", c.sram_read_bytes},
-          {"sram_write_bytes", c.sram_write_bytes},
-          {"bound_cycles", c.bound_cycles},
-          {"milliseconds", c.milliseconds}};
+Json to_json(const Counters& counters) {
+  Json json;
+  for (const std::string_view name : counter::kUsual) json[std::string(name)] = 0;
+  for (const auto& [name, count] : counters.counts) json[std::string(name)] = count;
+  json["milliseconds"] = counters.milliseconds;
+  return json;
 }
 
 std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> share) {
   const Counters& c = row.counters;
-  std::vector<std::string> cells = {shortened(row.name), row.op, std::string(name_of(row.backend)),
-                                    with_commas(c.macs)};
-  for (const uint64_t count : {c.running_cycles, c.bound_cycles, c.dram_read_bytes,
-                               c.dram_write_bytes, c.sram_read_bytes, c.sram_write_bytes}) {
-    cells.push_back(row.backend == Backend::kNpu ? with_commas(count) : "");
+  const bool is_total = row.backend == nullptr;
+  std::vector<std::string> cells = {shortened(row.name), row.op,
+                                    std::string(is_total ? "" : row.backend->name()),
+                                    with_commas(c[counter::kMacs])};
+  for (const uint64_t count :
+       {c[counter::kRunningCycles], c[counter::kBoundCycles], c[counter::kDramReadBytes],
+        c[counter::kDramWriteBytes], c[counter::kSramReadBytes], c[counter::kSramWriteBytes]}) {
+    cells.push_back(is_total || is_emulated(row) ? with_commas(count) : "");
   }
   cells.push_back(share ? fmt::format("{:.1f}%", 100 * *share) : "");
   cells.push_back(fmt::format("{:.4f}", c.milliseconds));
@@ -79,49 +80,46 @@ std::string costliest_explained(const Profile& profile) {
 }  // namespace
 
 Json profile_json(const Profile& profile) {
-  const Target& target = profile.target;
+  const NpuFacts& target = profile.target;
   Json rows = Json::array();
   for (const ProfileRow& row : profile.rows) {
-    Json json = {{"name", row.name}, {"op", row.op}, {"backend", name_of(row.backend)}};
+    Json json = {{"name", row.name}, {"op", row.op}, {"backend", row.backend->name()}};
     json.update(to_json(row.counters));
-    json["emulated"] = row.backend == Backend::kNpu;
+    json["emulated"] = is_emulated(row);
     if (const auto share = utilisation(row, target)) json["utilisation"] = *share;
     if (!row.limited_by.empty()) json["limited_by"] = row.limited_by;
     if (!row.fused_into.empty()) json["fused_into"] = row.fused_into;
     if (!row.instruction.empty()) json["instruction"] = row.instruction;
-    if (!row.reason.empty()) json["reason"] = row.reason;
+    if (!row.reasons.empty())
+      json["reason"] = spell_options(describe(row.reasons), Spelling::kFlags);
     if (!row.explanation.empty()) json["explanation"] = row.explanation;
     rows.push_back(std::move(json));
   }
   Json total = to_json(profile.total);
   total["utilisation"] = total_utilisation(profile, target);
   return {{"target", target.name},
-          {"clock_mhz", target.timing.clock_mhz},
-          {"cores", target.cores()},
+          {"clock_mhz", target.clock_mhz},
+          {"cores", target.cores},
           {"cores_used", profile.cores_used},
           {"total", total},
           {profile.kind == ProfileRows::kLayers ? "layers" : "instructions", std::move(rows)}};
 }
 
 std::string profile(const Profile& profile, Format format) {
-  const Target& target = profile.target;
+  const NpuFacts& target = profile.target;
   if (format == Format::kJson) return to_text(profile_json(profile));
   Table table({"layer", "op", "backend", ">MACs", ">cycles", ">bound", ">DRAM read", ">DRAM write",
                ">SRAM read", ">SRAM write", ">util", ">ms",
                profile.kind == ProfileRows::kLayers ? "limited by" : "instruction"});
   for (const ProfileRow& row : profile.rows) table.add(cells_of(row, utilisation(row, target)));
-  std::vector<std::string> total =
-      cells_of({"total", "", Backend::kNpu, profile.total}, total_utilisation(profile, target));
-  total[2] = "";
-  table.add(std::move(total));
+  table.add(cells_of({"total", "", nullptr, profile.total}, total_utilisation(profile, target)));
 
-  const auto on_npu =
-      static_cast<size_t>(std::ranges::count(profile.rows, Backend::kNpu, &ProfileRow::backend));
+  const auto on_npu = static_cast<size_t>(std::ranges::count_if(profile.rows, is_emulated));
   std::string text = table.render() + '\n' + costliest_explained(profile);
   if (on_npu > 0) {
     text += fmt::format(
         "Rows on npu are emulated: {} at {} MHz, on {} of its {} cores. Traffic is in bytes.\n",
-        target.name, target.timing.clock_mhz, profile.cores_used, target.cores());
+        target.name, target.clock_mhz, profile.cores_used, target.cores);
   }
   if (on_npu < profile.rows.size()) text += "Rows on host backends are measured on this machine.\n";
   return text;

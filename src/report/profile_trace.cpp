@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "base/json.h"
 #include "base/text.h"
-#include "report/json.h"
 #include "report/profile_files.h"
 
 namespace tegula::report {
@@ -27,7 +27,7 @@ struct Thread {
 
 class Writer {
  public:
-  explicit Writer(const Profile& profile) : clock_mhz_(profile.target.timing.clock_mhz) {
+  explicit Writer(const Profile& profile) : clock_mhz_(profile.target.clock_mhz) {
     for (const ProfileRow& row : profile.rows) names_.push_back(quoted(row.name));
   }
 
@@ -67,7 +67,7 @@ class Writer {
     }
   }
 
-  std::string finish() const {
+  std::string build() const {
     return fmt::format("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}\n]}}\n", events_);
   }
 
@@ -91,14 +91,14 @@ class Writer {
 
 void add_layers(Writer& writer, const Profile& profile, const Timeline& timeline) {
   writer.name_process(kLayers, "Layers");
-  std::map<Backend, Thread> threads;
+  std::map<const Backend*, Thread> threads;
   for (const Slice& slice : timeline.layers) {
     const ProfileRow& row = profile.rows[slice.owner];
-    const bool is_emulated = row.backend == Backend::kNpu;
+    const bool is_emulated = row.backend->traits().is_emulated;
     if (!threads.contains(row.backend)) {
       threads[row.backend] = writer.add_thread(
           kLayers,
-          fmt::format("{} ({})", name_of(row.backend), is_emulated ? "emulated" : "measured"));
+          fmt::format("{} ({})", row.backend->name(), is_emulated ? "emulated" : "measured"));
     }
     writer.add_slice(threads[row.backend], "layer", slice,
                      fmt::format(R"("op":{},"emulated":{},"cycles":{:.0f})", Writer::quoted(row.op),
@@ -138,7 +138,7 @@ std::string profile_trace(const Profile& by_layer, const Timeline& timeline) {
   writer.add_counter("Live in memory tiles", "bytes", timeline.memory_tile_bytes);
   writer.add_counter("Live in DRAM", "bytes", timeline.dram_bytes);
   writer.add_counter("Live on the host", "bytes", timeline.host_bytes);
-  return writer.finish();
+  return writer.build();
 }
 
 }  // namespace tegula::report

@@ -1,12 +1,11 @@
 #pragma once
 
+#include "base/table.h"
 #include "compiler/support.h"
 #include "runtime/profile.h"
 
 // What the commands print, as text for people or as one JSON document.
 namespace tegula::report {
-
-enum class Format : uint8_t { kText, kJson };
 
 /// Of the first shape group, with the inputs and outputs of the others.
 Result<std::string> inspection(const Package& package, bool with_disassembly, Format format);
@@ -32,6 +31,6 @@ struct Latency {
 std::string latency(Latency latency, Format format);
 
 std::string target_list(Format format);
-std::string target_details(const Target& target, Format format);
+Result<std::string> target_details(const NpuTarget& target, Format format);
 
 }  // namespace tegula::report

@@ -1,65 +1,25 @@
-#include "report/json.h"
+#include "backends/registry/compile_halves.h"
+#include "backends/registry/registry.h"
+#include "base/json.h"
 #include "report/report.h"
-#include "report/table.h"
-#include "runtime/roofline.h"
-#include "target/devices.h"
-#include "target/target_file.h"
 
 namespace tegula::report {
-namespace {
-
-double peak_tops(const Target& target) {
-  return 2 * peak_macs_per_cycle(target) * target.timing.clock_mhz / 1e6;
-}
-
-std::string drawing(const Target& target) {
-  constexpr std::string_view kSymbols = "CMSp";  // By TileKind.
-  std::string text;
-  for (int row = static_cast<int>(target.rows()); row-- > 0;) {
-    text += fmt::format("row {:2} ", row);
-    for (int column = 0; column < target.columns; ++column) {
-      text += fmt::format(" {}", kSymbols[static_cast<size_t>(target.kind({column, row}))]);
-    }
-    text += '\n';
-  }
-  text += "column ";
-  for (int column = 0; column < target.columns; ++column) text += fmt::format(" {}", column % 10);
-  return text + "\n\nC core, M memory tile, S shim with DMA to DRAM, p shim without\n";
-}
-
-}  // namespace
 
 std::string target_list(Format format) {
-  Json list = Json::array();
-  Table table({"name", "architecture", ">columns", ">cores", ">memory tiles", ">MHz",
-               ">peak int8 TOPS", "note"});
-  for (const Target& target : built_in_targets()) {
-    const int64_t memory_tiles = target.columns * target.memory_tile_rows;
-    list.push_back({{"name", target.name},
-                    {"architecture", name_of(target.architecture)},
-                    {"columns", target.columns},
-                    {"cores", target.cores()},
-                    {"memory_tiles", memory_tiles},
-                    {"clock_mhz", target.timing.clock_mhz}});
-    std::string note = target.name == kDefaultTarget ? "default" : "";
-    if (memory_tiles == 0) note = "queries only";
-    table.add({target.name, std::string(name_of(target.architecture)),
-               std::to_string(target.columns), std::to_string(target.cores()),
-               std::to_string(memory_tiles), fmt::format("{}", target.timing.clock_mhz),
-               fmt::format("{:.1f}", peak_tops(target)), note});
+  Json all = Json::array();
+  std::string tables;
+  for (const NpuBackend* family : npu_families()) {
+    const std::string own = compiler_of(family).list_targets(format);
+    if (own.empty()) continue;
+    tables += (tables.empty() ? "" : "\n") + own;
+    if (format != Format::kJson) continue;
+    for (const Json& target : Json::parse(own)) all.push_back(target);
   }
-  return format == Format::kJson ? to_text({{"targets", list}}) : table.render();
+  return format == Format::kJson ? to_text({{"targets", all}}) : tables;
 }
 
-std::string target_details(const Target& target, Format format) {
-  if (format == Format::kJson) return to_json(target, Sources::kInclude) + '\n';
-  Table table({"key", ">value", "source"});
-  for (const TargetSetting& setting : settings_of(target)) {
-    table.add({setting.key, fmt::format("{}", setting.value), std::string(setting.source)});
-  }
-  return fmt::format("{}: {}, {} columns by {} rows, {} cores, {:.1f} int8 TOPS at peak\n\n{}\n{}",
-                     target.name, name_of(target.architecture), target.columns, target.rows(),
-                     target.cores(), peak_tops(target), drawing(target), table.render());
+Result<std::string> target_details(const NpuTarget& target, Format format) {
+  return compiler_of(target.family).describe_target(target, format);
 }
 
 }  // namespace tegula::report

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "package/layer_map.h"
-
 namespace tegula::report {
 namespace {
 
@@ -33,7 +31,7 @@ std::vector<int64_t> host_bytes_by_node(const ShapeGroup& group) {
   std::vector<TensorId> storage(graph.tensors.size());
   std::iota(storage.begin(), storage.end(), 0);
   for (const Partition& partition : group.partitions) {
-    if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
+    if (partition.backend->traits().has_own_memory) {
       for (const TensorId id : border_of(graph, partition.nodes, last).outputs) {
         lives[id].begin = partition.nodes.end;
       }
@@ -41,10 +39,10 @@ std::vector<int64_t> host_bytes_by_node(const ShapeGroup& group) {
     }
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       const Node& node = graph.nodes[i];
-      const TensorId made = node.outputs[0];
-      lives[made] = {i, std::max(i, last[made]) + 1};
+      for (const TensorId made : node.outputs) lives[made] = {i, std::max(i, last[made]) + 1};
       for (const TensorId id : node.inputs) lives[id].end = last[id] + 1;
-      if (std::holds_alternative<Reshape>(node.op)) storage[made] = storage[node.inputs[0]];
+      if (std::holds_alternative<Reshape>(node.op))
+        storage[node.outputs[0]] = storage[node.inputs[0]];
     }
   }
   for (TensorId id = 0; id < lives.size(); ++id) {
@@ -64,21 +62,21 @@ class Builder {
  public:
   Builder(const ShapeGroup& group, const Profile& profile)
       : graph_(group.graph),
-        cycles_per_millisecond_(1000 * profile.target.timing.clock_mhz),
+        cycles_per_millisecond_(1000 * profile.target.clock_mhz),
         host_bytes_(host_bytes_by_node(group)) {
     timeline_.vector_cycles.resize(profile.rows.size());
     for (Owner row = 0; row < std::ssize(profile.rows); ++row) {
       if (const std::optional<LayerId> layer = profile.rows[row].layer) {
         rows_[*layer] = row;
       } else {
-        (profile.rows[row].op == kTransferOp ? transfer_rows_ : unnamed_rows_).push_back(row);
+        (profile.rows[row].is_transfer ? transfer_rows_ : unnamed_rows_).push_back(row);
       }
     }
   }
 
   void add_host(const Partition& partition, const Measurement& measurement) {
     const auto transfer = [&](double milliseconds) {
-      if (partition.backend != Backend::kOpenCl) return;
+      if (!partition.backend->traits().has_own_memory) return;
       spend(transfer_rows_[transfers_++ % transfer_rows_.size()],
             milliseconds * cycles_per_millisecond_);
     };
@@ -91,16 +89,16 @@ class Builder {
     transfer(measurement.download_milliseconds);
   }
 
-  Status add_job(const Partition& partition, const Measurement& measurement,
-                 const emulator::Trace& trace) {
-    TG_ASSIGN(const LayerMap map,
-              decode_layer_map(partition.program.layer_map.span(), measurement.instructions.size(),
-                               graph_.layers.size()));
+  void add_job(const Partition& partition, std::span<const ProfileRow> instructions,
+               const emulator::Trace& trace) {
     const Time start = timeline_.end;
     std::vector<Owner> rows;
-    for (size_t i = 0; i < map.size(); ++i) {
-      rows.push_back(map[i] ? rows_.at(*map[i]) : unnamed_rows_[unnamed_++ % unnamed_rows_.size()]);
-      spend(rows[i], static_cast<Time>(measurement.instructions[i].cycles));
+    for (const ProfileRow& instruction : instructions) {
+      rows.push_back(instruction.layer ? rows_.at(*instruction.layer)
+                                       : unnamed_rows_[unnamed_++ % unnamed_rows_.size()]);
+      spend(rows.back(), static_cast<Time>(instruction.counters[counter::kRunningCycles]));
+    }
+    for (size_t i = 0; i < std::min(rows.size(), trace.vector_cycles.size()); ++i) {
       emulator::VectorCycles& sums = timeline_.vector_cycles[rows[i]];
       std::ranges::transform(sums, trace.vector_cycles[i], sums.begin(), std::plus());
     }
@@ -116,10 +114,9 @@ class Builder {
     add_occupancy(timeline_.memory_tile_bytes, trace.memory_tiles, start);
     add_occupancy(timeline_.dram_bytes, trace.dram, start);
     step_to(timeline_.host_bytes, start, static_cast<double>(host_bytes_[partition.nodes.end - 1]));
-    return {};
   }
 
-  Timeline finish() && {
+  Timeline build() && {
     step_to(timeline_.host_bytes, timeline_.end, 0);
     return std::move(timeline_);
   }
@@ -154,26 +151,30 @@ class Builder {
 
 emulator::Recording recording_for(const ShapeGroup& group, int64_t batch) {
   const int64_t jobs =
-      batch * std::ranges::count(group.partitions, Backend::kNpu, &Partition::backend);
+      batch * std::ranges::count_if(group.partitions, &Backend::as_npu, &Partition::backend);
   return {
       static_cast<size_t>(std::max(kMostSlices / std::max<int64_t>(jobs, 1), kFewestSlicesPerJob))};
 }
 
-Result<Timeline> make_timeline(const ShapeGroup& group, const Profile& profile,
+Result<Timeline> make_timeline(const ShapeGroup& group, const NpuTarget& target,
+                               const Profile& profile,
                                std::span<const std::vector<Measurement>> samples,
                                const emulator::Recording& recording) {
   Builder builder(group, profile);
   size_t job = 0;
+  const emulator::Trace no_trace;
   for (const std::vector<Measurement>& sample : samples) {
+    TG_ASSIGN(const NpuProfile on_npu, target.family->profile(group, target, sample));
     for (size_t i = 0; i < sample.size(); ++i) {
-      if (group.partitions[i].backend == Backend::kNpu) {
-        TG_TRY(builder.add_job(group.partitions[i], sample[i], recording.jobs.at(job++)));
+      if (group.partitions[i].backend->as_npu() != nullptr) {
+        builder.add_job(group.partitions[i], on_npu.instructions[i],
+                        recording.jobs.empty() ? no_trace : recording.jobs.at(job++));
       } else {
         builder.add_host(group.partitions[i], sample[i]);
       }
     }
   }
-  return std::move(builder).finish();
+  return std::move(builder).build();
 }
 
 Series dram_traffic(const emulator::Tracks& tracks, isa::Direction direction) {

@@ -22,7 +22,8 @@ struct Timeline {
 emulator::Recording recording_for(const ShapeGroup& group, int64_t batch);
 
 /// The profile is by layer, and is made from `samples`, of the request that made the recording.
-Result<Timeline> make_timeline(const ShapeGroup& group, const Profile& profile,
+Result<Timeline> make_timeline(const ShapeGroup& group, const NpuTarget& target,
+                               const Profile& profile,
                                std::span<const std::vector<Measurement>> samples,
                                const emulator::Recording& recording);
 

@@ -15,8 +15,8 @@ Result<std::shared_ptr<Buffer>> Buffer::create(Device& device, int64_t bytes, Ca
     return fail(Cause::kBadArgument, "a buffer must have from 1 to {} bytes", kMaxBytes);
   }
   auto buffer = std::make_shared<Buffer>(device, bytes);
-  if (device.card() != nullptr) {
-    TG_ASSIGN(buffer->block_, device.card()->allocate(bytes));
+  if (device.npu() != nullptr) {
+    TG_ASSIGN(buffer->block_, device.npu()->allocate(bytes));
     buffer->pointer_ = buffer->block_.mapped();
     std::memset(buffer->pointer_, 0, bytes);
     if (caching == Caching::kUncached) return buffer;
@@ -42,15 +42,15 @@ Status Buffer::flush(int64_t offset, int64_t bytes) {
   TG_ASSIGN(const Interval lines, cached_lines(offset, bytes));
   if (lines.empty()) return {};
   std::memcpy(clean_.data() + lines.begin, pointer_ + lines.begin, lines.size());
-  return device_.card()->upload(device_address() + lines.begin,
-                                {pointer_ + lines.begin, pointer_ + lines.end});
+  return device_.npu()->upload(device_address() + lines.begin,
+                               {pointer_ + lines.begin, pointer_ + lines.end});
 }
 
 Status Buffer::invalidate(int64_t offset, int64_t bytes) {
   TG_ASSIGN(const Interval lines, cached_lines(offset, bytes));
   if (lines.empty()) return {};
-  TG_TRY(device_.card()->download(device_address() + lines.begin,
-                                  {pointer_ + lines.begin, pointer_ + lines.end}));
+  TG_TRY(device_.npu()->download(device_address() + lines.begin,
+                                 {pointer_ + lines.begin, pointer_ + lines.end}));
   std::memcpy(clean_.data() + lines.begin, pointer_ + lines.begin, lines.size());
   return {};
 }

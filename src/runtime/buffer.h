@@ -1,6 +1,5 @@
 #pragma once
 
-#include "backends/npu/run/card.h"
 #include "runtime/device.h"
 
 namespace tegula {
@@ -35,7 +34,7 @@ class Buffer {
   Device& device_;
   int64_t size_;
   uint8_t* pointer_ = nullptr;
-  npu::Block block_;
+  DeviceBlock block_;
   ZeroedBytes host_;   // The memory itself, or the cache of the block.
   ZeroedBytes clean_;  // The cache as it was when each line last agreed with the block.
   HostCharge charge_;

@@ -1,6 +1,6 @@
 #include "runtime/context.h"
 
-#include "base/huge_pages.h"
+#include "base/pages.h"
 #include "graph/samples.h"
 
 namespace tegula {
@@ -34,7 +34,8 @@ Status check_options(const Model& model, ContextOptions options) {
 
 Error cannot_repeat(const Error& why) {
   return {fmt::format("the model cannot take a larger batch by repeating its program, since {}; "
-                      "compile the source model again, with --shape for each size that is needed",
+                      "compile the source model again, with " TG_OPTION(
+                          "shape") " for each size that is needed",
                       why.message),
           Cause::kBadArgument};
 }
@@ -70,11 +71,7 @@ Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
     view.device_addresses.resize(graph.tensors.size());
     for (size_t id = 0; id < graph.tensors.size(); ++id) {
       const std::optional<int64_t> offset = model_->group(group).plan.offsets[id];
-      view.tensors.push_back(offset ? arena_.data() + *offset
-                                    : const_cast<uint8_t*>(graph.tensors[id].data.data()));
-    }
-    for (size_t i = 0; i < graph.states.size(); ++i) {
-      view.tensors[graph.states[i].current] = states_.memory(group, i);
+      view.tensors.push_back(offset ? arena_.data() + *offset : model_->group(group).constants[id]);
     }
   }
 }
@@ -90,7 +87,7 @@ Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> mo
   auto context = std::make_unique<Context>(std::move(model), options);
   const Model& own = context->model();
   if (const int64_t bytes = own.needs().device_scratch_bytes; bytes > 0) {
-    TG_ASSIGN(context->device_scratch_, own.device().card()->allocate(bytes));
+    TG_ASSIGN(context->device_scratch_, own.device().npu()->allocate(bytes));
   }
   for (const PortKind kind : kPortKinds) {
     for (size_t i = 0; i < ports_of(own.graph(), kind).size(); ++i) {
@@ -185,18 +182,18 @@ Status Context::begin(const Request& request, bool is_queued) {
   return {};
 }
 
-Status Context::finish() {
+Status Context::execute() {
   Device& device = model_->device();
   Status status = ticket_ ? device.arbiter().wait_for_turn(*ticket_, signal_) : Status();
   const Clock::time_point started = ticket_ ? Clock::now() : submitted_;
-  npu::Card* const recorded = status && request_.recording != nullptr ? device.card() : nullptr;
-  if (recorded != nullptr) recorded->emulated().record_into(request_.recording);
+  NpuDevice* const recorded = status && request_.recording != nullptr ? device.npu() : nullptr;
+  if (recorded != nullptr) recorded->record_into(request_.recording);
   try {
-    if (status) status = execute();
+    if (status) status = run_batch();
   } catch (const std::bad_alloc&) {
     status = fail(Cause::kOutOfMemory, "out of memory");
   }
-  if (recorded != nullptr) recorded->emulated().record_into(nullptr);
+  if (recorded != nullptr) recorded->record_into(nullptr);
   if (!status) measurements_.clear();
   device.count_end(status, started - submitted_, Clock::now() - started);
   if (ticket_) device.arbiter().leave(*ticket_);
@@ -206,17 +203,17 @@ Status Context::finish() {
 
 // The host has threads enough for whoever calls, so only an NPU makes a caller queue.
 Status Context::run(const Request& request) {
-  TG_TRY(begin(request, model_->device().card() != nullptr));
-  return finish();
+  TG_TRY(begin(request, model_->device().npu() != nullptr));
+  return execute();
 }
 
 Status Context::submit(const Request& request, RequestThread::Callback callback) {
   TG_TRY(begin(request, true));
   try {
-    thread_.post([this] { return finish(); }, std::move(callback));
+    thread_.post([this] { return execute(); }, std::move(callback));
   } catch (const std::system_error& error) {
     stop();
-    (void)finish();
+    (void)execute();
     return fail(Cause::kOutOfMemory, "cannot start a thread: {}", error.what());
   }
   return {};
@@ -227,7 +224,7 @@ void Context::stop() {
   if (is_busy_) model_->device().arbiter().wake();
 }
 
-Status Context::execute() {
+Status Context::run_batch() {
   measurements_.clear();
   for (int64_t sample = 0; sample < request_.batch; ++sample) TG_TRY(run_sample(sample));
   if (!request_.keeps_state) states_.advance(request_.group, views_[request_.group].tensors);
@@ -238,6 +235,7 @@ Status Context::execute() {
 Status Context::run_sample(int64_t sample) {
   const size_t group = request_.group;
   View& view = views_[group];
+  states_.bind(group, model_->group(group).plan, view.tensors);
   for (auto* side : {&inputs_, &outputs_}) {
     for (TensorPort& port : *side) {
       TG_TRY(port.begin_sample(group, sample, view.tensors, view.device_addresses));
@@ -252,7 +250,7 @@ Status Context::run_sample(int64_t sample) {
   };
   // Host kernels take about as long on any values, so warming them up needs no emulation.
   for (size_t i = 0; i < executables.size() && request_.warms_up; ++i) {
-    if (model_->package().groups[group].partitions[i].backend == Backend::kNpu) continue;
+    if (model_->package().groups[group].partitions[i].backend->traits().is_emulated) continue;
     TG_TRY(run_partition(i, nullptr));
   }
   if (request_.is_profiled) measurements_.emplace_back(executables.size());
@@ -271,7 +269,7 @@ Result<Profile> Context::profile(ProfileRows rows) const {
     return fail(Cause::kWrongOrder,
                 "there is no profile; ask for one in a request, and let that request succeed");
   }
-  TG_ASSIGN(const Target target, model_->target());
+  TG_ASSIGN(const NpuTarget target, model_->target());
   return make_profile(model_->package(), request_.group, target, measurements_, rows);
 }
 

@@ -81,8 +81,8 @@ class Context {
   Status check_idle() const;
   Status check(const Request& request) const;
   Status begin(const Request& request, bool is_queued);
-  Status finish();
   Status execute();
+  Status run_batch();
   Status run_sample(int64_t sample);
 
   std::shared_ptr<const Model> model_;
@@ -91,7 +91,7 @@ class Context {
   ZeroedBytes arena_;
   StateStore states_;
   std::vector<uint8_t*> scratch_;
-  npu::Block device_scratch_;
+  DeviceBlock device_scratch_;
   std::vector<View> views_;
   std::vector<TensorPort> inputs_, outputs_;
   HostCharge charge_;

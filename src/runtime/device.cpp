@@ -3,11 +3,9 @@
 #include <deque>
 #include <pthread.h>
 #include <thread>
-#include <unistd.h>
 
-#include "backends/npu/run/card.h"
-#include "target/devices.h"
-#include "target/target_file.h"
+#include "backends/registry/defaults.h"
+#include "base/file.h"
 
 namespace tegula {
 namespace {
@@ -16,21 +14,20 @@ constexpr int kMaxDevices = 65'536;
 
 struct Table {
   Table() {
-    for (const char* name : {"npu1", "npu2"}) add(*built_in_target(name));
+    for (const NpuTarget& target : defaults::device_targets()) add(target);
   }
 
-  Result<Device*> add(const Target& target) {
+  Result<Device*> add(const NpuTarget& target) {
     const int index = static_cast<int>(npus.size()) + 1;
     if (index == kMaxDevices) {
       return fail(Cause::kOutOfMemory, "a process may have {} devices", kMaxDevices);
     }
-    texts.push_back(to_json(target, Sources::kOmit));
+
     return &npus.emplace_back(index, &target);
   }
 
   ForkSafeMutex mutex;
   std::deque<Device> npus;
-  std::vector<std::string> texts;  // Their target files.
 };
 
 // They are never destroyed, since an application's own static objects may still hold models.
@@ -55,12 +52,11 @@ Table& table() {
 
 int host_cores() { return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)); }
 
-Result<Device*> first_npu_with(const Target& target) {
-  const std::string text = to_json(target, Sources::kOmit);
+Result<Device*> first_npu_with(const NpuTarget& target) {
   Table& all = table();
   const std::lock_guard lock(all.mutex);
-  for (size_t i = 0; i < all.npus.size(); ++i) {
-    if (all.texts[i] == text) return &all.npus[i];
+  for (Device& npu : all.npus) {
+    if (*npu.target() == target) return &npu;
   }
   return all.add(target);
 }
@@ -88,44 +84,48 @@ Device& Device::host() {
   return *device;
 }
 
-Result<Device*> Device::add_npu(const Target& target) {
+Result<Device*> Device::add_npu(const NpuTarget& target) {
   const std::lock_guard lock(table().mutex);
   return table().add(target);
 }
 
 Result<Device*> Device::for_package(const Package& package, std::optional<int> index) {
-  if (index.value_or(0) == 0 && !package.uses(Backend::kNpu)) return &host();
-  TG_ASSIGN(const Target target, about("the package's target", parse_target(package.target)));
+  if (index.value_or(0) == 0 && !package.uses(package.target.family)) return &host();
+  TG_ASSIGN(const NpuTarget target, target_of(package));
   if (!index) return first_npu_with(target);
 
   TG_ASSIGN(Device * device, at(*index));
-  const bool is_for_npu = package.lists(Backend::kNpu);
-  if (is_for_npu && device->target() != nullptr &&
-      architecture_hash(*device->target()) == architecture_hash(target)) {
+  const bool is_for_npu = package.lists(target.family);
+  const NpuFacts wanted = facts_of(target);
+  if (is_for_npu && device->target() != nullptr && device->target()->family == target.family &&
+      device->facts_.architecture == wanted.architecture) {
     return device;
   }
   return fail(Cause::kWrongDevice,
               "it was compiled for {}, but device {} is {}{}; choose another device, or compile it "
               "again for this one",
-              is_for_npu ? target.name : host().name(), *index,
-              is_for_npu && target.name == device->name() ? "another " : "", device->name());
+              is_for_npu ? wanted.name : host().name(), *index,
+              is_for_npu && wanted.name == device->name() ? "another " : "", device->name());
 }
 
-Device::Device(int index, const Target* target)
+Device::Device(int index, const NpuTarget* target)
     : index_(index),
-      name_(target != nullptr ? target->name : "cpu"),
-      card_(target != nullptr ? std::make_unique<npu::Card>(*target) : nullptr),
+      target_(target != nullptr ? std::optional(*target) : std::nullopt),
+      facts_(target != nullptr ? facts_of(*target)
+                               : NpuFacts{.name = std::string(defaults::on_host()[0]->name()),
+                                          .cores = host_cores()}),
+      npu_(target != nullptr ? target->family->make_device(*target) : nullptr),
       arbiter_(target != nullptr ? 1 : host_cores()) {}
 
 Device::~Device() = default;
 
-int64_t Device::cores() const { return card_ ? target()->cores() : host_cores(); }
-
-int64_t Device::memory_bytes() const {
-  return card_ ? emulator::Dram::kBytes : int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+const Backend& Device::backend() const {
+  return target_ ? *target_->family : *defaults::on_host()[0];
 }
 
-const Target* Device::target() const { return card_ ? &card_->target() : nullptr; }
+int64_t Device::memory_bytes() const {
+  return npu_ ? npu_->memory_bytes() : machine_memory_bytes();
+}
 
 void Device::stop_all() {
   ++stops_;
@@ -134,7 +134,7 @@ void Device::stop_all() {
 
 void Device::forget_requests() {
   arbiter_.forget_requests();
-  if (card_) card_->abandon_job();
+  if (npu_) npu_->abandon_job();
   active_ = 0;
 }
 
@@ -150,9 +150,10 @@ void Device::count_end(const Status& outcome, std::chrono::nanoseconds waiting,
 }
 
 DeviceStatistics Device::statistics() const {
-  return {card_ ? card_->bytes_in_use() : host_bytes_.load(),
-          card_ ? card_->bytes_from_host() : 0,
-          card_ ? card_->bytes_to_host() : 0,
+  const NpuDevice::Usage usage = npu_ ? npu_->usage() : NpuDevice::Usage{host_bytes_};
+  return {usage.bytes_in_use,
+          usage.bytes_from_host,
+          usage.bytes_to_host,
           active_,
           completed_,
           failed_,

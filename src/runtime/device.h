@@ -2,15 +2,10 @@
 
 #include <memory>
 
-#include "package/package.h"
+#include "backends/npu_backend.h"
 #include "runtime/arbiter.h"
-#include "target/target.h"
 
 namespace tegula {
-
-namespace npu {
-class Card;
-}
 
 /// Since the process started.
 struct DeviceStatistics {
@@ -30,27 +25,29 @@ struct DeviceStatistics {
 /// any thread.
 class Device {
  public:
-  /// Device 0 is the host. One `npu1` and one `npu2` follow it from the start.
+  /// Device 0 is the host. The default NPUs follow it from the start.
   static int count();
   static Result<Device*> at(int index);
   static Device& host();
-  static Result<Device*> add_npu(const Target& target);
+  static Result<Device*> add_npu(const NpuTarget& target);
 
   /// The device to load a package on. With no index, that is the first one with the package's
   /// target, which is added if there is none.
   static Result<Device*> for_package(const Package& package, std::optional<int> index);
 
-  Device(int index, const Target* target);
+  Device(int index, const NpuTarget* target);
   ~Device();
 
   int index() const { return index_; }
-  const std::string& name() const { return name_; }
-  int64_t cores() const;
+  const std::string& name() const { return facts_.name; }
+  int64_t cores() const { return facts_.cores; }
+  /// The one that a model gets there by default.
+  const Backend& backend() const;
   int64_t memory_bytes() const;
 
   /// Both are null for the host.
-  npu::Card* card() const { return card_.get(); }
-  const Target* target() const;
+  NpuDevice* npu() const { return npu_.get(); }
+  const NpuTarget* target() const { return target_ ? &*target_ : nullptr; }
 
   Arbiter& arbiter() { return arbiter_; }
   const StopCounter& stops() const { return stops_; }
@@ -69,8 +66,10 @@ class Device {
   using Counter = std::atomic<int64_t>;
 
   int index_;
-  std::string name_;
-  std::unique_ptr<npu::Card> card_;
+
+  std::optional<NpuTarget> target_;
+  NpuFacts facts_;  // Of the host, only the name and the cores.
+  std::unique_ptr<NpuDevice> npu_;
   Arbiter arbiter_;
   StopCounter stops_ = 0;
   // On lines of their own, since running requests keep reading `stops_`.

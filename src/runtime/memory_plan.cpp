@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "backends/cpu/bands.h"
 #include "plan/arena.h"
 
 namespace tegula {
@@ -18,22 +17,23 @@ struct Storage {
 
 class Planner {
  public:
-  explicit Planner(const ShapeGroup& group)
-      : graph_(group.graph), last_(last_uses(graph_)), root_(last_.size()), storage_(last_.size()) {
+  Planner(const Graph& graph, std::span<const PartitionView> partitions)
+      : graph_(graph), last_(last_uses(graph_)), root_(last_.size()), storage_(last_.size()) {
     std::iota(root_.begin(), root_.end(), 0);
     for (TensorId id = 0; id < last_.size(); ++id) {
       storage_[id].is_in_arena = !graph_.tensors[id].is_constant();
     }
     for (const State& state : graph_.states) storage_[state.current].is_in_arena = false;
-    for (const Partition& partition : group.partitions) add(partition);
+    for (const PartitionView& partition : partitions) add(partition);
     for (TensorId id = 0; id < last_.size(); ++id) of(id).tensors.push_back(id);
     for (const State& state : graph_.states) of(state.next).host_touches = true;
   }
 
-  MemoryPlan finish() && {
+  MemoryPlan build() && {
     MemoryPlan plan{.offsets = std::vector<std::optional<int64_t>>(last_.size())};
     for (const TensorId id : graph_.inputs) plan.inputs.push_back(take_for_port(id));
     for (const TensorId id : graph_.outputs) plan.outputs.push_back(take_for_port(id));
+    for (const State& state : graph_.states) plan.next_states.push_back(take_for_port(state.next));
     for (auto* ports : {&plan.inputs, &plan.outputs}) {
       for (PortPlan& port : *ports) {
         port.is_npu_only = !port.tensors.empty() && of(port.tensors[0]).lifetime &&
@@ -62,33 +62,47 @@ class Planner {
     lifetime->end = std::max({lifetime->end, steps.end, last_[id] + 1});
   }
 
-  void add(const Partition& partition) {
-    if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
-      const Border border = border_of(graph_, partition.nodes, last_);
+  void touch_on_host(TensorId id, Interval nodes) {
+    keep_alive(id, nodes);
+    of(id).host_touches = true;
+  }
+
+  void add(const PartitionView& view) {
+    const Backend& backend = *view.partition.backend;
+    if (backend.traits().has_own_memory) {
+      const Border border = view.border();
       for (const auto* side : {&border.inputs, &border.outputs}) {
         for (const TensorId id : *side) {
-          keep_alive(id, partition.nodes);
-          if (partition.backend == Backend::kOpenCl) of(id).host_touches = true;
+          keep_alive(id, view.nodes());
+          // Only an NPU can reach a tensor that lies in its device's buffers.
+          if (backend.as_npu() == nullptr) of(id).host_touches = true;
         }
       }
       return;
     }
-    for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
-      const Node& node = graph_.nodes[i];
-      // A current state gets no alias, since another state's next value could be one.
-      if (std::holds_alternative<Reshape>(node.op) && of(node.inputs[0]).is_in_arena) {
-        root_[node.outputs[0]] = root_[node.inputs[0]];
+    auto composite = view.composites.begin();
+    for (int64_t i = view.nodes().begin; i < view.nodes().end; ++i) {
+      if (composite == view.composites.end() || (*composite)->nodes.begin != i) {
+        add_node(i);
+        continue;
       }
-      for (const auto* side : {&node.inputs, &node.outputs}) {
-        for (const TensorId id : *side) {
-          keep_alive(id, {i, i + 1});
-          of(id).host_touches = true;
-        }
-      }
+      const Composite& whole = **composite++;
+      for (const TensorId id : whole.inputs) touch_on_host(id, whole.nodes);
+      touch_on_host(whole.output, whole.nodes);
+      i = whole.nodes.end - 1;
     }
-    if (partition.backend != Backend::kCpu) return;
-    for (const Interval run : cpu::banded_runs(graph_, partition.nodes, last_)) {
-      keep_alive(graph_.nodes[run.begin].inputs[0], run);
+    for (const Lifetime& lifetime : backend.extended_lifetimes(view))
+      keep_alive(lifetime.tensor, lifetime.nodes);
+  }
+
+  void add_node(int64_t index) {
+    const Node& node = graph_.nodes[index];
+    // A current state gets no alias, since another state's next value could be one.
+    if (std::holds_alternative<Reshape>(node.op) && of(node.inputs[0]).is_in_arena) {
+      root_[node.outputs[0]] = root_[node.inputs[0]];
+    }
+    for (const auto* side : {&node.inputs, &node.outputs}) {
+      for (const TensorId id : *side) touch_on_host(id, {index, index + 1});
     }
   }
 
@@ -106,6 +120,8 @@ class Planner {
 
 }  // namespace
 
-MemoryPlan plan_memory(const ShapeGroup& group) { return Planner(group).finish(); }
+MemoryPlan plan_memory(const Graph& graph, std::span<const PartitionView> partitions) {
+  return Planner(graph, partitions).build();
+}
 
 }  // namespace tegula

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "package/package.h"
+#include "backends/backend.h"
 
 namespace tegula {
 
@@ -14,13 +14,14 @@ struct PortPlan {
 
 /// Where a context keeps the tensors that the host touches, for one shape group.
 struct MemoryPlan {
-  /// By tensor; none for constants, inputs, outputs, current states and a device's own.
+  /// By tensor; none for constants, inputs, outputs, states and a device's own.
   std::vector<std::optional<int64_t>> offsets;
   int64_t arena_bytes = 0;
   std::vector<PortPlan> inputs;
   std::vector<PortPlan> outputs;
+  std::vector<PortPlan> next_states;  ///< Each is written in place, as an output is.
 };
 
-MemoryPlan plan_memory(const ShapeGroup& group);
+MemoryPlan plan_memory(const Graph& graph, std::span<const PartitionView> partitions);
 
 }  // namespace tegula

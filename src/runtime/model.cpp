@@ -2,58 +2,70 @@
 
 #include <algorithm>
 
-#include "backends/cpu/cpu.h"
-#include "backends/mcu/mcu.h"
-#include "backends/npu/run/npu.h"
-#include "backends/opencl/opencl.h"
-#include "backends/reference/reference.h"
 #include "base/text.h"
-#include "target/target_file.h"
 
 namespace tegula {
 namespace {
 
-// A package was placed for the OpenCL device of the machine that compiled it, and this one may have
-// another, or none.
-Status fit_to_opencl_device(ShapeGroup& group, std::span<const Backend> backends) {
-  const auto host = std::ranges::find_if(backends, [](Backend backend) {
-    return backend != Backend::kOpenCl && backend != Backend::kNpu;
-  });
-  for (Partition& partition : group.partitions) {
-    for (int64_t i = partition.nodes.begin;
-         partition.backend == Backend::kOpenCl && i < partition.nodes.end; ++i) {
-      const Status runs = opencl::check(group.graph, group.graph.nodes[i]);
-      if (runs) continue;
-      if (host == backends.end()) {
-        return fail(Cause::kWrongDevice,
-                    "{} is refused by opencl: {}; add cpu to --backends to fall back on it",
-                    describe(group.graph.layers[group.graph.nodes[i].layer]), runs.error().message);
-      }
-      partition.backend = *host;
-      for (int64_t k = partition.nodes.begin; k < partition.nodes.end; ++k) {
-        group.reasons[group.graph.nodes[k].layer] = "opencl: " + runs.error().message;
-      }
+// The first of the partition's nodes that this machine cannot run on its backend, and why.
+std::optional<std::pair<const Node*, Error>> first_refusal(const PartitionView& view) {
+  auto composite = view.composites.begin();
+  for (int64_t i = view.nodes().begin; i < view.nodes().end; ++i) {
+    if (composite != view.composites.end() && (*composite)->nodes.begin == i) {
+      i = (*composite++)->nodes.end - 1;
+    } else if (const Status runs = view.partition.backend->check(view.graph, view.graph.nodes[i]);
+               !runs) {
+      return std::pair{&view.graph.nodes[i], runs.error()};
     }
+  }
+  return std::nullopt;
+}
+
+// A package was placed for the devices of the machine that compiled it, and this one may have
+// others, or none. What they refuse moves to the host.
+Status fit_to_this_machine(ShapeGroup& group, BackendSpan backends) {
+  const auto host = std::ranges::find_if(
+      backends, [](const Backend* backend) { return !backend->traits().has_own_memory; });
+  const std::vector<PartitionView> views = views_of(group);
+  for (size_t i = 0; i < views.size(); ++i) {
+    Partition& partition = group.partitions[i];
+    const Backend* const own = partition.backend;
+    const auto refusal = own->traits().has_own_memory ? first_refusal(views[i]) : std::nullopt;
+    if (!refusal) continue;
+    const auto& [node, why] = *refusal;
+    if (host == backends.end()) {
+      return fail(
+          Cause::kWrongDevice,
+          "{} is refused by {}: {}; add cpu to " TG_OPTION("backends") " to fall back on it",
+          describe(group.graph.layers[node->layer]), own->name(), why.message);
+    }
+    partition.backend = *host;
+    const Reason reason{own->check_present() ? Reason::Kind::kRefused : Reason::Kind::kAbsent, own,
+                        why.message};
+    for (int64_t k = partition.nodes.begin; k < partition.nodes.end; ++k)
+      group.reasons[group.graph.nodes[k].layer] = {reason};
   }
   return {};
 }
 
-Result<HostProgram> host_program(const Graph& graph, const Partition& partition,
-                                 std::span<const int64_t> last_uses, const PrepareKernel& on_cpu,
-                                 WeightStore& store) {
-  const Interval nodes = partition.nodes;
-  if (partition.backend == Backend::kReference) {
-    return load_on_host(graph, nodes.begin, prepare_nodes(graph, nodes, reference::prepare, store));
-  }
-  const bool is_cpu = partition.backend == Backend::kCpu;
-  if (is_cpu) TG_TRY(cpu::check_instruction_set());
-  for (int64_t i = nodes.begin; i < nodes.end; ++i) {
-    if (const Status runs = (is_cpu ? cpu::check : mcu::check)(graph, graph.nodes[i]); !runs) {
-      return fail("{}: {}", describe(graph.layers[graph.nodes[i].layer]), runs.error().message);
+// A convolution's kernel has packed its weights, and asking for their address would keep them too.
+std::vector<uint8_t*> constants_for_frames(const ShapeGroup& group) {
+  const Graph& graph = group.graph;
+  std::vector<uint8_t*> addresses(graph.tensors.size());
+  const auto add = [&](TensorId id) {
+    addresses[id] = const_cast<uint8_t*>(graph.tensors[id].data.data());
+  };
+  for (const Partition& partition : group.partitions) {
+    if (partition.backend->traits().has_own_memory) continue;
+    for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
+      const Node& node = graph.nodes[i];
+      for (size_t k = 0; k < node.inputs.size(); ++k) {
+        if (k != 1 || !std::holds_alternative<Convolution>(node.op)) add(node.inputs[k]);
+      }
     }
   }
-  if (is_cpu) return cpu::load(graph, nodes, last_uses, on_cpu, store);
-  return load_on_host(graph, nodes.begin, prepare_nodes(graph, nodes, mcu::prepare, store));
+  for (const TensorId id : graph.outputs) add(id);
+  return addresses;
 }
 
 }  // namespace
@@ -72,55 +84,51 @@ Result<std::shared_ptr<const Model>> Model::outline(Package package) {
   return model;
 }
 
-Status Model::prepare() {
-  footprint_.host = weight_bytes(package_) + std::ssize(package_.npu_filter);
-  if (package_.uses(Backend::kNpu)) {
-    footprint_.device = npu::Card::footprint(std::ssize(package_.npu_filter));
-    if (device_ != nullptr) {
-      TG_ASSIGN(filter_, device_->card()->allocate_with(package_.npu_filter.span()));
-    }
+Result<Loader*> Model::loader_for(const Backend* backend) {
+  std::unique_ptr<Loader>& loader = loaders_[backend];
+  if (!loader) {
+    const bool only_measures = device_ == nullptr;
+    TG_ASSIGN(loader, backend->loader({package_, store_, only_measures ? nullptr : device_->npu(),
+                                       only_measures}));
   }
+  return loader.get();
+}
+
+Status Model::prepare() {
   for (ShapeGroup& source : package_.groups) {
-    TG_TRY(fit_to_opencl_device(source, package_.backends));
-    Group& group = groups_.emplace_back(Group{plan_memory(source)});
+    TG_TRY(fit_to_this_machine(source, package_.backends));
+    const std::vector<PartitionView> views = views_of(source);
+    Group& group = groups_.emplace_back(Group{plan_memory(source.graph, views)});
     needs_.arena_bytes = std::max(needs_.arena_bytes, group.plan.arena_bytes);
-    const std::vector<int64_t> last = last_uses(source.graph);
-    const PrepareKernel on_cpu = cpu::preparer(source.graph);
-    for (const Partition& partition : source.partitions) {
-      if (partition.backend == Backend::kNpu || partition.backend == Backend::kOpenCl) {
-        TG_ASSIGN(group.executables.emplace_back(), prepare(source.graph, partition, last));
-        continue;
+    for (const PartitionView& view : views) {
+      const Backend* const backend = view.partition.backend;
+      if (const auto refusal =
+              backend->traits().has_own_memory ? std::nullopt : first_refusal(view)) {
+        return fail("{}: {}", describe(source.graph.layers[refusal->first->layer]),
+                    refusal->second.message);
       }
-      TG_ASSIGN(HostProgram program, host_program(source.graph, partition, last, on_cpu, store_));
+      TG_ASSIGN(Loader* const loader, loader_for(backend));
+      TG_ASSIGN(LoadedPartition loaded, loader->load(view));
       needs_.scratch_bytes_per_worker =
           std::max(needs_.scratch_bytes_per_worker,
-                   round_up(program.scratch_bytes, ZeroedBytes::kAlignment));
-      group.executables.push_back(std::move(program.executable));
+                   round_up(loaded.scratch_bytes_per_worker, ZeroedBytes::kAlignment));
+      needs_.device_scratch_bytes =
+          std::max(needs_.device_scratch_bytes, loaded.device_scratch_bytes);
+      group.executables.push_back(std::move(loaded.executable));
     }
+    if (device_ != nullptr) group.constants = constants_for_frames(source);
   }
-  footprint_.host += store_.bytes();
+  footprint_.host = weight_bytes(package_) + store_.added_bytes();
+  for (const auto& [backend, loader] : loaders_) {
+    footprint_.host += loader->footprint().host;
+    footprint_.device += loader->footprint().device;
+  }
   return {};
 }
 
-Result<std::unique_ptr<Executable>> Model::prepare(const Graph& graph, const Partition& partition,
-                                                   std::span<const int64_t> last_uses) {
-  if (partition.backend == Backend::kNpu) {
-    const NpuProgram& program = partition.program;
-    Border border = border_of(graph, partition.nodes, last_uses);
-    needs_.device_scratch_bytes =
-        std::max(needs_.device_scratch_bytes, npu::device_scratch_bytes(graph, border, program));
-    footprint_.host += std::ssize(program.config);
-    footprint_.device += npu::Card::footprint(std::ssize(program.config));
-    if (device_ == nullptr) return nullptr;
-    return npu::load(graph, std::move(border), program, *device_->card(), filter_);
-  }
-  if (device_ == nullptr) return nullptr;
-  return opencl::load(graph, partition.nodes, border_of(graph, partition.nodes, last_uses));
-}
-
-Result<Target> Model::target() const {
+Result<NpuTarget> Model::target() const {
   if (device_ != nullptr && device_->target() != nullptr) return *device_->target();
-  return about("the package's target", parse_target(package_.target));
+  return target_of(package_);
 }
 
 Result<size_t> Model::checked_group(int64_t index) const {

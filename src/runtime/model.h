@@ -1,8 +1,6 @@
 #pragma once
 
-#include "backends/executable.h"
-#include "backends/npu/run/card.h"
-#include "backends/weight_store.h"
+#include "backends/backend.h"
 #include "runtime/device.h"
 #include "runtime/memory_plan.h"
 
@@ -18,18 +16,13 @@ inline const std::vector<TensorId>& ports_of(const Graph& graph, PortKind kind) 
   return kind == PortKind::kInput ? graph.inputs : graph.outputs;
 }
 
-/// What a model or a context takes, in bytes.
-struct Footprint {
-  int64_t host = 0;
-  int64_t device = 0;
-};
-
 /// A package, loaded: weights packed or uploaded, and memory planned. It never changes, so any
 /// number of contexts on any threads may share it.
 class Model {
  public:
   struct Group {
     MemoryPlan plan;
+    std::vector<uint8_t*> constants;  ///< By tensor, for those that kernels find in the frame.
     std::vector<std::unique_ptr<Executable>> executables;  ///< By partition.
   };
 
@@ -58,7 +51,7 @@ class Model {
   const Footprint& footprint() const { return footprint_; }
 
   /// The device's, or on the host the one that the package names.
-  Result<Target> target() const;
+  Result<NpuTarget> target() const;
 
   Result<size_t> checked_group(int64_t index) const;
 
@@ -72,13 +65,12 @@ class Model {
 
  private:
   Status prepare();
-  Result<std::unique_ptr<Executable>> prepare(const Graph& graph, const Partition& partition,
-                                              std::span<const int64_t> last_uses);
+  Result<Loader*> loader_for(const Backend* backend);
 
   Package package_;
   WeightStore store_;
   Device* device_ = nullptr;  // Null in an outline.
-  npu::Block filter_;
+  std::map<const Backend*, std::unique_ptr<Loader>> loaders_;
   std::vector<Group> groups_;
   Needs needs_;
   Footprint footprint_;

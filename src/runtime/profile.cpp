@@ -3,249 +3,146 @@
 #include <algorithm>
 #include <map>
 
-#include "isa/disassemble.h"
-#include "package/layer_map.h"
-#include "runtime/explanation.h"
-#include "runtime/roofline.h"
+#include "base/text.h"
 
 namespace tegula {
 namespace {
 
-struct Subject {
-  const ShapeGroup& group;
-  const Target& target;
-  Backend first_backend;
-};
+using Rows = std::vector<ProfileRow>;
 
-// An instruction or a host layer, with what folding needs to know about it.
-struct Entry {
-  ProfileRow row;
-  std::optional<LayerId> layer;
-  std::optional<isa::ChannelId> channel;
-  tg_npu_counters raw{};
-};
-
-struct Entries {
-  std::vector<Entry> entries;
-  std::vector<std::string> map_errors;
-};
-
-ProfileRow row_for(const Graph& graph, LayerId layer, Backend backend) {
-  const Layer own = layer == kSetUpLayer ? Layer{"(array set-up)", "SET_UP"} : graph.layers[layer];
-  return {.name = own.name, .op = own.op, .backend = backend, .layer = layer};
-}
-
-void add_host_layers(const Subject& subject, const Partition& partition,
-                     const Measurement& measurement, std::span<const uint64_t> macs,
-                     std::vector<Entry>& entries) {
+void add_measured_layers(const Graph& graph, const Partition& partition,
+                         const Measurement& measurement, std::span<const uint64_t> macs,
+                         Rows& rows) {
   for (int64_t i = 0; i < partition.nodes.size(); ++i) {
-    const LayerId layer = subject.group.graph.nodes[partition.nodes.begin + i].layer;
-    if (entries.empty() || entries.back().layer != layer) {
-      entries.push_back({row_for(subject.group.graph, layer, partition.backend), layer});
-      entries.back().row.counters.macs = macs[layer];
-    }
-    entries.back().row.counters.milliseconds += measurement.node_milliseconds[i];
+    const LayerId layer = graph.nodes[partition.nodes.begin + i].layer;
+    if (rows.empty() || rows.back().layer != layer)
+      rows.emplace_back(row_for(graph, layer, partition.backend))
+          .counters.add(counter::kMacs, macs[layer]);
+    rows.back().counters.milliseconds += measurement.node_milliseconds[i];
   }
 }
 
-Entry transfer(std::string name, double milliseconds) {
-  return {{std::move(name),
-           std::string(kTransferOp),
-           Backend::kOpenCl,
-           {.milliseconds = milliseconds}}};
-}
-
-Status add_instructions(const Subject& subject, const NpuProgram& program,
-                        const Measurement& measurement, Entries& all) {
-  TG_ASSIGN(const isa::DecodedProgram decoded, isa::decode(program.control_program()));
-  const size_t count = decoded.instructions.size();
-  Result<LayerMap> map =
-      decode_layer_map(program.layer_map.span(), count, subject.group.graph.layers.size());
-  if (!map) {
-    all.map_errors.push_back(map.error().message);
-    map = LayerMap(count);
-  }
-  for (size_t i = 0; i < count; ++i) {
-    const tg_npu_counters& raw = measurement.instructions[i];
-    Entry entry{.layer = (*map)[i], .raw = raw};
-    const std::string text = isa::disassemble(decoded.instructions[i]);
-    entry.row = entry.layer ? row_for(subject.group.graph, *entry.layer, Backend::kNpu)
-                            : ProfileRow{fmt::format("(instruction {})", i),
-                                         text.substr(0, text.find(' ')), Backend::kNpu};
-    entry.row.instruction = text;
-    entry.row.counters = {raw.macs,
-                          raw.cycles,
-                          raw.dram_read_bytes,
-                          raw.dram_write_bytes,
-                          raw.sram_read_bytes,
-                          raw.sram_write_bytes};
-    entry.row.counters.milliseconds =
-        static_cast<double>(raw.cycles) / subject.target.timing.clock_mhz / 1000;
-    if (const auto* queue = std::get_if<isa::Queue>(&decoded.instructions[i]))
-      entry.channel = queue->channel;
-    all.entries.push_back(std::move(entry));
-  }
-  return {};
-}
-
-// A bound belongs to a whole layer. Its longest instruction carries it, so that both views add up.
-void add_bounds(const Subject& subject, std::vector<Entry>& entries) {
-  const std::vector<uint64_t> bounds = bound_cycles_by_layer(subject.group, subject.target);
-  std::vector<Counters*> longest(bounds.size());
-  for (Entry& entry : entries) {
-    if (!entry.layer || *entry.layer == kSetUpLayer) continue;
-    Counters*& best = longest[*entry.layer];
-    if (best == nullptr || best->running_cycles < entry.row.counters.running_cycles)
-      best = &entry.row.counters;
-  }
-  for (size_t layer = 0; layer < bounds.size(); ++layer) {
-    if (longest[layer] != nullptr) longest[layer]->bound_cycles = bounds[layer];
-  }
-}
-
-Result<Entries> entries_of(const Subject& subject, std::span<const Measurement> measurements) {
-  const std::vector<uint64_t> macs = macs_by_layer(subject.group.graph);
-  Entries all;
-  int visits = 0;
+// The NPU's instructions, the other backends' layers and their transfers, in the order of the run.
+Rows rows_of_run(const ShapeGroup& group, std::span<const Measurement> measurements,
+                 NpuProfile& on_npu) {
+  const std::vector<uint64_t> macs = macs_by_layer(group.graph);
+  Rows rows;
+  std::map<const Backend*, int> visits;
   for (size_t i = 0; i < measurements.size(); ++i) {
-    const Partition& partition = subject.group.partitions[i];
-    if (partition.backend == Backend::kNpu) {
-      TG_TRY(add_instructions(subject, partition.program, measurements[i], all));
+    const Partition& partition = group.partitions[i];
+    const Backend* const backend = partition.backend;
+    if (backend->as_npu() != nullptr) {
+      std::ranges::move(on_npu.instructions[i], std::back_inserter(rows));
       continue;
     }
-    const bool has_transfers = partition.backend == Backend::kOpenCl;
-    if (has_transfers)
-      all.entries.push_back(
-          transfer(fmt::format("(to opencl {})", ++visits), measurements[i].upload_milliseconds));
-    add_host_layers(subject, partition, measurements[i], macs, all.entries);
-    if (has_transfers)
-      all.entries.push_back(
-          transfer(fmt::format("(from opencl {})", visits), measurements[i].download_milliseconds));
+    const auto add_transfer = [&, visit = ++visits[backend]](std::string_view way,
+                                                             double milliseconds) {
+      if (!backend->traits().has_own_memory) return;
+      rows.push_back({.name = fmt::format("({} {} {})", way, backend->name(), visit),
+                      .op = "TRANSFER",
+                      .backend = backend,
+                      .counters = {milliseconds},
+                      .is_transfer = true});
+    };
+    add_transfer("to", measurements[i].upload_milliseconds);
+    add_measured_layers(group.graph, partition, measurements[i], macs, rows);
+    add_transfer("from", measurements[i].download_milliseconds);
   }
-  add_bounds(subject, all.entries);
-  return all;
+  return rows;
 }
 
-// How long each resource was busy for one layer. Channels work side by side, so the busiest counts.
-class Load {
- public:
-  void add(const Entry& entry) {
-    control_ += entry.raw.control_cycles;
-    ++instructions_;
-    if (!entry.channel) return;
-    by_channel_[*entry.channel].first += entry.raw.compute_cycles;
-    by_channel_[*entry.channel].second += entry.raw.stream_cycles;
+std::string explain_measured(const ProfileRow& row, const Graph& graph,
+                             std::span<const Node> nodes) {
+  int64_t bytes = 0;
+  for (const Node& node : nodes) {
+    for (const TensorId id : node.outputs) bytes += graph.tensors[id].bytes();
   }
-
-  Busy busy() const {
-    Busy busy{.control = control_, .instructions = instructions_};
-    for (const auto& [channel, own] : by_channel_) {
-      busy.compute = std::max(busy.compute, own.first);
-      busy.streams = std::max(busy.streams, own.second);
-    }
-    return busy;
+  const uint64_t macs = row.counters[counter::kMacs];
+  const std::string work =
+      macs > 0 ? fmt::format("It does {} MACs on {}.", with_commas(macs), row.backend->name())
+               : fmt::format("It writes {} bytes on {}.", with_commas(bytes), row.backend->name());
+  if (row.reasons.empty()) return work;
+  const std::string why = spell_options(describe(row.reasons), Spelling::kFlags);
+  switch (row.reasons[0].kind) {
+    case Reason::Kind::kRefused:
+    case Reason::Kind::kAbsent:
+    case Reason::Kind::kTooSmall:
+      return fmt::format("{} It is refused by {}.", work, why);
+    case Reason::Kind::kPinned:
+    case Reason::Kind::kNothingToPin:
+      return fmt::format("{} {}{}.", work, static_cast<char>(std::toupper(why[0])), why.substr(1));
   }
-
- private:
-  uint64_t control_ = 0;
-  uint64_t instructions_ = 0;
-  std::map<isa::ChannelId, std::pair<uint64_t, uint64_t>> by_channel_;
-};
-
-Profile with_total(const Subject& subject, std::vector<ProfileRow> rows) {
-  Profile profile{.target = subject.target, .rows = std::move(rows)};
-  for (const Partition& partition : subject.group.partitions) {
-    profile.cores_used =
-        std::max(profile.cores_used, partition.program.columns * partition.program.rows);
-  }
-  for (const ProfileRow& row : profile.rows) profile.total += row.counters;
-  return profile;
+  return work;
 }
 
-Result<Profile> profile_by_instruction(const Subject& subject,
-                                       std::span<const Measurement> measurements) {
-  TG_ASSIGN(Entries all, entries_of(subject, measurements));
-  std::vector<ProfileRow> rows;
-  for (Entry& entry : all.entries) rows.push_back(std::move(entry.row));
-  Profile profile = with_total(subject, std::move(rows));
-  for (const std::string& error : all.map_errors)
-    profile.notes.push_back(error + ", so instructions have no layer names");
-  return profile;
-}
-
-Result<Profile> profile_by_layer(const Subject& subject,
-                                 std::span<const Measurement> measurements) {
-  TG_ASSIGN(const Entries all, entries_of(subject, measurements));
-  if (!all.map_errors.empty()) {
-    return fail("{}; compile the model again, or profile it with --by instruction",
-                all.map_errors[0]);
-  }
-  const Graph& graph = subject.group.graph;
-  const std::vector<Backend> backends = backends_by_layer(subject.group, subject.first_backend);
-  std::vector<ProfileRow> rows;
-  std::map<LayerId, std::pair<size_t, Load>> seen;
-  const auto row_of = [&](LayerId layer, Backend backend) -> std::pair<size_t, Load>& {
-    const auto [place, is_new] = seen.try_emplace(layer, rows.size(), Load());
+Rows by_layer(const ShapeGroup& group, const Backend* first_backend, const Rows& parts,
+              const NpuProfile& on_npu) {
+  const Graph& graph = group.graph;
+  const BackendList backends = backends_by_layer(group, first_backend);
+  Rows rows;
+  std::map<LayerId, size_t> positions;
+  const auto row_of = [&](LayerId layer, const Backend* backend) -> ProfileRow& {
+    const auto [position, is_new] = positions.try_emplace(layer, rows.size());
     if (is_new) rows.push_back(row_for(graph, layer, backend));
-    return place->second;
+    return rows[position->second];
   };
   // A layer with no instruction of its own gets its row just before the next layer's.
   LayerId next = 0;
   const auto add_layers_before = [&](size_t end) {
     for (; next < end; ++next) {
-      const size_t row = row_of(next, backends[next]).first;
+      ProfileRow& row = row_of(next, backends[next]);
       if (const auto host = graph.layers[next].fused_into)
-        rows[row].fused_into = graph.layers[*host].name;
+        row.fused_into = graph.layers[*host].name;
     }
   };
-  for (const Entry& entry : all.entries) {
-    if (!entry.layer) {
-      rows.push_back(entry.row);
+  for (const ProfileRow& part : parts) {
+    if (!part.layer) {
+      rows.push_back(part);
       continue;
     }
-    if (*entry.layer != kSetUpLayer) add_layers_before(*entry.layer);
-    auto& [row, load] = row_of(*entry.layer, entry.row.backend);
-    rows[row].counters += entry.row.counters;
-    load.add(entry);
+    if (*part.layer != kSetUpLayer) add_layers_before(*part.layer);
+    row_of(*part.layer, part.backend).counters += part.counters;
   }
   add_layers_before(graph.layers.size());
-  std::map<LayerId, std::span<const Node>> nodes;
-  for (const Node& node : graph.nodes) {
-    std::span<const Node>& own = nodes[node.layer];
-    own = {own.empty() ? &node : own.data(), &node + 1};
+  std::map<LayerId, std::span<const Node>> nodes = nodes_of_layers(graph);
+  for (const auto& [layer, position] : positions) {
+    ProfileRow& row = rows[position];
+    if (layer != kSetUpLayer) row.reasons = group.reasons[layer];
+    if (const auto own = on_npu.explanations.find(layer); own != on_npu.explanations.end()) {
+      row.limited_by = own->second.limited_by;
+      row.explanation = own->second.text;
+    } else if (row.backend->as_npu() == nullptr && !nodes[layer].empty()) {
+      row.explanation = explain_measured(row, graph, nodes[layer]);
+    }
   }
-  for (const auto& [layer, place] : seen) {
-    ProfileRow& row = rows[place.first];
-    if (layer != kSetUpLayer) row.reason = subject.group.reasons[layer];
-    explain(row, place.second.busy(), graph, nodes[layer], subject.target.timing);
-  }
-  return with_total(subject, std::move(rows));
+  return rows;
 }
 
 }  // namespace
 
-Counters& Counters::operator+=(const Counters& other) {
-  macs += other.macs;
-  running_cycles += other.running_cycles;
-  dram_read_bytes += other.dram_read_bytes;
-  dram_write_bytes += other.dram_write_bytes;
-  sram_read_bytes += other.sram_read_bytes;
-  sram_write_bytes += other.sram_write_bytes;
-  bound_cycles += other.bound_cycles;
-  milliseconds += other.milliseconds;
-  return *this;
-}
-
-Result<Profile> make_profile(const Package& package, size_t group, const Target& target,
+Result<Profile> make_profile(const Package& package, size_t group, const NpuTarget& target,
                              std::span<const std::vector<Measurement>> samples, ProfileRows kind) {
-  const Subject subject{package.groups[group], target, package.backends.front()};
-  const auto of_sample = kind == ProfileRows::kLayers ? profile_by_layer : profile_by_instruction;
-  TG_ASSIGN(Profile profile, of_sample(subject, samples.front()));
-  profile.kind = kind;
-  for (const std::vector<Measurement>& sample : samples.subspan(1)) {
-    TG_ASSIGN(const Profile more, of_sample(subject, sample));
-    for (size_t i = 0; i < more.rows.size(); ++i) profile.rows[i].counters += more.rows[i].counters;
-    profile.total += more.total;
+  const ShapeGroup& own = package.groups[group];
+  Profile profile{kind, facts_of(target)};
+  for (const std::vector<Measurement>& sample : samples) {
+    TG_ASSIGN(NpuProfile on_npu, target.family->profile(own, target, sample));
+    Rows rows = rows_of_run(own, sample, on_npu);
+    if (kind == ProfileRows::kLayers) {
+      if (!on_npu.problems.empty()) {
+        return fail("{}; compile the model again, or profile it with " TG_OPTION("by instruction"),
+                    on_npu.problems[0]);
+      }
+      rows = by_layer(own, package.backends.front(), rows, on_npu);
+    }
+    for (const ProfileRow& row : rows) profile.total += row.counters;
+    if (&sample != samples.data()) {
+      for (size_t i = 0; i < rows.size(); ++i) profile.rows[i].counters += rows[i].counters;
+      continue;
+    }
+    profile.rows = std::move(rows);
+    profile.cores_used = on_npu.cores_used;
+    for (const std::string& problem : on_npu.problems)
+      profile.notes.push_back(problem + ", so instructions have no layer names");
   }
   return profile;
 }

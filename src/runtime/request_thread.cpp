@@ -16,10 +16,10 @@ struct RequestThread::Shared {
       std::unique_lock lock(mutex);
       if (!next) return;
       {
-        const Job job = std::exchange(next, nullptr);
+        const Task task = std::exchange(next, nullptr);
         const Callback callback = std::move(next_callback);
         lock.unlock();
-        const Status status = job();
+        const Status status = task();
         lock.lock();
         outcome = status;
         lock.unlock();
@@ -35,7 +35,7 @@ struct RequestThread::Shared {
   ForkSafeMutex mutex;
   Wakeup changed;
   uint32_t generation = process_generation();
-  Job next;
+  Task next;
   Callback next_callback;
   int unfinished = 0;
   bool is_closing = false;
@@ -68,7 +68,7 @@ void RequestThread::close() {
     return;
   }
   // A request that this callback posted must end while its context still exists.
-  const Job last = std::exchange(shared_->next, nullptr);
+  const Task last = std::exchange(shared_->next, nullptr);
   const Callback callback = std::move(shared_->next_callback);
   lock.unlock();
   if (last) {
@@ -78,10 +78,10 @@ void RequestThread::close() {
   thread_.detach();
 }
 
-void RequestThread::post(Job job, Callback callback) {
+void RequestThread::post(Task task, Callback callback) {
   const std::unique_lock lock = lock_in_this_process();
   if (!thread_.joinable()) thread_ = std::thread([shared = shared_] { shared->serve(); });
-  shared_->next = std::move(job);
+  shared_->next = std::move(task);
   shared_->next_callback = std::move(callback);
   ++shared_->unfinished;
   shared_->changed.notify();

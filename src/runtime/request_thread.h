@@ -15,7 +15,7 @@ namespace tegula {
 /// To a forked child, a request that its parent had not finished is stopped, and has no callback.
 class RequestThread {
  public:
-  using Job = std::function<Status()>;
+  using Task = std::function<Status()>;
   using Callback = std::function<void(const Status&)>;
 
   RequestThread();
@@ -24,10 +24,10 @@ class RequestThread {
   /// Waits for what was posted, unless it is a callback that calls this.
   void close();
 
-  /// The job before must have returned, though its callback may still run.
-  void post(Job job, Callback callback);
+  /// The task before must have returned, though its callback may still run.
+  void post(Task task, Callback callback);
 
-  /// The last job's status once its callback has returned, or nothing if `limit` passes first.
+  /// The last task's status once its callback has returned, or nothing if `limit` passes first.
   std::optional<Status> wait(std::optional<std::chrono::milliseconds> limit);
 
  private:

@@ -35,12 +35,13 @@ bool is_in_other_order(Shape one, Shape other) {
 Footprint TensorPort::footprint(const Model& model, PortKind kind, size_t index,
                                 int64_t max_batch) {
   int64_t bytes = 0;
-  bool is_on_card = true;
+  bool is_on_npu = true;
   for (size_t group = 0; group < model.group_count(); ++group) {
     bytes = std::max(bytes, model.tensor(kind, index, group).bytes() * max_batch);
-    is_on_card = is_on_card && plan_of(model, kind, index, group).is_npu_only;
+    is_on_npu = is_on_npu && plan_of(model, kind, index, group).is_npu_only;
   }
-  return is_on_card ? Footprint{0, npu::Card::footprint(bytes)} : Footprint{bytes, 0};
+  return is_on_npu ? Footprint{0, model.package().target.family->block_bytes(bytes)}
+                   : Footprint{bytes, 0};
 }
 
 Result<TensorPort> TensorPort::create(const Model& model, PortKind kind, size_t index,
@@ -85,7 +86,7 @@ Status TensorPort::write(ByteSpan bytes) {
   TG_TRY(check_size(std::ssize(bytes)));
   if (followed_ || slot_->buffer != own_) unbind();
   slot_->filled.store(std::ssize(bytes), std::memory_order_relaxed);
-  if (npu::Card* card = slot_->card()) return card->upload(own_->device_address(), bytes);
+  if (NpuDevice* npu = slot_->npu()) return npu->upload(own_->device_address(), bytes);
   std::memcpy(own_->pointer(), bytes.data(), bytes.size());
   return {};
 }
@@ -102,8 +103,7 @@ Status TensorPort::check_read(int64_t count) const {
 
 Status TensorPort::read(std::span<uint8_t> bytes) const {
   TG_TRY(check_read(std::ssize(bytes)));
-  if (npu::Card* card = slot_->card())
-    return card->download(slot_->buffer->device_address(), bytes);
+  if (NpuDevice* npu = slot_->npu()) return npu->download(slot_->buffer->device_address(), bytes);
   std::memmove(bytes.data(), slot_->memory.data(), bytes.size());
   return {};
 }
@@ -198,7 +198,7 @@ Status TensorPort::check_ready(size_t group, int64_t batch) const {
                 "{} has {} bytes, but shape group {} with a batch of {} needs {}", name(),
                 filled != 0 ? filled : std::ssize(slot.memory), group, batch, needed);
   }
-  if (slot.card() == nullptr) return {};
+  if (slot.npu() == nullptr) return {};
   return about(name(), slot.buffer->check_flushed(needed));
 }
 
@@ -218,22 +218,23 @@ Status TensorPort::begin_sample(size_t group, int64_t sample, std::span<uint8_t*
   const Slot& slot = followed_ ? *followed_ : *slot_;
   const int64_t offset = sample * bytes(group);
   uint8_t* on_host = slot.memory.data() + offset;
-  uint32_t on_card = 0;
-  if (npu::Card* card = slot.card()) {
+  uint32_t on_npu = 0;
+  if (NpuDevice* npu = slot.npu()) {
     const uint32_t address = slot.buffer->device_address() + offset;
-    if (card == model_->device().card() && plan(group).is_npu_only && offset % kWordBytes == 0) {
-      on_card = address;
+    if (npu == model_->device().npu() && plan(group).is_npu_only &&
+        offset % NpuDevice::kTensorAlignment == 0) {
+      on_npu = address;
     } else {
       if (staging_.size() < bytes(group)) staging_ = ZeroedBytes(bytes(group));
       on_host = staging_.data();
       if (kind_ == PortKind::kInput) {
-        TG_TRY(card->download(address, {on_host, on_host + bytes(group)}));
+        TG_TRY(npu->download(address, {on_host, on_host + bytes(group)}));
       }
     }
   }
   for (const TensorId id : plan(group).tensors) {
     tensors[id] = on_host;
-    device_addresses[id] = on_card;
+    device_addresses[id] = on_npu;
   }
   return {};
 }
@@ -244,8 +245,8 @@ Status TensorPort::end_sample(size_t group, int64_t sample, std::span<uint8_t* c
   if (device_addresses[id] != 0) return {};
   const ByteSpan made(tensors[id], bytes(group));
   const int64_t offset = sample * bytes(group);
-  if (npu::Card* card = slot_->card()) {
-    return card->upload(slot_->buffer->device_address() + offset, made);
+  if (NpuDevice* npu = slot_->npu()) {
+    return npu->upload(slot_->buffer->device_address() + offset, made);
   }
   if (uint8_t* to = slot_->memory.data() + offset; to != made.data()) {
     std::memcpy(to, made.data(), made.size());

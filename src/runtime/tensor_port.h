@@ -51,7 +51,7 @@ class TensorPort {
     std::span<uint8_t> memory;        // As the host sees it.
     std::atomic<int64_t> filled = 0;  // By a write or a run; 0 where that is not known.
 
-    npu::Card* card() const { return buffer ? buffer->device().card() : nullptr; }
+    NpuDevice* npu() const { return buffer ? buffer->device().npu() : nullptr; }
   };
 
   TensorPort(const Model& model, PortKind kind, size_t index, int64_t max_batch)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/text.h"
 
 namespace tegula::aot {
 namespace {
@@ -22,6 +23,11 @@ std::string to_mem(ByteSpan bytes) {
     for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[word >> shift & 15];
   }
   return text;
+}
+
+void add_blob(Files& files, const std::string& name, ByteSpan bytes) {
+  files[name + ".bin"] = as_text(bytes);
+  files[name + ".mem"] = to_mem(bytes);
 }
 
 int64_t append_aligned(std::vector<uint8_t>& blob, ByteSpan part, int64_t alignment) {

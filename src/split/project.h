@@ -2,6 +2,7 @@
 
 #include "package/package.h"
 #include "split/files.h"
+#include "split/npu_firmware.h"
 
 /// A model as blobs and C source, with an example project that checks them.
 namespace tegula::aot {
@@ -22,13 +23,16 @@ struct Project {
   int64_t constant_bytes = 0;
   int64_t npu_bytes = 0;
   int64_t npu_jobs = 0;
-  int64_t lean_nodes = 0;  ///< See mcu::Program.
+  int64_t lean_nodes = 0;  ///< How many gave up their scratch to meet the arena's limit.
 };
 
 /// Refuses what cannot start a C identifier and a file's name, or would clash with tegula's own.
 Result<std::string> checked_name(std::string name);
 
-/// Layers that the package does not put on the NPU get the microcontroller's kernels.
-Result<Project> make_project(const Package& package, const ProjectOptions& options);
+/// In whole words.
+int64_t word_bytes(const Tensor& tensor);
+
+/// Where each tensor starts when each is padded to a whole word, and then where they end.
+std::vector<int64_t> word_offsets(const Graph& graph, std::span<const TensorId> ids);
 
 }  // namespace tegula::aot

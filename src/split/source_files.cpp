@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/text.h"
+
 namespace tegula::aot {
 namespace {
 
@@ -33,13 +35,6 @@ void add_includes_of(const std::string& name, Files& files) {
 }
 
 }  // namespace
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 std::string_view source_file(std::string_view name) {
   const auto* file = std::ranges::find(kSourceFiles, name, &SourceFile::name);

@@ -7,8 +7,6 @@ namespace tegula::aot {
 /// A file of `embedded/` or `example/`, as it was when tegula was built.
 std::string_view source_file(std::string_view name);
 
-std::string replaced(std::string text, std::string_view from, std::string_view to);
-
 /// Adds whatever of those the files include, and so on.
 void add_included_files(Files& files);
 

@@ -65,7 +65,7 @@ class Fit {
   uint32_t bits_;
 };
 
-// For axes whose size-1 ones have been moved outermost.
+// The axes of size 1 must already have been moved outermost.
 bool is_dense(const std::array<Axis, 4>& axes) {
   Wide inside = 1;
   for (const Axis axis : axes) {

@@ -18,7 +18,8 @@ struct ElementPattern {
   std::array<Axis, 4> axes;  ///< D0, D1, D2, then the iteration.
 };
 
-/// MLIR-AIE's verdict, quirks included; tegula's own descriptors are checked by `isa::verify`.
+/// Gives the same answer as MLIR-AIE, quirks included. tegula's own descriptors are checked by
+/// `isa::verify`.
 bool fits_one_descriptor(const Target& target, Tile tile, ElementPattern pattern);
 
 }  // namespace tegula

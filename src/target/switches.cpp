@@ -35,9 +35,17 @@ bool is_legal_in_core(Port in, Port out) {
       return out.bundle != kTileControl && out.bundle != kDma;
     case kTrace:
       return out.bundle == kFifo || out.bundle == kSouth || out == Port{kDma, 0};
-    default:
-      return in.bundle != out.bundle || in == out;
+    case kDma:
+    case kFifo:
+    case kSouth:
+    case kWest:
+    case kNorth:
+    case kEast:
+    case kPlio:
+    case kNoc:
+      break;
   }
+  return in.bundle != out.bundle || in == out;
 }
 
 bool is_legal_in_memory_tile(Port in, Port out) {
@@ -49,9 +57,17 @@ bool is_legal_in_memory_tile(Port in, Port out) {
       return vertical || out == Port{kDma, 5};
     case kTrace:
       return out.bundle == kSouth || out == Port{kDma, 5};
-    default:
-      return !vertical || in.number == out.number;
+    case kCore:
+    case kFifo:
+    case kSouth:
+    case kWest:
+    case kNorth:
+    case kEast:
+    case kPlio:
+    case kNoc:
+      break;
   }
+  return !vertical || in.number == out.number;
 }
 
 bool is_legal_in_shim(Port in, Port out) {
@@ -64,9 +80,16 @@ bool is_legal_in_shim(Port in, Port out) {
     case kTrace:
       return out.bundle == kFifo || out.bundle == kSouth || out == Port{kWest, 0} ||
              out == Port{kEast, 0};
-    default:
-      return in.bundle != out.bundle || in == out;
+    case kCore:
+    case kDma:
+    case kWest:
+    case kNorth:
+    case kEast:
+    case kPlio:
+    case kNoc:
+      break;
   }
+  return in.bundle != out.bundle || in == out;
 }
 
 bool is_legal_in_mux(Port in, Port out) {
@@ -131,9 +154,16 @@ std::optional<SwitchPort> wired_to(const Target& target, SwitchPort output) {
       return SwitchPort{{column - 1, row}, false, {kEast, number}};
     case kEast:
       return SwitchPort{{column + 1, row}, false, {kWest, number}};
-    default:
-      return std::nullopt;
+    case kCore:
+    case kDma:
+    case kFifo:
+    case kPlio:
+    case kNoc:
+    case kTrace:
+    case kTileControl:
+      break;
   }
+  return std::nullopt;
 }
 
 }  // namespace tegula

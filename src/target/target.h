@@ -89,7 +89,7 @@ struct Target {
   int64_t columns = 0;
   int64_t memory_tile_rows = 0;
   int64_t core_rows = 0;
-  std::vector<int64_t> shim_noc_columns;  ///< Empty where every column has one.
+  std::vector<int64_t> shim_noc_columns;  ///< The columns whose shims have DMA; empty for all.
 
   int64_t local_memory_bytes = 0;
   int64_t memory_tile_bytes = 0;
@@ -127,7 +127,8 @@ struct Target {
 
   bool has_memory_affinity(Tile from, Tile to) const;
 
-  /// Memory-tile channels share the descriptors out by parity; on other tiles any may use any.
+  /// On a memory tile, even channels use the lower half of the descriptors and odd channels the
+  /// upper half. On other tiles, any channel may use any descriptor.
   bool may_use_descriptor(Tile tile, int channel, int descriptor) const;
 };
 
@@ -137,15 +138,16 @@ struct Location {
   int64_t offset = 0;
 };
 
-/// Where a DMA's address or lock number leads. A memory tile numbers its west neighbour's first,
-/// then its own, then its east neighbour's. `per_tile` is the memory's size or the lock count.
+/// Resolves a DMA's address or lock number to a tile and an offset. A memory tile numbers its west
+/// neighbour's first, then its own, then its east neighbour's. `per_tile` is the memory's size or
+/// the lock count.
 std::optional<Location> locate_for_dma(const Target& target, Tile tile, int64_t number,
                                        int64_t per_tile);
 
 /// The inverse: the number under which `from`'s DMA reaches `to`.
 int64_t number_for_dma(const Target& target, Tile from, Location to, int64_t per_tile);
 
-/// Where a core's address or lock number leads, counted from the start of its south window.
+/// Resolves a core's address or lock number, counted from the start of its south window.
 std::optional<Location> locate_for_core(const Target& target, Tile tile, int64_t number,
                                         int64_t per_tile);
 

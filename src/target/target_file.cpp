@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormatVersion = 1;
-// Ten times a file with every key. The parser's time grows with the square of this.
+// Ten times the size of a file with every key. Parsing time grows with the square of the size.
 constexpr int64_t kMaxTargetFileBytes = 1 << 16;
 constexpr size_t kMaxNameBytes = 1024;
 constexpr int64_t kMaxOnChipBytes = int64_t{1} << 32;

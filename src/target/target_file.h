@@ -11,7 +11,7 @@ struct TargetSetting {
   std::string key;
   double value = 0;
   std::string_view
-      source;  ///< Only timing has one; it starts "assumed" where nothing is published.
+      source;  ///< Set only for timing keys. It starts with "assumed" if no figure is published.
 };
 
 std::vector<TargetSetting> settings_of(const Target& target);

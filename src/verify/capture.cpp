@@ -21,7 +21,7 @@ std::vector<Tap> taps_of(const Graph& graph) {
   std::vector<bool> leaves(graph.tensors.size());
   for (const Node& node : graph.nodes) {
     for (const TensorId id : node.inputs) leaves[id] = leaves[id] || makers[id] != node.layer;
-    makers[node.outputs[0]] = node.layer;
+    for (const TensorId id : node.outputs) makers[id] = node.layer;
   }
   for (const TensorId id : graph.outputs) leaves[id] = true;
   std::map<std::pair<LayerId, std::string_view>, LayerId> fused;
@@ -33,10 +33,11 @@ std::vector<Tap> taps_of(const Graph& graph) {
   }
   std::vector<Tap> taps;
   for (const Node& node : graph.nodes) {
-    if (!leaves[node.outputs[0]]) continue;
-    const auto found = fused.find({node.layer, graph.output(node).name});
-    taps.push_back(
-        {node.layer, found != fused.end() ? found->second : node.layer, node.outputs[0]});
+    for (const TensorId id : node.outputs) {
+      if (!leaves[id]) continue;
+      const auto found = fused.find({node.layer, graph.tensors[id].name});
+      taps.push_back({node.layer, found != fused.end() ? found->second : node.layer, id});
+    }
   }
   return taps;
 }
@@ -81,7 +82,7 @@ Result<Capture> capture_taps(Graph graph, std::span<const Tap> taps, const Compi
   const std::vector<Layer> layers = graph.layers;
   for (const Tap tap : taps) graph.outputs.push_back(tap.tensor);
   TG_ASSIGN(Package package, compile(std::move(graph)));
-  const std::vector<Backend> backends = backends_by_layer(package.groups[0], package.backends[0]);
+  const BackendList backends = backends_by_layer(package.groups[0], package.backends[0]);
   TG_ASSIGN(std::vector<Tensor> tensors, run_package(std::move(package), feed));
 
   // One tensor of the source may leave its layer in two forms, such as uint8 and int8.
@@ -143,7 +144,7 @@ Result<Capture> capture_alone(Graph graph, const Compile& compile, Feed feed,
         value->tensor.bytes() != stored.bytes() * feed.batch) {
       continue;
     }
-    feed.inputs.push_back(stored_samples(stored, value->tensor.data));
+    feed.inputs.push_back(stored_samples(stored, value->tensor.data.decoded()));
     graph.inputs.push_back(graph.tensors.size());
     graph.tensors.push_back(std::move(stored));
     stand_ins[tap.tensor] = {tap.maker, tap.layer, graph.inputs.back()};

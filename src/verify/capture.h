@@ -12,9 +12,9 @@ struct LayerValue {
   LayerId layer = 0;
   std::string op;
   Tensor tensor;
-  std::optional<Backend> backend;  ///< None for a value from a file.
-  std::optional<size_t> output;    ///< Its place among the model's outputs.
-  std::string problem;             ///< For a file: why it cannot be that tensor.
+  const Backend* backend = nullptr;  ///< Null for a value from a file.
+  std::optional<size_t> output;      ///< Its place among the model's outputs.
+  std::string problem;               ///< For a file: why it cannot be that tensor.
 };
 
 /// In the order of the layers.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "io/npy.h"
-#include "report/json.h"
 
 namespace tegula::verify {
 namespace {
@@ -53,7 +53,7 @@ Status add_dump(const std::string& folder, const Capture& capture, std::span<con
     TG_TRY(files.add_in(folder, fmt::format("inputs/input_{}.npy", i), array_of(inputs[i])));
   }
   const std::vector<std::string> stems = file_stems(capture);
-  report::Json layers = report::Json::array();
+  Json layers = Json::array();
   for (size_t i = 0; i < capture.size(); ++i) {
     const Tensor& tensor = capture[i].tensor;
     TG_TRY(files.add_in(folder, stems[i] + ".npy", array_of(tensor)));
@@ -66,7 +66,7 @@ Status add_dump(const std::string& folder, const Capture& capture, std::span<con
                       {"scale", tensor.scale},
                       {"zero_point", tensor.zero_point}});
   }
-  return files.add_in(folder, "layers.json", as_bytes(report::to_text({{"layers", layers}})));
+  return files.add_in(folder, "layers.json", as_bytes(to_text({{"layers", layers}})));
 }
 
 }  // namespace tegula::verify

@@ -180,7 +180,7 @@ Result<LayerValue> read_value(const fs::path& path, LayerValue value,
     TG_ASSIGN(const NpyArray array, about(printable(path.string()), NpyArray::parse(file)));
     data = tensor_in(array, value.tensor, notes);
   }
-  value.backend.reset();
+  value.backend = nullptr;
   value.tensor.data = data.value_or(Bytes());
   if (!data) value.problem = fmt::format("{} {}", path.filename().string(), data.error().message);
   return value;
@@ -194,9 +194,9 @@ void note_other_inputs(const std::string& folder, std::span<const Tensor> inputs
     const Result<LayerValue> saved = read_value(paths[i], {.tensor = inputs[i]}, conversions);
     if (!saved || !saved->problem.empty()) continue;
     if (const int64_t count = difference_between(inputs[i], saved->tensor, 0).count; count > 0) {
-      notes.insert(fmt::format(
-          "its input {} differs from that of -i in {} values, so compare the preprocessing first",
-          i, with_commas(count)));
+      notes.insert(fmt::format("its input {} differs from that of " TG_OPTION(
+                                   "input") " in {} values, so compare the preprocessing first",
+                               i, with_commas(count)));
     }
   }
 }

@@ -41,7 +41,7 @@ Tensor in_source_form(const Tensor& stored) {
   if (stands_for_uint8(stored)) {
     source.type = DType::kUInt8;
     source.zero_point += 128;
-    source.data = with_top_bits_flipped(source.data);
+    source.data = with_top_bits_flipped(source.data.decoded());
   }
   return source;
 }
@@ -51,7 +51,7 @@ Bytes in_stored_form(const Tensor& stored, const Bytes& source) {
   tensor.data = stands_for_uint8(stored) ? with_top_bits_flipped(source) : source;
   Shape back(stored.source_axes.size());
   for (int64_t axis = 0; axis < std::ssize(back); ++axis) back[stored.source_axes[axis]] = axis;
-  return transposed(std::move(tensor), back).data;
+  return transposed(std::move(tensor), back).data.decoded();
 }
 
 }  // namespace tegula::verify

@@ -41,6 +41,6 @@ std::string describe(const Finding& finding);
 
 /// `steps` is how many runs in a row were compared, with state carried.
 std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics, int64_t steps,
-                           report::Format format);
+                           Format format);
 
 }  // namespace tegula::verify

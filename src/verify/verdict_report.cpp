@@ -1,14 +1,13 @@
 #include <cmath>
 
+#include "backends/backend.h"
+#include "base/json.h"
+#include "base/table.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/table.h"
 #include "verify/verdict.h"
 
 namespace tegula::verify {
 namespace {
-
-using report::Json;
 
 constexpr size_t kMostFindingsShown = 10;
 
@@ -32,7 +31,7 @@ Json to_json(const Finding& finding) {
     return holds_floats(finding) || std::abs(n) >= 0x1p63 ? Json(n) : Json(static_cast<int64_t>(n));
   };
   Json json = {{"layer", value.layer}, {"name", value.tensor.name}, {"op", value.op}};
-  if (value.backend) json["backend"] = name_of(*value.backend);
+  if (value.backend != nullptr) json["backend"] = value.backend->name();
   if (!value.problem.empty()) json["problem"] = value.problem;
   if (difference.count > 0) {
     json.update({{"count", difference.count},
@@ -61,15 +60,15 @@ Json to_json(const Verdict& verdict) {
 
 // Those that differ alone say most, so they are shown even where many before them only inherit.
 std::string to_table(std::span<const Finding> findings) {
-  report::Table table({">layer", "name", "op", ">differ", ">of", ">largest", "at", ">alone", ""});
+  Table table({">layer", "name", "op", ">differ", ">of", ">largest", "at", ">alone", ""});
   size_t inheriting = 0;
   size_t shown = 0;
   for (const Finding& finding : findings) {
     if (finding.count_alone == 0 && ++inheriting > kMostFindingsShown / 2) continue;
     const LayerValue& value = finding.value;
     const Difference& difference = finding.difference;
-    std::vector<std::string> cells = {std::to_string(value.layer),
-                                      report::shortened(value.tensor.name), value.op};
+    std::vector<std::string> cells = {std::to_string(value.layer), shortened(value.tensor.name),
+                                      value.op};
     if (difference.count > 0) {
       cells.insert(cells.end(),
                    {with_commas(difference.count), with_commas(value.tensor.elements()),
@@ -120,14 +119,15 @@ std::string describe(const Finding& finding) {
         number_text(difference.actual, finding), number_text(difference.expected, finding)));
   }
   if (!value.problem.empty()) parts.push_back(value.problem);
-  return printable(fmt::format("layer {} '{}' ({}{}): {}", value.layer, value.tensor.name, value.op,
-                               value.backend ? fmt::format(" on {}", name_of(*value.backend)) : "",
-                               join(parts, "; ")));
+  return printable(
+      fmt::format("layer {} '{}' ({}{}): {}", value.layer, value.tensor.name, value.op,
+                  value.backend != nullptr ? fmt::format(" on {}", value.backend->name()) : "",
+                  join(parts, "; ")));
 }
 
 std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics, int64_t steps,
-                           report::Format format) {
-  if (format == report::Format::kText) {
+                           Format format) {
+  if (format == Format::kText) {
     std::string text;
     for (const Verdict& verdict : verdicts) text += to_text(verdict);
     if (steps == 1) return text;
@@ -145,7 +145,7 @@ std::string verdict_report(std::span<const Verdict> verdicts, Numerics numerics,
     if (verdict.findings.empty() || json["matches"] == false) continue;
     json.update({{"matches", false}, {"first_difference", to_json(verdict.findings[0])}});
   }
-  return report::to_text(json);
+  return tegula::to_text(json);
 }
 
 }  // namespace tegula::verify

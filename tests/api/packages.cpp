@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "compiler/compiler.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 std::string packed(std::vector<Graph> graphs, const char* backends, const char* target = "npu1") {
   return std::string(as_text(must(write_package(
-      must(compile(std::move(graphs), must(backends_named(backends)), target_from(target)))))));
+      must(compile(std::move(graphs), must(backends_named(backends)), npu_target(target)))))));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::string many_outputs(const char* backends) {
   const TensorId x = maker.input({1, 6, 6, 3});
   const TensorId y = maker.convolution(x, {}, 5);
   const TensorId mean = maker.mean(y, {1, 2});
-  return packed({std::move(maker).finish({y, mean, y, x})}, backends);
+  return packed({std::move(maker).build({y, mean, y, x})}, backends);
 }
 
 std::string filter(const char* backends, const std::vector<int64_t>& sides, const char* target) {
@@ -47,7 +47,7 @@ std::string filter(const char* backends, const std::vector<int64_t>& sides, cons
     const TensorId x = maker.input({1, side, side, 8});
     const TensorId wide = maker.convolution(x, {}, 400);
     const TensorId y = maker.convolution(wide, {centred(3), centred(3)}, 8);
-    Graph& graph = graphs.emplace_back(std::move(maker).finish({y}));
+    Graph& graph = graphs.emplace_back(std::move(maker).build({y}));
     graph.tensors[x].zero_point = graph.tensors[y].zero_point;
   }
   return packed(std::move(graphs), backends, target);
@@ -57,7 +57,7 @@ std::string slow(const char* backends) {
   GraphMaker maker(3);
   TensorId x = maker.input({1, 96, 96, 16});
   for (int layer = 0; layer < 40; ++layer) x = maker.convolution(x, {centred(3), centred(3)}, 16);
-  return packed({std::move(maker).finish({x})}, backends);
+  return packed({std::move(maker).build({x})}, backends);
 }
 
 std::string mixes_samples(Mixing how) {
@@ -69,7 +69,7 @@ std::string mixes_samples(Mixing how) {
     x = maker.move(must(concatenation({shape, shape}, 0)), {x, x});
   if (how == Mixing::kBatchMovedInward)
     x = maker.move(must(transposition(shape, {1, 0, 2, 3})), {x});
-  return packed({std::move(maker).finish({x})}, "cpu");
+  return packed({std::move(maker).build({x})}, "cpu");
 }
 
 std::string delay_line(const char* backends) {
@@ -78,7 +78,7 @@ std::string delay_line(const char* backends) {
   const TensorId held = maker.input({1, 4});
   const TensorId output = maker.move(slice({1, 4}, 1, 0, 4), {held});
   const TensorId next = maker.move(Reshape{{1, 4}}, {input});
-  Graph graph = std::move(maker).finish({output});
+  Graph graph = std::move(maker).build({output});
   graph.inputs.pop_back();
   graph.states.push_back({held, next, Bytes(Values(4, 7))});
   return packed({std::move(graph)}, backends);

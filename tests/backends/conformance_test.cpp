@@ -13,8 +13,6 @@
 namespace tegula::testing {
 namespace {
 
-using enum Backend;
-
 struct GoldenStep {
   Buffers inputs;
   Buffers outputs;
@@ -98,10 +96,10 @@ void expect_close(const Buffers& actual, const Buffers& expected) {
   }
 }
 
-class Operators : public ::testing::TestWithParam<std::tuple<Backend, std::string>> {};
+class Operators : public ::testing::TestWithParam<std::tuple<const Backend*, std::string>> {};
 
 TEST_P(Operators, GiveTheResultsOfTheirRuntime) {
-  const Backend backend = std::get<0>(GetParam());
+  const Backend* backend = std::get<0>(GetParam());
   if (is_absent(backend)) GTEST_SKIP() << "there is no OpenCL device";
   const Golden golden = read_golden(std::get<1>(GetParam()));
   for_each_way(golden.graph, backend, [&](const Package& package, int threads) {
@@ -114,13 +112,13 @@ INSTANTIATE_TEST_SUITE_P(Conformance, Operators,
                                                               kMcu),
                                             ::testing::ValuesIn(golden_names())),
                          [](const auto& each) {
-                           std::string name = fmt::format("{}_{}", name_of(std::get<0>(each.param)),
+                           std::string name = fmt::format("{}_{}", std::get<0>(each.param)->name(),
                                                           std::get<1>(each.param));
                            std::ranges::replace(name, '.', '_');
                            return name;
                          });
 
-class Graphs : public ::testing::TestWithParam<Backend> {
+class Graphs : public ::testing::TestWithParam<const Backend*> {
  protected:
   void SetUp() override {
     if (is_absent(GetParam())) GTEST_SKIP() << "there is no OpenCL device";
@@ -152,7 +150,10 @@ class Graphs : public ::testing::TestWithParam<Backend> {
 TEST_P(Graphs, RandomGraphsInInt8) { sweep(DType::kInt8, 150, 60'000); }
 TEST_P(Graphs, RandomGraphsInInt16) { sweep(DType::kInt16, 80, 20'000); }
 
-TEST_P(Graphs, RandomGraphsInFloat32) { sweep(DType::kFloat32, 120, 40'000); }
+// The NPU refuses floats, which a few graphs show.
+TEST_P(Graphs, RandomGraphsInFloat32) {
+  sweep(DType::kFloat32, GetParam() == kNpu ? 10 : 120, 40'000);
+}
 
 // Every product is odd and as large as can be, so a sum that saturates or is rounded shows. The
 // bias takes nearly all of it away again.
@@ -172,7 +173,7 @@ TEST_P(Graphs, LongSumsOfExtremeValuesAreExact) {
     const TensorId output =
         must(builder.add_node(Convolution{.multipliers = {2, {1 << 30, 1}}}, inputs, {}));
     for_each_way(
-        must(std::move(builder).finish({output})), GetParam(),
+        must(std::move(builder).build({output})), GetParam(),
         [&](const Package& package, int threads) {
           EXPECT_TRUE(same_bytes(run(package, {Buffer(2 * kDepth, 127)}, threads), {{5, 6, 5, 6}}));
         });
@@ -180,7 +181,7 @@ TEST_P(Graphs, LongSumsOfExtremeValuesAreExact) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, Graphs, ::testing::Values(kCpu, kNpu, kOpenCl, kMcu),
-                         [](const auto& each) { return std::string(name_of(each.param)); });
+                         [](const auto& each) { return std::string(each.param->name()); });
 
 }  // namespace
 }  // namespace tegula::testing

@@ -9,8 +9,6 @@
 namespace tegula::testing {
 namespace {
 
-using enum Backend;
-
 void expect_as_reference(const Graph& graph, const Buffers& inputs) {
   const Buffers expected = run(compile_for(graph, {kReference}), inputs);
   const Package package = compile_for(graph, {kCpu});
@@ -48,7 +46,7 @@ Graph blocks(uint32_t seed, DType type) {
   x = maker.convolution(x, {}, between(random, 200, 600));
   x = maker.pool(x, Pool::Kind::kMax, {{maker.shape(x)[1]}, {maker.shape(x)[2]}});
   x = maker.convolution(x, {}, between(random, 100, 300));
-  return std::move(maker).finish({middle, x});
+  return std::move(maker).build({middle, x});
 }
 
 TEST(Cpu, ThreadsChangeNoBitOfLayersThatTheyShare) {
@@ -85,7 +83,7 @@ TEST(Cpu, SmallDepthwiseWindowsAreExactAtEveryEdge) {
     const TensorId y =
         maker.convolution(x, window, channels, channels,
                           {.rounding = seed % 5 == 0 ? Rounding::kFloat32 : Rounding::kTwice});
-    Graph graph = std::move(maker).finish({y});
+    Graph graph = std::move(maker).build({y});
     // A multiplier above one takes the kernels' general scaling.
     if (seed % 5 == 1 && type == DType::kInt8)
       std::get<Convolution>(graph.nodes[0].op).multipliers[0] = {1 << 30, 2};
@@ -109,7 +107,7 @@ TEST(Cpu, BandsGiveWhatWholeLayersDo) {
     x = maker.convolution(x, seed % 2 == 0 ? Window{} : Window{centred(3), centred(3)}, wide);
     x = maker.convolution(x, window(between(random, 1, 2)), wide, wide);
     x = maker.convolution(x, {}, between(random, 3, 9));
-    const Graph graph = std::move(maker).finish({x});
+    const Graph graph = std::move(maker).build({x});
     ASSERT_FALSE(cpu::banded_runs(graph, {0, 3}, last_uses(graph)).empty());
     expect_as_reference(graph, random_inputs(graph, seed));
     const Profile profile = profile_of(compile_for(graph, {kCpu}));
@@ -144,7 +142,7 @@ TEST(Cpu, NeighbouringExtremesAreExact) {
                                      .data = Bytes(std::vector<int32_t>(kChannels))}))};
       const TensorId output = must(
           builder.add_node(Convolution{.multipliers = {kChannels, {1 << 30, -12}}}, inputs, {}));
-      expect_as_reference(must(std::move(builder).finish({output})), {extremes(kPixels * kDepth)});
+      expect_as_reference(must(std::move(builder).build({output})), {extremes(kPixels * kDepth)});
     }
   }
 }
@@ -157,7 +155,7 @@ TEST(Cpu, MovesAndFindsValuesInLongLines) {
     const TensorId x = must(builder.add_input({.shape = shape}));
     const TensorId turned = must(builder.add_node(must(transposition(shape, {0, 2, 1})), {x}, {}));
     const TensorId largest = must(builder.add_node(TopK{2}, {x}, {.type = DType::kInt32}));
-    const Graph graph = must(std::move(builder).finish({turned, largest}));
+    const Graph graph = must(std::move(builder).build({turned, largest}));
     expect_as_reference(graph, random_inputs(graph, 0));
   }
 }
@@ -169,7 +167,7 @@ TEST(Cpu, ASumOfManyValuesMayPass32Bits) {
   const Tensor words{.type = DType::kInt16, .shape = {kCount}};
   const Reduce mean{.axes = {0}, .multiplier = {1 << 30, -16}, .rounding = Rounding::kOnce};
   const TensorId y = must(builder.add_node(mean, {must(builder.add_input(words))}, words));
-  const Package package = compile_for(must(std::move(builder).finish({y})), {kCpu});
+  const Package package = compile_for(must(std::move(builder).build({y})), {kCpu});
   EXPECT_TRUE(same_bytes(run(package, {Buffer(2 * kCount, 0x70)}), {{0x70, 0x70}}));
 }
 
@@ -182,8 +180,8 @@ TEST(HostBackends, PaddingTakesAPoolNoTime) {
   builder.begin_layer("pool", "MAX_POOL_2D");
   const TensorId x = must(builder.add_input({.shape = {1, 1, 1, 1}}));
   const TensorId y = must(builder.add_node(Pool{.window = {axis, axis}}, {x}, {}));
-  const Graph graph = must(std::move(builder).finish({y}));
-  for (const Backend backend : {kReference, kCpu, kMcu}) {
+  const Graph graph = must(std::move(builder).build({y}));
+  for (const Backend* backend : {kReference, kCpu, kMcu}) {
     EXPECT_TRUE(same_bytes(run(compile_for(graph, {backend}), {{42}}), {Buffer(64 * 64, 42)}));
   }
 }
@@ -192,7 +190,7 @@ TEST(Cpu, AStripThatIsNearlyAllPaddingIsRefused) {
   const WindowAxis axis{.stride = 10'000, .before = 10'000, .after = 10'000};
   const Package package =
       compile_for(one_convolution({1, 1, 1, 1}, {axis, axis}, 1), {kCpu, kReference});
-  EXPECT_THAT(package.groups[0].reasons[0], HasSubstr("one strip of its padded input needs"));
+  EXPECT_THAT(reasons_of(package.groups[0])[0], HasSubstr("one strip of its padded input needs"));
 }
 
 TEST(Cpu, CurvesAreNearTheirDefinitions) {
@@ -233,7 +231,7 @@ TEST(Cpu, AQuantizedModelThatEndsInFloatsKeepsTheirBits) {
   const TensorId y = must(builder.add_node(Convert{Convert::Kind::kDequantize}, {x}, real));
   const TensorId powers = must(builder.add_node(Unary{Unary::Kind::kExp}, {y}, real));
   const TensorId shares = must(builder.add_node(Softmax{}, {y}, real));
-  const Graph graph = must(std::move(builder).finish({powers, shares}));
+  const Graph graph = must(std::move(builder).build({powers, shares}));
   const Buffers inputs = random_inputs(graph, 0);
   EXPECT_TRUE(same_bytes(run(compile_for(graph, {kCpu}), inputs),
                          run(compile_for(graph, {kReference}), inputs)));
@@ -248,8 +246,7 @@ TEST(Cpu, AFaultBetweenSharedLayersEndsEveryWorker) {
   TensorId x = must(builder.add_node(Unary{Unary::Kind::kTanh}, {values}, real));
   x = must(builder.add_node(Gather{}, {x, index}, real));
   x = must(builder.add_node(Unary{Unary::Kind::kTanh}, {x}, real));
-  const auto context =
-      context_for(compile_for(must(std::move(builder).finish({x})), {kCpu}), {}, 3);
+  const auto context = context_for(compile_for(must(std::move(builder).build({x})), {kCpu}), {}, 3);
   TensorPort& indices = *must(context->port(PortKind::kInput, 1));
   must(indices.write(Buffer{0, 0, 0, 0, 4, 0, 0, 0}));
   EXPECT_THAT(error_of(context->run()), HasSubstr("pick"));

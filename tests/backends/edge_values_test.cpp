@@ -36,10 +36,18 @@ Graph graph_of(const Primitive& op, const std::vector<Tensor>& inputs, const Ten
         must(input.is_constant() ? builder.add_constant(input) : builder.add_input(input)));
   }
   const TensorId result = must(builder.add_node(op, ids, output));
-  return must(std::move(builder).finish({result}));
+  return must(std::move(builder).build({result}));
 }
 
-class Edges : public ::testing::TestWithParam<Backend> {
+Graph scales_of_rows(const Tensor& rows) {
+  GraphBuilder builder;
+  builder.begin_layer("only", "OP");
+  const std::vector<TensorId> results = must(builder.add_node_with_outputs(
+      RowQuantize{}, {must(builder.add_input(rows))}, {{.type = DType::kInt16}, float_tensor({})}));
+  return must(std::move(builder).build({results[1]}));
+}
+
+class Edges : public ::testing::TestWithParam<const Backend*> {
  protected:
   void SetUp() override {
     if (is_absent(GetParam())) GTEST_SKIP() << "there is no OpenCL device";
@@ -111,7 +119,7 @@ TEST_P(Edges, NanRanksAboveEveryNumber) {
 }
 
 TEST_P(Edges, LongSumsDoNotDrift) {
-  const bool is_slow = GetParam() == Backend::kOpenCl || GetParam() == Backend::kReference;
+  const bool is_slow = GetParam() == kOpenCl || GetParam() == kReference;
   const int64_t height = is_slow ? 100 : 1080;
   const int64_t width = is_slow ? 150 : 1920;
   const int64_t count = height * width;
@@ -147,14 +155,14 @@ TEST_P(Edges, LongSumsHaveTheSameBitsEverywhereAndKeepInfinity) {
     Floats values = floats_in(random_inputs(graph, 0)[0]);
     values[500] = kInf;
     const Buffers inputs = {bytes_of_values(values)};
-    const Floats expected = floats_in(run(compile_for(graph, {Backend::kReference}), inputs)[0]);
+    const Floats expected = floats_in(run(compile_for(graph, {kReference}), inputs)[0]);
     EXPECT_EQ(expected[0], kInf);
     expect_floats(graph, inputs, expected);
   }
 }
 
 TEST_P(Edges, LongProductsReachEveryRowAndColumn) {
-  if (GetParam() == Backend::kOpenCl) GTEST_SKIP() << "Oclgrind would take minutes";
+  if (GetParam() == kOpenCl) GTEST_SKIP() << "Oclgrind would take minutes";
   constexpr int64_t kDepth = 4200;
   const Graph graph = graph_of(
       MatMul{}, {float_tensor({2, 50, kDepth}), float_tensor({2, 19, kDepth})}, float_tensor({}));
@@ -179,7 +187,7 @@ TEST_P(Edges, AnIntegerMeanPast32BitsDoesNotWrap) {
   const Buffers inputs = {bytes_of_values(std::vector<int16_t>(kCount, 32'000))};
   expect_integers<int16_t>(graph_of(Reduce{{2}, to_multiplier(1.0 / kCount)}, {row}, row), inputs,
                            {32'000});
-  if (GetParam() == Backend::kMcu) return;  // It refuses such a window.
+  if (GetParam() == kMcu) return;  // It refuses such a window.
   expect_integers<int16_t>(graph_of(Pool{Pool::Kind::kAverage, {{}, {kCount}}}, {row}, row), inputs,
                            {32'000});
 }
@@ -244,7 +252,7 @@ TEST_P(Edges, DividingAnIntegerByZeroFailsTheRun) {
 }
 
 TEST_P(Edges, ARowThatCannotBeQuantizedHasNoScale) {
-  expect_floats(graph_of(RowQuantize{}, {float_tensor({3, 2})}, float_tensor({})),
+  expect_floats(scales_of_rows(float_tensor({3, 2})),
                 {bytes_of_values(Floats{1, kNan, -kInf, 1, 1, 254})}, {kNan, kNan, 2});
 }
 
@@ -322,13 +330,11 @@ TEST_P(Edges, QuotientsAndRootsAreExact) {
   expect_floats(graph_of(Reduce{.axes = {2}, .kind = Reduce::Kind::kMean}, {rows}, rows), inputs,
                 thirds);
   for (float& value : halves) value = std::abs(value) / 127;
-  expect_floats(graph_of(RowQuantize{}, {rows}, rows), inputs, halves);
+  expect_floats(scales_of_rows(rows), inputs, halves);
 }
 
-INSTANTIATE_TEST_SUITE_P(Conformance, Edges,
-                         ::testing::Values(Backend::kReference, Backend::kCpu, Backend::kOpenCl,
-                                           Backend::kMcu),
-                         [](const auto& each) { return std::string(name_of(each.param)); });
+INSTANTIATE_TEST_SUITE_P(Conformance, Edges, ::testing::Values(kReference, kCpu, kOpenCl, kMcu),
+                         [](const auto& each) { return std::string(each.param->name()); });
 
 }  // namespace
 }  // namespace tegula::testing

@@ -11,8 +11,8 @@ namespace {
 // With `npu` alone, so that a fallback fails the test.
 void expect_npu_matches_cpu(const Graph& graph, std::string_view target = "npu1") {
   const Buffers inputs = random_inputs(graph, 1);
-  EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kNpu}, target), inputs),
-                         run(compile_for(graph, {Backend::kCpu}), inputs)));
+  EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}, target), inputs),
+                         run(compile_for(graph, {kCpu}), inputs)));
 }
 
 TEST(LayerSizes, A3x3ConvolutionRunsOnTheNpuAtEverySizeUpTo130) {
@@ -68,11 +68,10 @@ constexpr const char* kSmallCores =
 
 void expect_exact_on_large_and_small_cores(const Graph& graph) {
   const Buffers inputs = random_inputs(graph, 1);
-  const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
-  EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kCpu}), inputs), expected));
+  const Buffers expected = run(compile_for(graph, {kReference}), inputs);
+  EXPECT_TRUE(same_bytes(run(compile_for(graph, {kCpu}), inputs), expected));
   for (const char* target : {"npu1", kSmallCores}) {
-    EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kNpu}, target), inputs), expected))
-        << target;
+    EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}, target), inputs), expected)) << target;
   }
 }
 
@@ -85,10 +84,10 @@ TEST(LayerSizes, Int16ConvolutionsRunOnTheNpuAndCountTheirMacs) {
       maker.convolution(x, three, 37, 1, once), maker.convolution(x, three, 21, 21),
       maker.convolution(x, three, 63, 21, once), maker.convolution(x, {}, 15, 3),
       maker.convolution(maker.input({1, 1, 1, 300'001}), {}, 9, 1, {-128, Rounding::kOnce})};
-  const Graph graph = std::move(maker).finish(outputs);
+  const Graph graph = std::move(maker).build(outputs);
   expect_exact_on_large_and_small_cores(graph);
   const std::vector<uint64_t> macs = macs_by_layer(graph);
-  EXPECT_EQ(profile_of(compile_for(graph, {Backend::kNpu})).total.macs,
+  EXPECT_EQ(profile_of(compile_for(graph, {kNpu})).total[counter::kMacs],
             std::reduce(macs.begin(), macs.end()));
 }
 
@@ -99,9 +98,9 @@ TEST(LayerSizes, MatrixProductsOfComputedValuesRunOnTheNpu) {
     GraphMaker maker(k);
     const TensorId left = maker.input({batch, m, k});
     const TensorId y = maker.matmul(left, maker.input({batch, n, k}));
-    const Graph graph = std::move(maker).finish({y});
+    const Graph graph = std::move(maker).build({y});
     expect_exact_on_large_and_small_cores(graph);
-    EXPECT_EQ(profile_of(compile_for(graph, {Backend::kNpu})).total.macs, batch * m * n * k);
+    EXPECT_EQ(profile_of(compile_for(graph, {kNpu})).total[counter::kMacs], batch * m * n * k);
   }
 }
 
@@ -134,7 +133,7 @@ TEST(LayerSizes, LargeCopiesRunOnTheNpu) {
       for (size_t i = 0; i < inputs.size(); ++i)
         inputs[i] = i < 3 ? maker.input(input) : inputs[i % 3];
       const TensorId y = maker.move(copy, inputs);
-      expect_exact_on_large_and_small_cores(std::move(maker).finish({y}));
+      expect_exact_on_large_and_small_cores(std::move(maker).build({y}));
     }
   }
 }
@@ -143,16 +142,16 @@ TEST(LayerSizes, ASoftmaxPastARingRunsOnTheNpu) {
   for (const Shape& shape : {Shape{5, 7'001}, Shape{2, 150'003}}) {
     GraphMaker maker(0);
     const TensorId y = maker.softmax(maker.input(shape));
-    const Graph graph = std::move(maker).finish({y});
+    const Graph graph = std::move(maker).build({y});
     // Among so many random values every probability would round to 0, so a few stand out.
     Buffers inputs = random_inputs(graph, 0);
     for (size_t i = 0; i < inputs[0].size(); ++i) {
       inputs[0][i] = i % (shape[1] / 7) == 5 ? 127 - inputs[0][i] % 32 : 128 + inputs[0][i] % 64;
     }
-    const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
+    const Buffers expected = run(compile_for(graph, {kReference}), inputs);
     ASSERT_LT(std::ranges::count(expected[0], 128), std::ssize(expected[0]));
     for (const char* target : {"npu1", kSmallCores}) {
-      EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kNpu}, target), inputs), expected));
+      EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}, target), inputs), expected));
     }
   }
 }
@@ -173,7 +172,7 @@ TEST(LayerSizes, EveryBroadcastRunsOnTheNpu) {
     const std::vector<TensorId> outputs = {
         maker.binary(Binary::Kind::kSubtract, b, a), maker.binary(Binary::Kind::kLess, a, b),
         maker.binary(Binary::Kind::kMultiply, a, maker.constant(second))};
-    expect_exact_on_large_and_small_cores(std::move(maker).finish(outputs));
+    expect_exact_on_large_and_small_cores(std::move(maker).build(outputs));
   }
 }
 
@@ -188,7 +187,7 @@ TEST(LayerSizes, ExtremeReductionsRunOnTheNpu) {
       maker.reduce(Reduce::Kind::kMin, x, {1}),
       maker.pool(x, Pool::Kind::kMax, {{230}, {310}}),
       maker.pool(x, Pool::Kind::kAverage, {centred(101, 2), centred(5, 40)})};
-  expect_npu_matches_cpu(std::move(maker).finish(outputs));
+  expect_npu_matches_cpu(std::move(maker).build(outputs));
 }
 
 TEST(LayerSizes, ValuesPastTheMemoryTilesWaitInDram) {
@@ -196,9 +195,8 @@ TEST(LayerSizes, ValuesPastTheMemoryTilesWaitInDram) {
   const TensorId early = maker.convolution(maker.input({1, 300, 300, 5}), {}, 21);
   const TensorId late = maker.convolution(maker.lookup(early), {centred(3), centred(3)}, 21, 21);
   const TensorId sum = maker.add(early, late);
-  const Graph graph = std::move(maker).finish({sum});
-  EXPECT_GT(compile_for(graph, {Backend::kNpu}).groups[0].partitions[0].program.scratch_bytes,
-            300 * 300 * 21);
+  const Graph graph = std::move(maker).build({sum});
+  EXPECT_GT(first_program(compile_for(graph, {kNpu})).scratch_bytes, 300 * 300 * 21);
   expect_npu_matches_cpu(graph);
 }
 
@@ -219,7 +217,7 @@ TEST(LayerSizes, ExtremeValuesDoNotSaturate) {
     builder.begin_layer("extreme", "CONV_2D");
     const Convolution op{{{3}, {3}}, 1, std::vector<Multiplier>(2, to_multiplier(0x1p-20))};
     const TensorId y = must(builder.add_node(op, {x, w, b}, {.scale = 1}));
-    const Graph graph = must(std::move(builder).finish({y}));
+    const Graph graph = must(std::move(builder).build({y}));
 
     // 2313 * 255 * 127 / 2^20 is 71.44.
     const int sign = value > 0 ? 1 : -1;

@@ -12,15 +12,13 @@
 namespace tegula::testing {
 namespace {
 
-using enum Backend;
-
 Graph one_node(const Primitive& op, const std::vector<Tensor>& inputs, const Tensor& output) {
   GraphBuilder builder;
   builder.begin_layer("only", "OP");
   std::vector<TensorId> ids;
   for (const Tensor& input : inputs) ids.push_back(must(builder.add_input(input)));
   const TensorId result = must(builder.add_node(op, ids, output));
-  return must(std::move(builder).finish({result}));
+  return must(std::move(builder).build({result}));
 }
 
 TEST(OpenClCheck, RefusesWhatADeviceDoesNotPromise) {
@@ -84,7 +82,7 @@ TEST_F(OpenCl, RandomGraphsGiveTheSameBytesInRandomPlacements) {
     for (const Layer& layer : graph.layers)
       pins.push_back({layer.name, std::array{kCpu, kNpu, kOpenCl}[random() % 3]});
     const Buffers inputs = random_inputs(graph, seed);
-    EXPECT_TRUE(same_bytes(run(must(compile({graph}, {kCpu}, target_from("npu1"), pins)), inputs),
+    EXPECT_TRUE(same_bytes(run(must(compile({graph}, {kCpu}, npu_target("npu1"), pins)), inputs),
                            run(compile_for(graph, {kReference}), inputs)));
   }
 }

@@ -5,22 +5,20 @@
 namespace tegula::testing {
 namespace {
 
-using enum Backend;
-
 // The cores have no instruction for the middle layer.
 Graph with_normalization() {
   GraphMaker maker(0);
   TensorId x = maker.convolution(maker.input({1, 10, 10, 3}), {}, 5);
   x = maker.convolution(maker.move(L2Normalize{}, {x}), {}, 4);
-  return std::move(maker).finish({x});
+  return std::move(maker).build({x});
 }
 
 TEST(Placement, ARefusedLayerFallsBackInOrderAndLeavesItsNeighbours) {
-  for (const Backend second : {kCpu, kReference}) {
+  for (const Backend* second : {kCpu, kReference}) {
     const Package package = compile_for(with_normalization(), {kNpu, second, kCpu});
     EXPECT_EQ(placement_of(package), (std::vector{kNpu, second, kNpu}));
     EXPECT_THAT(
-        package.groups[0].reasons,
+        reasons_of(package.groups[0]),
         ::testing::ElementsAre("", HasSubstr("npu: the cores have no instruction for it"), ""));
   }
 }
@@ -52,17 +50,17 @@ TEST(Placement, TheNpuSaysWhyItRefuses) {
          const Shape shape = {40'000, 40'000};
          return m.move(must(transposition(shape, {1, 0})), {m.input(shape)});
        },
-       "jobs or more, and the limit is 100000"}};
+       "waves or more, and the limit is 100000"}};
   for (const auto& [type, make, reason] : cases) {
     GraphMaker maker(0, type);
     const TensorId y = make(maker);
-    EXPECT_THAT(compile_for(std::move(maker).finish({y}), {kNpu, kCpu}).groups[0].reasons[0],
+    EXPECT_THAT(reasons_of(compile_for(std::move(maker).build({y}), {kNpu, kCpu}).groups[0])[0],
                 HasSubstr(reason));
   }
 }
 
 TEST(Placement, OnlyListedBackendsAreUsed) {
-  EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu}, target_from("npu1"))),
+  EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu}, npu_target("npu1"))),
               AllOf(HasSubstr("layer 'layer_1' (MOVE) is refused by npu"),
                     HasSubstr("add cpu to --backends")));
 }
@@ -70,7 +68,7 @@ TEST(Placement, OnlyListedBackendsAreUsed) {
 TEST(Placement, ALoneReshapeDoesNotStartTheNpu) {
   GraphMaker maker(0);
   const TensorId y = maker.move(Reshape{{6}}, {maker.input({2, 3})});
-  const Graph graph = std::move(maker).finish({y});
+  const Graph graph = std::move(maker).build({y});
   EXPECT_EQ(placement_of(compile_for(graph, {kNpu, kCpu})), std::vector{kCpu});
   const Buffers values = {{1, 2, 3, 4, 5, 6}};
   EXPECT_TRUE(same_bytes(run(compile_for(graph, {kNpu}), values), values));
@@ -82,22 +80,22 @@ TEST(Placement, ASmallIslandIsMergedAndALargeOneStays) {
     GraphMaker maker(0);
     TensorId x = maker.move(L2Normalize{}, {maker.input({1, 10, 10, 16})});
     x = maker.move(L2Normalize{}, {is_large ? maker.convolution(x, {}, 16) : maker.lookup(x)});
-    const Graph graph = std::move(maker).finish({x});
+    const Graph graph = std::move(maker).build({x});
     const Package package = compile_for(graph, {kNpu, kCpu});
     EXPECT_EQ(placement_of(package)[1], is_large ? kNpu : kCpu);
-    EXPECT_EQ(package.groups[0].reasons[1],
+    EXPECT_EQ(reasons_of(package.groups[0])[1],
               is_large ? ""
                        : "npu: its island of 1 layer is too small to repay its transfers: 1,600 "
                          "operations for 3,200 bytes");
     const std::vector<Pin> pins = {{"layer_1", kNpu}};
-    EXPECT_EQ(placement_of(must(compile({graph}, {kNpu, kCpu}, target_from("npu1"), pins)))[1],
+    EXPECT_EQ(placement_of(must(compile({graph}, {kNpu, kCpu}, npu_target("npu1"), pins)))[1],
               kNpu);
   }
 }
 
 TEST(Placement, PinsHoldLayersByNameOrType) {
   const auto pinned = [](const std::vector<Pin>& pins) {
-    return compile({with_normalization()}, {kCpu}, target_from("npu1"), pins);
+    return compile({with_normalization()}, {kCpu}, npu_target("npu1"), pins);
   };
   EXPECT_EQ(placement_of(must(pinned({{"CONV_2D", kNpu}}))), (std::vector{kNpu, kCpu, kNpu}));
   EXPECT_EQ(placement_of(must(pinned({{"layer_2", kMcu}, {"CONV_2D", kNpu}}))),
@@ -117,7 +115,7 @@ TEST(Placement, ATargetThatCannotBeCompiledForSaysWhy) {
        "its 'memory_tile_bytes' is 16384"},
       {R"({"columns": 1, "shim_channels": 1})", "need 2 shim channels"}};
   for (const auto& [target, message] : cases) {
-    EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu, kCpu}, target_from(target))),
+    EXPECT_THAT(error_of(compile({with_normalization()}, {kNpu, kCpu}, npu_target(target))),
                 HasSubstr(message));
   }
 }

@@ -21,11 +21,11 @@ TEST_P(RandomGraphsOn, MatchTheCpu) {
                             .random_graph(seed % 2 == 0 ? 150'000 : 10'000);
     const Buffers inputs = random_inputs(graph, seed);
     // In int8, a fallback fails the test.
-    std::vector backends = {Backend::kNpu};
-    if (is_wide) backends.push_back(Backend::kCpu);
+    std::vector backends = {kNpu};
+    if (is_wide) backends.push_back(kCpu);
     try {
       EXPECT_TRUE(same_bytes(run(compile_for(graph, backends, GetParam().target), inputs),
-                             run(compile_for(graph, {Backend::kCpu}), inputs)));
+                             run(compile_for(graph, {kCpu}), inputs)));
     } catch (const std::runtime_error& error) {
       ADD_FAILURE() << error.what();
     }

@@ -1,5 +1,5 @@
 // Emulated cycles are the same on every machine, so they can be held to figures.
-#include "runtime/roofline.h"
+#include "backends/npu/run/roofline.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
@@ -9,13 +9,13 @@ namespace {
 TEST(Schedule, ALargeMatrixProductIsExactAndReaches55PercentOfPeak) {
   const Graph graph = one_convolution({1, 4032, 1, 4032}, {}, 4032);
   const Buffers inputs = random_inputs(graph, 0);
-  const auto context = context_for(compile_for(graph, {Backend::kNpu}), inputs);
+  const auto context = context_for(compile_for(graph, {kNpu}), inputs);
   must(context->run({.is_profiled = true}));
   const Counters total = must(context->profile(ProfileRows::kLayers)).total;
-  EXPECT_GE(static_cast<double>(total.macs) / static_cast<double>(total.running_cycles),
-            0.55 * peak_macs_per_cycle(target_from("npu1")));
-  EXPECT_TRUE(
-      same_bytes(outputs_of(*context), run(compile_for(graph, {Backend::kCpu}), inputs, 2)));
+  EXPECT_GE(static_cast<double>(total[counter::kMacs]) /
+                static_cast<double>(total[counter::kRunningCycles]),
+            0.55 * npu::peak_macs_per_cycle(target_from("npu1")));
+  EXPECT_TRUE(same_bytes(outputs_of(*context), run(compile_for(graph, {kCpu}), inputs, 2)));
 }
 
 TEST(Schedule, MobileNetV2KeepsItsActivationsOnChip) {
@@ -26,16 +26,16 @@ TEST(Schedule, MobileNetV2KeepsItsActivationsOnChip) {
       graph.tensors[graph.inputs[0]].bytes() + graph.tensors[graph.outputs[0]].bytes();
   for (const Tensor& tensor : graph.tensors) compulsory += static_cast<int64_t>(tensor.data.size());
 
-  const Counters total = profile_of(compile_for(graph, {Backend::kNpu})).total;
-  EXPECT_LE(total.running_cycles, 1'500'000);
-  EXPECT_LE(total.dram_read_bytes + total.dram_write_bytes, compulsory * 3 / 2);
-  EXPECT_LT(profile_of(compile_for(graph, {Backend::kNpu}, "npu2")).total.running_cycles,
-            total.running_cycles);
+  const Counters total = profile_of(compile_for(graph, {kNpu})).total;
+  EXPECT_LE(total[counter::kRunningCycles], 1'500'000);
+  EXPECT_LE(total[counter::kDramReadBytes] + total[counter::kDramWriteBytes], compulsory * 3 / 2);
+  EXPECT_LT(profile_of(compile_for(graph, {kNpu}, "npu2")).total[counter::kRunningCycles],
+            total[counter::kRunningCycles]);
 }
 
 TEST(Schedule, ALargeLayerUsesEveryCore) {
-  EXPECT_EQ(profile_of(compile_for(one_convolution({1, 56, 56, 64}, {centred(3), centred(3)}, 64),
-                                   {Backend::kNpu}))
+  EXPECT_EQ(profile_of(
+                compile_for(one_convolution({1, 56, 56, 64}, {centred(3), centred(3)}, 64), {kNpu}))
                 .cores_used,
             16);
 }
@@ -43,9 +43,9 @@ TEST(Schedule, ALargeLayerUsesEveryCore) {
 TEST(Schedule, HalvingDramBandwidthSlowsAWeightBoundLayerOnly) {
   const auto slowdown = [](const Graph& graph) {
     const auto cycles = [&](const char* target) {
-      return static_cast<double>(profile_of(compile_for(graph, {Backend::kNpu}, target))
+      return static_cast<double>(profile_of(compile_for(graph, {kNpu}, target))
                                      .rows.back()
-                                     .counters.running_cycles);
+                                     .counters[counter::kRunningCycles]);
     };
     return cycles(R"({"dram_bytes_per_cycle": 7.5})") / cycles("npu1");
   };
@@ -61,20 +61,20 @@ TEST(Schedule, EachLayerSaysWhatLimitsIt) {
                {one_convolution({1, 48, 48, 16}, {centred(9), centred(9)}, 32), "compute"},
                {one_convolution({1, 2, 2, 8}, {}, 8), "control"}};
   for (const auto& [graph, limit] : cases) {
-    const ProfileRow row = profile_of(compile_for(graph, {Backend::kNpu})).rows.back();
+    const ProfileRow row = profile_of(compile_for(graph, {kNpu})).rows.back();
     EXPECT_EQ(row.limited_by, limit);
-    EXPECT_GE(row.counters.running_cycles, row.counters.bound_cycles);
+    EXPECT_GE(row.counters[counter::kRunningCycles], row.counters[counter::kBoundCycles]);
   }
   // With DRAM out of the way, four streams of four bytes carry the weights.
   const ProfileRow row =
-      profile_of(compile_for(cases[0].graph, {Backend::kNpu}, R"({"dram_bytes_per_cycle": 100})"))
+      profile_of(compile_for(cases[0].graph, {kNpu}, R"({"dram_bytes_per_cycle": 100})"))
           .rows.back();
   EXPECT_EQ(row.limited_by, "streams");
 }
 
 TEST(Schedule, TheBoundIsTheLargerOfComputeAndCompulsoryTraffic) {
   const auto bound = [](const Graph& graph) {
-    return profile_of(compile_for(graph, {Backend::kNpu})).total.bound_cycles;
+    return profile_of(compile_for(graph, {kNpu})).total[counter::kBoundCycles];
   };
   EXPECT_EQ(bound(one_convolution({1, 1, 1, 1024}, {}, 1024)),
             divide_up(1024 * 1024 + 4 * 1024 + 1024, 15));

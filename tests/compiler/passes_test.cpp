@@ -9,7 +9,7 @@ namespace {
 
 // Beside the graph with no pass run over it.
 void expect_the_same_results(const Package& package, const Graph& graph) {
-  Package plain = compile_for(graph, {Backend::kReference});
+  Package plain = compile_for(graph, {kReference});
   plain.groups[0].graph = graph;
   plain.groups[0].partitions[0].nodes.end = std::ssize(graph.nodes);
   const Buffers inputs = random_inputs(graph, 0);
@@ -33,8 +33,8 @@ TEST(Passes, OnlyTranspositionsThatUndoEachOtherCancel) {
     GraphMaker maker(0);
     const TensorId x = reordered(maker, maker.input({1, 4, 4, 4}), {0, 3, 1, 2});
     const TensorId y = maker.lookup(maker.move(second, {x}));
-    const Graph graph = std::move(maker).finish({y});
-    const Package package = compile_for(graph, {Backend::kCpu});
+    const Graph graph = std::move(maker).build({y});
+    const Package package = compile_for(graph, {kCpu});
     EXPECT_EQ(layers_with_nodes(package.groups[0].graph), (std::vector{!cancels, !cancels, true}));
     expect_the_same_results(package, graph);
   }
@@ -50,8 +50,8 @@ TEST(Passes, AnyTensorOfAChainOfTranspositionsMayBeAnOutput) {
       x = reordered(maker, x, i % 2 == 0 ? Shape{0, 3, 1, 2} : Shape{0, 2, 3, 1});
       if ((chosen >> i & 1) != 0) outputs.push_back(x);
     }
-    const Graph graph = std::move(maker).finish(outputs);
-    for (const Backend backend : {Backend::kCpu, Backend::kNpu, Backend::kMcu}) {
+    const Graph graph = std::move(maker).build(outputs);
+    for (const Backend* backend : {kCpu, kNpu, kMcu}) {
       const Package package = compile_for(graph, {backend});
       must(validate(package.groups[0].graph));
       expect_the_same_results(package, graph);
@@ -63,14 +63,14 @@ TEST(Passes, PaddingIsFusedOnlyWhereThatChangesNothing) {
   for (const bool is_output : {false, true}) {
     GraphMaker maker(0);
     const TensorId x = maker.input({1, 5, 5, 3});
-    Graph probe = GraphMaker(maker).finish({x});
+    Graph probe = GraphMaker(maker).build({x});
     const auto zero_point = static_cast<uint8_t>(probe.tensors[x].zero_point);
     const TensorId padded =
         maker.move(padding({1, 5, 5, 3}, {0, 1, 2, 0}, {0, 3, 0, 0}, zero_point), {x});
     const TensorId y = maker.convolution(padded, {{3}, {3}}, 4);
-    const Graph graph = std::move(maker).finish({y, is_output ? padded : x});
+    const Graph graph = std::move(maker).build({y, is_output ? padded : x});
 
-    const Package package = compile_for(graph, {Backend::kCpu});
+    const Package package = compile_for(graph, {kCpu});
     EXPECT_EQ(package.groups[0].graph.layers[0].fused_into.has_value(), !is_output);
     expect_the_same_results(package, graph);
   }
@@ -83,7 +83,7 @@ TEST(Passes, EveryPaddingOfAChainIsFused) {
   for (int64_t i = 0; i < kCount; ++i)
     x = maker.move(padding(maker.shape(x), {0, 1, 0, 0}, {0, 0, 0, 0}, 0), {x});
   x = maker.convolution(x, {}, 1);
-  Graph graph = std::move(maker).finish({x});
+  Graph graph = std::move(maker).build({x});
   fuse_padding(graph);
   ASSERT_EQ(graph.nodes.size(), 1);
   EXPECT_EQ(std::get<Convolution>(graph.nodes[0].op).window.y.before, kCount);
@@ -100,8 +100,8 @@ TEST(Passes, ClampsAreFoldedThroughReshapes) {
     x = must(builder.add_node(Reshape{{4}}, {x}, real));
     x = must(builder.add_node(Unary{.clamp = clamp}, {x}, real));
   }
-  Graph graph = must(std::move(builder).finish({x}));
-  fold_into_producers(graph);
+  Graph graph = must(std::move(builder).build({x}));
+  fold_into_producers(graph, Folding::kArithmetic);
   must(validate(graph));
   ASSERT_EQ(graph.nodes.size(), 4);
   const Clamp clamp = std::get<Unary>(graph.nodes[0].op).clamp;
@@ -119,7 +119,7 @@ TEST(Passes, AWrapperThatComputesAStateStays) {
     x = must(builder.add_node(Reshape{{1}}, {x}, {.scale = 1}));
     builder.begin_layer("out", "DEQUANTIZE");
     x = must(builder.add_node(Convert{Convert::Kind::kDequantize}, {x}, real));
-    Graph graph = must(std::move(builder).finish({x}));
+    Graph graph = must(std::move(builder).build({x}));
     if (has_state) {
       graph.states.push_back(
           {static_cast<TensorId>(graph.tensors.size()), x, Bytes(std::vector{0.0F})});

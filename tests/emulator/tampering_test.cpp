@@ -13,7 +13,7 @@ class Tampering : public ::testing::Test {
   template <typename Kind>
   Package with_one_change(const std::function<bool(Kind&)>& change) const {
     Package package = original_;
-    NpuProgram& program = package.groups[0].partitions[0].program;
+    npu::NpuProgram program = first_program(package);
     std::vector<isa::Instruction> instructions =
         must(isa::decode(program.control_program())).instructions;
     EXPECT_TRUE(std::ranges::any_of(instructions, [&](isa::Instruction& instruction) {
@@ -24,6 +24,7 @@ class Tampering : public ::testing::Test {
     EXPECT_EQ(changed.size(), program.program_bytes);
     std::ranges::copy(changed.span(), config.begin());
     program.config = Bytes(config);
+    package.groups[0].partitions[0].blobs = blobs_of(program);
     return package;
   }
 
@@ -32,12 +33,12 @@ class Tampering : public ::testing::Test {
   }
 
   const Graph graph_ = one_convolution({1, 40, 40, 16}, {centred(3), centred(3)}, 32);
-  const Package original_ = compile_for(graph_, {Backend::kNpu});
+  const Package original_ = compile_for(graph_, {kNpu});
   const Buffers inputs_ = random_inputs(graph_, 0);
 };
 
 TEST_F(Tampering, ChangingOneDescriptorsAddressChangesTheOutput) {
-  const Buffers expected = run(compile_for(graph_, {Backend::kReference}), inputs_);
+  const Buffers expected = run(compile_for(graph_, {kReference}), inputs_);
   EXPECT_TRUE(same_bytes(
       run(with_one_change<isa::WriteDescriptor>([](auto&) { return true; }), inputs_), expected));
   const Package moved = with_one_change<isa::WriteDescriptor>([](isa::WriteDescriptor& write) {
@@ -85,7 +86,7 @@ TEST_F(Tampering, AnIllegalInstructionFaults) {
 
 TEST_F(Tampering, AnotherDeviceRefusesTheProgram) {
   Package package = original_;
-  package.target = R"({"base": "npu2"})";
+  package.target.text = R"({"base": "npu2"})";
   EXPECT_THAT(error_from(package), HasSubstr("compiled for another NPU"));
 }
 
@@ -95,7 +96,7 @@ TEST_F(Tampering, RunsRepeatExactly) {
     must(context->run({.is_profiled = true}));
     std::vector<uint64_t> each;
     for (const ProfileRow& row : must(context->profile(ProfileRows::kInstructions)).rows) {
-      each.push_back(row.counters.running_cycles);
+      each.push_back(row.counters[counter::kRunningCycles]);
     }
     return each;
   };

@@ -12,7 +12,7 @@ if(TEGULA_FUZZ)
   target_link_libraries(tegula_fuzz PRIVATE tegula_fuzz_entry)
   target_link_options(tegula_fuzz PRIVATE -fsanitize=fuzzer)
   # libFuzzer learns constants from comparisons, which would only slow the arithmetic.
-  foreach(folder io graph package target isa)
+  foreach(folder io graph package_file weights target isa)
     target_compile_options(tegula_${folder} PRIVATE -fsanitize-coverage=trace-cmp)
   endforeach()
 endif()

@@ -6,9 +6,11 @@
 namespace tegula::testing {
 namespace {
 
+constexpr int kTypeCount = static_cast<int>(DType::kBool) + 1;
+
 Buffers npy_seeds() {
   Buffers seeds;
-  for (int type = 0; type < kDTypeCount; ++type) {
+  for (int type = 0; type < kTypeCount; ++type) {
     for (const Shape& shape : {Shape{}, {5}, {4, 5, 3}, {1, 3, 4, 5}, {2, 4, 5, 1}}) {
       const auto own = static_cast<DType>(type);
       seeds.push_back(to_npy(own, shape, random_input({own, shape}, type)));
@@ -23,7 +25,7 @@ Status read_npy(ByteSpan file) {
   TG_ASSIGN(const NpyArray array, NpyArray::parse(bytes));
   uint64_t choices = hash_bytes(file);
   const auto below = [&](int count) { return std::exchange(choices, choices / count) % count; };
-  InputSpec spec{static_cast<DType>(below(kDTypeCount)), array.shape()};
+  InputSpec spec{static_cast<DType>(below(kTypeCount)), array.shape()};
   InputOptions options{.meaning = static_cast<Meaning>(below(3))};
   if (below(2) == 0 && spec.type <= DType::kInt16) spec.scale = 0.5;
   if (below(4) == 0) spec.shape = with_leading_one(spec.shape);

@@ -4,10 +4,9 @@
 #include "compiler/compiler.h"
 #include "compiler/source.h"
 #include "fuzz/readers.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "report/report.h"
 #include "support/graph_maker.h"
-#include "target/devices.h"
 
 namespace tegula::testing {
 namespace {
@@ -22,7 +21,7 @@ bool is_quick(const Graph& graph) {
 }
 
 Status inspect_and_run(Package package) {
-  TG_TRY(report::inspection(package, false, report::Format::kJson));
+  TG_TRY(report::inspection(package, false, Format::kJson));
   TG_ASSIGN(const auto model, Model::load(std::move(package)));
   TG_ASSIGN(const auto context, Context::create(model));
   const Buffers inputs = random_inputs(model->graph(), 0);
@@ -30,23 +29,24 @@ Status inspect_and_run(Package package) {
   for (size_t i = 0; i < inputs.size(); ++i) TG_TRY(ports[i].write(inputs[i]));
   TG_TRY(context->run({.timeout = kRunLimit, .is_profiled = true}));
   TG_ASSIGN(const Profile profile, context->profile(ProfileRows::kLayers));
-  report::profile(profile, report::Format::kText);
+  report::profile(profile, Format::kText);
   return {};
 }
 
 // The content chooses the backends, so that a finding comes back from its file alone.
 Status compile_and_run(Graph graph, ByteSpan file) {
-  using enum Backend;
-  static const std::array<std::vector<Backend>, 5> choices = {
+  static const std::array<BackendList, 5> choices = {
       {{kCpu}, {kCpu}, {kReference}, {kMcu, kCpu}, {kNpu, kCpu}}};
   if (!is_quick(graph)) return {};
   TG_ASSIGN(Package package, compile({std::move(graph)}, choices[hash_bytes(file) % choices.size()],
-                                     *built_in_target(kDefaultTarget)));
+                                     defaults::target()));
   return inspect_and_run(std::move(package));
 }
 
 Status read_source(ByteSpan file, const ImportOptions& options) {
-  TG_ASSIGN(Graph graph, import_model(copy_of(file), options));
+  const Bytes copy = copy_of(file);
+  TG_ASSIGN(Graph graph, import_model(copy, options));
+  fold_into_producers(graph, folding_for(copy));
   return compile_and_run(std::move(graph), file);
 }
 
@@ -85,14 +85,20 @@ Status read_ir(ByteSpan file) {
                      {.path = ir_paths()[file.back() % ir_paths().size()]});
 }
 
-// Packages without their headers, so that every one gets a valid checksum.
+// Packages without their headers, so that every one gets a valid checksum. A last byte gives the
+// format.
 Buffers package_seeds() {
-  using enum Backend;
   Buffers seeds;
-  const auto add = [&](const Graph& graph, std::vector<Backend> backends) {
-    const Buffer file = must(write_package(compile_for(graph, std::move(backends))));
-    seeds.emplace_back(file.begin() + sizeof(PackageHeader), file.end());
+  const auto add_file = [&](const Buffer& file) {
+    seeds.emplace_back(file.begin() + sizeof(PackageHeader), file.end())
+        .push_back(file[offsetof(PackageHeader, version)] - 1);
   };
+  const auto add = [&](const Graph& graph, const BackendList& backends) {
+    add_file(must(write_package(compile_for(graph, backends))));
+  };
+  for (const Buffer& file : contents_of({".tgl"})) add_file(file);
+  for (const char* name : {"encoded", "normalized"})
+    add(import_file(source_path(fmt::format("tests/data/onnx/{}/model.onnx", name))), {kCpu});
   for (const std::string& path : files_in("tests/data/operators", ".tflite")) {
     if (path.ends_with(".tflm.tflite") || path.ends_with(".litert.tflite")) continue;
     add(import_file(path), {kCpu});
@@ -103,17 +109,20 @@ Buffers package_seeds() {
   return seeds;
 }
 
-Status read_payload(ByteSpan payload) {
+Status read_payload(ByteSpan input) {
+  const ByteSpan payload = input.first(input.empty() ? 0 : input.size() - 1);
+  const uint32_t version = (input.empty() ? 0 : input.back()) % kPackageFormatVersion + 1;
   Buffer file;
-  append_bytes(file,
-               PackageHeader{.payload_bytes = payload.size(), .checksum = hash_bytes(payload)});
+  append_bytes(file, PackageHeader{.version = version,
+                                   .payload_bytes = payload.size(),
+                                   .checksum = hash_bytes(payload)});
   file.insert(file.end(), payload.begin(), payload.end());
   TG_ASSIGN(Package package, read_package(copy_of(file)));
   for (const ShapeGroup& group : package.groups) {
     if (!is_quick(group.graph)) return {};
     for (const Partition& partition : group.partitions) {
-      if (partition.backend == Backend::kOpenCl || partition.program.scratch_bytes > 1 << 24)
-        return {};
+      const Result<npu::NpuProgram> program = npu::program_in(partition);
+      if (partition.backend == kOpenCl || (program && program->scratch_bytes > 1 << 24)) return {};
     }
   }
   Graph graph = package.groups[0].graph;

@@ -1,5 +1,6 @@
 // NPU programs and target files.
 #include "backends/npu/run/card.h"
+#include "backends/npu/run/npu.h"
 #include "base/text.h"
 #include "compiler/compiler.h"
 #include "emulator/trace.h"
@@ -32,14 +33,14 @@ Buffers program_seeds() {
   for (uint32_t seed = 0; seed < 48; ++seed) {
     const Package package = must(
         compile({GraphMaker(seed, seed % 4 == 0 ? DType::kInt16 : DType::kInt8).random_graph(200)},
-                {Backend::kNpu, Backend::kCpu}, small_npu()));
+                {kNpu, kCpu}, npu::as_npu_target(small_npu())));
     for (const Partition& partition : package.groups[0].partitions) {
-      if (partition.backend != Backend::kNpu) continue;
-      const ByteSpan config = partition.program.config.span();
+      if (partition.backend != kNpu) continue;
+      const npu::NpuProgram program = must(npu::program_in(partition));
+      const ByteSpan config = program.config.span();
       Buffer& file = seeds.emplace_back();
-      append_bytes(file,
-                   Sizes{partition.program.program_bytes, static_cast<uint32_t>(config.size())});
-      for (const ByteSpan part : {config, package.npu_filter.span()}) {
+      append_bytes(file, Sizes{program.program_bytes, static_cast<uint32_t>(config.size())});
+      for (const ByteSpan part : {config, package.shared_blob(kNpu).span()}) {
         file.insert(file.end(), part.begin(), part.end());
       }
     }
@@ -58,17 +59,17 @@ Status read_program(ByteSpan file) {
   }
 
   npu::Card card(small_npu());
-  std::vector<npu::Block> blocks;
+  std::vector<DeviceBlock> blocks;
   blocks.push_back(must(card.allocate_with(config)));
   blocks.push_back(must(card.allocate_with(blobs.subspan(config.size()))));
   for (int i = 0; i < kTensorRegions; ++i)
     blocks.push_back(must(card.allocate(kTensorRegionBytes)));
   static const uint64_t architecture = architecture_hash(small_npu());
   npu::Launch launch{architecture, sizes.program_bytes};
-  for (const npu::Block& block : blocks) launch.regions.push_back(block.region());
+  for (const DeviceBlock& block : blocks) launch.regions.push_back(npu::region_of(block));
 
   emulator::Recording recording{.most_slices = 64};
-  if (hash_bytes(file) % 4 == 0) card.emulated().record_into(&recording);
+  if (hash_bytes(file) % 4 == 0) card.record_into(&recording);
   const StopCounter never = 0;
   return card.run(launch, StopSignal(never, never, StopSignal::Clock::now() + kRunLimit), {});
 }
@@ -85,12 +86,12 @@ Buffers target_seeds() {
 // Whatever compiles for a target must give the reference's bytes there.
 Status read_target(ByteSpan file) {
   TG_ASSIGN(const Target target, parse_target(decode_text(file)));
-  report::target_details(target, report::Format::kText);
+  must(report::target_details(npu::as_npu_target(target), Format::kText));
   if (target.memory_tile_bytes > 1 << 22) return {};
   const Graph graph = GraphMaker(hash_bytes(file) % 16).random_graph(200);
-  TG_ASSIGN(Package package, compile({graph}, {Backend::kNpu, Backend::kCpu}, target));
+  TG_ASSIGN(Package package, compile({graph}, {kNpu, kCpu}, npu::as_npu_target(target)));
   const Buffers inputs = random_inputs(graph, 0);
-  if (run(std::move(package), inputs) != run(compile_for(graph, {Backend::kReference}), inputs)) {
+  if (run(std::move(package), inputs) != run(compile_for(graph, {kReference}), inputs)) {
     throw std::logic_error("the target gives other bytes than the reference");
   }
   return {};

@@ -2,7 +2,7 @@
 // graph.
 #include "base/file.h"
 #include "compiler/source.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "support/tolerance.h"
 
 namespace tegula::testing {

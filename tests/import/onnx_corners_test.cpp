@@ -2,7 +2,7 @@
 // tests/data/corners is a few operators; tests/onnx_oracle/corners.py has those in onnx/corners.
 #include <filesystem>
 
-#include "package/format.h"
+#include "package_file/format.h"
 #include "support/backend_ways.h"
 #include "support/tolerance.h"
 
@@ -34,7 +34,7 @@ std::vector<std::string> corner_names() {
   return names;
 }
 
-class OnnxCorners : public ::testing::TestWithParam<Backend> {
+class OnnxCorners : public ::testing::TestWithParam<const Backend*> {
  protected:
   void SetUp() override {
     if (is_absent(GetParam())) GTEST_SKIP() << "there is no OpenCL device";
@@ -67,9 +67,8 @@ TEST_P(OnnxCorners, APointOutsideOneAxisFailsTheRun) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Onnx, OnnxCorners,
-                         ::testing::Values(Backend::kReference, Backend::kCpu, Backend::kNpu,
-                                           Backend::kOpenCl, Backend::kMcu),
-                         [](const auto& each) { return std::string(name_of(each.param)); });
+                         ::testing::Values(kReference, kCpu, kNpu, kOpenCl, kMcu),
+                         [](const auto& each) { return std::string(each.param->name()); });
 
 TEST(OnnxPorts, HaveTheScaleThatTheirReadersShareOrTheirWriterGives) {
   using Scales = std::vector<std::pair<float, int32_t>>;

@@ -12,7 +12,6 @@ namespace tegula::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using enum Backend;
 
 std::string folder_of(std::string_view name) {
   return source_path(fmt::format("tests/data/onnx/{}/", name));
@@ -33,7 +32,7 @@ std::pair<Buffers, Buffers> golden_of(std::string_view name, const Graph& graph)
 
 void expect_golden(std::string_view name, const Graph& graph) {
   const auto [inputs, outputs] = golden_of(name, graph);
-  for (const std::vector<Backend>& backends : {std::vector{kReference}, {kCpu}, {kNpu, kCpu}}) {
+  for (const BackendList& backends : {std::vector{kReference}, {kCpu}, {kNpu, kCpu}}) {
     EXPECT_TRUE(same_results(graph, run(compile_for(graph, backends), inputs), outputs));
   }
 }
@@ -47,9 +46,9 @@ TEST_P(OnnxGolden, MatchesOnEveryBackend) {
 // They have no shapes but the inputs', and some leave out optional inputs.
 INSTANTIATE_TEST_SUITE_P(Models, OnnxGolden,
                          ::testing::Values("branches", "classifier", "classifier_ir", "detector",
-                                           "detector_ir", "dynamic", "encoder", "external",
-                                           "function", "opset_7", "recogniser", "segmenter",
-                                           "segmenter_ir"),
+                                           "detector_ir", "dynamic", "encoded", "encoder",
+                                           "normalized", "external", "function", "opset_7",
+                                           "recogniser", "segmenter", "segmenter_ir"),
                          [](const auto& each) { return std::string(each.param); });
 
 TEST(Onnx, QuantizedModelsAreExactAndRunOnTheNpu) {
@@ -58,7 +57,7 @@ TEST(Onnx, QuantizedModelsAreExactAndRunOnTheNpu) {
     const Graph graph = import_file(model_of(name));
     const auto [inputs, outputs] = golden_of(name, graph);
     expect_on_every_backend(graph, inputs, outputs);
-    const std::vector<Backend> backends = placement_of(compile_for(graph, {kNpu, kCpu}));
+    const BackendList backends = placement_of(compile_for(graph, {kNpu, kCpu}));
     const std::vector<uint64_t> macs = macs_by_layer(graph);
     for (size_t i = 0; i < macs.size(); ++i)
       EXPECT_TRUE(macs[i] == 0 || backends[i] == kNpu) << describe(graph.layers[i]);
@@ -68,7 +67,7 @@ TEST(Onnx, QuantizedModelsAreExactAndRunOnTheNpu) {
 TEST(Onnx, DynamicQuantizationSaysWhyItIsNotOffloaded) {
   const ShapeGroup group = compile_for(import_file(model_of("dynamic")), {kNpu, kCpu}).groups[0];
   const auto layer = std::ranges::find(group.graph.layers, "ConvInteger", &Layer::op);
-  EXPECT_THAT(group.reasons.at(layer - group.graph.layers.begin()),
+  EXPECT_THAT(reasons_of(group).at(layer - group.graph.layers.begin()),
               AllOf(HasSubstr("scales are known only at run time"), HasSubstr("--quantize int8")));
 }
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "import/tflite/import.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "support/tolerance.h"
 
 namespace tegula::testing {
@@ -50,16 +50,16 @@ class Real : public ::testing::TestWithParam<const char*> {
                            const Buffers& outputs) const {
     EXPECT_THAT(floats_in(results[0]),
                 ::testing::Pointwise(::testing::FloatNear(2.01F / 255), floats_in(outputs[0])));
-    EXPECT_TRUE(same_bytes(results, run(compile_for(graph_, {Backend::kReference}), inputs)));
+    EXPECT_TRUE(same_bytes(results, run(compile_for(graph_, {kReference}), inputs)));
   }
 
   // As the emulator counts them.
   uint64_t macs_on_npu(const char* target) const {
-    const Package package = compile_for(graph_, {Backend::kNpu, Backend::kCpu}, target);
+    const Package package = compile_for(graph_, {kNpu, kCpu}, target);
     expect_goldens(package);
     uint64_t macs = 0;
     for (const ProfileRow& row : profile_of(package).rows) {
-      macs += row.backend == Backend::kNpu ? row.counters.macs : 0;
+      macs += row.backend == kNpu ? row.counters[counter::kMacs] : 0;
     }
     return macs;
   }
@@ -74,12 +74,12 @@ class WhollyOnNpu : public Real {};
 class MostlyOnNpu : public Real {};
 
 TEST_P(Any, MatchesOnTheReferenceAndTheNpu) {
-  expect_goldens(compile_for(graph_, {Backend::kReference}));
-  expect_goldens(compile_for(graph_, {Backend::kNpu, Backend::kCpu}));
+  expect_goldens(compile_for(graph_, {kReference}));
+  expect_goldens(compile_for(graph_, {kNpu, kCpu}));
 }
 
 TEST_P(Any, MatchesOnTheCpu) {
-  const Package on_cpu = compile_for(graph_, {Backend::kCpu});
+  const Package on_cpu = compile_for(graph_, {kCpu});
   for (const int threads : {1, 3}) expect_goldens(on_cpu, threads);
   with_other_kernels([&] { expect_goldens(on_cpu, 2); });
 }
@@ -88,7 +88,7 @@ TEST_P(Any, MatchesOnTheCpu) {
 TEST_P(Any, MatchesOnOpenClAlone) {
   if (sweep_factor() == 1 || !opencl::chosen_device())
     GTEST_SKIP() << "it needs TEGULA_SWEEP and an OpenCL device";
-  expect_goldens(compile_for(graph_, {Backend::kOpenCl}));
+  expect_goldens(compile_for(graph_, {kOpenCl}));
 }
 
 TEST_P(WhollyOnNpu, MatchesOnEveryKindOfArrayWithAllItsMacsThere) {

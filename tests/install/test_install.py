@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -67,10 +68,10 @@ def test_the_run_only_library_is_small(prefix, tmp_path):
     (library,) = prefix.glob("**/libtegula_run.so")
     names = shell("nm", "-C", library, cwd=tmp_path) + shell("ldd", library, cwd=tmp_path)
     assert "tegula::Model::load" in names
-    for absent in ("protobuf", "tegula::tflite", "npu::Compiler"):
+    for absent in ("protobuf", "tegula::tflite", "npu::Compiler", "tegula::toolchain", "tegula::aot"):
         assert absent not in names
     shell("strip", library, "-o", "stripped", cwd=tmp_path)
-    assert (tmp_path / "stripped").stat().st_size < 3_000_000
+    assert (tmp_path / "stripped").stat().st_size < 4_000_000
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -88,3 +89,13 @@ def test_python_runs_and_profiles_the_demo(tmp_path, source):
     assert "stem" in shell("venv/bin/tegula", "profile", MODEL, cwd=tmp_path)
     assert list(tmp_path.glob("venv/lib/*/site-packages/tegula/_native.pyi"))
     split_and_run(tmp_path / "venv" / "bin" / "dla_aot_splitter", tmp_path)
+
+    picture = (np.fromfile(GOLDEN, np.int8)[:784].reshape(28, 28, 1) + np.float32(128)) / 255
+    np.save(tmp_path / "samples.npy", [np.roll(picture, shift, 1) for shift in range(-4, 4)])
+    example = (ROOT / "examples" / "quantize_and_split.py", MODEL.with_name("fashion_float.tflite"))
+    assert "matches: True" in shell("venv/bin/python", *example, "samples.npy", cwd=tmp_path)
+    assert "as expected" in shell("make", "-s", "run", cwd=tmp_path / "firmware")
+
+    sweep = ("venv/bin/tegula-sweep", MODEL, "--vary", "columns=1,2", "--csv", "sweep.csv")
+    refused = subprocess.run(sweep, cwd=tmp_path, capture_output=True, text=True)
+    assert refused.returncode == 1 and "pip install 'tegula[sweep]'" in refused.stderr

@@ -70,6 +70,42 @@ def partly_quantized(b):
     return [x]
 
 
+def normalized():
+    """Normalisations and attention, of which some can be done whole and some cannot."""
+    b = Builder(opset=23)
+
+    def layer_norm(x, *row, **options):
+        return b.LayerNormalization(x, b.weights(*row), b.weights(*row), axis=-len(row), **options)
+
+    x = b.RMSNormalization(layer_norm(b.input(2, 5, 36), 36), b.weights(36))
+    mask = b.weights(5, 5)
+    x = b.Attention(x, b.Neg(x), b.Abs(x), mask, q_num_heads=3, kv_num_heads=3, softcap=5.0)
+    y, mean = layer_norm(x, 36, outputs=2)
+    return b.model(layer_norm(y, 5, 36), mean, b.Relu(layer_norm(y, 36))), b.inputs
+
+
+def encoded():
+    """Weights in float16, in bfloat16, and in 4 bits with a scale for each block."""
+    b = Builder()
+
+    def stored(kind, values):
+        b.constants.append(helper.make_tensor(f"c{len(b.constants)}", kind, values.shape, values))
+        return b.constants[-1].name
+
+    types = onnx.TensorProto
+    x = b.input(3, 72)
+    for kind in (types.FLOAT16, types.BFLOAT16):
+        x = b.MatMul(x, b.Cast(stored(kind, b.weights(72, 72, spread=0.1)), to=types.FLOAT))
+    for kind, low in ((types.INT4, -8), (types.UINT4, 0)):
+        steps, zeros = (b.random.integers(low, low + 16, (n, 288), np.int8) for n in (72, 3))
+        scales = b.weights(3, 288, spread=0.02)
+        weights = b.DequantizeLinear(
+            stored(kind, steps), scales, stored(kind, zeros), axis=0, block_size=32
+        )
+        x = b.Slice(b.MatMul(x, weights), [0], [72], [1])
+    return b.model(x), b.inputs
+
+
 def with_function():
     """The slope comes from the call."""
     inner = helper.make_node("LeakyRelu", ["a"], ["b"])
@@ -111,6 +147,8 @@ def main(scratch):
     shutil.rmtree(DATA, ignore_errors=True)
     for fill in [*models.ALL, ties, fragile, partly_quantized]:
         save(fill.__name__, *models.build(fill))
+    save("normalized", *normalized())
+    save("encoded", *encoded())
     save("function", *with_function())
     save("free_sizes", *with_free_sizes())
     save(

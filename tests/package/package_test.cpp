@@ -1,14 +1,12 @@
 #include "base/file.h"
 #include "compiler/source.h"
 #include "graph/validate.h"
-#include "package/format.h"
+#include "package_file/format.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
 namespace tegula::testing {
 namespace {
-
-using enum Backend;
 
 Buffer demo_package() {
   return must(write_package(
@@ -33,21 +31,20 @@ TEST(Package, RunsAsCompiledUnlessAskedOtherwise) {
   const Bytes file(demo_package());
   const Package same = must(package_from(file, {}));
   EXPECT_EQ(same.groups[0].partitions[0].backend, kNpu);
-  const Package retargeted = must(package_from(file, {.target = target_from("npu2")}));
+  const Package retargeted = must(package_from(file, {.target = npu_target("npu2")}));
   EXPECT_EQ(retargeted.backends, same.backends);
-  EXPECT_NE(retargeted.groups[0].partitions[0].program.architecture,
-            same.groups[0].partitions[0].program.architecture);
+  EXPECT_NE(first_program(retargeted).architecture, first_program(same).architecture);
 }
 
 TEST(Package, DamageIsNamed) {
   const Buffer good = demo_package();
   const auto error_with = [&](size_t at) {
     Buffer file = good;
-    file[at] ^= 2;
+    file[at] ^= 1;
     return error_of(read_package(Bytes(file)));
   };
   EXPECT_THAT(error_with(offsetof(PackageHeader, version)),
-              HasSubstr("has format 3, and this tegula reads format 1"));
+              HasSubstr("has format 3, and this tegula reads up to format 2"));
   for (size_t at = offsetof(PackageHeader, checksum); at < good.size(); at += 1013) {
     EXPECT_THAT(error_with(at), HasSubstr("checksum"));
     EXPECT_THAT(error_of(read_package(Bytes(Buffer(good.data(), good.data() + at)))),

@@ -39,6 +39,7 @@ OPTIONS = {
     "pad": ON_NPU,
     "softmax": ON_NPU,
     "svdf": ("--backends", "mcu"),
+    "cast": ON_NPU,
     "tile": ("--backends", "reference"),
 }
 
@@ -82,7 +83,8 @@ def onnx_cases():
         content = b"".join(a.tobytes() for step in steps for a in step)
         return f"onnx_{Path(name).name}", package, content
 
-    for name in ("classifier", "encoder", "recogniser", "segmenter", "corners/timestamps"):
+    names = ("classifier", "dynamic", "encoded", "encoder", "normalized", "recogniser", "segmenter")
+    for name in (*names, "corners/timestamps"):
         yield case(name, [golden(name)])
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
@@ -96,7 +98,7 @@ def main():
     archive = FORMATS / f"packages_{tegula.__version__}.tar.xz"
     if f"## {tegula.__version__} (unreleased)" not in (ROOT / "CHANGELOG.md").read_text():
         sys.exit(f"error: {tegula.__version__} is released, and what it stored is never rewritten")
-    files = {"package.fbs": (ROOT / "src" / "package" / "package.fbs").read_bytes()}
+    files = {"package.fbs": (ROOT / "src" / "package_file" / "package.fbs").read_bytes()}
     for name, package, golden in (*tflite_cases(), *onnx_cases()):
         files |= {f"{name}.tgl": package, f"{name}.bin": golden}
     with tarfile.open(archive, "w:xz") as out:

@@ -16,7 +16,7 @@ import pytest
 import tegula
 from checkout import DEMO, FORMATS, ROOT, output_of
 
-HEADER_BYTES = 32
+HEADER_BYTES, WEIGHTS_START = 32, 64
 TARGETS = sorted(FORMATS.glob("target_*.json"))
 
 
@@ -25,6 +25,26 @@ class Stored:
     path: Path
     golden: bytes
     content: dict  # As flatc reads it, by the schema of its release. Defaults are left out.
+
+
+def version_of(content):
+    return struct.unpack_from("<I", content, 8)[0]
+
+
+def tables_of(content):
+    if version_of(content) == 1:
+        return content[HEADER_BYTES:]
+    return content[WEIGHTS_START + struct.unpack_from("<Q", content, HEADER_BYTES)[0] :]
+
+
+def reason_of(layer):
+    """Format 1 has it as text. Options are marked in the later one, and shown as flags."""
+    about_pins = {3: "it is pinned there", 4: "it has no work of its own to pin"}
+    parts = [
+        about_pins.get(reason.get("kind")) or f"{reason['backend']}: {reason['text']}"
+        for reason in layer.get("reasons", [])
+    ]
+    return layer.get("reason", "; ".join(parts).replace("\ue000", "--").replace("\ue001", ""))
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +58,7 @@ def packages(tmp_path_factory):
         paths = sorted(folder.glob("*.tgl"))
         payloads = [path.with_suffix(".payload") for path in paths]
         for path, payload in zip(paths, payloads, strict=True):
-            payload.write_bytes(path.read_bytes()[HEADER_BYTES:])
+            payload.write_bytes(tables_of(path.read_bytes()))
         options = ("--json", "--strict-json", "--raw-binary", "-o", folder)
         output_of("flatc", *options, folder / "package.fbs", "--", *payloads)
         for path in paths:
@@ -93,7 +113,7 @@ def test_packages_keep_their_names_placement_and_layer_maps(packages):
                 (t.get("alias") or t["name"], t["name"], t["shape"]) for t in stored
             ]
         assert [(row["name"], row["op"], row.get("reason", "")) for row in shown["layers"]] == [
-            (row["name"], row["op"], row["reason"]) for row in first["layers"]
+            (row["name"], row["op"], reason_of(row)) for row in first["layers"]
         ]
         backends = {partition["backend"] for partition in first["partitions"]}
         assert backends <= {row["backend"] for row in shown["layers"]}
@@ -106,12 +126,9 @@ def in_source(path, pattern):
 
 
 def test_every_package_format_is_stored(packages, tmp_path):
-    def version(path):
-        return struct.unpack_from("<I", path.read_bytes(), 8)[0]
-
     output_of("tegula", "compile", DEMO, "-o", tmp_path / "new.tgl")
-    newest = version(tmp_path / "new.tgl")
-    assert {version(package.path) for package in packages} == set(range(1, newest + 1))
+    newest = version_of((tmp_path / "new.tgl").read_bytes())
+    assert {version_of(each.path.read_bytes()) for each in packages} == set(range(1, newest + 1))
 
 
 def test_the_packages_hold_all_that_the_format_can(packages):
@@ -126,7 +143,7 @@ def test_the_packages_hold_all_that_the_format_can(packages):
 
     for package in packages:
         walk(package.content)
-    fields = re.findall(r"^  (\w+):", (ROOT / "src/package/package.fbs").read_text(), re.M)
+    fields = re.findall(r"^  (\w+):(?!.*deprecated)", in_source("package_file/package.fbs", "(.*)"), re.M)
     assert [field for field in fields if not any(seen[field])] == []
 
     # flatc leaves out a 0, which is a convolution and int8.
@@ -134,8 +151,9 @@ def test_the_packages_hold_all_that_the_format_can(packages):
     assert set(seen["primitive"]) == set(range(1, len(primitives.split(","))))
     types = in_source("base/shape.h", r"enum class DType[^{]*\{(.*?)\}")
     assert set(seen["type"]) == set(range(1, len(re.findall(r"\w+", types))))
-    backends = in_source("package/package.h", r"enum class Backend[^{]*\{(.*?)\}")
-    assert set(seen["backend"]) == {name.lower() for name in re.findall(r"k(\w+)", backends)}
+    assert set(seen["recipe"]) == {1, 2} and 1 in seen["op"]
+    backends = in_source("backends/CMakeLists.txt", r"set\(TEGULA_BACKENDS (.*?) CACHE")
+    assert set(seen["backend"]) == set(backends.split())
     assert set(seen["numerics"]) == {"tflite", "tflm", "litert"}
     assert max(map(len, seen["groups"])) > 1
 

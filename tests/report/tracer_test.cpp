@@ -17,7 +17,7 @@ TEST(Tracer, KeepsEverySumWithinItsAllowanceOfSlices) {
     tracer.computed({0, 2}, {i / kSlicesEach, now, now + 3, 3, 7});
     now += i % 1000 == 0 ? 5000 : 4 + i % 9;
   }
-  const std::vector<Slice> slices = std::move(tracer).finish(now).tracks.begin()->second;
+  const std::vector<Slice> slices = std::move(tracer).build(now).tracks.begin()->second;
   EXPECT_LE(slices.size(), 500);
   EXPECT_GT(slices.size(), 100) << "the long pauses fit, so they must stay";
   std::vector<std::pair<Time, uint64_t>> sums(kOwners);
@@ -44,14 +44,14 @@ TEST_F(LivenessTest, AWordLivesFromItsWriteToItsLastRead) {
   access(3, false, {0, 16});
   access(5, false, {8, 24});
   access(6, true, {0, 32});
-  EXPECT_THAT(std::move(liveness_).finish(7).bytes, ElementsAre(0, 24, 24, 16, 16, 0, 0, 0));
+  EXPECT_THAT(std::move(liveness_).build(7).bytes, ElementsAre(0, 24, 24, 16, 16, 0, 0, 0));
 }
 
 TEST_F(LivenessTest, InputsLiveFromTheStartAndOutputsToTheEndHoweverLongTheJob) {
   access(250, false, {0, 16}, Liveness::Kind::kShared);
   access(600, true, {16, 24}, Liveness::Kind::kShared);
   access(700, false, {16, 24}, Liveness::Kind::kShared);
-  const Occupancy occupancy = std::move(liveness_).finish(1000);
+  const Occupancy occupancy = std::move(liveness_).build(1000);
   EXPECT_EQ(occupancy.step, 128);
   EXPECT_THAT(occupancy.bytes, ElementsAre(16, 0, 0, 0, 8, 8, 8, 8));
 }

@@ -1,4 +1,4 @@
-#include "package/layer_map.h"
+#include "backends/npu/layer_map.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
 
@@ -6,13 +6,10 @@ namespace tegula::testing {
 namespace {
 
 auto counts(const Counters& c) {
-  return std::array{c.macs,
-                    c.running_cycles,
-                    c.dram_read_bytes,
-                    c.dram_write_bytes,
-                    c.sram_read_bytes,
-                    c.sram_write_bytes,
-                    c.bound_cycles};
+  return std::array{c[counter::kMacs],          c[counter::kRunningCycles],
+                    c[counter::kDramReadBytes], c[counter::kDramWriteBytes],
+                    c[counter::kSramReadBytes], c[counter::kSramWriteBytes],
+                    c[counter::kBoundCycles]};
 }
 
 struct Profiles {
@@ -30,8 +27,7 @@ struct Profiles {
 TEST(Profile, InstructionsAddUpToLayersAndLayersToTheTotal) {
   for (uint32_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
-    const Package package =
-        compile_for(GraphMaker(seed).random_graph(20'000), {Backend::kNpu, Backend::kCpu});
+    const Package package = compile_for(GraphMaker(seed).random_graph(20'000), {kNpu, kCpu});
     const Profiles profiles(package);
     std::map<std::string, Counters> sums;
     for (const ProfileRow& row : profiles.by_instruction.rows) sums[row.name] += row.counters;
@@ -45,10 +41,12 @@ TEST(Profile, InstructionsAddUpToLayersAndLayersToTheTotal) {
       total += row.counters;
       if (row.op == "SET_UP") continue;
       EXPECT_EQ(row.name, package.groups[0].graph.layers[layer].name);
-      EXPECT_EQ(row.counters.macs, macs[layer]) << "the cores did other work than the layer has";
+      EXPECT_EQ(row.counters[counter::kMacs], macs[layer])
+          << "the cores did other work than the layer has";
       EXPECT_EQ(row.fused_into.empty(), !package.groups[0].graph.layers[layer++].fused_into);
-      if (row.backend != Backend::kNpu) {
-        EXPECT_EQ(counts(row.counters), counts({.macs = row.counters.macs}));
+      if (row.backend != kNpu) {
+        EXPECT_EQ(counts(row.counters),
+                  counts({.counts = {{counter::kMacs, row.counters[counter::kMacs]}}}));
       }
     }
     EXPECT_EQ(layer, macs.size());
@@ -61,11 +59,13 @@ class LayerMaps : public ::testing::Test {
  protected:
   Profiles with_map(std::vector<uint32_t> words) const {
     Package package = package_;
-    package.groups[0].partitions[0].program.layer_map = Bytes(std::move(words));
+    npu::NpuProgram program = first_program(package);
+    program.layer_map = Bytes(std::move(words));
+    package.groups[0].partitions[0].blobs = blobs_of(program);
     return Profiles(package);
   }
 
-  const Package package_ = compile_for(one_convolution({1, 8, 8, 8}, {}, 8), {Backend::kNpu});
+  const Package package_ = compile_for(one_convolution({1, 8, 8, 8}, {}, 8), {kNpu});
   const Profile whole_ = Profiles(package_).by_instruction;
 };
 
@@ -74,8 +74,9 @@ TEST_F(LayerMaps, AnUnnamedInstructionKeepsItsOwnRow) {
   ASSERT_EQ(profile.rows.size(), whole_.rows.size() - 1);
   EXPECT_EQ(profile.rows[0].name, "(instruction 0)");
   EXPECT_EQ(profile.rows[1].name, "layer_0");
-  EXPECT_EQ(profile.rows[1].counters.running_cycles,
-            whole_.rows[1].counters.running_cycles + whole_.rows[3].counters.running_cycles);
+  EXPECT_EQ(profile.rows[1].counters[counter::kRunningCycles],
+            whole_.rows[1].counters[counter::kRunningCycles] +
+                whole_.rows[3].counters[counter::kRunningCycles]);
   EXPECT_EQ(profile.rows[2].name, "(instruction 2)");
   EXPECT_EQ(counts(profile.total), counts(whole_.total));
 }
@@ -95,7 +96,8 @@ TEST_F(LayerMaps, ABadOneSaysWhatIsWrongAndLeavesTheInstructionProfile) {
     EXPECT_THAT(error_of(profiles.by_layer),
                 AllOf(HasSubstr(message), HasSubstr("--by instruction")));
     EXPECT_THAT(profiles.by_instruction.notes, ::testing::ElementsAre(HasSubstr(message)));
-    EXPECT_EQ(profiles.by_instruction.total.running_cycles, whole_.total.running_cycles);
+    EXPECT_EQ(profiles.by_instruction.total[counter::kRunningCycles],
+              whole_.total[counter::kRunningCycles]);
   }
 }
 

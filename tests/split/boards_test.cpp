@@ -3,6 +3,7 @@
 #include <random>
 #include <unistd.h>
 
+#include "backends/registry/compile_halves.h"
 #include "base/text.h"
 #include "split/project.h"
 #include "support/graph_maker.h"
@@ -36,7 +37,7 @@ Graph many_int8_layers(uint32_t seed) {
     const TensorId y = maker.convolution(x, window, groups * per_group, groups, arithmetic);
     outputs.push_back(i % 4 == 0 ? maker.add(y, maker.lookup(y)) : y);
   }
-  Graph graph = std::move(maker).finish(outputs);
+  Graph graph = std::move(maker).build(outputs);
   // Multipliers that trained models have in a few channels: none, tiny, and one half or more.
   const std::array<Multiplier, 5> rare = {
       {{0, 0}, {1 << 30, -31}, {INT32_MAX, -1}, {1 << 30, 0}, {1234, 3}}};
@@ -57,19 +58,21 @@ Graph alternating_layers() {
   const TensorId other = maker.convolution(maker.input({1, 1, 1, 7}), {}, 3);
   const TensorId late = maker.convolution(maker.add(early, x), {}, 2);
   const TensorId last = maker.lookup(middle);
-  return std::move(maker).finish({late, last, other, early, x});
+  return std::move(maker).build({late, last, other, early, x});
 }
 
 aot::Project expect_example_passes(const Graph& graph, const std::string& variables,
-                                   const std::vector<Backend>& backends = {Backend::kMcu}) {
+                                   const BackendList& backends = {kMcu}) {
   aot::ProjectOptions options{.program_folder = TEGULA_PROGRAMS};
   const Buffers inputs = random_inputs(graph, 0);
   for (const Buffer& bytes : inputs) options.inputs.emplace_back(bytes);
-  for (const Buffer& bytes : run(compile_for(graph, {Backend::kReference}), inputs)) {
+  for (const Buffer& bytes : run(compile_for(graph, {kReference}), inputs)) {
     options.outputs.emplace_back(bytes);
   }
   const std::string folder = fmt::format("{}/tegula_board_{}", ::testing::TempDir(), getpid());
-  aot::Project project = must(aot::make_project(compile_for(graph, backends), options));
+  aot::Project project = must(compiler_of(kMcu).make_project(
+      compile_for(graph, backends), options,
+      [](const auto& request) { return compiler_of(kNpu).firmware(request); }));
   must(aot::write_files(project.files, folder));
   EXPECT_EQ(std::system(fmt::format("make -s -C '{}' run {}", folder, variables).c_str()), 0);
   std::filesystem::remove_all(folder);
@@ -97,9 +100,7 @@ TEST_P(Board, RandomGraphsMatchTheReference) {
 
 TEST_P(Board, LayersAlternateBetweenTheNpuAndTheProcessor) {
   const std::string variables = fmt::format("NPU=mapped BOARD={}", GetParam());
-  EXPECT_EQ(expect_example_passes(alternating_layers(), variables, {Backend::kNpu, Backend::kMcu})
-                .npu_jobs,
-            3);
+  EXPECT_EQ(expect_example_passes(alternating_layers(), variables, {kNpu, kMcu}).npu_jobs, 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Split, Board, ::testing::Values("host", "mps2-an386", "mps3-an547"),

@@ -1,4 +1,4 @@
-// The kernels' portable versions, run where the planner put their operands.
+// The kernels' portable versions, run where the planner put their arguments.
 #include "backends/mcu/program.h"
 
 #include <filesystem>
@@ -15,7 +15,7 @@ namespace {
 class Processor {
  public:
   explicit Processor(const Graph& graph, std::optional<int64_t> limit = std::nullopt)
-      : package_(compile_for(graph, {Backend::kMcu})),
+      : package_(compile_for(graph, {kMcu})),
         program_(must(mcu::plan_program(package_.groups[0], limit))),
         arena_(program_.arena_bytes, 0xA5) {
     make(program_.resets);
@@ -43,11 +43,11 @@ class Processor {
   void make(std::span<const mcu::Call> calls, int64_t scratch_offset = 0) {
     for (const mcu::Call& call : calls) {
       std::vector<void*> pointers;
-      for (const mcu::Operand& operand : call.operands) {
-        auto* start = const_cast<uint8_t*>(operand.constant.data());
-        if (operand.place == mcu::Operand::Place::kTensor) start = at(operand.tensor);
-        if (operand.place == mcu::Operand::Place::kScratch) start = &arena_.at(scratch_offset);
-        pointers.push_back(start + operand.offset);
+      for (const mcu::Argument& argument : call.arguments) {
+        auto* start = const_cast<uint8_t*>(argument.constant.data());
+        if (argument.place == mcu::Argument::Place::kTensor) start = at(argument.tensor);
+        if (argument.place == mcu::Argument::Place::kScratch) start = &arena_.at(scratch_offset);
+        pointers.push_back(start + argument.offset);
       }
       ASSERT_EQ(call.kernel.invoke(pointers.data()), 0);
     }
@@ -97,8 +97,8 @@ TEST_P(McuRandomGraphs, MatchTheReferenceInTheRuntimeAndInOneArena) {
     SCOPED_TRACE(seed);
     const Graph graph = GraphMaker(seed, GetParam()).random_graph(3000);
     const Buffers inputs = random_inputs(graph, seed);
-    const Buffers expected = run(compile_for(graph, {Backend::kReference}), inputs);
-    EXPECT_TRUE(same_results(graph, run(compile_for(graph, {Backend::kMcu}), inputs), expected));
+    const Buffers expected = run(compile_for(graph, {kReference}), inputs);
+    EXPECT_TRUE(same_results(graph, run(compile_for(graph, {kMcu}), inputs), expected));
     EXPECT_TRUE(same_results(graph, Processor(graph).run(inputs), expected));
   }
 }
@@ -112,18 +112,18 @@ TEST(McuProgram, GivesUpScratchToMeetALimitAndOtherwiseNamesThePeak) {
   const TensorId narrow = maker.convolution(maker.input({1, 8, 8, 4}), {}, 4);
   const TensorId wide = maker.convolution(narrow, {}, 64);
   const TensorId last = maker.convolution(wide, {centred(3), centred(3)}, 64);
-  const Graph graph = std::move(maker).finish({last});
+  const Graph graph = std::move(maker).build({last});
   const Buffers inputs = random_inputs(graph, 0);
   const int64_t fast_bytes = Processor(graph).program().arena_bytes;
 
   Processor lean(graph, fast_bytes - 1);
   EXPECT_EQ(lean.program().lean_nodes, 1);
   EXPECT_LT(lean.program().arena_bytes, fast_bytes);
-  EXPECT_TRUE(same_bytes(lean.run(inputs), run(compile_for(graph, {Backend::kReference}), inputs)));
+  EXPECT_TRUE(same_bytes(lean.run(inputs), run(compile_for(graph, {kReference}), inputs)));
 
   // The output starts a row and two pixels below its input.
   constexpr int kLeast = (8 * 8 + 8 + 2) * 64;
-  const Package package = compile_for(graph, {Backend::kMcu});
+  const Package package = compile_for(graph, {kMcu});
   EXPECT_EQ(must(mcu::plan_program(package.groups[0], kLeast)).arena_bytes, kLeast);
   EXPECT_THAT(error_of(mcu::plan_program(package.groups[0], kLeast - 100)),
               AllOf(HasSubstr("100 over the limit"), HasSubstr(describe(graph.layers[2])),
@@ -135,10 +135,10 @@ TEST(McuProgram, AnOutputMayBeAnInputAConstantOrAnotherOutput) {
   const TensorId x = maker.input({1, 2, 2, 3});
   const TensorId fixed = maker.constant({1, 2, 2, 3});
   const TensorId sum = maker.add(x, maker.move(Reshape{{1, 2, 2, 3}}, {fixed}));
-  const Graph graph = std::move(maker).finish({sum, x, fixed, sum});
+  const Graph graph = std::move(maker).build({sum, x, fixed, sum});
   const Buffers inputs = random_inputs(graph, 0);
-  EXPECT_TRUE(same_bytes(Processor(graph).run(inputs),
-                         run(compile_for(graph, {Backend::kReference}), inputs)));
+  EXPECT_TRUE(
+      same_bytes(Processor(graph).run(inputs), run(compile_for(graph, {kReference}), inputs)));
 }
 
 }  // namespace

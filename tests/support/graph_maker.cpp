@@ -161,15 +161,15 @@ TensorId GraphMaker::move(Primitive op, std::vector<TensorId> inputs) {
   return layer("MOVE", std::move(op), std::move(inputs), like);
 }
 
-Graph GraphMaker::finish(std::vector<TensorId> outputs) && {
-  return must(std::move(builder_).finish(std::move(outputs)));
+Graph GraphMaker::build(std::vector<TensorId> outputs) && {
+  return must(std::move(builder_).build(std::move(outputs)));
 }
 
 Graph one_convolution(Shape input, Window window, int64_t channels, int64_t groups) {
   GraphMaker maker(static_cast<uint32_t>(element_count(input)));
   const TensorId output =
       maker.convolution(maker.input(std::move(input)), window, channels, groups);
-  return std::move(maker).finish({output});
+  return std::move(maker).build({output});
 }
 
 }  // namespace tegula::testing

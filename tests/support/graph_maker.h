@@ -42,7 +42,7 @@ class GraphMaker {
   Graph random_graph(int64_t most_elements) &&;
 
   Shape shape(TensorId id) const { return builder_.tensor(id).shape; }
-  Graph finish(std::vector<TensorId> outputs) &&;
+  Graph build(std::vector<TensorId> outputs) &&;
 
  private:
   int64_t between(int64_t low, int64_t high);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "backends/npu/run/npu.h"
 #include "base/file.h"
 #include "compiler/compiler.h"
 #include "compiler/source.h"
@@ -27,7 +28,11 @@ std::optional<std::string> shared_path(std::string_view relative) {
 }
 
 Graph import_file(const std::string& path) {
-  return must(import_model(must(read_file(path)), {.path = path}));
+  const Bytes file = must(read_file(path));
+  Graph graph = must(import_model(file, {.path = path}));
+  ConstantPool constants;
+  must(run_passes(graph, {folding_for(file)}, constants));
+  return graph;
 }
 
 Buffers read_arrays(const std::string& prefix, const Graph& graph, std::span<const TensorId> ids) {
@@ -48,8 +53,19 @@ Target target_from(std::string_view name_or_json) {
                                             : find_target(std::string(name_or_json)));
 }
 
-Package compile_for(Graph graph, std::vector<Backend> backends, std::string_view target) {
-  return must(compile({std::move(graph)}, std::move(backends), target_from(target)));
+NpuTarget npu_target(std::string_view name_or_json) {
+  return npu::as_npu_target(target_from(name_or_json));
+}
+
+Package compile_for(Graph graph, const BackendList& backends, std::string_view target) {
+  return must(compile({std::move(graph)}, backends, npu_target(target)));
+}
+
+std::vector<std::string> reasons_of(const ShapeGroup& group) {
+  std::vector<std::string> texts;
+  for (const Reasons& reasons : group.reasons)
+    texts.push_back(spell_options(describe(reasons), Spelling::kFlags));
+  return texts;
 }
 
 std::unique_ptr<Context> context_for(Package package, const Buffers& inputs, int threads) {
@@ -127,12 +143,12 @@ void with_other_kernels(const std::function<void()>& test) {
 }
 
 void expect_on_every_backend(const Graph& graph, const Buffers& inputs, const Buffers& expected) {
-  EXPECT_TRUE(same_bytes(run(compile_for(graph, {Backend::kReference}), inputs), expected));
-  const Package on_cpu = compile_for(graph, {Backend::kCpu});
+  EXPECT_TRUE(same_bytes(run(compile_for(graph, {kReference}), inputs), expected));
+  const Package on_cpu = compile_for(graph, {kCpu});
   for (const int threads : {1, 2, 3}) {
     EXPECT_TRUE(same_bytes(run(on_cpu, inputs, threads), expected)) << threads << " threads";
   }
-  const Package on_npu = compile_for(graph, {Backend::kNpu, Backend::kCpu});
+  const Package on_npu = compile_for(graph, {kNpu, kCpu});
   EXPECT_TRUE(same_bytes(run(on_npu, inputs), expected));
   with_other_kernels([&] {
     EXPECT_TRUE(same_bytes(run(on_cpu, inputs), expected));

@@ -161,7 +161,7 @@ Graph GraphMaker::random_graph(int64_t most_elements) && {
   for (const TensorId id : tensors) {
     if (between(0, 3) == 0) outputs.push_back(id);
   }
-  return std::move(*this).finish(std::move(outputs));
+  return std::move(*this).build(std::move(outputs));
 }
 
 }  // namespace tegula::testing

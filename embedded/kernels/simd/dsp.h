@@ -1,6 +1,6 @@
 /* The int8 inner loops for the DSP extension of Cortex-M4, M7 and M33, which multiplies pairs of
- * 16-bit values. For each four steps of depth, a tile has two words per pixel: the even steps and
- * the odd ones, which is how a word of weights widens. */
+ * 16-bit values. For every four values along the depth, a tile has two words per pixel: the even
+ * values and the odd ones. That is the order in which sxtb16 widens a word of weights. */
 #ifndef TEGULA_EMBEDDED_KERNELS_SIMD_DSP_H
 #define TEGULA_EMBEDDED_KERNELS_SIMD_DSP_H
 
@@ -22,7 +22,7 @@ static inline tg_pairs tg_widen(uint32_t word) {
   return pairs;
 }
 
-/* Also adds to each byte its half of `offsets`. */
+/* As tg_widen, and adds a 16-bit half of `offsets` to each value. */
 static inline tg_pairs tg_widen_plus(uint32_t word, uint32_t offsets) {
   tg_pairs pairs;
   __asm__("sxtab16 %0, %3, %2\nsxtab16 %1, %3, %2, ror #8"
@@ -139,20 +139,21 @@ static inline void tg_store_lanes(const tg_lanes* lanes, int32_t* sums) {
   sums[0] = lanes->s0, sums[1] = lanes->s1, sums[2] = lanes->s2, sums[3] = lanes->s3;
 }
 
-/* tg_multiply_q31 for a fraction of 2^30 or more. Doubled, such a fraction wraps to 2^32 less than
- * it should be, which adding `x` makes up for. */
+/* tg_multiply_q31 for a fraction of 2^30 or more. Doubling such a fraction wraps it by -2^32, which
+ * lowers the product's high word by `x`, so `x` is added back. */
 static inline int32_t tg_multiply_normal(int32_t x, int32_t fraction) {
   int32_t product;
   __asm__("smmlar %0, %1, %2, %1" : "=r"(product) : "r"(x), "r"((uint32_t)fraction * 2U));
   return product;
 }
 
-/* Whether tg_requantize_usual takes that multiplier, as it does nearly every channel's. */
+/* Whether tg_requantize_usual can apply this multiplier. It can for nearly every channel. */
 static inline int tg_is_usual(int32_t fraction, int32_t exponent) {
   return fraction >= 1 << 30 && exponent <= -2;
 }
 
-/* The shift stops one bit short. `offset` then rounds that bit and adds the zero point. */
+/* Shifts by one bit too few. `offset` is twice the zero point plus 1, so the last shift, in ssat,
+ * rounds and adds the zero point. */
 static inline int8_t tg_requantize_usual(int32_t sum, int32_t fraction, int32_t exponent,
                                          int32_t offset) {
   const int32_t product = tg_multiply_normal(sum, fraction);
@@ -161,7 +162,8 @@ static inline int8_t tg_requantize_usual(int32_t sum, int32_t fraction, int32_t 
   return (int8_t)doubled;
 }
 
-/* Takes a full block's channels from `first` to the next unusual one, and gives that. */
+/* Requantizes a block of TG_BLOCK_PIXELS pixels from channel `first` on. Returns the first channel
+ * that fails tg_is_usual, or the channel count. */
 TG_KERNEL int32_t tg_requantize_run(const tg_block* block, int32_t first, int32_t offset,
                                     int8_t* out) {
   const int32_t step = block->step;
@@ -197,7 +199,8 @@ TG_KERNEL void tg_requantize_block(const tg_block* block, const tg_output* outpu
       out[pixel * step + i] = tg_requantize_usual(sum, fraction, exponent, offset);
     }
   }
-  /* Most activations end where int8 does, so a narrower one gets a pass of its own. */
+  /* Most layers clamp to the whole int8 range, which ssat has done. A narrower range takes another
+   * pass. */
   const int32_t low = output->low, high = output->high;
   for (int32_t pixel = 0; pixel < pixels && high - low < 255; ++pixel, out += step) {
     for (int32_t i = 0; i < channels; ++i) out[i] = (int8_t)tg_clamp(out[i], low, high);

@@ -1,5 +1,5 @@
-/* The int8 inner loops for Helium, the vector extension of Cortex-M55 and M85. For each sixteen
- * steps of depth, a tile has one vector per pixel; the last is padded with zeros. */
+/* The int8 inner loops for Helium, the vector extension of Cortex-M55 and M85. For every sixteen
+ * values along the depth, a tile has one vector per pixel; the last is padded with zeros. */
 #ifndef TEGULA_EMBEDDED_KERNELS_SIMD_HELIUM_H
 #define TEGULA_EMBEDDED_KERNELS_SIMD_HELIUM_H
 
@@ -121,7 +121,8 @@ static inline tg_scales tg_scales_of(int32x4_t fraction, int32x4_t exponent) {
   return scales;
 }
 
-/* The rounding shift takes ties up, so a negative value that is shifted first loses one. */
+/* The rounding shift rounds ties up, so 1 is first subtracted from negative values that shift
+ * right. */
 static inline int32x4_t tg_rescale_lanes(int32x4_t x, const tg_scales* scales) {
   const int32x4_t product = vqrdmulhq_s32(vshlq_s32(x, scales->left), scales->fraction);
   const int32x4_t correction = vshrq_n_s32(vandq_s32(product, scales->right), 31);

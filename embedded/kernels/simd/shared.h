@@ -5,7 +5,7 @@
 #include "embedded/binary.h"
 #include "embedded/kernels/window.h"
 
-/* Sums are gathered in blocks of so many pixels by so many channels, a row for each pixel. */
+/* Sums are accumulated in blocks of this many pixels and channels, with a row for each pixel. */
 #define TG_BLOCK_PIXELS 4
 #define TG_BLOCK_CHANNELS 32
 

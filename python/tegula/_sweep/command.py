@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import importlib.util
 import json
 import os
 import signal
@@ -17,6 +18,7 @@ from .points import make_points, package, parse_axes, targets_of
 from .program import Refusal, WrongUsage, call
 
 _FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
+_EXTRA_MODULES = ("dask", "distributed", "matplotlib", "tqdm")
 _PLOT_KINDS = ("svg", "png", "pdf")
 # These mean what they do to `tegula compile`.
 _QUANTIZING_OPTIONS = ("quantize", "calibration", "max-error", "pixels", "mean", "std")
@@ -159,6 +161,11 @@ def _fail(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _check_extra() -> None:
+    if missing := [name for name in _EXTRA_MODULES if importlib.util.find_spec(name) is None]:
+        raise Error(f"a sweep needs {', '.join(missing)}; run: pip install 'tegula[sweep]'")
+
+
 def main() -> None:
     # As exceptions, so that temporary folders are removed. One that is ignored stays so.
     for number in INTERRUPTS:
@@ -167,6 +174,7 @@ def main() -> None:
     try:
         options = _parse()
         _check(options)
+        _check_extra()
         _sweep(options)
     except (ArgumentError, WrongUsage) as error:
         _fail(f"{error}\nRun with --help for usage.", _WRONG_USAGE)

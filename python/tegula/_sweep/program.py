@@ -4,6 +4,7 @@ Each call is a process of its own, so a point is just what `tegula profile` give
 out of memory takes no worker with it.
 """
 
+import json
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from .._errors import Error
 
 PROGRAM = Path(__file__).parents[1] / "tegula"
 
+# These say nothing about the model or the target.
+_SHORTAGES = ("cannot_write", "out_of_memory")
 _POLL_SECONDS = 0.1
 _ending = threading.Event()
 
@@ -24,11 +27,6 @@ class Refusal(Error):
 
 class WrongUsage(Refusal):
     """The command did not take its options."""
-
-
-def _is_shortage(message: str) -> bool:
-    """Of memory or disk, which says nothing about the model or the target."""
-    return message.startswith("cannot write") or "out of memory" in message
 
 
 @contextmanager
@@ -43,7 +41,7 @@ def ending_calls() -> Iterator[None]:
 
 def _run(arguments: tuple[str, ...], folder: str | None) -> subprocess.CompletedProcess[str]:
     with subprocess.Popen(
-        [PROGRAM, *arguments],
+        [PROGRAM, "--json-errors", *arguments],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -67,8 +65,10 @@ def call(*arguments: str, folder: str | None = None) -> str:
         return done.stdout
     if done.returncode < 0:
         raise Error(f"tegula was ended by signal {-done.returncode}")
-    message = done.stderr.partition("error: ")[2].strip() or done.stderr.strip()
-    if done.returncode == 2:
-        raise WrongUsage(message.partition("\n")[0])
-    is_passing = done.returncode != 1 or _is_shortage(message)
-    raise (Error if is_passing else Refusal)(message)
+    try:
+        error = json.loads(done.stdout)["error"]
+    except ValueError:  # It had no memory left to say more.
+        raise Error(done.stderr.strip()) from None
+    if error["cause"] == "usage":
+        raise WrongUsage(error["message"])
+    raise (Error if error["cause"] in _SHORTAGES else Refusal)(error["message"])

@@ -6,12 +6,14 @@
 
 #include "backends/cpu/convolution/winograd.h"
 #include "backends/kernel_constants.h"
+#include "kernels/caches.h"
 
 namespace tegula::cpu {
 namespace {
 
-// Half of a small second-level cache. A tensor below it stays there anyway.
-constexpr int64_t kBandBytes = 256 << 10;
+// A smaller tensor stays in the cache anyway.
+int64_t band_bytes() { return kernels::usable_caches().second_level_bytes / 2; }
+
 // Every band fetches the weights again.
 constexpr int64_t kMostBandedWeightBytes = 128 << 10;
 constexpr int64_t kLeastBandRows = 4;
@@ -52,7 +54,7 @@ class Bands {
     }
     rows_ = graph.output(last_).shape[0] * stages_.back().height;
     while (band_rows_ < stages_.back().height &&
-           lay_out(band_rows_ + kLeastBandRows) <= work_bytes_ + kBandBytes) {
+           lay_out(band_rows_ + kLeastBandRows) <= work_bytes_ + band_bytes()) {
       band_rows_ += kLeastBandRows;
     }
     scratch_bytes_ = lay_out(band_rows_);
@@ -143,7 +145,7 @@ std::vector<Interval> banded_runs(const Graph& graph, Interval nodes,
   const auto bytes_of = [&](int64_t i) { return graph.output(graph.nodes[i]).bytes(); };
   const auto feeds_next = [&](int64_t i) {
     const TensorId id = graph.nodes[i].outputs[0];
-    return i + 1 < nodes.end && last_uses[id] == i + 1 && bytes_of(i) > kBandBytes &&
+    return i + 1 < nodes.end && last_uses[id] == i + 1 && bytes_of(i) > band_bytes() &&
            works_in_bands(graph, graph.nodes[i]) && works_in_bands(graph, graph.nodes[i + 1]);
   };
   std::vector<Interval> runs;

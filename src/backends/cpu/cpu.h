@@ -1,20 +1,10 @@
 #pragma once
 
-#include "backends/host_executable.h"
+#include "backends/host_backend.h"
 
+/// The fastest kernels for the host's processor.
 namespace tegula::cpu {
 
-/// Fails if TEGULA_ISA names an instruction set that this processor lacks.
-Status check_instruction_set();
-
-/// The error says why the node cannot run here.
-Status check(const Graph& graph, const Node& node);
-
-/// For the nodes of this graph that passed `check`. It packs their weights. Making it reads the
-/// whole graph, so partitions share one.
-PrepareKernel preparer(const Graph& whole);
-
-HostProgram load(const Graph& graph, Interval nodes, std::span<const int64_t> last_uses,
-                 const PrepareKernel& prepare, WeightStore& store);
+const Backend& run_half();
 
 }  // namespace tegula::cpu

@@ -10,17 +10,17 @@
 // runtime makes them in its own process.
 namespace tegula::mcu {
 
-inline constexpr size_t kMostOperands = 6;
+inline constexpr size_t kMostArguments = 6;
 
 struct Kernel {
   std::string_view name;
   std::string_view header;  ///< In embedded/kernels.
   bool can_fail = false;    ///< It gives nonzero for its call's failure.
-  int (*invoke)(void* const* operands) = nullptr;
+  int (*invoke)(void* const* arguments) = nullptr;
 };
 
 /// Every argument of a kernel is a pointer, its parameters among them.
-struct Operand {
+struct Argument {
   enum class Place : uint8_t { kConstant, kTensor, kScratch };
   Place place = Place::kScratch;
   Bytes constant;
@@ -35,7 +35,7 @@ struct Failure {
 
 struct Call {
   Kernel kernel;
-  std::vector<Operand> operands;
+  std::vector<Argument> arguments;
   Failure failure;
 };
 
@@ -52,10 +52,10 @@ enum class Kernels : uint8_t { kFast, kLean };
 /// For a node that passes `check`.
 Lowered lower(const Graph& graph, const Node& node, Kernels kernels = Kernels::kFast);
 
-Operand constant(Bytes bytes);
-Operand variable(TensorId id);
-Operand operand_of(const Graph& graph, TensorId id);
+Argument constant(Bytes bytes);
+Argument variable(TensorId id);
+Argument argument_for(const Graph& graph, TensorId id);
 
-Call copy_call(Operand from, Operand to, int64_t bytes);
+Call copy_call(Argument from, Argument to, int64_t bytes);
 
 }  // namespace tegula::mcu

@@ -6,15 +6,16 @@
 
 namespace tegula::mcu {
 
-static_assert(static_cast<int>(DType::kBool) == TG_MCU_BOOL && kDTypeCount == TG_MCU_BOOL + 1);
+static_assert(static_cast<int>(DType::kBool) == TG_MCU_BOOL);
 static_assert(kMaxRank + 1 == TG_MAX_LOOPS);
 
-Operand constant(Bytes bytes) { return {Operand::Place::kConstant, std::move(bytes)}; }
+Argument constant(Bytes bytes) { return {Argument::Place::kConstant, std::move(bytes)}; }
 
-Operand variable(TensorId id) { return {Operand::Place::kTensor, {}, id}; }
+Argument variable(TensorId id) { return {Argument::Place::kTensor, {}, id}; }
 
-Operand operand_of(const Graph& graph, TensorId id) {
-  return graph.tensors[id].is_constant() ? constant(graph.tensors[id].data) : variable(id);
+Argument argument_for(const Graph& graph, TensorId id) {
+  return graph.tensors[id].is_constant() ? constant(graph.tensors[id].data.decoded())
+                                         : variable(id);
 }
 
 tg_output output_of(const Tensor& output, Rounding rounding, Clamp clamp) {

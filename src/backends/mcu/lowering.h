@@ -14,10 +14,10 @@ namespace tegula::mcu {
 template <auto kFunction, typename Return, typename... Pointers>
 constexpr Kernel kernel_of(std::string_view name, std::string_view header,
                            Return (* /*signature*/)(Pointers...)) {
-  static_assert(sizeof...(Pointers) <= kMostOperands);
-  const auto invoke = [](void* const* operands) {
+  static_assert(sizeof...(Pointers) <= kMostArguments);
+  const auto invoke = [](void* const* arguments) {
     const auto spread = [&]<size_t... kIndices>(std::index_sequence<kIndices...>) {
-      return kFunction(static_cast<Pointers>(operands[kIndices])...);
+      return kFunction(static_cast<Pointers>(arguments[kIndices])...);
     };
     if constexpr (std::is_void_v<Return>) {
       spread(std::index_sequence_for<Pointers...>());
@@ -37,17 +37,17 @@ inline int32_t type_of(const Tensor& tensor) { return static_cast<int32_t>(tenso
 inline tg_float_range float_range(Clamp clamp) { return {clamp.low, clamp.high}; }
 
 template <typename T>
-Operand constant(std::vector<T> values) {
+Argument constant(std::vector<T> values) {
   return constant(Bytes(std::move(values)));
 }
 
 /// The struct must have no padding, or its bytes would vary.
 template <typename T>
-Operand parameters(const T& op) {
+Argument parameters(const T& op) {
   return constant(std::vector<T>{op});
 }
 
-inline Operand scratch() { return {}; }
+inline Argument scratch() { return {}; }
 
 tg_output output_of(const Tensor& output, Rounding rounding, Clamp clamp = {});
 
@@ -62,8 +62,8 @@ struct Site {
 
   const Tensor& input(size_t i = 0) const { return graph.input(node, i); }
   const Tensor& output() const { return graph.output(node); }
-  Operand in(size_t i = 0) const { return operand_of(graph, node.inputs[i]); }
-  Operand out() const { return variable(node.outputs[0]); }
+  Argument in(size_t i = 0) const { return argument_for(graph, node.inputs[i]); }
+  Argument out(size_t i = 0) const { return variable(node.outputs[i]); }
   bool is_float() const { return input().type == DType::kFloat32; }
 
   /// A call that reads each element of a same-sized input for the last time before it writes that

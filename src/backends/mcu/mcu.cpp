@@ -9,10 +9,10 @@ namespace {
 // The kernels count in 32 bits, with room to spare for a window's padding.
 constexpr int64_t kMostTensorBytes = int64_t{1} << 30;
 
-uint8_t* address_of(const Operand& operand, const Frame& frame) {
-  if (operand.place == Operand::Place::kScratch) return frame.scratch[0];
-  if (operand.place == Operand::Place::kTensor) return frame.tensors[operand.tensor];
-  return const_cast<uint8_t*>(operand.constant.data());
+uint8_t* address_of(const Argument& argument, const Frame& frame) {
+  if (argument.place == Argument::Place::kScratch) return frame.scratch[0];
+  if (argument.place == Argument::Place::kTensor) return frame.tensors[argument.tensor];
+  return const_cast<uint8_t*>(argument.constant.data());
 }
 
 }  // namespace
@@ -43,13 +43,15 @@ Status check(const Graph& graph, const Node& node) {
   return {};
 }
 
-HostKernel prepare(const Graph& graph, const Node& node, WeightStore& /*store*/) {
+namespace {
+
+HostKernel kernel_for(const Graph& graph, const Node& node) {
   Lowered lowered = lower(graph, node);
   auto run = [calls = std::move(lowered.calls)](const Frame& frame) {
     for (const Call& call : calls) {
-      std::array<void*, kMostOperands> pointers{};
-      for (size_t i = 0; i < call.operands.size(); ++i) {
-        pointers[i] = address_of(call.operands[i], frame) + call.operands[i].offset;
+      std::array<void*, kMostArguments> pointers{};
+      for (size_t i = 0; i < call.arguments.size(); ++i) {
+        pointers[i] = address_of(call.arguments[i], frame) + call.arguments[i].offset;
       }
       if (call.kernel.invoke(pointers.data()) != 0) {
         frame.fault = call.failure.message;
@@ -58,6 +60,38 @@ HostKernel prepare(const Graph& graph, const Node& node, WeightStore& /*store*/)
     }
   };
   return {std::move(run), lowered.scratch_bytes};
+}
+
+class McuKernels final : public KernelMaker {
+ public:
+  explicit McuKernels(const Graph& graph) : graph_(graph) {}
+
+  HostKernel prepare(const Node& node, WeightStore& /*store*/) const override {
+    return kernel_for(graph_, node);
+  }
+
+ private:
+  const Graph& graph_;
+};
+
+class McuBackend final : public HostBackend {
+ public:
+  constexpr McuBackend() : HostBackend({.name = "mcu", .runs_without_runtime = true}) {}
+
+  Status check(const Graph& graph, const Node& node) const override {
+    return mcu::check(graph, node);
+  }
+
+  Result<std::unique_ptr<KernelMaker>> kernel_maker(const Graph& graph) const override {
+    return std::make_unique<McuKernels>(graph);
+  }
+};
+
+}  // namespace
+
+const Backend& run_half() {
+  static constexpr McuBackend kHalf;
+  return kHalf;
 }
 
 }  // namespace tegula::mcu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/backend.h"
 #include "backends/mcu/mcu.h"
 #include "base/text.h"
 #include "plan/step_plan.h"
@@ -21,7 +22,7 @@ class Planner {
     for (const TensorId id : graph_.inputs) add_buffer(id, graph_.tensors[id]);
     const std::vector<int64_t> last = last_uses(graph_);
     for (const Partition& partition : group.partitions) {
-      if (partition.backend == Backend::kNpu) {
+      if (partition.backend->as_npu() != nullptr) {
         add_partition(partition, border_of(graph_, partition.nodes, last));
         continue;
       }
@@ -33,7 +34,7 @@ class Planner {
     for (const State& state : graph_.states) steps_.kept.push_back(*buffers_[state.next]);
   }
 
-  Result<Program> finish(int64_t limit) && {
+  Result<Program> build(int64_t limit) && {
     const int64_t room = limit - program_.state_bytes;
     StepPlan plan = plan_steps(steps_, kAlignment);
     // First the steps that cannot fit as they are, and then any that may be in the way.
@@ -101,10 +102,10 @@ class Planner {
       return;
     }
     Lowered lowered = lower(graph_, node);
-    add_step({reads_of(node.inputs, lowered.leads),
-              {add_buffer(node.outputs[0], graph_.output(node))},
-              lowered.scratch_bytes},
-             {node.layer, std::move(lowered.calls)}, &node);
+    Step step{reads_of(node.inputs, lowered.leads), {}, lowered.scratch_bytes};
+    for (const TensorId id : node.outputs)
+      step.writes.push_back(add_buffer(id, graph_.tensors[id]));
+    add_step(std::move(step), {node.layer, std::move(lowered.calls)}, &node);
   }
 
   // The inputs are on the device before any output comes back.
@@ -116,14 +117,14 @@ class Planner {
     }
     std::optional<LayerId> layer;
     if (!partition.nodes.empty()) layer = graph_.nodes[partition.nodes.begin].layer;
-    add_step(std::move(step), {layer, {}, 0, &partition.program, std::move(border)});
+    add_step(std::move(step), {layer, {}, 0, &partition, std::move(border)});
   }
 
   // A constant is not in the arena, and a state changes when the run ends.
   void add_output(TensorId id) {
     if (!buffers_[id]) {
       const Tensor& tensor = graph_.tensors[id];
-      const Operand from = operand_of(graph_, id);
+      const Argument from = argument_for(graph_, id);
       id = static_cast<TensorId>(buffers_.size());
       buffers_.emplace_back();
       add_step({{}, {add_buffer(id, tensor)}},
@@ -187,12 +188,12 @@ class Planner {
 Result<Program> plan_program(const ShapeGroup& group, std::optional<int64_t> arena_limit) {
   const Graph& graph = group.graph;
   for (const Partition& partition : group.partitions) {
-    if (partition.backend == Backend::kNpu) continue;
+    if (partition.backend->as_npu() != nullptr) continue;
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       TG_TRY(about(describe(graph.layers[graph.nodes[i].layer]), check(graph, graph.nodes[i])));
     }
   }
-  return Planner(group).finish(std::min(arena_limit.value_or(kLargestArena), kLargestArena));
+  return Planner(group).build(std::min(arena_limit.value_or(kLargestArena), kLargestArena));
 }
 
 }  // namespace tegula::mcu

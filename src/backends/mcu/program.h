@@ -13,7 +13,7 @@ struct Action {
   std::optional<LayerId> layer;  ///< A partition's first. None for the copy of an output.
   std::vector<Call> calls;
   int64_t scratch_offset = 0;
-  const NpuProgram* npu = nullptr;
+  const Partition* npu = nullptr;
   Border border;  ///< Of the partition.
 };
 

@@ -11,10 +11,11 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/opencl_rules.inc
      CONTENT "R\"rules(@rules@)rules\"\n" @ONLY)
 
-tegula_library(opencl
-  SOURCES device.cpp driver.cpp executable.cpp program.cpp program_cache.cpp text.cpp work.cpp
+tegula_library(opencl_run
+  SOURCES backend.cpp device.cpp driver.cpp executable.cpp program.cpp program_cache.cpp text.cpp work.cpp
           ops/binary.cpp ops/convolution.cpp ops/depthwise.cpp ops/elementwise.cpp ops/indexing.cpp
           ops/matmul.cpp ops/pool.cpp ops/products.cpp ops/reduce.cpp ops/resize.cpp
           ops/row_scaling.cpp ops/softmax.cpp ops/strided_copy.cpp
-  USES backends package PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(tegula_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${PROJECT_BINARY_DIR}/generated)
+  USES backends PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(tegula_opencl_run SYSTEM PRIVATE ${OPENCL_HEADERS} ${PROJECT_BINARY_DIR}/generated)
+tegula_library(opencl_compile SOURCES compile_half.cpp USES opencl_run)

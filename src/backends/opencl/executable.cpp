@@ -18,15 +18,15 @@ constexpr std::chrono::milliseconds kTimeBetweenPauses(50);
 
 // A kernel object holds its arguments, so each context needs its own.
 struct Lane final : PartitionState {
-  struct Step {
+  struct BoundKernel {
     Owned<cl_kernel> kernel;
     size_t items = 0;
     size_t group_items = 0;
   };
   Owned<cl_command_queue> queue;
   std::vector<Owned<cl_mem>> buffers;
-  std::vector<Step> steps;
-  size_t steps_between_pauses = 1;  // Until a run has shown how long they take.
+  std::vector<BoundKernel> kernels;
+  size_t kernels_between_pauses = 1;  // Until a run has shown how long they take.
   int32_t fault = 0;
 };
 
@@ -71,9 +71,10 @@ class OpenClExecutable final : public Executable {
     int64_t bytes = 0;
     for (const Program::Buffer& buffer : program_.buffers) bytes += buffer.bytes;
     if (bytes > device_.info->memory_bytes) {
-      return fail(Cause::kOutOfMemory,
-                  "its layers on opencl need {} bytes, and {} has {}; move some with --place",
-                  with_commas(bytes), device_.info->name, with_commas(device_.info->memory_bytes));
+      return fail(
+          Cause::kOutOfMemory,
+          "its layers on opencl need {} bytes, and {} has {}; move some with " TG_OPTION("place"),
+          with_commas(bytes), device_.info->name, with_commas(device_.info->memory_bytes));
     }
     if (!program_.launches.empty()) {
       TG_ASSIGN(built_, build(device_, program_.source));
@@ -97,7 +98,7 @@ class OpenClExecutable final : public Executable {
       TG_ASSIGN(lane->buffers.back(), device_.buffer(buffer.bytes));
     }
     for (const Program::Launch& launch : program_.launches) {
-      TG_ASSIGN(lane->steps.emplace_back(), step_for(launch, *lane));
+      TG_ASSIGN(lane->kernels.emplace_back(), bound_kernel(launch, *lane));
     }
     return lane;
   }
@@ -114,7 +115,7 @@ class OpenClExecutable final : public Executable {
     TG_TRY(queued);
     TG_TRY(finished);
     const int64_t pauses = (Clock::now() - start) / kTimeBetweenPauses;
-    lane.steps_between_pauses = std::max<size_t>(lane.steps.size() / (pauses + 1), 1);
+    lane.kernels_between_pauses = std::max<size_t>(lane.kernels.size() / (pauses + 1), 1);
     if (frame.stop.is_raised()) return frame.stop.reason();
     if (lane.fault == 0) return {};
     const Node& node = graph_.nodes[lane.fault - 1];
@@ -130,7 +131,7 @@ class OpenClExecutable final : public Executable {
     return (constants_[index] ? constants_[index] : lane.buffers[index]).get();
   }
 
-  Result<Lane::Step> step_for(const Program::Launch& launch, const Lane& lane) const {
+  Result<Lane::BoundKernel> bound_kernel(const Program::Launch& launch, const Lane& lane) const {
     TG_ASSIGN(Owned<cl_kernel> kernel,
               create("make a kernel", cl().CreateKernel, built_.get(), launch.kernel.c_str()));
     for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
@@ -150,8 +151,8 @@ class OpenClExecutable final : public Executable {
                     : launch.items / (kGroupsPerProcessor * std::max<int64_t>(info.units, 1));
     const int64_t group =
         std::max<int64_t>(std::min({kGroupItems, info.limits.group_items, own_limit, share}), 1);
-    return Lane::Step{std::move(kernel), static_cast<size_t>(round_up(launch.items, group)),
-                      static_cast<size_t>(group)};
+    return Lane::BoundKernel{std::move(kernel), static_cast<size_t>(round_up(launch.items, group)),
+                             static_cast<size_t>(group)};
   }
 
   Status enqueue(const Frame& frame, Lane& lane, Timer& timer, Measurement* times) const {
@@ -173,12 +174,12 @@ class OpenClExecutable final : public Executable {
     if (program_.fault) TG_TRY(send(*program_.fault, sizeof kNoFault, &kNoFault));
     for (const TensorId id : border_.inputs)
       TG_TRY(send(program_.places.at(id), graph_.tensors[id].bytes(), frame.tensors[id]));
-    for (size_t i = 0; i < lane.steps.size(); ++i) {
-      if (i > 0 && i % lane.steps_between_pauses == 0) {
+    for (size_t i = 0; i < lane.kernels.size(); ++i) {
+      if (i > 0 && i % lane.kernels_between_pauses == 0) {
         TG_TRY(outcome(cl().Finish(queue), "finish a layer"));
         if (frame.stop.is_raised()) return frame.stop.reason();
       }
-      const Lane::Step& step = lane.steps[i];
+      const Lane::BoundKernel& step = lane.kernels[i];
       cl_event* event = timer.event_for(
           times != nullptr ? &times->node_milliseconds[program_.launches[i].node] : nullptr);
       TG_TRY(outcome(cl().EnqueueNDRangeKernel(queue, step.kernel.get(), 1, nullptr, &step.items,

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "backends/executable.h"
-#include "package/package.h"
+#include "backends/backend.h"
 
 /// Kernels that are written for each node's shapes, and built by the device's driver at load.
 namespace tegula::opencl {
+
+const Backend& run_half();
 
 /// What a device promises. The defaults are those of a desktop GPU.
 struct Limits {

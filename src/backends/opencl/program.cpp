@@ -72,7 +72,7 @@ class Writer {
     });
   }
 
-  Program finish() && { return std::move(program_); }
+  Program build() && { return std::move(program_); }
 
  private:
   // Nodes of one shape share a kernel, since building takes far longer than running.
@@ -110,8 +110,8 @@ class Writer {
     const Tensor& tensor = graph_.tensors[id];
     return program_.places[id] = tensor.is_constant()
                                      ? place_of(Packed{tensor.bytes(),
-                                                       [&tensor] { return tensor.data; },
-                                                       tensor.data.data(),
+                                                       [&tensor] { return tensor.data.decoded(); },
+                                                       tensor.data.identity(),
                                                        {tensor.bytes()}})
                                      : take_buffer(tensor.bytes(), last_uses_[id]);
   }
@@ -154,7 +154,7 @@ Result<Program> program_for(const Graph& graph, Interval nodes, const Border& bo
     TG_ASSIGN(const Work work, work_for({graph, graph.nodes[i], limits}));
     writer.add(graph.nodes[i], work);
   }
-  return std::move(writer).finish();
+  return std::move(writer).build();
 }
 
 }  // namespace tegula::opencl

@@ -27,9 +27,25 @@ Fields operator+(Fields first, const Fields& second) {
 }
 
 std::string type_name(DType type, int lanes) {
-  constexpr std::array<const char*, kDTypeCount> kNames = {"char", "uchar", "short", "int",
-                                                           "long", "float", "uchar"};
-  return kNames[static_cast<size_t>(type)] + (lanes == 1 ? "" : std::to_string(lanes));
+  const auto scalar = [&]() -> std::string {
+    switch (type) {
+      case DType::kInt8:
+        return "char";
+      case DType::kUInt8:
+      case DType::kBool:
+        return "uchar";
+      case DType::kInt16:
+        return "short";
+      case DType::kInt32:
+        return "int";
+      case DType::kInt64:
+        return "long";
+      case DType::kFloat32:
+        return "float";
+    }
+    return {};
+  };
+  return scalar() + (lanes == 1 ? "" : std::to_string(lanes));
 }
 
 std::string literal(float value) {

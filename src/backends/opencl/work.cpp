@@ -30,8 +30,9 @@ Argument Site::reads(std::string_view name, size_t i) const {
           node.inputs[i]};
 }
 
-Argument Site::writes() const {
-  return {fmt::format("global {}* restrict out", type_name(output().type)), node.outputs[0]};
+Argument Site::writes(std::string_view name, size_t i) const {
+  return {fmt::format("global {}* restrict {}", type_name(graph.output(node, i).type), name),
+          node.outputs[i]};
 }
 
 std::vector<Argument> Site::fault_arguments() const {

@@ -49,8 +49,7 @@ struct Site {
   const Tensor& output() const { return graph.output(node); }
 
   Argument reads(std::string_view name, size_t i = 0) const;
-  /// The output is called `out`.
-  Argument writes() const;
+  Argument writes(std::string_view name = "out", size_t i = 0) const;
   /// With these, `atomic_max(fault, node + 1)` fails the run.
   std::vector<Argument> fault_arguments() const;
 

@@ -5,6 +5,7 @@
 
 #include "base/elements.h"
 #include "embedded/float_rules.h"
+#include "graph/kinds.h"
 #include "graph/primitives.h"
 
 // The definitions of the operations on values that are not quantized. Integers wrap. Backends check
@@ -172,13 +173,13 @@ T identity_of(Reduce::Kind kind) {
 }
 
 /// Calls `visit` with `kind` as a constant, so that each loop is compiled for one kind.
-template <auto kLast, typename Visit>
-auto with_constant(decltype(kLast) kind, const Visit& visit) {
-  if constexpr (static_cast<int>(kLast) > 0) {
-    constexpr auto kBefore = static_cast<decltype(kLast)>(static_cast<int>(kLast) - 1);
-    if (kind != kLast) return with_constant<kBefore>(kind, visit);
+template <typename Kind, int kNumber = count_of<Kind>() - 1, typename Visit>
+auto with_constant(Kind kind, const Visit& visit) {
+  constexpr auto kCandidate = static_cast<Kind>(kNumber);
+  if constexpr (kNumber > 0) {
+    if (kind != kCandidate) return with_constant<Kind, kNumber - 1>(kind, visit);
   }
-  return visit(std::integral_constant<decltype(kLast), kLast>());
+  return visit(std::integral_constant<Kind, kCandidate>());
 }
 
 }  // namespace tegula::plain

@@ -20,8 +20,10 @@ HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Functio
 }  // namespace
 
 HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
-  return with_constant<Unary::Kind::kLast>(op.kind, [&](auto kind) {
-    const int64_t cycles = op.kind <= Unary::Kind::kSign ? 1 : 10;
+  return with_constant(op.kind, [&](auto kind) {
+    const int64_t cycles =
+        is_one_of(op.kind, {Unary::Kind::kIdentity, Unary::Kind::kAbs, Unary::Kind::kSign}) ? 1
+                                                                                            : 10;
     return mapping<float, float>(graph, node, cycles, [clamp = op.clamp](float x) {
       return clamped(unary_result(decltype(kind)::value, x), clamp);
     });

@@ -49,9 +49,13 @@ double float64_result(Unary::Kind kind, double x) {
       return std::erf(x);
     case kAtan:
       return std::atan(x);
-    default:
-      return x;
+    case kIdentity:
+    case kSignOrZero:  // Validation refuses this and the next two.
+    case kRoundToFloat16:
+    case kRoundToBfloat16:
+      break;
   }
+  return x;
 }
 
 double float64_result(Binary::Kind kind, double a, double b) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/host_executable.h"
+#include "backends/host_kernel.h"
 
 /// The primitives whose plain loops are also their fast form, so that `reference` and `cpu` share
 /// them. Like all of `cpu`, they allocate nothing when they run.

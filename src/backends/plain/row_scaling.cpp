@@ -4,13 +4,16 @@
 namespace tegula::plain {
 
 HostKernel prepare(const RowQuantize& op, const Graph& graph, const Node& node) {
-  if (graph.output(node).type == DType::kFloat32) {
-    return by_rows<float, float>(graph, node, 2, [&op](const float* in, float* out, int64_t count) {
-      *out = tg_row_scale_of(op.is_asymmetric, in, count).scale;
-    });
-  }
-  return by_rows<float, int16_t>(graph, node, 6,
-                                 [&op](auto... row) { tg_quantize_row(op.is_asymmetric, row...); });
+  const int64_t depth = graph.input(node).channels();
+  const int64_t rows = graph.input(node).elements() / depth;
+  const auto run = [&op, &node, depth](const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+    for (int64_t row = share.begin; row < share.end; ++row) {
+      frame.output<float>(node, 1)[row] =
+          tg_quantize_row(op.is_asymmetric, frame.input<float>(node) + row * depth,
+                          frame.output<int16_t>(node) + row * depth, static_cast<int32_t>(depth));
+    }
+  };
+  return shared_kernel(rows, rows * depth * 6, run);
 }
 
 HostKernel prepare(const L2Normalize& op, const Graph& graph, const Node& node) {

@@ -4,37 +4,43 @@
 #include "backends/reference/ops/ops.h"
 
 namespace tegula::reference {
+namespace {
 
-HostKernel prepare(const Graph& graph, const Node& node, WeightStore& /*store*/) {
-  return std::visit(
-      [&]<typename Op>(const Op& op) {
-        if constexpr (plain::Shared<Op>) {
-          return plain::prepare(op, graph, node);
-        } else {
-          return HostKernel{
-              [&op, &graph, &node](const Frame& frame) { run(op, graph, node, frame); }};
-        }
-      },
-      node.op);
-}
+class ReferenceKernels final : public KernelMaker {
+ public:
+  explicit ReferenceKernels(const Graph& graph) : graph_(graph) {}
 
-Result<Bytes> evaluate(const Graph& graph, const Node& node) {
-  std::vector<uint8_t> result(graph.output(node).bytes());
-  std::vector<uint8_t*> tensors(graph.tensors.size());
-  for (const TensorId id : node.inputs)
-    tensors[id] = const_cast<uint8_t*>(graph.tensors[id].data.data());
-  tensors[node.outputs[0]] = result.data();
+  HostKernel prepare(const Node& node, WeightStore& /*store*/) const override {
+    return std::visit(
+        [&]<typename Op>(const Op& op) {
+          if constexpr (plain::Shared<Op>) {
+            return plain::prepare(op, graph_, node);
+          } else {
+            return HostKernel{
+                [&op, &graph = graph_, &node](const Frame& frame) { run(op, graph, node, frame); }};
+          }
+        },
+        node.op);
+  }
 
-  WeightStore unused(WeightStore::Mode::kCount);
-  const HostKernel kernel = prepare(graph, node, unused);
-  const ZeroedBytes scratch(kernel.scratch_bytes);
-  const std::array areas = {scratch.data()};
-  const Workers workers(1);
-  const StopSignal never;
-  const Frame frame{tensors, {}, areas, 0, workers, never};
-  kernel.run(frame);
-  if (frame.fault != nullptr) return fail("{}", frame.fault);
-  return Bytes(std::move(result));
+ private:
+  const Graph& graph_;
+};
+
+class ReferenceBackend final : public HostBackend {
+ public:
+  constexpr ReferenceBackend() : HostBackend({"reference"}) {}
+
+  Result<std::unique_ptr<KernelMaker>> kernel_maker(const Graph& graph) const override {
+    return std::make_unique<ReferenceKernels>(graph);
+  }
+};
+
+}  // namespace
+
+const Backend& run_half() {
+  static constexpr ReferenceBackend kHalf;
+  return kHalf;
 }
 
 }  // namespace tegula::reference

@@ -28,7 +28,7 @@ class Comparison {
     for (const Node& node : source.nodes) {
       if (source.output(node).type == DType::kFloat32)
         originals_[int8.counterparts[node.outputs[0]]] = node.outputs[0];
-      made_in[node.outputs[0]] = node.layer;
+      for (const TensorId id : node.outputs) made_in[id] = node.layer;
       for (const TensorId id : node.inputs)
         is_replaced_[id] = is_replaced_[id] || (isolates_layers && made_in[id] != node.layer);
     }
@@ -87,7 +87,8 @@ class Calibration {
   Result<std::vector<Statistics>> statistics() {
     std::vector<TensorId> watched = graph_.inputs;
     for (const State& state : graph_.states) watched.push_back(state.current);
-    for (const Node& node : graph_.nodes) watched.push_back(node.outputs[0]);
+    for (const Node& node : graph_.nodes)
+      watched.insert(watched.end(), node.outputs.begin(), node.outputs.end());
     std::erase_if(watched, [&](TensorId id) { return graph_.tensors[id].type != DType::kFloat32; });
     std::vector<Statistics> all(graph_.tensors.size());
     for (const bool is_first : {true, false}) {
@@ -172,11 +173,11 @@ Result<Graph> calibrated(const Graph& graph, std::span<const Sample> samples,
                          const Settings& settings, Errors& errors) {
   Calibration calibration(graph, samples, settings);
   TG_ASSIGN(const std::vector<Statistics> statistics, calibration.statistics());
-  const Plan plan = plan_for(graph, statistics, Clipping::kNone);
+  const Choices choices = choices_for(graph, statistics, Clipping::kNone);
   // Cutting off rare values helps most models and harms some, so the outputs decide.
   std::array candidates = {
-      rewrite(graph, plan, statistics),
-      rewrite(graph, plan_for(graph, statistics, Clipping::kLeastSquares), statistics)};
+      rewrite(graph, choices, statistics),
+      rewrite(graph, choices_for(graph, statistics, Clipping::kLeastSquares), statistics)};
   for (const Int8Graph& candidate : candidates) TG_TRY(validate(candidate.graph));
   Comparison whole = calibration.comparison(candidates[0]);
   Comparison clipped = calibration.comparison(candidates[1]);
@@ -201,13 +202,14 @@ Result<Errors> to_int8(Graph& graph, std::span<const Sample> samples, const Sett
       })) {
     return fail(Cause::kBadArgument,
                 "it has no float convolution or matrix product to quantize; if it is quantized "
-                "already, leave out --quantize");
+                "already, leave out " TG_OPTION("quantize"));
   }
   if (are_all_zero(samples)) {
     return fail(Cause::kBadArgument,
                 "the samples hold only zeros, which show no range; calibrate with real inputs");
   }
-  fold_into_producers(graph, LoneScales::kMakeConvolutions);
+  graph.composites.clear();  // They are operations in float.
+  fold_into_producers(graph, Folding::kForQuantizing);
   fuse_padding(graph);
   prune_tensors(graph);
   Errors errors;

@@ -42,9 +42,9 @@ Multiplier multiplier(double real) { return to_multiplier(std::min(real, 0x1p30)
 
 class Rewriter {
  public:
-  Rewriter(const Graph& source, const Plan& plan, std::span<const Statistics> statistics)
+  Rewriter(const Graph& source, const Choices& choices, std::span<const Statistics> statistics)
       : source_(source),
-        plan_(plan),
+        choices_(choices),
         statistics_(statistics),
         graph_(source),
         counterparts_(source.tensors.size()),
@@ -75,19 +75,19 @@ class Rewriter {
  private:
   void add(const Node& node) {
     const TensorId id = node.outputs[0];
-    made_in_[id] = layer_;
+    for (const TensorId each : node.outputs) made_in_[each] = layer_;
     if (const auto* convert = std::get_if<Convert>(&node.op);
         convert != nullptr && convert->quantizes() && source_.tensors[id].type == DType::kInt8 &&
-        plan_.is_int8[node.inputs[0]]) {
+        choices_.is_int8[node.inputs[0]]) {
       look_up(curve_of(node.inputs[0]), source_.tensors[id]);
       pending_.back().outputs = {id};
       return;
     }
-    if (!plan_.is_int8[id]) {
+    if (!choices_.is_int8[id]) {
       for (const TensorId input : node.inputs) need_floats(input);
       return pending_.push_back(node);
     }
-    const Tensor like = int8_like(source_.tensors[id], plan_.ranges[id]);
+    const Tensor like = int8_like(source_.tensors[id], choices_.ranges[id]);
     if (dequantizes_int8(source_, node)) {
       counterparts_[id] = node.inputs[0];
     } else if (const std::optional<Curve> curve = curve_through(node)) {
@@ -150,7 +150,7 @@ class Rewriter {
   }
 
   TensorId lower(const Reduce& op, const Node& node, const Tensor& like) {
-    if (op.kind >= Reduce::Kind::kMax) return with_same_steps(op, node, like);
+    if (op.chooses_a_value()) return with_same_steps(op, node, like);
     const TensorId input = steps(node.inputs[0]);
     const int64_t count =
         op.kind == Reduce::Kind::kMean ? source_.input(node).elements() / like.elements() : 1;
@@ -186,7 +186,7 @@ class Rewriter {
     return emit(op, parts, like);
   }
 
-  // Of the rest, the plan takes only reshapes, and functions that are curves.
+  // Of the rest, the choices takes only reshapes, and functions that are curves.
   TensorId lower(const auto& op, const Node& node, const Tensor& like) {
     return with_same_steps(op, node, like);
   }
@@ -259,8 +259,8 @@ class Rewriter {
     if (const auto known = steps_.find(id); known != steps_.end()) return known->second;
     const Tensor& real = source_.tensors[id];
     if (real.is_constant())
-      return steps_[id] = constant(real.data.as<float>(), int8_like(real, plan_.ranges[id]));
-    const TensorId result = steps_[id] = put(int8_like(real, plan_.ranges[id]));
+      return steps_[id] = constant(real.data.as<float>(), int8_like(real, choices_.ranges[id]));
+    const TensorId result = steps_[id] = put(int8_like(real, choices_.ranges[id]));
     convert({Convert{Convert::Kind::kQuantize}, {id}, {result}}, id, "int8", "QUANTIZE");
     return result;
   }
@@ -310,7 +310,7 @@ class Rewriter {
   float scale(TensorId id) const { return graph_.tensors[id].scale; }
 
   const Graph& source_;
-  const Plan& plan_;
+  const Choices& choices_;
   std::span<const Statistics> statistics_;
   Graph graph_;
   std::vector<TensorId> counterparts_;
@@ -324,8 +324,9 @@ class Rewriter {
 
 }  // namespace
 
-Int8Graph rewrite(const Graph& graph, const Plan& plan, std::span<const Statistics> statistics) {
-  return Rewriter(graph, plan, statistics).run();
+Int8Graph rewrite(const Graph& graph, const Choices& choices,
+                  std::span<const Statistics> statistics) {
+  return Rewriter(graph, choices, statistics).run();
 }
 
 }  // namespace tegula::quantize

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/quantize/plan.h"
+#include "compiler/quantize/choices.h"
 
 namespace tegula::quantize {
 
@@ -13,7 +13,8 @@ struct Int8Graph {
   std::vector<TensorId> counterparts;
 };
 
-Int8Graph rewrite(const Graph& graph, const Plan& plan, std::span<const Statistics> statistics);
+Int8Graph rewrite(const Graph& graph, const Choices& choices,
+                  std::span<const Statistics> statistics);
 
 inline int8_t steps_of(float real, const Tensor& like) {
   const float steps = std::nearbyint(real / like.scale) + static_cast<float>(like.zero_point);

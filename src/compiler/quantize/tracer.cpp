@@ -1,7 +1,6 @@
 #include "compiler/quantize/tracer.h"
 
-#include "backends/cpu/cpu.h"
-#include "backends/reference/reference.h"
+#include "backends/registry/defaults.h"
 
 namespace tegula::quantize {
 
@@ -16,10 +15,13 @@ Tracer::Tracer(const Graph& graph, const Workers& workers)
                                            : allocate(tensor.bytes()));
   }
   int64_t scratch_bytes = 0;
-  const PrepareKernel on_cpu = cpu::preparer(graph);
+  const std::vector<const HostBackend*> backends = defaults::complete_on_host();
+  std::vector<Result<std::unique_ptr<KernelMaker>>> makers;
+  for (const HostBackend* backend : backends) makers.push_back(backend->kernel_maker(graph));
   for (const Node& node : graph.nodes) {
-    kernels_.push_back(cpu::check(graph, node) ? on_cpu(graph, node, weights_)
-                                               : reference::prepare(graph, node, weights_));
+    size_t chosen = 0;
+    while (!makers[chosen] || !backends[chosen]->check(graph, node)) ++chosen;
+    kernels_.push_back((*makers[chosen])->prepare(node, weights_));
     scratch_bytes = std::max(scratch_bytes, kernels_.back().scratch_bytes);
   }
   for (int worker = 0; worker < workers.count(); ++worker)

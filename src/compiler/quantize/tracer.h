@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/host_executable.h"
+#include "backends/host_kernel.h"
 #include "compiler/quantize/quantize.h"
 
 namespace tegula::quantize {

@@ -33,7 +33,7 @@ enum TypeCode : int32_t {
 };
 
 /// It is decoded when something reads it, so one that nothing needs cannot be refused.
-struct Constant {
+struct Initializer {
   int32_t type = 0;
   std::function<Value()> decode;
 };
@@ -46,7 +46,7 @@ struct Attribute {
   Shape integers;
   std::vector<float> reals;
   std::vector<std::string> texts;
-  std::optional<Constant> tensor;
+  std::optional<Initializer> tensor;
   std::shared_ptr<const Subgraph> graph;
   Scope* home = nullptr;   ///< Whose tensors the graph reads, even if it is passed to a function.
   std::string stands_for;  ///< Inside a function: the name of one of the call's attributes.
@@ -77,7 +77,7 @@ struct Subgraph {
   std::vector<Port> inputs;
   std::vector<SourceNode> nodes;
   std::vector<std::string> outputs;
-  ByName<Constant> constants;
+  ByName<Initializer> constants;
   ByName<int32_t> output_types;  ///< Where the file gives them.
   Attributes defaults;           ///< Of a function.
   std::optional<int64_t> opset;  ///< Of a function that names its own.

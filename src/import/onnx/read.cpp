@@ -73,12 +73,14 @@ struct StoredTensor {
     return number;
   }
 
-  Bytes bytes(SideFiles& files) const {
+  Constant bytes(SideFiles& files) const {
     if (external.contains("location")) {
-      return files.part(external.at("location"), external_number("offset").value_or(0),
-                        external_number("length").value_or(packed_bytes(type, shape)));
+      return files.constant(
+          files.part(external.at("location"), external_number("offset").value_or(0),
+                     external_number("length").value_or(packed_bytes(type, shape))),
+          type);
     }
-    if (!raw.empty()) return raw;
+    if (!raw.empty()) return files.constant(raw, type);
     std::vector<uint8_t> packed = fixed;
     const int64_t width = packed_bytes(type, {});
     for (const int64_t value : integers) {
@@ -88,12 +90,12 @@ struct StoredTensor {
   }
 };
 
-Constant listed(int32_t type, const Shape& shape, const Bytes& bytes) {
+Initializer listed(int32_t type, const Shape& shape, const Constant& bytes) {
   return {type, [=] { return decode(type, shape, bytes); }};
 }
 
 // Nothing for the strings and sparse tensors that a Constant operator may also hold.
-std::optional<Constant> constant_of(const SourceNode& node) {
+std::optional<Initializer> constant_of(const SourceNode& node) {
   if (node.full_name() != "Constant" || node.outputs.size() != 1 || node.attributes.size() != 1) {
     return std::nullopt;
   }
@@ -185,7 +187,7 @@ class Reader {
   }
 
  private:
-  std::pair<std::string, Constant> tensor(protozero::data_view bytes) const {
+  std::pair<std::string, Initializer> tensor(protozero::data_view bytes) const {
     const auto stored = std::make_shared<StoredTensor>();
     for_fields(bytes, [&](uint32_t field, Message& m) {
       switch (field) {
@@ -299,7 +301,7 @@ class Reader {
           return false;
       }
     });
-    if (const std::optional<Constant> constant = constant_of(node)) {
+    if (const std::optional<Initializer> constant = constant_of(node)) {
       to.constants[node.outputs[0]] = *constant;
     } else {
       to.nodes.push_back(std::move(node));

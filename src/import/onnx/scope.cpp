@@ -20,7 +20,7 @@ bool commutes_with_quantizing(const SourceNode& node) {
 
 }  // namespace
 
-Plan::Plan(const Subgraph& graph, const std::vector<std::string>& outputs)
+NeededNodes::NeededNodes(const Subgraph& graph, const std::vector<std::string>& outputs)
     : nodes(needed_nodes(graph, outputs)) {
   readers.reserve(graph.nodes.size());
   for (const SourceNode& node : graph.nodes) {
@@ -30,7 +30,7 @@ Plan::Plan(const Subgraph& graph, const std::vector<std::string>& outputs)
   for (const std::string& name : outputs) readers[name].push_back(nullptr);
 }
 
-std::span<const SourceNode* const> Plan::readers_of(const std::string& name) const {
+std::span<const SourceNode* const> NeededNodes::readers_of(const std::string& name) const {
   const auto found = readers.find(name);
   if (found == readers.end()) return {};
   return found->second;
@@ -44,7 +44,7 @@ std::optional<Operand> Scope::find(const std::string& name) {
     return known->second;
   }
   if (const auto stored = graph_.constants.find(name); stored != graph_.constants.end()) {
-    const Constant* const source = &stored->second;
+    const Initializer* const source = &stored->second;
     if (!translation_.constants.contains(source)) {
       Value value = concerning(fmt::format("tensor '{}'", printable(name)), source->decode);
       value.name = name;
@@ -59,7 +59,7 @@ std::optional<Operand> Scope::find(const std::string& name) {
 // A tensor that this graph has yet to compute hides any of its name around it.
 bool Scope::is_known(const std::string& name) const {
   if (name.empty() || values_.contains(name) || graph_.constants.contains(name)) return true;
-  return !plan_.written.contains(name) && outer_ != nullptr && outer_->is_known(name);
+  return !needed_.written.contains(name) && outer_ != nullptr && outer_->is_known(name);
 }
 
 Operand Scope::operand(const std::string& name) {
@@ -94,7 +94,7 @@ std::optional<Value> Scope::target_of(const std::string& name, int depth) {
   constexpr int kFarthest = 4;
   Budget::spend(kItemWork + std::ssize(name));
   std::optional<Value> shared;
-  for (const SourceNode* reader : plan_.readers_of(name)) {
+  for (const SourceNode* reader : needed_.readers_of(name)) {
     if (reader == nullptr || reader->inputs.empty() || reader->inputs[0] != name ||
         reader->outputs.empty() || translation_.model.functions.contains(reader->full_name()))
       return {};
@@ -141,7 +141,7 @@ void Scope::run(const SourceNode& node) {
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     if (i >= results.size()) {
-      if (plan_.readers_of(node.outputs[i]).empty()) continue;
+      if (needed_.readers_of(node.outputs[i]).empty()) continue;
       refuse("its output {} ('{}') is not supported", i, printable(node.outputs[i]));
     }
     Operand result = inheriting(results[i], op.has_input(0) ? op.inputs[0] : std::nullopt);
@@ -174,8 +174,9 @@ std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
   Budget::count_step();
   spend_on_copy(settings);
   spend_on_copy(graph.defaults);
-  const Plan& plan = translation_.plans.try_emplace(&graph, graph, graph.outputs).first->second;
-  Scope callee(translation_, graph, plan);
+  const NeededNodes& needed =
+      translation_.needed_nodes.try_emplace(&graph, graph, graph.outputs).first->second;
+  Scope callee(translation_, graph, needed);
   callee.outer_ = outer;
   callee.opset_ = outer != nullptr ? outer->opset_ : graph.opset.value_or(translation_.model.opset);
   callee.depth_ = depth_ + 1;
@@ -186,7 +187,7 @@ std::vector<Operand> Scope::call(const Subgraph& graph, const Inputs& arguments,
     if (i < arguments.size() && arguments[i]) spend_on_copy(arguments[i]->stored());
     callee.values_[graph.inputs[i].name] = i < arguments.size() ? arguments[i] : std::nullopt;
   }
-  for (const SourceNode* node : plan.nodes) {
+  for (const SourceNode* node : needed.nodes) {
     concerning(printable(node->op), [&] { callee.run(*node); });
   }
   std::vector<Operand> results;

@@ -11,8 +11,8 @@
 namespace tegula::onnx {
 
 /// What every call of a graph needs to know of it.
-struct Plan {
-  Plan(const Subgraph& graph, const std::vector<std::string>& outputs);
+struct NeededNodes {
+  NeededNodes(const Subgraph& graph, const std::vector<std::string>& outputs);
 
   /// With a null for an output.
   std::span<const SourceNode* const> readers_of(const std::string& name) const;
@@ -28,17 +28,20 @@ struct Translation {
   const Lowerings& lowerings;
   SizeTrace* size_trace = nullptr;
   Assembler assembler;
-  std::map<const Subgraph*, Plan> plans;  ///< Of the graphs that have been called.
+  std::map<const Subgraph*, NeededNodes> needed_nodes;  ///< Of the graphs that have been called.
   /// So that each call of a graph shares its constants.
-  std::unordered_map<const Constant*, Operand> constants;
+  std::unordered_map<const Initializer*, Operand> constants;
   std::vector<ScaledRead> scaled_reads;
 };
 
 /// The tensors of one graph, or of one call of a subgraph or function, by name.
 class Scope {
  public:
-  Scope(Translation& translation, const Subgraph& graph, const Plan& plan)
-      : translation_(translation), graph_(graph), plan_(plan), opset_(translation.model.opset) {}
+  Scope(Translation& translation, const Subgraph& graph, const NeededNodes& needed)
+      : translation_(translation),
+        graph_(graph),
+        needed_(needed),
+        opset_(translation.model.opset) {}
 
   Operand operand(const std::string& name);
   void set(const std::string& name, const Operand& value);
@@ -61,7 +64,7 @@ class Scope {
 
   Translation& translation_;
   const Subgraph& graph_;
-  const Plan& plan_;
+  const NeededNodes& needed_;
   int64_t opset_;
   Scope* outer_ = nullptr;
   int depth_ = 0;

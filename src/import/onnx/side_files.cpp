@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "import/onnx/tensors.h"
 
 namespace tegula::onnx {
 namespace {
@@ -18,9 +19,7 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
 }  // namespace
 
 SideFiles::SideFiles(const ImportOptions& options)
-    : model_path_(options.path),
-      reads_ahead_(options.files_read != nullptr),
-      by_location_(reads_ahead_ ? options.files_read : std::make_shared<FilesRead>()) {}
+    : model_path_(options.path), memory_(options.memory) {}
 
 // A download cache links the model and its weights into one folder from another, so a link may also
 // lead to where the model itself really is.
@@ -48,24 +47,24 @@ std::string SideFiles::real_path(const std::string& location) const {
 }
 
 // A file has many spellings, and must be read and add to the budget only once.
-const Bytes& SideFiles::open(const std::string& location) {
-  if (!by_location_->contains(location)) {
+Bytes SideFiles::open(const std::string& location) {
+  Bytes file = memory_->side_file(location, [&] {
     const std::string path = real_path(location);
-    if (!by_real_path_.contains(path)) by_real_path_.emplace(path, must(read_file(path)));
-    by_location_->emplace(location, by_real_path_.at(path));
-  }
-  const Bytes& file = by_location_->at(location);
+    if (!by_real_path_.contains(path))
+      by_real_path_.emplace(path, must(read_file(path, machine_memory_bytes())));
+    return by_real_path_.at(path);
+  });
   if (in_budget_.insert(file.data()).second) Budget::add_file(std::ssize(file));
   return file;
 }
 
 // A file that cannot be read is an error only where its weights are needed.
 void SideFiles::read_ahead(const std::string& location) {
-  if (reads_ahead_) (void)catching([&] { return open(location); });
+  (void)catching([&] { return open(location); });
 }
 
 Bytes SideFiles::part(const std::string& location, uint64_t offset, uint64_t length) {
-  const Bytes& file = open(location);
+  const Bytes file = open(location);
   if (as_text(file.span()).starts_with("version https://git-lfs")) {
     refuse("its weights file '{}' is a Git LFS pointer; run git lfs pull", printable(location));
   }
@@ -76,6 +75,10 @@ Bytes SideFiles::part(const std::string& location, uint64_t offset, uint64_t len
         printable(location), with_commas(file.size()), with_commas(length), with_commas(offset));
   }
   return file.share(file.span().subspan(offset, length));
+}
+
+Constant SideFiles::constant(const Bytes& part, int32_t type) const {
+  return must(memory_->constants.stored(part, packed_bytes(type, {})));
 }
 
 }  // namespace tegula::onnx

@@ -17,13 +17,15 @@ class SideFiles {
 
   Bytes part(const std::string& location, uint64_t offset, uint64_t length);
 
+  /// For a part of one of these files, or of the model's own.
+  Constant constant(const Bytes& part, int32_t type) const;
+
  private:
   std::string real_path(const std::string& location) const;
-  const Bytes& open(const std::string& location);
+  Bytes open(const std::string& location);
 
   std::string model_path_;
-  bool reads_ahead_;
-  std::shared_ptr<FilesRead> by_location_;
+  std::shared_ptr<SourceMemory> memory_;
   ByName<Bytes> by_real_path_;
   std::set<const uint8_t*> in_budget_;
 };

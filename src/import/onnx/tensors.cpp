@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/elements.h"
+#include "import/folding.h"
 
 namespace tegula::onnx {
 namespace {
@@ -48,16 +49,17 @@ const ElementType& supported(int32_t code) {
   return kTypes[code];
 }
 
+std::optional<Widened::From> encoding_of(int32_t code) {
+  if (code == kHalfCode) return Widened::From::kFloat16;
+  if (code == kBrainFloatCode) return Widened::From::kBfloat16;
+  if (code == kInt4Code) return Widened::From::kInt4;
+  return code == kUInt4Code ? std::optional(Widened::From::kUInt4) : std::nullopt;
+}
+
+// Of the types that no encoding covers.
 double widened(int32_t code, const uint8_t* bytes, int64_t i) {
-  if (code == kUInt4Code || code == kInt4Code) {
-    const int nibble = bytes[i / 2] >> (i % 2 * 4) & 15;
-    return code == kInt4Code && nibble >= 8 ? nibble - 16 : nibble;
-  }
   if (code == kUInt32Code) return load_unaligned<uint32_t>(bytes + 4 * i);
-  if (code == kBoolCode) return bytes[i];
-  const auto bits = load_unaligned<uint16_t>(bytes + 2 * i);
-  if (code == kUInt16Code) return bits;
-  return code == kHalfCode ? from_half(bits) : std::bit_cast<float>(uint32_t{bits} << 16);
+  return code == kBoolCode ? bytes[i] : load_unaligned<uint16_t>(bytes + 2 * i);
 }
 
 void check_fits_int64(const Value& value) {
@@ -132,15 +134,20 @@ int64_t packed_bytes(int32_t code, const Shape& shape) {
   return (element_count(shape) * supported(code).bits + 7) / 8;
 }
 
-Value decode(int32_t code, const Shape& shape, const Bytes& bytes) {
+Value decode(int32_t code, const Shape& shape, const Constant& bytes) {
   if (const int64_t needed = packed_bytes(code, shape); std::ssize(bytes) != needed) {
     refuse("it holds {} bytes, but shape {} needs {}", bytes.size(), to_string(shape), needed);
   }
   Value value = empty(wide_kind(code), shape);
   // Any number of tensors can name the same part of a file, and each may need a copy.
   Budget::spend(value.bytes());
-  if (value.bytes() == std::ssize(bytes) && supported(code).bits >= 8 && code != kBoolCode) {
-    value.data = bytes.share(bytes.span(), size_of(value.type));
+  if (value.is_empty()) return value;
+  if (const std::optional<Widened::From> encoding = encoding_of(code)) {
+    value.data = encoded(Widened{*encoding, value.elements()}, {bytes});
+    return value;
+  }
+  if (value.bytes() == std::ssize(bytes) && code != kBoolCode) {
+    value.data = bytes;
     if (code == kUInt64Code) check_fits_int64(value);
     return value;
   }

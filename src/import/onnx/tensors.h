@@ -18,7 +18,7 @@ int32_t plain_code(const Operand& operand);
 DType exact_type(int32_t code);
 
 /// A constant of the wide type, from packed little-endian elements.
-Value decode(int32_t code, const Shape& shape, const Bytes& bytes);
+Value decode(int32_t code, const Shape& shape, const Constant& bytes);
 
 /// As ONNX's Cast.
 Operand cast_to(const Operand& x, int32_t code);

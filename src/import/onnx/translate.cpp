@@ -95,15 +95,15 @@ class Exports {
 Graph translate(const Model& model, const Lowerings& table, const ImportOptions& options) {
   const bool is_cut = !options.outputs.empty();
   const std::vector<std::string>& outputs = is_cut ? options.outputs : model.graph.outputs;
-  const Plan plan(model.graph, outputs);
-  const std::vector<const SourceNode*>& nodes = plan.nodes;
+  const NeededNodes needed(model.graph, outputs);
+  const std::vector<const SourceNode*>& nodes = needed.nodes;
   const std::vector<Port> ports =
       is_cut ? inputs_for(model.graph, nodes, outputs) : model.graph.inputs;
   check_support(model, table, nodes);
 
   Translation translation{model, table, options.size_trace};
   Assembler& assembler = translation.assembler;
-  Scope scope(translation, model.graph, plan);
+  Scope scope(translation, model.graph, needed);
   for (const Tensor& input : settled(ports, options.shapes))
     scope.set(input.name, inheriting(assembler.input({input}), {}));
 
@@ -113,7 +113,9 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
     const auto first =
         std::ranges::find_if(node->outputs, [](const auto& name) { return !name.empty(); });
     const Layer layer{first != node->outputs.end() ? *first : node->op, node->op};
-    assembler.begin_layer(layer.name, layer.op);
+    assembler.begin_layer(layer.name, layer.op,
+                          is_one_of<std::string_view>(
+                              layer.op, {"ConvInteger", "MatMulInteger", "DynamicQuantizeLinear"}));
     concerning(describe(layer), [&] {
       scope.run(*node);
       for (const std::string& name : node->outputs) {
@@ -132,7 +134,7 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
     }
     results.push_back(exports.values.at(name));
   }
-  Graph graph = std::move(assembler).finish(results);
+  Graph graph = std::move(assembler).build(results);
   set_input_scales(graph, translation.scaled_reads);
   graph.has_free_batch = std::ranges::any_of(ports, [](const Port& port) {
     return !port.shape || (!port.shape->empty() && port.shape->front() < 0);

@@ -153,7 +153,9 @@ class Reader {
             type, [=, files = files_, weights = weights_] {
               const int64_t bytes = packed_bytes(type, shape);
               return decode(type, shape,
-                            bytes == 0 ? Bytes() : files->part(weights, offset, bytes));
+                            bytes == 0
+                                ? Constant()
+                                : files->constant(files->part(weights, offset, bytes), type));
             }};
       } else if (text == "...") {
         graph.inputs.push_back({node.outputs[0], type});

@@ -92,7 +92,7 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
     spend_on_copy(*output);
     outputs.push_back(under_next_name(*output, index, unused_names, translation.assembler));
   }
-  Graph graph = std::move(translation.assembler).finish(outputs);
+  Graph graph = std::move(translation.assembler).build(outputs);
   add_pixel_conventions(model, scope.graph, selection.inputs, graph);
   graph.has_free_batch = has_free_batch;
   graph.numerics = options.numerics;
@@ -111,7 +111,9 @@ bool is_tflite(ByteSpan file) {
 Result<Graph> import(const Bytes& file, const ImportOptions& options) {
   if (!is_tflite(file.span())) return fail("it is not a TFLite or Circle model");
   const Budget budget(std::ssize(file));
-  return catching([&] { return translate(ModelFile(file, options.signature), options); });
+  return catching([&] {
+    return translate(ModelFile(file, options.signature, options.memory->constants), options);
+  });
 }
 
 }  // namespace tegula::tflite

@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "base/text.h"
 #include "graph/validate.h"
+#include "import/folding.h"
 #include "import/tflite/operator_names.h"
 #include "import/tflite/sparsity.h"
 
@@ -65,21 +66,6 @@ void read_quantization(const file::Quantization& source, Value& value) {
   value.scale_axis = source.axis();
 }
 
-Bytes from_halves(ByteSpan bytes) {
-  std::vector<float> values(bytes.size() / 2);
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = from_half(load_unaligned<uint16_t>(&bytes[2 * i]));
-  return Bytes(std::move(values));
-}
-
-Bytes from_nibbles(ByteSpan bytes, int64_t count) {
-  std::vector<int8_t> values(std::min<int64_t>(count, 2 * std::ssize(bytes)));
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = static_cast<int8_t>(static_cast<int8_t>(bytes[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4);
-  }
-  return Bytes(std::move(values));
-}
-
 }  // namespace
 
 std::string copy_of(const flatbuffers::String* text) {
@@ -87,8 +73,10 @@ std::string copy_of(const flatbuffers::String* text) {
   return flatbuffers::GetString(text);
 }
 
-ModelFile::ModelFile(const Bytes& bytes, const std::string& signature)
-    : bytes_(bytes), is_circle_(flatbuffers::BufferHasIdentifier(bytes.data(), "CIR0")) {
+ModelFile::ModelFile(const Bytes& bytes, const std::string& signature, ConstantPool& constants)
+    : bytes_(bytes),
+      constants_(constants),
+      is_circle_(flatbuffers::BufferHasIdentifier(bytes.data(), "CIR0")) {
   flatbuffers::Verifier verifier(
       bytes.data(), std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), 64, 1 << 24);
   if (!file::VerifyModelBuffer(verifier)) {
@@ -145,7 +133,7 @@ void ModelFile::expect_native_type(const file::Tensor& tensor) {
          printable(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
 }
 
-Bytes ModelFile::data_of(const file::Tensor& tensor, size_t alignment) const {
+Bytes ModelFile::data_of(const file::Tensor& tensor) const {
   if (tensor.is_stored_otherwise() != 0) {
     refuse("its data is {}", is_circle_ ? "compressed; export the model without compression"
                                         : "in another file; export the model as one file");
@@ -157,10 +145,10 @@ Bytes ModelFile::data_of(const file::Tensor& tensor, size_t alignment) const {
     if (buffer.offset() > bytes_.size() || buffer.size() > bytes_.size() - buffer.offset()) {
       refuse("its data lies past the end of the file, which may be truncated");
     }
-    return bytes_.share(bytes_.span().subspan(buffer.offset(), buffer.size()), alignment);
+    return bytes_.share(bytes_.span().subspan(buffer.offset(), buffer.size()));
   }
   if (buffer.data() == nullptr) return {};
-  return bytes_.share({buffer.data()->data(), buffer.data()->size()}, alignment);
+  return bytes_.share({buffer.data()->data(), buffer.data()->size()});
 }
 
 Value ModelFile::declared(const file::Subgraph& graph, int32_t index) const {
@@ -182,12 +170,22 @@ Value ModelFile::stored(const file::Subgraph& graph, int32_t index) const {
   concerning(fmt::format("tensor '{}'", printable(value.name)), [&] {
     check_possibly_empty(value.shape);
     if (value.is_empty()) return;
-    value.data = data_of(source, size_of(value.type));
-    if (value.data.empty()) return;
+    const Bytes part = data_of(source);
+    if (part.empty()) return;
     // Any number of tensors can have the same buffer, and each may need a copy.
-    Budget::spend(std::ssize(value.data), 2);
-    if (source.type() == kFloat16Code) value.data = from_halves(value.data.span());
-    if (source.type() == kInt4Code) value.data = from_nibbles(value.data.span(), value.elements());
+    Budget::spend(std::ssize(part), 2);
+    // A copy that the pool made would give back pages that a damaged file's tables may lie in.
+    const size_t alignment = source.type() == kFloat16Code ? 1 : size_of(value.type);
+    const Bytes aligned = part.share(part.span(), alignment);
+    value.data = aligned.data() == part.data() ? must(constants_.stored(part, alignment)) : aligned;
+    // A sparse tensor has fewer values than elements.
+    if (source.type() == kFloat16Code)
+      value.data = encoded(Widened{Widened::From::kFloat16, std::ssize(part) / 2}, {value.data});
+    if (source.type() == kInt4Code) {
+      value.data =
+          encoded(Widened{Widened::From::kInt4, std::min(value.elements(), 2 * std::ssize(part))},
+                  {value.data});
+    }
     if (source.sparsity() != nullptr) value.data = densify(*source.sparsity(), value);
   });
   if (!value.is_empty()) must(check_tensor(value));

@@ -4,6 +4,7 @@
 #include "import/tflite/signatures.h"
 #include "import/value.h"
 #include "tflite_generated.h"
+#include "weights/constant_pool.h"
 
 namespace tegula::tflite {
 
@@ -24,7 +25,7 @@ std::string copy_of(const flatbuffers::String* text);
 class ModelFile {
  public:
   /// `signature` is empty for the default one.
-  ModelFile(const Bytes& bytes, const std::string& signature);
+  ModelFile(const Bytes& bytes, const std::string& signature, ConstantPool& constants);
 
   bool is_circle() const { return is_circle_; }
   const Bytes& bytes() const { return bytes_; }
@@ -49,9 +50,10 @@ class ModelFile {
   Value stored(const file::Subgraph& graph, int32_t index) const;
 
  private:
-  Bytes data_of(const file::Tensor& tensor, size_t alignment) const;
+  Bytes data_of(const file::Tensor& tensor) const;
 
   Bytes bytes_;
+  ConstantPool& constants_;
   bool is_circle_;
   const file::Model* model_;
   Signature signature_;

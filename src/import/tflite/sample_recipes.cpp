@@ -1,133 +1,220 @@
 #include "import/tflite/sample_recipes.h"
 
-namespace tegula::tflite {
+#include <bit>
 
-const std::map<std::string_view, std::string_view>& sample_recipes() {
-  static const std::map<std::string_view, std::string_view> recipes = {
-      {"ABS", "x1,4,4,8"},
-      {"ADD", "x1,4,4,8 x1,4,4,8"},
-      {"ADD_N", "x1,4,4,8 x1,4,4,8"},
-      {"ARG_MAX", "x1,4,4,8 =3 i"},
-      {"ARG_MIN", "x1,4,4,8 =3 i"},
-      {"ASSIGN_VARIABLE", "#state in the context"},
-      {"AVERAGE_POOL_2D", "x1,4,4,8 @5,0,2,2,2,2"},
-      {"BATCH_MATMUL", "x2,4,8 w2,8,4"},
-      {"BATCH_TO_SPACE_ND", "x4,2,2,8 =2,2 =0,0,0,0"},
-      {"BROADCAST_ARGS", "#computed at import"},
-      {"BROADCAST_TO", "x1,4,4,8 =2,4,4,8"},
-      {"CALL_ONCE", "#state in the context"},
-      {"CAST", "x1,4,4,8 f"},
-      {"CEIL", "x1,4,4,8"},
-      {"CONCATENATION", "x1,4,4,8 x1,4,4,8"},
-      {"CONV_2D", "x1,4,4,8 w8,3,3,8 b8 @1,0,1,1"},
-      {"COS", "x1,4,4,8"},
-      {"CUMSUM", "x1,4,4,8 =3"},
-      {"DENSIFY", "#computed at import"},
-      {"DEPTHWISE_CONV_2D", "x1,4,4,8 w1,3,3,8 b8 @2,0,1,1"},
-      {"DEPTH_TO_SPACE", "x1,4,4,8 @94,2"},
-      {"DEQUANTIZE", "x1,4,4,8 f"},
-      {"DIV", "x1,4,4,8 x1,4,4,8"},
-      {"DYNAMIC_UPDATE_SLICE", "x4,8 x1,8 =1,0"},
-      {"ELU", "x1,4,4,8"},
-      {"EMBEDDING_LOOKUP", "n2 w8,8"},
-      {"EQUAL", "x1,4,4,8 x1,4,4,8 !"},
-      {"EXP", "x1,4,4,8"},
-      {"EXPAND_DIMS", "x1,4,4,8 =0"},
-      {"FILL", "=4,8 x1"},
-      {"FLOOR", "x1,4,4,8"},
-      {"FLOOR_DIV", "x1,4,4,8 x1,4,4,8"},
-      {"FLOOR_MOD", "x1,4,4,8 x1,4,4,8"},
-      {"FULLY_CONNECTED", "x4,8 w8,8 b8"},
-      {"GATHER", "x8,8 n2"},
-      {"GATHER_ND", "x8,8 n2,1"},
-      {"GELU", "x1,4,4,8"},
-      {"GREATER", "x1,4,4,8 x1,4,4,8 !"},
-      {"GREATER_EQUAL", "x1,4,4,8 x1,4,4,8 !"},
-      {"HARD_SWISH", "x1,4,4,8"},
-      {"HASHTABLE_LOOKUP", "n2 =1,2 c2,8 o i"},
-      {"IF", "#inlined at import"},
-      {"INSTANCE_NORM", "x1,4,4,8 c8 c8"},
-      {"L2_NORMALIZATION", "x1,4,4,8 q128,0"},
-      {"L2_POOL_2D", "x1,4,4,8 @5,0,2,2,2,2"},
-      {"LEAKY_RELU", "x1,4,4,8"},
-      {"LESS", "x1,4,4,8 x1,4,4,8 !"},
-      {"LESS_EQUAL", "x1,4,4,8 x1,4,4,8 !"},
-      {"LOCAL_RESPONSE_NORMALIZATION", "x1,4,4,8"},
-      {"LOG", "x1,4,4,8"},
-      {"LOGICAL_AND", "?8 ?8 !"},
-      {"LOGICAL_NOT", "?8 !"},
-      {"LOGICAL_OR", "?8 ?8 !"},
-      {"LOGISTIC", "x1,4,4,8"},
-      {"LOG_SOFTMAX", "x1,4,4,8 q16,127"},
-      {"LSTM", "x1,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 - - - b8 b8 b8 b8 - - v1,8 V1,8"},
-      {"MAXIMUM", "x1,4,4,8 x1,4,4,8"},
-      {"MAX_POOL_2D", "x1,4,4,8 @5,0,2,2,2,2"},
-      {"MEAN", "x1,4,4,8 =1,2"},
-      {"MINIMUM", "x1,4,4,8 x1,4,4,8"},
-      {"MIRROR_PAD", "x4,8 =1,1,1,1"},
-      {"MUL", "x1,4,4,8 x1,4,4,8"},
-      {"NEG", "x1,4,4,8"},
-      {"NOT_EQUAL", "x1,4,4,8 x1,4,4,8 !"},
-      {"ONE_HOT", "n2 =4 c1 c1"},
-      {"PACK", "x1,4,4,8 x1,4,4,8"},
-      {"PAD", "x4,8 =1,1,1,1"},
-      {"PADV2", "x4,8 =1,1,1,1 c1"},
-      {"POW", "x1,4,4,8 x1,4,4,8"},
-      {"PRELU", "x1,4,4,8 c8"},
-      {"QUANTIZE", "x1,4,4,8 8"},
-      {"RANGE", "#computed at import"},
-      {"RANK", "#computed at import"},
-      {"READ_VARIABLE", "#state in the context"},
-      {"REDUCE_ALL", "?4,8 =1 !"},
-      {"REDUCE_ANY", "?4,8 =1 !"},
-      {"REDUCE_MAX", "x1,4,4,8 =1,2"},
-      {"REDUCE_MIN", "x1,4,4,8 =1,2"},
-      {"REDUCE_PROD", "x1,4,4,8 =1,2"},
-      {"RELU", "x1,4,4,8"},
-      {"RELU6", "x1,4,4,8"},
-      {"RELU_0_TO_1", "x1,4,4,8"},
-      {"RELU_N1_TO_1", "x1,4,4,8"},
-      {"RESHAPE", "x1,4,4,8 =16,8"},
-      {"RESIZE_BILINEAR", "x1,4,4,8 =8,8"},
-      {"RESIZE_NEAREST_NEIGHBOR", "x1,4,4,8 =8,8"},
-      {"REVERSE_V2", "x1,4,4,8 =2"},
-      {"RMS_NORM", "x1,4,4,8 c8"},
-      {"RNN", "x1,8 w8,8 w8,8 b8 v1,8"},
-      {"ROUND", "x1,4,4,8"},
-      {"RSQRT", "x1,4,4,8"},
-      {"SELECT", "?8 x8 x8"},
-      {"SELECT_V2", "?8 x8 x8"},
-      {"SHAPE", "#computed at import"},
-      {"SIGN", "x1,4,4,8"},
-      {"SIN", "x1,4,4,8"},
-      {"SLICE", "x4,8 =1,0 =2,8"},
-      {"SOFTMAX", "x1,4,4,8 q256,-128 @9,1065353216"},
-      {"SPACE_TO_BATCH_ND", "x1,4,4,8 =2,2 =0,0,0,0"},
-      {"SPACE_TO_DEPTH", "x1,4,4,8 @19,2"},
-      {"SPLIT", "=3 x1,4,4,8 o o"},
-      {"SPLIT_V", "x1,4,4,8 =3,5 =3 o o"},
-      {"SQRT", "x1,4,4,8"},
-      {"SQUARE", "x1,4,4,8"},
-      {"SQUARED_DIFFERENCE", "x1,4,4,8 x1,4,4,8"},
-      {"SQUEEZE", "x1,4,4,8"},
-      {"STABLEHLO_COMPOSITE", "#inlined at import"},
-      {"STRIDED_SLICE", "x4,8 =0,0 =4,8 =2,1"},
-      {"SUB", "x1,4,4,8 x1,4,4,8"},
-      {"SUM", "x1,4,4,8 =1,2"},
-      {"SVDF", "x1,8 w8,8 w8,4 b8 v1,32 @6,1"},
-      {"TANH", "x1,4,4,8"},
-      {"TFLite_Detection_PostProcess", "x1,8,4 x1,8,2 c8,4 f f f f"},
-      {"TILE", "x4,8 =2,2"},
-      {"TOPK_V2", "x1,4,4,8 =2 o i"},
-      {"TRANSPOSE", "x4,8 =1,0"},
-      {"TRANSPOSE_CONV", "=1,8,8,8 w8,3,3,8 x1,4,4,8 b8 @49,0,2,2"},
-      {"UNIDIRECTIONAL_SEQUENCE_LSTM",
-       "x1,2,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 w8,8 - - - b8 b8 b8 b8 - - v1,8 V1,8"},
-      {"UNIDIRECTIONAL_SEQUENCE_RNN", "x1,2,8 w8,8 w8,8 b8 v1,8"},
-      {"UNPACK", "x2,8 o o"},
-      {"VAR_HANDLE", "#state in the context"},
-      {"WHILE", "#inlined at import"},
-      {"ZEROS_LIKE", "#computed at import"},
+namespace tegula::tflite {
+namespace {
+
+using file::Options;
+using Input = SampleRecipe::Input;
+using Output = SampleRecipe::Output;
+using Role = Input::Role;
+using Sizes = std::vector<int32_t>;
+
+Input data(const Sizes& shape) { return {Role::kData, shape}; }
+Input indices(const Sizes& shape) { return {Role::kIndices, shape}; }
+Input bools(const Sizes& shape) { return {Role::kBools, shape}; }
+Input constant(const Sizes& shape) { return {Role::kConstant, shape}; }
+Input weights(const Sizes& shape) { return {Role::kWeights, shape}; }
+Input bias(const Sizes& shape) { return {Role::kBias, shape}; }
+Input state(const Sizes& shape) { return {Role::kState, shape}; }
+Input cell_state(const Sizes& shape) { return {Role::kCellState, shape}; }
+Input image() { return data({1, 4, 4, 8}); }
+Input omitted() { return {Role::kOmitted}; }
+
+Input list(const std::vector<int32_t>& values) {
+  return {Role::kList, {static_cast<int32_t>(values.size())}, values};
+}
+
+std::vector<Input> lstm_inputs(const Input& input) {
+  std::vector<Input> inputs = {input};
+  inputs.insert(inputs.end(), 8, weights({8, 8}));  // Input and recurrent weights of four gates.
+  inputs.insert(inputs.end(), 3, omitted());        // Peepholes.
+  inputs.insert(inputs.end(), 4, bias({8}));
+  inputs.insert(inputs.end(), 2, omitted());  // The projection's weights and bias.
+  inputs.push_back(state({1, 8}));
+  inputs.push_back(cell_state({1, 8}));
+  return inputs;
+}
+
+constexpr Output kDataOut{Output::Type::kData};
+constexpr Output kInt8Out{Output::Type::kInt8};
+constexpr Output kFloatOut{Output::Type::kFloat32};
+constexpr Output kInt32Out{Output::Type::kInt32};
+constexpr Output kBoolOut{Output::Type::kBool};
+
+Output fixed_scale_out(int32_t inverse_scale, int32_t zero_point) {
+  return {Output::Type::kFixedScale, inverse_scale, zero_point};
+}
+
+constexpr auto kSamePadding = static_cast<int32_t>(file::Padding::Same);
+
+SampleRecipe::Options convolution_options(Options table, int32_t stride) {
+  return {table, {kSamePadding, stride, stride}};
+}
+
+// The stride equals the window's size.
+SampleRecipe::Options pool_options(int32_t size) {
+  return {Options::PoolOptions, {kSamePadding, size, size, size, size}};
+}
+
+SampleRecipe::Options softmax_options(float beta) {
+  return {Options::SoftmaxOptions, {std::bit_cast<int32_t>(beta)}};
+}
+
+SampleRecipe::Options block_options(Options table, int32_t block) { return {table, {block}}; }
+SampleRecipe::Options svdf_options(int32_t rank) { return {Options::SvdfOptions, {rank}}; }
+
+constexpr std::string_view kIsState = "state in the context";
+constexpr std::string_view kIsComputed = "computed at import";
+constexpr std::string_view kIsInlined = "inlined at import";
+
+}  // namespace
+
+const std::map<std::string_view, SampleRecipe>& sample_recipes() {
+  static const std::map<std::string_view, SampleRecipe> recipes = {
+      {"ABS", {.inputs = {image()}}},
+      {"ADD", {.inputs = {image(), image()}}},
+      {"ADD_N", {.inputs = {image(), image()}}},
+      {"ARG_MAX", {.inputs = {image(), list({3})}, .outputs = {kInt32Out}}},
+      {"ARG_MIN", {.inputs = {image(), list({3})}, .outputs = {kInt32Out}}},
+      {"ASSIGN_VARIABLE", {.remark = kIsState}},
+      {"AVERAGE_POOL_2D", {.inputs = {image()}, .options = pool_options(2)}},
+      {"BATCH_MATMUL", {.inputs = {data({2, 4, 8}), weights({2, 8, 4})}}},
+      {"BATCH_TO_SPACE_ND", {.inputs = {data({4, 2, 2, 8}), list({2, 2}), list({0, 0, 0, 0})}}},
+      {"BROADCAST_ARGS", {.remark = kIsComputed}},
+      {"BROADCAST_TO", {.inputs = {image(), list({2, 4, 4, 8})}}},
+      {"CALL_ONCE", {.remark = kIsState}},
+      {"CAST", {.inputs = {image()}, .outputs = {kFloatOut}}},
+      {"CEIL", {.inputs = {image()}}},
+      {"CONCATENATION", {.inputs = {image(), image()}}},
+      {"CONV_2D",
+       {.inputs = {image(), weights({8, 3, 3, 8}), bias({8})},
+        .options = convolution_options(Options::ConvOptions, 1)}},
+      {"COS", {.inputs = {image()}}},
+      {"CUMSUM", {.inputs = {image(), list({3})}}},
+      {"DENSIFY", {.remark = kIsComputed}},
+      {"DEPTHWISE_CONV_2D",
+       {.inputs = {image(), weights({1, 3, 3, 8}), bias({8})},
+        .options = convolution_options(Options::DepthwiseOptions, 1)}},
+      {"DEPTH_TO_SPACE",
+       {.inputs = {image()}, .options = block_options(Options::DepthToSpaceOptions, 2)}},
+      {"DEQUANTIZE", {.inputs = {image()}, .outputs = {kFloatOut}}},
+      {"DIV", {.inputs = {image(), image()}}},
+      {"DYNAMIC_UPDATE_SLICE", {.inputs = {data({4, 8}), data({1, 8}), list({1, 0})}}},
+      {"ELU", {.inputs = {image()}}},
+      {"EMBEDDING_LOOKUP", {.inputs = {indices({2}), weights({8, 8})}}},
+      {"EQUAL", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"EXP", {.inputs = {image()}}},
+      {"EXPAND_DIMS", {.inputs = {image(), list({0})}}},
+      {"FILL", {.inputs = {list({4, 8}), data({1})}}},
+      {"FLOOR", {.inputs = {image()}}},
+      {"FLOOR_DIV", {.inputs = {image(), image()}}},
+      {"FLOOR_MOD", {.inputs = {image(), image()}}},
+      {"FULLY_CONNECTED", {.inputs = {data({4, 8}), weights({8, 8}), bias({8})}}},
+      {"GATHER", {.inputs = {data({8, 8}), indices({2})}}},
+      {"GATHER_ND", {.inputs = {data({8, 8}), indices({2, 1})}}},
+      {"GELU", {.inputs = {image()}}},
+      {"GREATER", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"GREATER_EQUAL", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"HARD_SWISH", {.inputs = {image()}}},
+      {"HASHTABLE_LOOKUP",
+       {.inputs = {indices({2}), list({1, 2}), constant({2, 8})},
+        .outputs = {kDataOut, kInt32Out}}},
+      {"IF", {.remark = kIsInlined}},
+      {"INSTANCE_NORM", {.inputs = {image(), constant({8}), constant({8})}}},
+      {"L2_NORMALIZATION", {.inputs = {image()}, .outputs = {fixed_scale_out(128, 0)}}},
+      {"L2_POOL_2D", {.inputs = {image()}, .options = pool_options(2)}},
+      {"LEAKY_RELU", {.inputs = {image()}}},
+      {"LESS", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"LESS_EQUAL", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"LOCAL_RESPONSE_NORMALIZATION", {.inputs = {image()}}},
+      {"LOG", {.inputs = {image()}}},
+      {"LOGICAL_AND", {.inputs = {bools({8}), bools({8})}, .outputs = {kBoolOut}}},
+      {"LOGICAL_NOT", {.inputs = {bools({8})}, .outputs = {kBoolOut}}},
+      {"LOGICAL_OR", {.inputs = {bools({8}), bools({8})}, .outputs = {kBoolOut}}},
+      {"LOGISTIC", {.inputs = {image()}}},
+      {"LOG_SOFTMAX", {.inputs = {image()}, .outputs = {fixed_scale_out(16, 127)}}},
+      {"LSTM", {.inputs = lstm_inputs(data({1, 8}))}},
+      {"MAXIMUM", {.inputs = {image(), image()}}},
+      {"MAX_POOL_2D", {.inputs = {image()}, .options = pool_options(2)}},
+      {"MEAN", {.inputs = {image(), list({1, 2})}}},
+      {"MINIMUM", {.inputs = {image(), image()}}},
+      {"MIRROR_PAD", {.inputs = {data({4, 8}), list({1, 1, 1, 1})}}},
+      {"MUL", {.inputs = {image(), image()}}},
+      {"NEG", {.inputs = {image()}}},
+      {"NOT_EQUAL", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
+      {"ONE_HOT", {.inputs = {indices({2}), list({4}), constant({1}), constant({1})}}},
+      {"PACK", {.inputs = {image(), image()}}},
+      {"PAD", {.inputs = {data({4, 8}), list({1, 1, 1, 1})}}},
+      {"PADV2", {.inputs = {data({4, 8}), list({1, 1, 1, 1}), constant({1})}}},
+      {"POW", {.inputs = {image(), image()}}},
+      {"PRELU", {.inputs = {image(), constant({8})}}},
+      {"QUANTIZE", {.inputs = {image()}, .outputs = {kInt8Out}}},
+      {"RANGE", {.remark = kIsComputed}},
+      {"RANK", {.remark = kIsComputed}},
+      {"READ_VARIABLE", {.remark = kIsState}},
+      {"REDUCE_ALL", {.inputs = {bools({4, 8}), list({1})}, .outputs = {kBoolOut}}},
+      {"REDUCE_ANY", {.inputs = {bools({4, 8}), list({1})}, .outputs = {kBoolOut}}},
+      {"REDUCE_MAX", {.inputs = {image(), list({1, 2})}}},
+      {"REDUCE_MIN", {.inputs = {image(), list({1, 2})}}},
+      {"REDUCE_PROD", {.inputs = {image(), list({1, 2})}}},
+      {"RELU", {.inputs = {image()}}},
+      {"RELU6", {.inputs = {image()}}},
+      {"RELU_0_TO_1", {.inputs = {image()}}},
+      {"RELU_N1_TO_1", {.inputs = {image()}}},
+      {"RESHAPE", {.inputs = {image(), list({16, 8})}}},
+      {"RESIZE_BILINEAR", {.inputs = {image(), list({8, 8})}}},
+      {"RESIZE_NEAREST_NEIGHBOR", {.inputs = {image(), list({8, 8})}}},
+      {"REVERSE_V2", {.inputs = {image(), list({2})}}},
+      {"RMS_NORM", {.inputs = {image(), constant({8})}}},
+      {"RNN",
+       {.inputs = {data({1, 8}), weights({8, 8}), weights({8, 8}), bias({8}), state({1, 8})}}},
+      {"ROUND", {.inputs = {image()}}},
+      {"RSQRT", {.inputs = {image()}}},
+      {"SELECT", {.inputs = {bools({8}), data({8}), data({8})}}},
+      {"SELECT_V2", {.inputs = {bools({8}), data({8}), data({8})}}},
+      {"SHAPE", {.remark = kIsComputed}},
+      {"SIGN", {.inputs = {image()}}},
+      {"SIN", {.inputs = {image()}}},
+      {"SLICE", {.inputs = {data({4, 8}), list({1, 0}), list({2, 8})}}},
+      {"SOFTMAX",
+       {.inputs = {image()},
+        .outputs = {fixed_scale_out(256, -128)},
+        .options = softmax_options(1)}},
+      {"SPACE_TO_BATCH_ND", {.inputs = {image(), list({2, 2}), list({0, 0, 0, 0})}}},
+      {"SPACE_TO_DEPTH",
+       {.inputs = {image()}, .options = block_options(Options::SpaceToDepthOptions, 2)}},
+      {"SPLIT", {.inputs = {list({3}), image()}, .outputs = {kDataOut, kDataOut}}},
+      {"SPLIT_V", {.inputs = {image(), list({3, 5}), list({3})}, .outputs = {kDataOut, kDataOut}}},
+      {"SQRT", {.inputs = {image()}}},
+      {"SQUARE", {.inputs = {image()}}},
+      {"SQUARED_DIFFERENCE", {.inputs = {image(), image()}}},
+      {"SQUEEZE", {.inputs = {image()}}},
+      {"STABLEHLO_COMPOSITE", {.remark = kIsInlined}},
+      {"STRIDED_SLICE", {.inputs = {data({4, 8}), list({0, 0}), list({4, 8}), list({2, 1})}}},
+      {"SUB", {.inputs = {image(), image()}}},
+      {"SUM", {.inputs = {image(), list({1, 2})}}},
+      {"SVDF",
+       {.inputs = {data({1, 8}), weights({8, 8}), weights({8, 4}), bias({8}), state({1, 32})},
+        .options = svdf_options(1)}},
+      {"TANH", {.inputs = {image()}}},
+      {"TFLite_Detection_PostProcess",
+       {.inputs = {data({1, 8, 4}), data({1, 8, 2}), constant({8, 4})},
+        .outputs = {kFloatOut, kFloatOut, kFloatOut, kFloatOut}}},
+      {"TILE", {.inputs = {data({4, 8}), list({2, 2})}}},
+      {"TOPK_V2", {.inputs = {image(), list({2})}, .outputs = {kDataOut, kInt32Out}}},
+      {"TRANSPOSE", {.inputs = {data({4, 8}), list({1, 0})}}},
+      {"TRANSPOSE_CONV",
+       {.inputs = {list({1, 8, 8, 8}), weights({8, 3, 3, 8}), image(), bias({8})},
+        .options = convolution_options(Options::TransposeConvOptions, 2)}},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", {.inputs = lstm_inputs(data({1, 2, 8}))}},
+      {"UNIDIRECTIONAL_SEQUENCE_RNN",
+       {.inputs = {data({1, 2, 8}), weights({8, 8}), weights({8, 8}), bias({8}), state({1, 8})}}},
+      {"UNPACK", {.inputs = {data({2, 8})}, .outputs = {kDataOut, kDataOut}}},
+      {"VAR_HANDLE", {.remark = kIsState}},
+      {"WHILE", {.remark = kIsInlined}},
+      {"ZEROS_LIKE", {.remark = kIsComputed}},
   };
   return recipes;
 }

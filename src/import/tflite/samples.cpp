@@ -1,8 +1,9 @@
 #include "import/tflite/samples.h"
 
+#include <algorithm>
+
 #include <flatbuffers/flexbuffers.h>
 
-#include "base/text.h"
 #include "import/tflite/import.h"
 #include "import/tflite/operator_names.h"
 #include "import/tflite/ops/table.h"
@@ -10,6 +11,9 @@
 
 namespace tegula::tflite {
 namespace {
+
+using Role = SampleRecipe::Input::Role;
+using OutputType = SampleRecipe::Output::Type;
 
 // An element type's code in the file, and its width.
 struct Element {
@@ -33,31 +37,26 @@ class SampleWriter {
  public:
   SampleWriter(std::string op, SampleTypes types)
       : op_(std::move(op)), elements_(kElements[static_cast<size_t>(types)]) {
-    // These multiply two tensors of one type, unless they are hybrid.
+    // Unlike a convolution, it multiplies int16 data by int16 weights.
     if (op_ == "BATCH_MATMUL" && types == SampleTypes::kInt16) elements_.weights = kInt16s;
     buffers_.push_back(file::CreateBuffer(out_));
   }
 
-  Bytes write(std::string_view recipe) {
-    for (const std::string& word : split(recipe, ' ')) {
-      std::vector<int32_t> numbers;
-      if (word.size() > 1) {
-        for (const std::string& number : split(word.substr(1), ','))
-          numbers.push_back(std::stoi(number));
-      }
-      add(word[0], numbers);
-    }
-    if (outputs_.empty()) add('o', {});
+  Bytes write(const SampleRecipe& recipe) {
+    std::vector<int32_t> inputs, outputs;
+    for (const SampleRecipe::Input& input : recipe.inputs) inputs.push_back(add_input(input));
+    for (const SampleRecipe::Output& output : recipe.outputs) outputs.push_back(add_output(output));
+    const flatbuffers::Offset<void> options = add_options(recipe.options);
     const std::vector<int32_t> intermediates(5, tensor(kInt8s, {}));
     const std::optional<int> code = operator_code(op_);
     const std::vector<uint8_t> custom = detection_options();
     const std::vector operators = {file::CreateOperatorDirect(
-        out_, 0, &inputs_, &outputs_, options_type_, options_, &custom, &intermediates)};
+        out_, 0, &inputs, &outputs, recipe.options.table, options, &custom, &intermediates)};
     const int number = code.value_or(*operator_code("CUSTOM"));
     const std::vector codes = {file::CreateOperatorCodeDirect(
         out_, static_cast<int8_t>(std::min(number, 127)), op_.c_str(), 1, number)};
     const std::vector graphs = {
-        file::CreateSubgraphDirect(out_, &tensors_, &computed_, &outputs_, &operators)};
+        file::CreateSubgraphDirect(out_, &tensors_, &model_inputs_, &outputs, &operators)};
     out_.Finish(file::CreateModelDirect(out_, 3, &codes, &graphs, &buffers_),
                 number < 0 ? "CIR0" : "TFL3");
     return Bytes(
@@ -89,65 +88,77 @@ class SampleWriter {
     return static_cast<int32_t>(tensors_.size() - 1);
   }
 
-  void add_constant(Element element, const std::vector<int32_t>& shape) {
+  int32_t add_constant(Element element, const std::vector<int32_t>& shape) {
     const int64_t bytes = element_count({shape.begin(), shape.end()}) * element.bytes;
-    inputs_.push_back(tensor(element, shape, std::vector<uint8_t>(bytes, 1)));
+    return tensor(element, shape, std::vector<uint8_t>(bytes, 1));
   }
 
-  void add_computed(Element element, const std::vector<int32_t>& shape) {
-    computed_.push_back(inputs_.emplace_back(tensor(element, shape)));
+  int32_t add_model_input(Element element, const std::vector<int32_t>& shape) {
+    return model_inputs_.emplace_back(tensor(element, shape));
   }
 
-  // A field of one byte reads the low byte of its word.
-  void set_options(const std::vector<int32_t>& numbers) {
-    const flatbuffers::uoffset_t start = out_.StartTable();
-    for (size_t i = 1; i < numbers.size(); ++i)
-      out_.AddElement(flatbuffers::FieldIndexToOffset(i - 1), numbers[i]);
-    options_ = out_.EndTable(start);
-    options_type_ = static_cast<file::Options>(numbers[0]);
-  }
-
-  void add(char letter, const std::vector<int32_t>& numbers) {
+  int32_t add_input(const SampleRecipe::Input& input) {
     const Element data = elements_.data;
-    const bool is_wide = data.bytes == 2;
-    std::vector<uint8_t> bytes;
-    for (const int32_t number : numbers) append_bytes(bytes, number);
-    switch (letter) {
-      case 'x':
-        return add_computed(data, numbers);
-      case 'n':
-        return add_computed(kInt32s, numbers);
-      case '?':
-        return add_computed(kBools, numbers);
-      case 'c':
-        return add_constant(data, numbers);
-      case 'w':
-        return add_constant(elements_.weights, numbers);
-      case 'b':
-        return add_constant(elements_.bias, numbers);
-      case 'v':
-        return inputs_.push_back(tensor(data, numbers, {}, true));
-      case 'V':
-        return inputs_.push_back(tensor(data.bytes == 4 ? data : kInt16s, numbers, {}, true, 4096));
-      case '=':
-        return inputs_.push_back(tensor(kInt32s, {static_cast<int32_t>(numbers.size())}, bytes));
-      case '-':
-        return inputs_.push_back(-1);
-      case 'q':
-        return outputs_.push_back(tensor(data, {}, {}, false,
-                                         is_wide ? 32768 : static_cast<float>(numbers[0]),
-                                         is_wide ? 0 : numbers[1]));
-      case '8':
-        return outputs_.push_back(tensor(kInt8s, {}));
-      case '@':
-        return set_options(numbers);
-      default:
-        outputs_.push_back(tensor(letter == 'f'   ? kFloats
-                                  : letter == 'i' ? kInt32s
-                                  : letter == '!' ? kBools
-                                                  : data,
-                                  {}));
+    switch (input.role) {
+      case Role::kData:
+        return add_model_input(data, input.shape);
+      case Role::kIndices:
+        return add_model_input(kInt32s, input.shape);
+      case Role::kBools:
+        return add_model_input(kBools, input.shape);
+      case Role::kConstant:
+        return add_constant(data, input.shape);
+      case Role::kWeights:
+        return add_constant(elements_.weights, input.shape);
+      case Role::kBias:
+        return add_constant(elements_.bias, input.shape);
+      case Role::kState:
+        return tensor(data, input.shape, {}, true);
+      case Role::kCellState:
+        return tensor(data.bytes == 4 ? data : kInt16s, input.shape, {}, true, 4096);
+      case Role::kList: {
+        std::vector<uint8_t> bytes;
+        for (const int32_t value : input.values) append_bytes(bytes, value);
+        return tensor(kInt32s, input.shape, bytes);
+      }
+      case Role::kOmitted:
+        break;
     }
+    return -1;  // The file's index for an omitted input.
+  }
+
+  Element element_of(OutputType type) const {
+    switch (type) {
+      case OutputType::kInt8:
+        return kInt8s;
+      case OutputType::kFloat32:
+        return kFloats;
+      case OutputType::kInt32:
+        return kInt32s;
+      case OutputType::kBool:
+        return kBools;
+      case OutputType::kData:
+      case OutputType::kFixedScale:
+        break;
+    }
+    return elements_.data;
+  }
+
+  int32_t add_output(const SampleRecipe::Output& output) {
+    const Element element = element_of(output.type);
+    if (output.type != OutputType::kFixedScale) return tensor(element, {});
+    if (element.bytes == 2) return tensor(element, {}, {}, false, 32768);
+    return tensor(element, {}, {}, false, static_cast<float>(output.inverse_scale),
+                  output.zero_point);
+  }
+
+  // Every field is written as 32 bits. A one-byte field then reads the low byte.
+  flatbuffers::Offset<void> add_options(const SampleRecipe::Options& options) {
+    if (options.table == file::Options::NONE) return {};
+    const flatbuffers::uoffset_t start = out_.StartTable();
+    for (size_t i = 0; i < options.fields.size(); ++i)
+      out_.AddElement(flatbuffers::FieldIndexToOffset(i), options.fields[i]);
+    return out_.EndTable(start);
   }
 
   std::string op_;
@@ -155,24 +166,30 @@ class SampleWriter {
   flatbuffers::FlatBufferBuilder out_;
   std::vector<flatbuffers::Offset<file::Buffer>> buffers_;
   std::vector<flatbuffers::Offset<file::Tensor>> tensors_;
-  std::vector<int32_t> inputs_, computed_, outputs_;
-  file::Options options_type_ = file::Options::NONE;
-  flatbuffers::Offset<void> options_;
+  std::vector<int32_t> model_inputs_;
 };
+
+// A hybrid sample needs weights. An operator with no data, constant or weights works on bools, and
+// has only the bool sample.
+bool has_sample(const SampleRecipe& recipe, SampleTypes types) {
+  const auto has = [&](Role role) {
+    return std::ranges::count(recipe.inputs, role, &SampleRecipe::Input::role) > 0;
+  };
+  if (types == SampleTypes::kHybrid) return has(Role::kWeights);
+  const bool is_numeric = has(Role::kData) || has(Role::kConstant) || has(Role::kWeights);
+  return is_numeric != (types == SampleTypes::kBool);
+}
 
 }  // namespace
 
 std::vector<Sample> operator_samples() {
   std::vector<Sample> samples;
   for (const auto& [op, lowering] : lowerings()) {
-    const std::string_view recipe = sample_recipes().at(op);
-    Sample& sample = samples.emplace_back(Sample{op});
-    if (recipe.starts_with('#')) sample.remark = recipe.substr(1);
+    const SampleRecipe& recipe = sample_recipes().at(op);
+    Sample& sample = samples.emplace_back(Sample{op, std::string(recipe.remark)});
     for (size_t i = 0; sample.remark.empty() && i < sample.graphs.size(); ++i) {
       const auto types = static_cast<SampleTypes>(i);
-      if (types == SampleTypes::kHybrid && recipe.find('w') == std::string_view::npos) continue;
-      if ((types == SampleTypes::kBool) != (recipe.find_first_of("xcw") == std::string_view::npos))
-        continue;
+      if (!has_sample(recipe, types)) continue;
       if (Result<Graph> graph = import(SampleWriter(op, types).write(recipe)))
         sample.graphs[i] = std::move(*graph);
     }

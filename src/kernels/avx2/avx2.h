@@ -2,8 +2,8 @@
 
 #include "kernels/kernels.h"
 
-// Call only where the processor has AVX2 and FMA. The sources instantiate no template that other
-// code could, since the linker might pick their AVX2 copy of it for the whole program.
+// Call only where the processor has AVX2 and FMA. These sources must not instantiate a template
+// that other code also could: the linker might pick the AVX2 copy for the whole program.
 namespace tegula::kernels::avx2 {
 
 extern const IntegerKernels kInteger;

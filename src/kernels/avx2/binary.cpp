@@ -9,7 +9,7 @@ TG_INLINE __m256i eight_from(const int8_t* from) {
   return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
 }
 
-// `tg_binary_apply`, short of the output's zero point and range.
+// `tg_binary_apply` on eight values, without adding the output's zero point or clamping.
 template <int kKind, bool kInFloat32>
 class Exact {
  public:
@@ -47,7 +47,7 @@ class Exact {
   const ExactScaler scalers_[3];
 };
 
-// The same for `tg_binary_fused`.
+// `tg_binary_fused` on eight values, also without the output's zero point or the clamp.
 template <int kKind>
 class Fused {
  public:
@@ -91,12 +91,13 @@ void exactly(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out,
   if (at < count) portable::binary(op, a + at, b + at, out + at, count - at);
 }
 
-// A sum in one fixed-point step. It is within `margin` of what the three roundings give before the
-// last, so unless it lies that near a tie it rounds the same.
+// Approximates a quantized addition with one fixed-point multiply per input. The estimate is within
+// `margin` of the exact value before its last rounding, so it rounds to the same integer unless it
+// is that close to a tie.
 struct Estimate {
-  int32_t bits = 0;  // Below the point; 0 where there is no estimate.
+  int32_t bits = 0;  // Fractional bits; 0 if no estimate is accurate enough.
   int32_t factors[2];
-  int32_t start;  // The zero points, a half, and the margin.
+  int32_t start;  // The zero points' terms, plus a half for rounding, plus the margin.
   int32_t margin;
 };
 
@@ -110,8 +111,9 @@ Estimate estimate_of(const tg_binary& op) {
   Estimate estimate{22};
   while (estimate.bits > 14 && largest * (1 << estimate.bits) >= 0x1p31) --estimate.bits;
   const double one = 1 << estimate.bits;
-  // Each factor is off by up to a half, times 255. Each aligned input is off by up to 1, and the
-  // output's first rounding by half a step before its shift.
+  // Rounding a factor errs by up to a half, which the input multiplies by up to 255. The exact rule
+  // errs by up to 1 in each aligned input, and by half a step in the output's first rounding,
+  // before its shift.
   const double margin = 257 + one * (2 * real(2) + __builtin_ldexp(0.5, op.exponents[2]));
   if (estimate.bits == 14 || margin > one / 256) return {};
   estimate.margin = static_cast<int32_t>(margin);

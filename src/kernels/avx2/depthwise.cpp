@@ -1,5 +1,5 @@
 #include "kernels/avx2/avx2.h"
-#include "kernels/avx2/sinks.h"
+#include "kernels/avx2/epilogues.h"
 
 namespace tegula::kernels::avx2 {
 namespace {
@@ -47,11 +47,11 @@ void pair_rows(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t co
 }
 
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+  Tiles(Product{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
 void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
-  Tiles(Product{{op}}, AccumulatingSink(), sums).run();
+  Tiles(Product{{op}}, AccumulatingEpilogue(), sums).run();
 }
 
 }  // namespace tegula::kernels::avx2

@@ -1,4 +1,4 @@
-// The small integer kernels, and the table of them all.
+// The small integer kernels, and the table of all AVX2 integer kernels.
 #include "kernels/avx2/avx2.h"
 #include "kernels/avx2/scalers.h"
 
@@ -22,8 +22,9 @@ void requantize(const int32_t* sums, int64_t pixels, int64_t channels, const Res
   }
 }
 
-// vpshufb looks up 16 entries, and gives 0 for a negative index. So with 16 taken off the index
-// each time, the differences between a table's rows add up to the row that it falls in.
+// vpshufb looks up 16 entries, and gives 0 for a negative index. So each row of 16 entries is
+// stored XORed with the row before, and the index drops by 16 from row to row: the XOR of all the
+// lookups is then the entry in the index's own row. The top bit selects the half of the table.
 void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count) {
   int64_t at = 0;
   if (count >= 64) {
@@ -49,7 +50,8 @@ void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count
   for (; at < count; ++at) out[at] = table[in[at]];
 }
 
-// The least of some keys, each with its value's rank above its position.
+// Each value becomes a 16-bit key: 127 minus the value in the high byte, and its position in the
+// low byte. The smallest key then belongs to the first maximum.
 void arg_max(const int8_t* in, int64_t lines, int64_t length, uint8_t* out) {
   const __m128i positions = _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7);
   const __m128i to_rank = _mm_set1_epi16(0x7F00);

@@ -1,6 +1,6 @@
 // Products of 16-bit values, which vpmaddwd sums without saturating.
 #include "kernels/avx2/avx2.h"
-#include "kernels/avx2/sinks.h"
+#include "kernels/avx2/epilogues.h"
 
 namespace tegula::kernels::avx2 {
 namespace {
@@ -25,7 +25,7 @@ struct Product : PlainProduct<PairGemm, int16_t> {
       __m256i weights[kBlocks];
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
         weights[b] = load_widened(packed + b * block_step);
-        // From memory, since no register is free.
+        // The zero point is a memory operand, since no register is free.
         if (kHasZeroPoint) asm("vpsubw %1, %0, %0" : "+x"(weights[b]) : "m"(zero_point));
         if (kPixels == 1) multiply_add(sums[0][b], broadcast(windows[0] + *offset), weights[b]);
       }
@@ -53,11 +53,11 @@ void widen(const int8_t* from, int16_t* to, int64_t count) {
 }
 
 void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Product{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+  Tiles(Product{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
 void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums) {
-  Tiles(Product{{op}}, AccumulatingSink(), sums).run();
+  Tiles(Product{{op}}, AccumulatingEpilogue(), sums).run();
 }
 
 }  // namespace tegula::kernels::avx2

@@ -1,5 +1,5 @@
 #include "kernels/avx2/avx2.h"
-#include "kernels/avx2/sinks.h"
+#include "kernels/avx2/epilogues.h"
 #include "kernels/avx2/split_product.h"
 
 namespace tegula::kernels::avx2 {
@@ -55,7 +55,7 @@ struct Product : SplitProduct<kSide> {
   template <int kPixels, int kBlocks>
   TG_INLINE void step(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
                       int64_t at, const int8_t* packed, int64_t block_step) const {
-    // Tiles of several blocks start on an even one.
+    // A tile of several blocks always starts at an even block.
     const auto weights_of = [&](int b) __attribute__((always_inline)) {
       return load(packed + b / 2 * block_step + b % 2 * 4 * kBlock);
     };
@@ -101,9 +101,10 @@ bool split(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_
 }
 
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  const RequantizingSink sink(requantizer, op.channels);
-  if (op.side == Unsigned::kInput) return Tiles(Product<Unsigned::kInput>{{op}}, sink, out).run();
-  Tiles(Product<Unsigned::kWeights>{{op}}, sink, out).run();
+  const RequantizingEpilogue epilogue(requantizer, op.channels);
+  if (op.side == Unsigned::kInput)
+    return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
+  Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();
 }
 
 }  // namespace tegula::kernels::avx2

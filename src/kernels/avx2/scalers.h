@@ -3,10 +3,10 @@
 #include "kernels/avx2/vector.h"
 #include "kernels/requantizer.h"
 
-// From eight sums to eight output values.
+// Requantization: turns vectors of eight int32 sums into output values.
 namespace tegula::kernels::avx2 {
 
-/// `tg_rescale`.
+/// `tg_rescale` on eight lanes.
 class ExactScaler {
  public:
   TG_INLINE ExactScaler(__m256i fraction, __m256i exponent)
@@ -33,14 +33,15 @@ class ExactScaler {
   __m256i fraction_, odd_fraction_, left_, right_, half_;
 };
 
-/// `tg_rescale` with a right shift: both roundings are then additions before one shift. A tie below
-/// zero goes the other way, which takes 2^31 off the product: the sum's own sign bit. Without
-/// `kKeepsNegatives`, a negative result may be one too high. In each half of the result, the middle
-/// two lanes have changed places.
+/// `tg_rescale` for multipliers that shift right, where both roundings become additions before a
+/// single shift. Negative ties must round down, so 2^31 is subtracted from the product of a
+/// negative sum; the sum's own sign bit supplies it. Without `kKeepsNegatives` that is skipped, and
+/// a negative result may be one too high. Each 128-bit half of the result has its lanes in the
+/// order 0, 2, 1, 3.
 template <bool kKeepsNegatives>
 TG_INLINE __m256i scale_down(__m256i x, const ScalingBlock& block) {
   const auto product = [&](__m256i sums, int parity) __attribute__((always_inline)) {
-    // The odd lanes' load ends in the exponents, whose lane is not multiplied.
+    // The load for the odd lanes runs into the exponents, but that last lane is not multiplied.
     const __m256i exact = _mm256_mul_epi32(sums, load(block.rescale.fraction + parity));
     __m256i rounded = _mm256_add_epi64(exact, load(block.rounding[parity]));
     if (kKeepsNegatives) {
@@ -52,7 +53,7 @@ TG_INLINE __m256i scale_down(__m256i x, const ScalingBlock& block) {
   return _mm256_srav_epi32(_mm256_castps_si256(high_halves), load(block.shift));
 }
 
-/// `tg_round_to_even`, as far as it matters for 16 bits.
+/// `tg_round_to_even`, for results that are then saturated to 16 bits.
 TG_INLINE __m256i round_to_even(__m256 x) {
   const __m256 limit = _mm256_set1_ps(1 << 30);
   return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_max_ps(x, -limit), limit));
@@ -67,17 +68,17 @@ class Narrower {
         low_(_mm256_set1_epi8(static_cast<char>(range.low))),
         high_(_mm256_set1_epi8(static_cast<char>(range.high))) {}
 
-  /// Adds the zero point to values within 2^30 of 0.
+  /// Packs to int16 and adds the zero point. The values must be within 2^30 of 0.
   TG_INLINE __m256i words(__m256i a, __m256i b) const {
     return _mm256_adds_epi16(_mm256_packs_epi32(a, b), short_zero_point_);
   }
 
-  /// The same for any values, whose sum with the zero point may wrap.
+  /// The same for any values. Adding the zero point may wrap, as in the reference.
   TG_INLINE __m256i wrapped_words(__m256i a, __m256i b) const {
     return _mm256_packs_epi32(_mm256_add_epi32(a, zero_point_), _mm256_add_epi32(b, zero_point_));
   }
 
-  /// The values of four vectors in order, from the words of each two.
+  /// Packs two results of `words` into 32 clamped bytes, in the order of the four source vectors.
   TG_INLINE __m256i bytes(__m256i first, __m256i second) const {
     const __m256i packed = _mm256_packs_epi16(first, second);
     return _mm256_permutevar8x32_epi32(_mm256_min_epi8(_mm256_max_epi8(packed, low_), high_),

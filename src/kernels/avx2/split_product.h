@@ -3,10 +3,12 @@
 #include "kernels/avx2/vector.h"
 #include "kernels/generic/tiles.h"
 
-// Products of bytes. vpmaddubsw takes twice as many at once as vpmaddwd, but saturates the sum of
-// each two at 16 bits. It cannot if two neighbouring inputs come to at most 256 where they are
-// unsigned (times 128), or 128 where they are signed (times 255). Nearly all activations do.
-// `split` moves the excess of the others aside, and a tile takes one more step wherever it has any.
+// Products of int8 values without VNNI. vpmaddubsw does twice as many multiplications as vpmaddwd,
+// but saturates the sum of each pair at 16 bits. A pair is safe if its two inputs add up to at most
+// 256 when they are the unsigned operand (weights reach 128), or to at most 128 in magnitude when
+// they are signed (weights reach 255). Nearly all activations are safe. For the other pairs,
+// `split` moves the excess to a second strip, and a tile repeats a step on that strip wherever the
+// excess is not zero.
 namespace tegula::kernels::avx2 {
 
 template <Unsigned kSide>
@@ -16,11 +18,11 @@ TG_INLINE __m256i pair_sums(__m256i values, __m256i factors) {
 }
 
 struct Survey {
-  int64_t extra_steps = 0;  // Listed in `spare`.
+  int64_t extra_steps = 0;  // How many steps have excess. `QuadGemm::spare` lists them.
   alignas(32) int32_t window_terms[kBlock];
 };
 
-/// The part of such a product that does not depend on the width of its sums.
+/// The part of the product that AVX2 and AVX-512 share.
 template <Unsigned kSide>
 struct SplitProduct {
   using In = int8_t;
@@ -28,7 +30,8 @@ struct SplitProduct {
   __m256i ones = _mm256_set1_epi16(1);
   __m256i last_lanes = first_lanes((op.run - 1) % 8 + 1);
 
-  // Calls `visit(step, offset, lanes)` for each eight steps of each run, or what is left of it.
+  // Calls `visit(step, offset, lanes)` for every eight steps of each run. `lanes` masks off the
+  // steps past the run's end.
   template <typename Visit>
   TG_INLINE void for_each_vector(const Visit& visit) const {
     for (int64_t first = 0; first < op.steps; first += op.run) {
@@ -74,7 +77,7 @@ struct SplitProduct {
     return found;
   }
 
-  /// Calls `step(offset, weights)` for each step of a tile.
+  /// Calls `step(offset, weights)` for each step of a tile, and then for each step's excess.
   template <typename Step>
   TG_INLINE void for_each_step(const Survey& survey, const int8_t* weights,
                                const Step& step) const {

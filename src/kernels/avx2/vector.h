@@ -46,13 +46,14 @@ TG_INLINE void store_some(int8_t* to, __m128i bytes, int64_t count) {
   for (int64_t i = 0; i < (count & 3); ++i, rest >>= 8) to[i] = static_cast<int8_t>(rest);
 }
 
-/// Keeps the scaling of an offset inside each load's address.
+/// Hides an offset from the optimiser, so that its scaling stays in each load's addressing mode.
 TG_INLINE int64_t opaque(int64_t offset) {
   asm("" : "+r"(offset));
   return offset;
 }
 
-/// As intrinsics, GCC keeps several products alive at once and spills the sums.
+/// In assembly, because with intrinsics GCC keeps several products live at once and spills the
+/// sums.
 TG_INLINE void multiply_add(__m256i& sum, __m256i values, __m256i weights) {
   __m256i product;
   asm("vpmaddwd %[w], %[v], %[p]\n\tvpaddd %[p], %[s], %[s]"

@@ -2,9 +2,9 @@
 
 #include "kernels/kernels.h"
 
-// Call only where the processor has AVX-512 F, BW, DQ and VL. The sets take their other kernels
-// from AVX2, and keep the same rule about templates. VNNI is written in assembly, so that the
-// compiler uses it nowhere else.
+// Call only where the processor has AVX-512 F, BW, DQ and VL. The AVX-512 kernel sets take their
+// other kernels from AVX2, and the rule about templates in avx2.h applies here too. VNNI
+// instructions are written in assembly, so that the compiler emits them nowhere else.
 namespace tegula::kernels::avx512 {
 
 extern const FloatKernels kFloat;

@@ -1,6 +1,6 @@
 #include "kernels/avx2/avx2.h"
 #include "kernels/avx512/avx512.h"
-#include "kernels/avx512/sink.h"
+#include "kernels/avx512/epilogue.h"
 
 namespace tegula::kernels::avx512 {
 namespace {
@@ -41,7 +41,7 @@ struct Product : PlainProduct<Depthwise, RowPair> {
 template <bool kHasVnni>
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   if (op.channels <= kBlock) return avx2::depthwise(op, requantizer, out);
-  Tiles(Product<kHasVnni>{{op}}, RequantizingSink(requantizer, op.channels), out).run();
+  Tiles(Product<kHasVnni>{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
 template void depthwise<false>(const Depthwise&, const Requantizer&, Pixels<int8_t>);

@@ -1,5 +1,6 @@
-// Small depthwise windows with no strip. A column of four rows is interleaved in registers, so that
-// one vpdpbusd takes all its taps; with a stride of 1 it serves two rows of outputs.
+// Depthwise convolution with small windows, read straight from the input instead of a strip. Four
+// rows of a column are interleaved in registers, so that one vpdpbusd covers four taps. With a
+// stride of 1, the same registers serve two rows of outputs.
 #include "kernels/avx512/avx512.h"
 #include "kernels/avx512/scalers.h"
 
@@ -94,7 +95,7 @@ class Pass {
     }
   }
 
-  // Each lane gets its channel of four rows, with 128 added.
+  // Each 32-bit lane gets one channel's values from four rows, with 128 added.
   template <bool kIsWhole>
   TG_INLINE __m512i interleaved(int quad, int64_t at, __mmask16 mask) const {
     const auto row = [&](int i) __attribute__((always_inline)) {
@@ -110,7 +111,8 @@ class Pass {
     return (x & keep_[quad]) ^ flip_[quad];
   }
 
-  // A row that is not wanted has the place of the one above, which is stored after it.
+  // If there is no second output row, it is stored at the first row's address, and the first row
+  // then overwrites it.
   template <bool kIsWhole>
   TG_INLINE void store(__m512i four, int8_t* to, int64_t columns, __mmask16 mask) const {
     const __m128i parts[4] = {_mm512_castsi512_si128(four), _mm512_extracti32x4_epi32(four, 1),

@@ -1,6 +1,7 @@
-// Products of bytes by vpdpbusd, which does not saturate. The input is always the unsigned side.
+// Products of int8 values with vpdpbusd, which does not saturate. The input is always the unsigned
+// operand.
 #include "kernels/avx512/avx512.h"
-#include "kernels/avx512/sink.h"
+#include "kernels/avx512/epilogue.h"
 
 namespace tegula::kernels::avx512 {
 namespace {
@@ -59,8 +60,9 @@ struct Product {
     } while (++offset != end);
   }
 
-  // A tile of one vector has too few sums to keep the multipliers busy, and a load for each
-  // product. Here each channel has two sums side by side, and one load serves two steps.
+  // A tile one vector wide has too few independent sums to keep the multipliers busy, and needs a
+  // load for each product. So from this many steps on, each channel gets two sums in neighbouring
+  // lanes, and one load serves two steps.
   static constexpr int64_t kLeastDoubleSteps = 8;
 
   template <int kPixels>
@@ -102,7 +104,7 @@ bool split(Unsigned /*side*/, const int8_t* from, int8_t* to, int8_t* /*excess*/
 }
 
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Product{op}, RequantizingSink(requantizer, op.channels), out).run();
+  Tiles(Product{op}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
 }  // namespace tegula::kernels::avx512

@@ -1,8 +1,8 @@
-// Products of bytes without VNNI, on inputs that `avx2::split` has readied.
+// Products of int8 values without VNNI, on inputs that `avx2::split` has prepared.
 #include "kernels/avx2/avx2.h"
 #include "kernels/avx2/split_product.h"
 #include "kernels/avx512/avx512.h"
-#include "kernels/avx512/sink.h"
+#include "kernels/avx512/epilogue.h"
 
 namespace tegula::kernels::avx512 {
 namespace {
@@ -45,9 +45,10 @@ struct Product : avx2::SplitProduct<kSide> {
 
 void saturating_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   if (op.channels <= kBlock) return avx2::quad_gemm(op, requantizer, out);
-  const RequantizingSink sink(requantizer, op.channels);
-  if (op.side == Unsigned::kInput) return Tiles(Product<Unsigned::kInput>{{op}}, sink, out).run();
-  Tiles(Product<Unsigned::kWeights>{{op}}, sink, out).run();
+  const RequantizingEpilogue epilogue(requantizer, op.channels);
+  if (op.side == Unsigned::kInput)
+    return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
+  Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();
 }
 
 }  // namespace tegula::kernels::avx512

@@ -3,7 +3,8 @@
 #include "kernels/avx2/vector.h"
 #include "kernels/requantizer.h"
 
-// From sums to output values, two blocks to a vector. A scaler's results are ready for `Narrower`.
+// Requantization of int32 sums, two blocks of channels per vector. A scaler's result is the input
+// of `Narrower`.
 namespace tegula::kernels::avx512 {
 
 inline constexpr int64_t kVectorLanes = 2 * kBlock;
@@ -58,7 +59,7 @@ class ShiftScaler {
   __m512i even_fraction_, odd_fraction_, even_rounding_, odd_rounding_, shift_;
 };
 
-/// `tg_rescale`.
+/// `tg_rescale` on sixteen lanes.
 class ExactScaler {
  public:
   TG_INLINE ExactScaler(const ScalingBlock* two, int32_t zero_point)
@@ -76,7 +77,8 @@ class ExactScaler {
     const __m512i size = _mm512_srlv_epi32(_mm512_add_epi32(_mm512_abs_epi32(x), half_), right_);
     x = _mm512_mask_sub_epi32(_mm512_add_epi32(zero_point_, size), _mm512_movepi32_mask(x),
                               zero_point_, size);
-    // The rule lets that sum with the zero point wrap, which `Narrower` does not.
+    // The reference lets the addition of the zero point wrap, and `Narrower` saturates. So it is
+    // added here, the result is limited to a small range, and it is subtracted again.
     x = _mm512_min_epi32(x, _mm512_set1_epi32(1 << 10));
     return _mm512_sub_epi32(_mm512_max_epi32(x, _mm512_set1_epi32(-(1 << 10))), zero_point_);
   }
@@ -90,7 +92,8 @@ class ExactScaler {
   __m512i fraction_, zero_point_, left_, right_, half_;
 };
 
-/// TG_ROUND_FLOAT32. What is too far below zero converts to the least integer, which is right.
+/// TG_ROUND_FLOAT32. It needs no lower limit: a value that is too negative converts to INT32_MIN,
+/// which clamps correctly.
 class FloatScaler {
  public:
   TG_INLINE FloatScaler(const ScalingBlock* two, int32_t /*zero_point*/)
@@ -113,7 +116,7 @@ class Narrower {
         low_(_mm512_set1_epi8(static_cast<char>(range.low))),
         high_(_mm512_set1_epi8(static_cast<char>(range.high))) {}
 
-  /// The values of four vectors, in order.
+  /// Packs four vectors into 64 bytes, in order.
   TG_INLINE __m512i operator()(__m512i a, __m512i b, __m512i c, __m512i d) const {
     const __m512i packed =
         _mm512_packs_epi16(_mm512_adds_epi16(_mm512_packs_epi32(a, b), zero_point_),
@@ -121,7 +124,7 @@ class Narrower {
     return transposed_words(_mm512_min_epi8(_mm512_max_epi8(packed, low_), high_));
   }
 
-  /// Of a matrix of four by four 32-bit values.
+  /// Transposes a 4x4 matrix of 32-bit values.
   TG_INLINE static __m512i transposed_words(__m512i x) {
     return _mm512_permutexvar_epi32(
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), x);
@@ -131,8 +134,8 @@ class Narrower {
   __m512i zero_point_, low_, high_;
 };
 
-/// `sums` gains four products of an unsigned and a signed byte in each lane. As an intrinsic, GCC
-/// copies each sum to another register first.
+/// Adds four products of an unsigned and a signed byte to each lane of `sums`. In assembly, because
+/// with the intrinsic GCC first copies each sum to another register.
 TG_INLINE void add_quads(__m512i& sums, __m512i values, __m512i weights) {
   asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(values), "v"(weights));
 }

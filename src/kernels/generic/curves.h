@@ -57,7 +57,7 @@ class Curves {
     for (int64_t i = 0; i < count; ++i) out[i] *= scale;
   }
 
-  // Each lane takes few values before they move to a double, so that a long sum does not drift.
+  // Sums short blocks in float and adds the blocks in double, so that a long sum stays accurate.
   static float sum(const float* in, int64_t count) {
     constexpr int64_t kAtOnce = 32 * 4 * kLanes;
     if (count <= kAtOnce) return short_sum(in, count);
@@ -85,8 +85,8 @@ class Curves {
     return total;
   }
 
-  // The last few values go through the same instructions, so that no bit depends on where a
-  // worker's share ends.
+  // The tail is padded to a whole vector and goes through the same instructions, so that results do
+  // not depend on how the work is divided among threads.
   template <typename Function>
   [[gnu::flatten]] static void map(const float* in, float* out, int64_t count, float filler,
                                    Function function) {
@@ -111,7 +111,7 @@ class Curves {
     return Vector(Bits(value) | (Bits(of) & INT32_MIN));
   }
 
-  // The lowest power first.
+  // Coefficients are listed from the lowest power up.
   template <typename... Rest>
   TG_INLINE static Vector polynomial(Vector x, float first, Rest... rest) {
     if constexpr (sizeof...(rest) == 0) {
@@ -121,8 +121,9 @@ class Curves {
     }
   }
 
-  // 2^n times Taylor's series of what remains. The power comes in two factors, so that results can
-  // be subnormal or infinite. Those that vanish are not computed, since an underflow can be slow.
+  // exp(x) = 2^n * exp(r), with a Taylor series for exp(r). 2^n is applied as two factors, so that
+  // results can be subnormal or infinite. Inputs whose result is 0 are masked out first, since an
+  // underflow can be slow.
   TG_INLINE static Vector exp(Vector x) {
     constexpr float kShifter = 0x1.8p23F;  // Adding it leaves an integer in the low bits.
     const Bits vanishes = x < -104.0F;

@@ -5,7 +5,7 @@
 
 namespace tegula::kernels {
 
-/// Brings what the next call will read into the cache, a little with each tile of this one.
+/// Prefetches what the next kernel call will read, a few cache lines with each tile of this call.
 class Fetcher {
  public:
   TG_INLINE Fetcher(Upcoming upcoming, int64_t tiles)

@@ -5,11 +5,12 @@
 
 namespace tegula::kernels {
 
-/// Every sum is taken in one order, whichever tile holds it, so that threads change no bit.
+/// Float convolutions. Every tile shape adds its products in the same order, so results do not
+/// depend on the thread count.
 template <int kLanes>
 class FloatProducts {
  public:
-  // A block of weights stays in cache while every pixel passes it.
+  // The outer loop is over blocks of weights, so that a block stays in cache for all pixels.
   static void gemm(const FloatConvolution& op, float* out, int64_t pixel_step) {
     const int64_t pixels = op.windows.rows * op.windows.columns;
     const int64_t passes = (op.channels - 1) / (kBlockVectors == 1 ? 4 * kLanes : kFloatBlock) + 1;
@@ -59,9 +60,9 @@ class FloatProducts {
 
   static constexpr int kBlockVectors = kFloatBlock / kLanes;
 #ifdef __aarch64__
-  static constexpr int kTilePixels = 20 / kBlockVectors;  // Of 32 registers.
+  static constexpr int kTilePixels = 20 / kBlockVectors;  // NEON has 32 registers.
 #else
-  static constexpr int kTilePixels = kBlockVectors == 1 ? 8 : 12 / kBlockVectors;  // Of 16.
+  static constexpr int kTilePixels = kBlockVectors == 1 ? 8 : 12 / kBlockVectors;  // AVX2 has 16.
 #endif
 
   // Steps through the windows in the order of their outputs.
@@ -82,7 +83,7 @@ class FloatProducts {
           clamps(own.low > -__builtin_inff() || own.high < __builtin_inff()),
           fetcher(ahead) {}
 
-    // Gives the tile's first output.
+    // Fills in the next tile's windows, and returns the address of its first output.
     template <int kPixels>
     TG_INLINE float* next(const float* (&windows)[kPixels]) {
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
@@ -105,8 +106,8 @@ class FloatProducts {
   }
 
   template <int kPixels, int kVectors>
-  TG_INLINE static void finish(Vector (&sums)[kPixels][kVectors], const Walk& walk, float* out,
-                               int64_t first) {
+  TG_INLINE static void store(Vector (&sums)[kPixels][kVectors], const Walk& walk, float* out,
+                              int64_t first) {
     if (walk.clamps) {
       const Vector low = L::all(walk.op.low);
       const Vector high = L::all(walk.op.high);
@@ -125,7 +126,7 @@ class FloatProducts {
       return;
     }
     if constexpr (kBlockVectors == 1) {
-      // Only the last vector can be short, and these lanes have masks.
+      // Only the last vector can be partial, and AVX-512 has masked stores for it.
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
         float* to = out + p * step + first;
         TG_UNROLL for (int v = 0; v < kVectors - 1; ++v, to += kLanes) L::store(to, sums[p][v]);
@@ -152,7 +153,7 @@ class FloatProducts {
     }
   }
 
-  // Gives how many channels it has done.
+  // Returns the number of channels that it computed.
   template <int kPixels, int kVectors>
   [[gnu::noinline]] static int64_t gemm_tiles(Walk& walk, int64_t pixels, int64_t first) {
     const FloatConvolution& op = walk.op;
@@ -198,7 +199,7 @@ class FloatProducts {
           weights += kFloatBlock;
         } while (++at != end);
       }
-      finish(sums, walk, out, first);
+      store(sums, walk, out, first);
     }
     if constexpr (kPixels > 1) {
       if (pixels > 0)
@@ -247,7 +248,7 @@ class FloatProducts {
                                        float* out, int64_t first) {
     const FloatConvolution& op = walk.op;
     walk.fetcher.step();
-    // These stores come too fast, and too far apart, for the processor to fetch their lines itself.
+    // These stores are too frequent and too far apart for the hardware prefetcher.
     if (op.windows.upcoming.bytes != 0) {
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
         __builtin_prefetch(out + (2 * kPixels + p) * walk.pixel_step + first, 1);
@@ -259,7 +260,7 @@ class FloatProducts {
     int64_t r = 0;
     do {
       int64_t at = op.offsets[r] + first;
-      asm("" : "+r"(at));  // Keeps the scaling of the offset inside each load's address.
+      asm("" : "+r"(at));  // Keeps the offset's scaling in each load's addressing mode.
       TG_UNROLL for (int v = 0; v < kVectors; ++v) {
         const Vector weight = L::load(weights + v * kLanes);
         TG_UNROLL for (int p = 0; p < kPixels; ++p) {
@@ -268,7 +269,7 @@ class FloatProducts {
       }
       weights += kFloatBlock;
     } while (++r < op.runs);
-    finish(sums, walk, out, first);
+    store(sums, walk, out, first);
   }
 
   template <int kPixels>

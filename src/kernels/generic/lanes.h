@@ -9,15 +9,16 @@
 #define TG_INLINE [[gnu::always_inline]] inline
 #define TG_UNROLL _Pragma("GCC unroll 32")
 
-// The kernels in this folder are written once. Each instruction set instantiates them with its own
-// width or types, and they use no other template, so that the linker cannot mix the sets up.
+// The kernels in this folder are shared by all instruction sets. Each set instantiates them with
+// its own width or types, and they use no other template, so the linker cannot substitute one set's
+// code for another's.
 namespace tegula::kernels {
 
-/// Floats in the compiler's vector types. Some functions are templates since GCC does not yet see a
-/// vector in the typedef.
+/// Vectors of floats, in the compiler's vector extension. Some functions are templates because GCC
+/// does not treat the typedef as a vector until the class is instantiated.
 template <int kLanes>
 struct Lanes {
-  // An alias would lose the attribute in a template.
+  // A `using` alias would lose the attribute in a template.
   typedef float Vector __attribute__((vector_size(kLanes * sizeof(float))));
   typedef int32_t Bits __attribute__((vector_size(kLanes * sizeof(float))));
   typedef uint64_t Wide __attribute__((vector_size(kLanes * sizeof(float))));
@@ -34,7 +35,7 @@ struct Lanes {
     __builtin_memcpy(to, &vector, sizeof vector);
   }
 
-  /// The first `count` lanes, which are fewer than all.
+  /// Stores the first `count` lanes. `count` must be below `kLanes`.
   template <typename Floats>
   TG_INLINE static void store_some(float* to, Floats vector, int64_t count) {
 #ifdef __AVX512F__
@@ -50,7 +51,7 @@ struct Lanes {
     }
   }
 
-  /// A NaN stays one.
+  /// NaN passes through.
   TG_INLINE static Vector clamped(Vector x, Vector low, Vector high) {
     const Vector raised = x < low ? low : x;
     return raised > high ? high : raised;

@@ -10,8 +10,8 @@
 
 namespace tegula::kernels {
 
-/// sum += a * b, fused wherever the set can. Left to itself, a compiler may fuse it in one shape of
-/// tile and not in another, and then the number of threads changes a result's last bit.
+/// sum += a * b, fused whenever the instruction set has FMA. Left to itself, a compiler may fuse it
+/// in one tile shape and not in another, and then the thread count changes a result's last bit.
 template <typename Floats>
 TG_INLINE static void multiply_add(Floats& sum, Floats a, Floats b) {
 #if defined(__FMA__)

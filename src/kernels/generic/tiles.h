@@ -2,12 +2,14 @@
 
 #include "kernels/generic/fetcher.h"
 
-// The loops around every integer product. A `Product` has the operands as `op`, and adds one tile's
-// products to its sums; a `Sink` gives the sums that a tile starts from, and takes the result. A
-// block here is the sink's `kLanes` channels.
+// The loops around every integer product kernel. A `Product` holds the operands as `op`. Its
+// `survey` inspects a tile's input windows once, and its `add` accumulates their products. An
+// `Epilogue` gives a tile's initial sums with `start`, and turns the final sums into outputs with
+// `store`. A block here is the epilogue's `kLanes` channels.
 namespace tegula::kernels {
 
-/// Twelve blocks of sums, two of weights, a value and a product fill sixteen registers.
+/// Six pixels of two blocks need twelve registers for sums. Two for weights, one for an input and
+/// one for a product make sixteen.
 inline constexpr int kTilePixels = 6;
 
 /// Where a tile's pixels are read and written.
@@ -17,14 +19,14 @@ struct Tile {
   Out* results[kPixels];
 };
 
-template <typename Product, typename Sink>
+template <typename Product, typename Epilogue>
 class Tiles {
  public:
   using In = typename Product::In;
-  using Out = typename Sink::Out;
+  using Out = typename Epilogue::Out;
 
-  TG_INLINE Tiles(const Product& product, const Sink& sink, Pixels<Out> out)
-      : product_(product), sink_(sink), windows_(product.op.windows), out_(out) {}
+  TG_INLINE Tiles(const Product& product, const Epilogue& epilogue, Pixels<Out> out)
+      : product_(product), epilogue_(epilogue), windows_(product.op.windows), out_(out) {}
 
   TG_INLINE void run() { all_pixels<kTilePixels>(windows_.rows * windows_.columns); }
 
@@ -66,7 +68,7 @@ class Tiles {
 
   template <int kPixels>
   [[gnu::noinline]] void all_channels(int64_t tiles) {
-    const int64_t blocks = (product_.op.channels + Sink::kLanes - 1) / Sink::kLanes;
+    const int64_t blocks = (product_.op.channels + Epilogue::kLanes - 1) / Epilogue::kLanes;
     Fetcher fetcher(kPixels == kTilePixels ? windows_.upcoming : Upcoming(), tiles);
     for (; tiles > 0; --tiles) {
       fetcher.step();
@@ -76,7 +78,7 @@ class Tiles {
       if constexpr (kPixels == 1) {
         for (; block + 8 <= blocks; block += 8) one<kPixels, 8>(tile, survey, block);
       }
-      constexpr int kWidest = Sink::kVectorsAtOnce;
+      constexpr int kWidest = Epilogue::kVectorsAtOnce;
       for (; block + kWidest <= blocks; block += kWidest)
         one<kPixels, kWidest>(tile, survey, block);
       if constexpr (kWidest == 4) {
@@ -90,24 +92,24 @@ class Tiles {
   template <int kPixels, int kBlocks, typename Survey>
   TG_INLINE void one(const Tile<In, Out, kPixels>& tile, const Survey& survey,
                      int64_t block) const {
-    typename Sink::Sums sums[kPixels][kBlocks];
+    typename Epilogue::Sums sums[kPixels][kBlocks];
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-        sums[p][b] = sink_.start(tile.results[p], block + b);
+        sums[p][b] = epilogue_.start(tile.results[p], block + b);
       }
     }
     product_.add(sums, tile.windows, survey, block);
-    sink_.finish(sums, tile.results, block);
+    epilogue_.store(sums, tile.results, block);
   }
 
   const Product product_;
-  const Sink sink_;
-  Windows<In> windows_;  // Both start at the current row.
+  const Epilogue epilogue_;
+  Windows<In> windows_;  // `windows_` and `out_` both point at the current row.
   Pixels<Out> out_;
   int64_t column_ = 0;
 };
 
-/// For a product that needs to know nothing about a tile's windows beforehand.
+/// The base of a product that needs no survey of a tile's windows.
 template <typename Op, typename Value>
 struct PlainProduct {
   using In = Value;

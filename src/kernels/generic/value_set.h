@@ -5,7 +5,7 @@
 
 namespace tegula::kernels {
 
-/// Compile it without fused multiply-adds.
+/// Must be compiled without fused multiply-adds, which would change the results.
 template <int kLanes>
 class ValueSet {
   using L = Lanes<kLanes>;
@@ -24,14 +24,14 @@ class ValueSet {
     int32_t values[kAtOnce];
     for (int64_t i = 0; i < kAtOnce; i += kLanes) {
       Vector steps = L::load(in + i) / scale;
-      steps = steps > low ? steps : low;  // A NaN too.
+      steps = steps > low ? steps : low;  // NaN also becomes `low`.
       steps = steps < high ? steps : high;
       constexpr float kShifter = 0x1.8p23F;  // Adding it leaves an integer in the low bits.
       Bits whole = Bits(steps + kShifter) - Bits(L::all(kShifter));
       if (!kTiesToEven) {
         whole = __builtin_convertvector(steps, Bits);
         const Vector rest = steps - __builtin_convertvector(whole, Vector);
-        whole += (rest <= -0.5F) - (rest >= 0.5F);  // Each is -1 where it holds.
+        whole += (rest <= -0.5F) - (rest >= 0.5F);  // A true comparison is -1.
       }
       __builtin_memcpy(values + i, &whole, sizeof whole);
     }
@@ -81,7 +81,8 @@ class ValueSet {
       __builtin_memcpy(&wide, from, sizeof wide);
       return wide;
     };
-    // AVX2 shifts 64 bits only without a sign, so this is added before and taken off after.
+    // AVX2 has no arithmetic shift of 64-bit lanes, so this bias makes values unsigned before a
+    // logical shift, and is subtracted after it.
     const Wide sign = Wide{} + (uint64_t{1} << 63);
     uint64_t scaled[kWideSums];
     for (uint64_t i = 0; i < static_cast<uint64_t>(count); i += kLanes / 2) {

@@ -5,7 +5,7 @@
 
 namespace tegula::kernels {
 
-/// Compile it without fused multiply-adds.
+/// Must be compiled without fused multiply-adds, which would change the results.
 template <int kLanes>
 class WindowSet {
   using L = Lanes<kLanes>;
@@ -49,7 +49,7 @@ class WindowSet {
     const int64_t count = taps.rows * taps.columns;
     const Sum low = window.low;
     const Sum high = window.high;
-    // A quotient of integers this small is cut to the same whole number in a double.
+    // For integers this small, a truncated division of doubles equals the integer division.
     const auto divisor = static_cast<double>(count);
     const auto half = static_cast<double>(count >> 1);
     const int32_t offset = window.ties_up ? 128 : 0;
@@ -83,7 +83,7 @@ class WindowSet {
     averages<32>(window, out);
   }
 
-  // The terms are in the order of TFLite's sum.
+  // Adds the four terms in TFLite's order.
   static void blend(const float* top, const float* bottom, const Blend* columns, int64_t count,
                     int64_t channels, float* out) {
     for (int64_t i = 0; i < count; ++i, out += channels) {

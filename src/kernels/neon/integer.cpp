@@ -1,4 +1,4 @@
-// The small integer kernels, and the table of them all.
+// The small integer kernels, and the table of all NEON integer kernels.
 #include "kernels/neon/neon.h"
 #include "kernels/neon/scalers.h"
 #include "kernels/portable/portable.h"
@@ -32,7 +32,9 @@ void binary(const tg_binary& rule, const int8_t* a, const int8_t* b, int8_t* out
     return scaled(vreinterpretq_s32_u32(op.kind == TG_BINARY_ADD ? first + second : first - second),
                   2);
   };
-  const bool has_vectors = op.rounding == TG_ROUND_TWICE && op.kind <= TG_BINARY_MULTIPLY;
+  const bool has_vectors =
+      op.rounding == TG_ROUND_TWICE &&
+      (op.kind == TG_BINARY_ADD || op.kind == TG_BINARY_SUBTRACT || op.kind == TG_BINARY_MULTIPLY);
   int64_t at = 0;
   for (; has_vectors && at + 8 <= count; at += 8) {
     const int16x8_t x =

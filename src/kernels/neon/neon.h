@@ -2,8 +2,8 @@
 
 #include "kernels/kernels.h"
 
-// Call only on 64-bit Arm with the dot-product instructions. The sources instantiate no template
-// that other code could, since the linker might pick their copy of it for the whole program.
+// Call only on 64-bit Arm with the dot-product instructions. These sources must not instantiate a
+// template that other code also could: the linker might pick this copy for the whole program.
 namespace tegula::kernels::neon {
 
 extern const IntegerKernels kInteger;

@@ -4,7 +4,7 @@
 namespace tegula::kernels::neon {
 namespace {
 
-struct RequantizingSink {
+struct RequantizingEpilogue {
   using Out = int8_t;
   using Sums = Eight;
   static constexpr int64_t kLanes = kBlock;
@@ -18,8 +18,8 @@ struct RequantizingSink {
   }
 
   template <int kPixels, int kBlocks>
-  TG_INLINE void finish(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
-                        int64_t block) const {
+  TG_INLINE void store(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
+                       int64_t block) const {
     const OutputRange range = requantizer.range;
     TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
       const Rescale& constants = requantizer.blocks[block + b].rescale;
@@ -36,13 +36,13 @@ struct RequantizingSink {
       const int64_t first = (block + b) * kBlock;
       const int64_t count = channels - first;
       TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-        store(pixels[p] + first, narrow(sums[p][b], range), count);
+        neon::store(pixels[p] + first, narrow(sums[p][b], range), count);
       }
     }
   }
 };
 
-struct AccumulatingSink {
+struct AccumulatingEpilogue {
   using Out = int32_t;
   using Sums = Eight;
   static constexpr int64_t kLanes = kBlock;
@@ -53,8 +53,8 @@ struct AccumulatingSink {
   }
 
   template <int kPixels, int kBlocks>
-  TG_INLINE static void finish(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
-                               int64_t block) {
+  TG_INLINE static void store(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
+                              int64_t block) {
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
         vst1q_s32(pixels[p] + (block + b) * kBlock, sums[p][b].low);
@@ -167,23 +167,23 @@ struct RowPairs : PlainProduct<Depthwise, RowPair> {
 }  // namespace
 
 void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Pairs{{op}}, RequantizingSink{requantizer, op.channels}, out).run();
+  Tiles(Pairs{{op}}, RequantizingEpilogue{requantizer, op.channels}, out).run();
 }
 
 void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums) {
-  Tiles(Pairs{{op}}, AccumulatingSink(), sums).run();
+  Tiles(Pairs{{op}}, AccumulatingEpilogue(), sums).run();
 }
 
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Quads{op}, RequantizingSink{requantizer, op.channels}, out).run();
+  Tiles(Quads{op}, RequantizingEpilogue{requantizer, op.channels}, out).run();
 }
 
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(RowPairs{{op}}, RequantizingSink{requantizer, op.channels}, out).run();
+  Tiles(RowPairs{{op}}, RequantizingEpilogue{requantizer, op.channels}, out).run();
 }
 
 void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
-  Tiles(RowPairs{{op}}, AccumulatingSink(), sums).run();
+  Tiles(RowPairs{{op}}, AccumulatingEpilogue(), sums).run();
 }
 
 }  // namespace tegula::kernels::neon

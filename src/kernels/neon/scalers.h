@@ -4,7 +4,7 @@
 
 #include "kernels/generic/tiles.h"
 
-// From sums to output values.
+// Requantization: turns int32 sums into output values.
 namespace tegula::kernels::neon {
 
 /// One block of sums.
@@ -15,12 +15,12 @@ struct Eight {
 
 TG_INLINE Eight load(const int32_t* from) { return {vld1q_s32(from), vld1q_s32(from + 4)}; }
 
-/// Wraps.
+/// Wraps on overflow.
 TG_INLINE int32x4_t plus(int32x4_t a, int32x4_t b) {
   return vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(a), vreinterpretq_u32_s32(b)));
 }
 
-/// `tg_rescale`. The rounding shift sends ties up, so a negative value first loses 1.
+/// `tg_rescale`. The rounding shift rounds ties up, so 1 is first subtracted from negative values.
 TG_INLINE int32x4_t rescale(int32x4_t x, int32x4_t fraction, int32x4_t exponent) {
   const int32x4_t zero = vdupq_n_s32(0);
   const int32x4_t right = vminq_s32(exponent, zero);

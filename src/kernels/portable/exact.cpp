@@ -1,4 +1,4 @@
-// The kernels on floats whose bits are the same in every set.
+// The kernels on floats that give bit-identical results in every instruction set.
 #include "kernels/generic/value_set.h"
 #include "kernels/generic/window_set.h"
 #include "kernels/portable/portable.h"

@@ -78,8 +78,8 @@ void for_each_block(const Op& op, Pixels<Out> out, Visit visit) {
   }
 }
 
-void finish(const int32_t* sums, const Rescale& block, int32_t rule, OutputRange range,
-            int64_t count, int8_t* out) {
+void requantize_block(const int32_t* sums, const Rescale& block, int32_t rule, OutputRange range,
+                      int64_t count, int8_t* out) {
   for (int64_t lane = 0; lane < std::min(count, kBlock); ++lane) {
     const int32_t scaled = tg_scale_sum(rule, tg_wrapping_add(sums[lane], block.bias[lane]),
                                         block.fraction[lane], block.exponent[lane]);
@@ -92,8 +92,8 @@ template <typename Op>
 void requantizing(const Op& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   const int32_t rule = requantizer.scaling == Scaling::kFloat32 ? TG_ROUND_FLOAT32 : TG_ROUND_TWICE;
   for_each_block(op, out, [&](const Sums& sums, int64_t block, int8_t* to) {
-    finish(sums.data(), requantizer.blocks[block].rescale, rule, requantizer.range,
-           op.channels - block * kBlock, to);
+    requantize_block(sums.data(), requantizer.blocks[block].rescale, rule, requantizer.range,
+                     op.channels - block * kBlock, to);
   });
 }
 
@@ -108,8 +108,8 @@ void requantize(const int32_t* sums, int64_t pixels, int64_t channels, const Res
                 OutputRange range, int8_t* out, int64_t pixel_step) {
   for (int64_t pixel = 0; pixel < pixels; ++pixel) {
     for (int64_t first = 0; first < channels; first += kBlock, sums += kBlock) {
-      finish(sums, blocks[first / kBlock], TG_ROUND_TWICE, range, channels - first,
-             out + pixel * pixel_step + first);
+      requantize_block(sums, blocks[first / kBlock], TG_ROUND_TWICE, range, channels - first,
+                       out + pixel * pixel_step + first);
     }
   }
 }

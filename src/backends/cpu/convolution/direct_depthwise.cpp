@@ -1,6 +1,6 @@
 #include "backends/cpu/convolution/direct_depthwise.h"
 
-#include "backends/cpu/convolution/finish.h"
+#include "backends/cpu/convolution/epilogue.h"
 
 namespace tegula::cpu {
 namespace {
@@ -24,7 +24,7 @@ std::span<const int8_t> pack_columns(const Tensor& weights, WeightStore& store) 
       }
     }
   };
-  return store.shared<int8_t>({rows, {channels, size}},
+  return store.shared<int8_t>(weights.data, {"depthwise columns", {channels, size}},
                               round_up(channels, kQuadBlock) * bytes_per_channel(size), pack);
 }
 
@@ -35,12 +35,13 @@ std::span<const float> pack_taps(const Tensor& weights, WeightStore& store) {
     const int64_t taps = weights.elements() / channels;
     for (int64_t i = 0; i < channels * taps; ++i) to[i % taps * channels + i / taps] = rows[i];
   };
-  return store.shared<float>({rows, {channels}}, weights.elements(), pack);
+  return store.shared<float>(weights.data, {"depthwise taps", {channels}}, weights.elements(),
+                             pack);
 }
 
 // Calls `kernel(op, channels, out)` for each image's share of the rows.
 template <typename T, typename Kernel>
-auto by_image(const Layer2d& layer, const T* weights, Kernel kernel) {
+auto by_image(const ConvolutionSite& layer, const T* weights, Kernel kernel) {
   const Shape& in = layer.input().shape;
   const Shape& out = layer.output().shape;
   const WindowAxis y = layer.op.window.y;
@@ -73,7 +74,7 @@ auto by_image(const Layer2d& layer, const T* weights, Kernel kernel) {
       };
 }
 
-RowWork on_bytes(const Layer2d& layer, WeightStore& store) {
+RowWork on_bytes(const ConvolutionSite& layer, WeightStore& store) {
   const auto kernel = [compute = layer.set.integer.direct_depthwise,
                        requantizer = pack_requantizer(layer, 1, kernels::Unsigned::kInput, store)](
                           kernels::DirectDepthwise<int8_t>& op, Interval channels, int8_t* out) {
@@ -92,15 +93,14 @@ RowWork on_bytes(const Layer2d& layer, WeightStore& store) {
           .run = by_image(layer, pack_columns(layer.weights(), store).data(), kernel)};
 }
 
-RowWork on_floats(const Layer2d& layer, WeightStore& store) {
+RowWork on_floats(const ConvolutionSite& layer, WeightStore& store) {
   const int64_t row = element_count(layer.input().shape, 2);
-  const kernels::FloatFinish finish{
-      layer.bias().data.as<float>().data(),
-      store.shared<float>({nullptr, {row}}, row, [](float*) {}).data(), layer.op.clamp.low,
-      layer.op.clamp.high};
-  const auto kernel = [compute = layer.set.real.direct_depthwise, finish](
+  const kernels::FloatEpilogue epilogue{layer.bias().data.as<float>().data(),
+                                        store.own<float>(row, [](float*) {}).data(),
+                                        layer.op.clamp.low, layer.op.clamp.high};
+  const auto kernel = [compute = layer.set.real.direct_depthwise, epilogue](
                           const kernels::DirectDepthwise<float>& op, Interval /*channels*/,
-                          float* out) { compute(op, finish, out); };
+                          float* out) { compute(op, epilogue, out); };
   const Shape& out = layer.output().shape;
   return {.rows = out[0] * out[1],
           .width = out[2],
@@ -111,20 +111,20 @@ RowWork on_floats(const Layer2d& layer, WeightStore& store) {
 
 }  // namespace
 
-bool suits_direct_depthwise(const Layer2d& layer) {
+bool suits_direct_depthwise(const ConvolutionSite& layer) {
   const WindowAxis& y = layer.op.window.y;
   const WindowAxis& x = layer.op.window.x;
   const bool has_kernel = layer.input().type == DType::kFloat32
                               ? layer.op.groups >= kernels::kFloatBlock
                               : layer.set.integer.direct_depthwise != nullptr &&
-                                    layer.finishes_in_kernel && layer.weights().zero_point == 0;
+                                    layer.has_kernel_epilogue && layer.weights().zero_point == 0;
   return has_kernel && layer.is_depthwise && layer.output().channels() == layer.op.groups &&
          (y.size == 3 || y.size == 5) && x.size == y.size && y.stride <= 2 &&
          x.stride == y.stride && y.dilation == 1 && x.dilation == 1 &&
          std::max(y.before, y.after) < y.size;
 }
 
-RowWork direct_depthwise(const Layer2d& layer, WeightStore& store) {
+RowWork direct_depthwise(const ConvolutionSite& layer, WeightStore& store) {
   return (layer.input().type == DType::kFloat32 ? on_floats : on_bytes)(layer, store);
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "backends/cpu/convolution/core.h"
+#include "backends/cpu/convolution/strip_kernel.h"
 
 // Small depthwise windows, read straight from the input.
 namespace tegula::cpu {
 
-bool suits_direct_depthwise(const Layer2d& layer);
+bool suits_direct_depthwise(const ConvolutionSite& layer);
 
-RowWork direct_depthwise(const Layer2d& layer, WeightStore& store);
+RowWork direct_depthwise(const ConvolutionSite& layer, WeightStore& store);
 
 }  // namespace tegula::cpu

@@ -26,8 +26,9 @@ float one_output(const Graph& graph, const Node& convolution, const float* input
   return sum + graph.input(convolution, 2).data.as<float>()[at.channel];
 }
 
-HostKernel output_by_output(const Convolution& op, const Job& job) {
-  const auto run = [&op, &graph = job.graph, &node = job.node, &out = job.output().shape](
+HostKernel output_by_output(const Convolution& op, const Site& site) {
+  site.input(1).data.data();  // Decodes the weights now, so that no run allocates.
+  const auto run = [&op, &graph = site.graph, &node = site.node, &out = site.output().shape](
                        const Frame& frame, uint8_t* /*scratch*/, Interval share) {
     for (int64_t i = share.begin; i < share.end; ++i) {
       const int64_t pixel = i / out[3];
@@ -37,8 +38,8 @@ HostKernel output_by_output(const Convolution& op, const Job& job) {
           plain::clamped(one_output(graph, node, frame.input<float>(node), at), op.clamp);
     }
   };
-  const int64_t count = job.output().elements();
-  return shared_kernel(count, estimate(count, element_count(job.input(1).shape, 1)), run);
+  const int64_t count = site.output().elements();
+  return shared_kernel(count, estimate(count, element_count(site.input(1).shape, 1)), run);
 }
 
 }  // namespace tegula::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cpu/job.h"
+#include "backends/cpu/site.h"
 
 // Float convolutions as their definition reads, for the NaNs and infinities that the fast kernels
 // would get wrong.
@@ -13,6 +13,6 @@ struct OutputPlace {
 /// One output, before its clamp.
 float one_output(const Graph& graph, const Node& convolution, const float* input, OutputPlace at);
 
-HostKernel output_by_output(const Convolution& op, const Job& job);
+HostKernel output_by_output(const Convolution& op, const Site& site);
 
 }  // namespace tegula::cpu

@@ -9,24 +9,27 @@
 
 namespace tegula::cpu {
 
-/// What a kernel reads.
-enum class Layout : uint8_t {
+/// How a strip stores its values, which depends on the kernel that reads it.
+enum class StripLayout : uint8_t {
   kFloats,
-  kWords,     ///< int16.
-  kQuads,     ///< Bytes, split.
-  kRowPairs,  ///< Two rows in one, as `RowPairing` says.
+  kInt16,      ///< Two int16 values a step.
+  kInt8Quads,  ///< Four int8 values a step; what could saturate goes to a second strip.
+  kRowPairs,   ///< Two rows interleaved as int16, paired as `RowPairing` says.
 };
 
-struct Feed {
-  Layout layout;
-  kernels::Unsigned side = kernels::Unsigned::kNeither;  ///< For quads.
-  int64_t repeats = 1;                                   ///< Of each input channel, in a row.
+struct StripFormat {
+  StripLayout layout;
+  kernels::Unsigned side = kernels::Unsigned::kNeither;  ///< For `kInt8Quads`.
+  /// Consecutive copies of each input channel.
+  int64_t repeats = 1;
   bool reads_past = true;  ///< Whether the kernel may read beyond its last window.
-  /// The weights that every strip passes. Where they overflow the cache, strips are larger.
+  /// The size of the weights, which are all read for every strip. If they overflow the cache,
+  /// strips are made larger.
   int64_t weight_bytes = 0;
 };
 
-/// A strip's rows pair up with those `distance` below them, so that a window's taps fall on both.
+/// Pairs each row of a strip with the one `distance` below it, so that both rows of a pair are taps
+/// of the same window.
 struct RowPairing {
   int64_t distance;
 
@@ -40,15 +43,15 @@ struct RowPairing {
   }
 };
 
-/// The windows of some rows of outputs. Steps count values.
+/// The input windows of some output rows. Steps count elements.
 struct Strip {
   const uint8_t* start;
   int64_t rows, columns, row_step, column_step;
-  int64_t excess = 0;        ///< As `QuadGemm` takes them.
-  int32_t* spare = nullptr;  ///< Room for one value per four of a window.
+  int64_t excess = 0;        ///< See `QuadGemm::excess`.
+  int32_t* spare = nullptr;  ///< Scratch for one value per four inputs of a window.
   kernels::Upcoming upcoming = {};
 
-  /// From that many values into each window.
+  /// The windows, each starting `offset` elements further on.
   template <typename T>
   kernels::Windows<T> windows(int64_t offset) const {
     const T* input = reinterpret_cast<const T*>(start) + offset;
@@ -61,21 +64,21 @@ struct Strip {
 /// memory, where it stays in cache. Output rows are numbered through the whole batch.
 class Strips {
  public:
-  Strips(const Window& window, const Tensor& input, const Tensor& output, Feed feed,
+  Strips(const Window& window, const Tensor& input, const Tensor& output, StripFormat format,
          const kernels::IntegerKernels& set);
 
-  const Feed& feed() const { return feed_; }
+  const StripFormat& format() const { return format_; }
   int64_t output_rows() const { return images_ * output_height_; }
   int64_t output_height() const { return output_height_; }
   int64_t output_width() const { return output_width_; }
   int64_t scratch_bytes() const;
 
-  /// Of a pixel from the start of the strip, where a pair of rows counts as one.
+  /// A pixel's offset from the start of the strip. With `kRowPairs`, `row` counts pairs.
   int64_t offset(int64_t row, int64_t column) const {
     return row * row_step_ + column * pixel_step_;
   }
 
-  /// The strip that starts `rows`.
+  /// The output rows of the first strip within `rows`.
   Interval first_strip(Interval rows) const;
 
   Strip fill(InputRows input, Interval strip, uint8_t* scratch) const;
@@ -92,7 +95,7 @@ class Strips {
   void fill_pairs(const From* top, Interval wanted, uint8_t* scratch) const;
 
   const kernels::IntegerKernels* kernels_;
-  Feed feed_;
+  StripFormat format_;
   DType type_;
   Window window_;
   int64_t images_, height_, width_, output_height_, output_width_;

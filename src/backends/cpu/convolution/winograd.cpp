@@ -54,26 +54,26 @@ void pack_points(const float* weights, int64_t channels, int64_t depth, float* t
 
 class WinogradKernel {
  public:
-  WinogradKernel(const Convolution& op, const Job& job)
+  WinogradKernel(const Convolution& op, const Site& site)
       : op_(op),
-        graph_(job.graph),
-        node_(job.node),
-        set_(job.set.real),
-        in_(job.input().shape),
-        out_(job.output().shape),
+        graph_(site.graph),
+        node_(site.node),
+        set_(site.set.real),
+        in_(site.input().shape),
+        out_(site.output().shape),
         depth_(in_[3]),
         channels_(out_[3]),
         across_(divide_up(out_[2], 2)),
         down_(divide_up(out_[1], 2)),
         point_step_(round_up(channels_, kFloatBlock) * depth_),
         sharing_(tiles(), channels_, 4 * kWinogradPoints * point_step_,
-                 2 * (job.input().bytes() + job.output().bytes())),
+                 2 * (site.input().bytes() + site.output().bytes())),
         zeros_(std::max(depth_, kChannelsAtOnce + kFloatBlock)),
-        bias_(job.input(2).data.as<float>()) {
-    const float* rows = job.input(1).data.as<float>().data();
-    weights_ =
-        job.store.shared<float>({rows, {channels_, depth_}}, kWinogradPoints * point_step_,
-                                [&](float* to) { pack_points(rows, channels_, depth_, to); });
+        bias_(site.input(2).data.as<float>()) {
+    const float* rows = site.input(1).data.as<float>().data();
+    weights_ = site.store.shared<float>(
+        site.input(1).data, {"winograd", {channels_, depth_}}, kWinogradPoints * point_step_,
+        [&](float* to) { pack_points(rows, channels_, depth_, to); });
     const bool is_cached = 4 * kWinogradPoints * point_step_ <= kCachedWeightBytes;
     tiles_at_once_ = is_cached ? 12 : 54;
     // A cache line more, so that the points do not all fall in the same sets of the cache.
@@ -218,8 +218,8 @@ bool suits_winograd(const Convolution& op, const Graph& graph, const Node& node)
          tiles >= (is_heavy ? kLeastTilesFromMemory : kLeastTiles);
 }
 
-HostKernel winograd(const Convolution& op, const Job& job) {
-  const WinogradKernel kernel(op, job);
+HostKernel winograd(const Convolution& op, const Site& site) {
+  const WinogradKernel kernel(op, site);
   return {{}, kernel.scratch_bytes(), kernel, kernel.items(), kernel.cycles()};
 }
 

@@ -47,8 +47,8 @@ RowKernel float_kernel(const Binary& op, const kernels::ValueKernels& set) {
                ? plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMaximum>())
                : plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMinimum>());
   }
-  RowKernel general = plain::with_constant<kLessEqual>(
-      op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
+  RowKernel general =
+      plain::with_constant(op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
   auto* const kernel = op.kind == kAdd        ? set.add
                        : op.kind == kSubtract ? set.subtract
                        : op.kind == kMultiply ? set.multiply
@@ -63,21 +63,21 @@ RowKernel float_kernel(const Binary& op, const kernels::ValueKernels& set) {
 }
 
 // Its kernel takes only steps of 1.
-bool is_scaled_int8(const Binary& op, const Job& job) {
-  return op.scaling && job.input().type == DType::kInt8 && size_of(job.output().type) == 1;
+bool is_scaled_int8(const Binary& op, const Site& site) {
+  return op.scaling && site.input().type == DType::kInt8 && size_of(site.output().type) == 1;
 }
 
-RowKernel kernel_for(const Binary& op, const Job& job) {
-  const DType type = job.input().type;
-  const DType output = job.output().type;
-  if (type == DType::kFloat32) return float_kernel(op, job.set.value);
+RowKernel kernel_for(const Binary& op, const Site& site) {
+  const DType type = site.input().type;
+  const DType output = site.output().type;
+  if (type == DType::kFloat32) return float_kernel(op, site.set.value);
   if (!op.scaling) {
     return with_element_type(type,
                              [&](auto zero) { return plain_kernel<decltype(zero)>(op, op.kind); });
   }
-  const tg_binary scaled = scaled_binary(job.graph, job.node);
-  if (is_scaled_int8(op, job)) {
-    return [scaled, kernel = job.set.integer.binary](const Row& row) {
+  const tg_binary scaled = scaled_binary(site.graph, site.node);
+  if (is_scaled_int8(op, site)) {
+    return [scaled, kernel = site.set.integer.binary](const Row& row) {
       kernel(scaled, reinterpret_cast<const int8_t*>(row.a), reinterpret_cast<const int8_t*>(row.b),
              reinterpret_cast<int8_t*>(row.out), row.count);
     };
@@ -147,13 +147,13 @@ Repeat take_repeat(std::vector<kernels::CopyAxis>& loops, int64_t in_bytes, bool
 
 }  // namespace
 
-HostKernel prepare(const Binary& op, const Job& job) {
-  const int64_t count = job.output().elements();
-  const int64_t in_bytes = size_of(job.input().type);
-  const int64_t out_bytes = size_of(job.output().type);
-  std::vector<kernels::CopyAxis> loops = loops_of(job.graph, job.node);
-  const Repeat repeat = take_repeat(loops, in_bytes, is_scaled_int8(op, job));
-  const auto run = [=, &node = job.node, kernel = kernel_for(op, job)](
+HostKernel prepare(const Binary& op, const Site& site) {
+  const int64_t count = site.output().elements();
+  const int64_t in_bytes = size_of(site.input().type);
+  const int64_t out_bytes = size_of(site.output().type);
+  std::vector<kernels::CopyAxis> loops = loops_of(site.graph, site.node);
+  const Repeat repeat = take_repeat(loops, in_bytes, is_scaled_int8(op, site));
+  const auto run = [=, &node = site.node, kernel = kernel_for(op, site)](
                        const Frame& frame, uint8_t* scratch, Interval share) {
     const auto [length, a_step, b_step] = loops.back();
     for (int64_t at = share.begin; at < share.end;) {
@@ -181,8 +181,8 @@ HostKernel prepare(const Binary& op, const Job& job) {
   };
   const int64_t scratch_bytes =
       repeat.period == 0 ? 0 : Repeat::kBytes + Repeat::kLongestPeriodBytes;
-  if (may_divide_by_zero(job.graph, job.node)) {
-    return {[run, count, &node = job.node, &divisors = job.input(1)](const Frame& frame) {
+  if (may_divide_by_zero(site.graph, site.node)) {
+    return {[run, count, &node = site.node, &divisors = site.input(1)](const Frame& frame) {
               if (has_zero(divisors, frame.input<uint8_t>(node, 1))) {
                 frame.fault = kDivisionByZero;
               } else {
@@ -192,7 +192,8 @@ HostKernel prepare(const Binary& op, const Job& job) {
             scratch_bytes};
   }
   const bool has_vectors =
-      op.kind <= Binary::Kind::kMultiply && (is_scaled_int8(op, job) || !op.scaling);
+      is_one_of(op.kind, {Binary::Kind::kAdd, Binary::Kind::kSubtract, Binary::Kind::kMultiply}) &&
+      (is_scaled_int8(op, site) || !op.scaling);
   return shared_kernel(count, has_vectors ? count / 2 : 4 * count, run, scratch_bytes);
 }
 

@@ -1,7 +1,7 @@
-#include "backends/cpu/convolution/core.h"
 #include "backends/cpu/convolution/direct_depthwise.h"
 #include "backends/cpu/convolution/one_output.h"
 #include "backends/cpu/convolution/sharing.h"
+#include "backends/cpu/convolution/strip_kernel.h"
 #include "backends/cpu/convolution/winograd.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
@@ -15,16 +15,16 @@ constexpr int64_t kMaxScratchBytes = int64_t{1} << 31;
 constexpr int64_t kModestScratchBytes = int64_t{1} << 28;
 constexpr int64_t kMostScratchPerTensorByte = 64;
 
-RowWork in_strips(const Layer2d& layer, WeightStore& store) {
+RowWork in_strips(const ConvolutionSite& layer, WeightStore& store) {
   const Strips& strips = layer.strips;
   const Tensor& output = layer.output();
-  const Core core = (output.type == DType::kFloat32 ? float_core
-                     : layer.is_depthwise           ? depthwise_core
-                                                    : gemm_core)(layer, store);
+  const StripKernel kernel = (output.type == DType::kFloat32 ? float_strips
+                              : layer.is_depthwise           ? depthwise_strips
+                                                             : gemm_strips)(layer, store);
   const int64_t row_bytes = strips.output_width() * output.channels() * size_of(output.type);
-  const auto run = [strips, compute = core.run, row_bytes](InputRows input, Interval rows,
-                                                           Interval channels, uint8_t* out,
-                                                           uint8_t* scratch) {
+  const auto run = [strips, compute = kernel.run, row_bytes](InputRows input, Interval rows,
+                                                             Interval channels, uint8_t* out,
+                                                             uint8_t* scratch) {
     while (!rows.empty()) {
       const Interval own = strips.first_strip(rows);
       compute(strips.fill(input, own, scratch), channels, out);
@@ -32,14 +32,15 @@ RowWork in_strips(const Layer2d& layer, WeightStore& store) {
       rows.begin = own.end;
     }
   };
-  return {strips.output_rows(),  strips.output_width(),  core.channels,
-          core.cycles_per_pixel, strips.scratch_bytes(), run};
+  return {strips.output_rows(),    strips.output_width(),  kernel.channels,
+          kernel.cycles_per_pixel, strips.scratch_bytes(), run};
 }
 
 }  // namespace
 
 Status check(const Convolution& op, const Graph& graph, const Node& node) {
-  const int64_t bytes = Layer2d(op, graph, node, kernels::best_kernels()).strips.scratch_bytes();
+  const int64_t bytes =
+      ConvolutionSite(op, graph, node, kernels::best_kernels()).strips.scratch_bytes();
   const int64_t tensor_bytes =
       graph.input(node).bytes() + graph.input(node, 1).bytes() + graph.output(node).bytes();
   const int64_t limit =
@@ -48,16 +49,16 @@ Status check(const Convolution& op, const Graph& graph, const Node& node) {
   return fail("one strip of its padded input needs {} bytes, and the limit is {}", bytes, limit);
 }
 
-HostKernel prepare(const Convolution& op, const Job& job) {
-  if (suits_winograd(op, job.graph, job.node)) return winograd(op, job);
-  if (pads_against_non_finite_weights(job.graph, job.node)) return output_by_output(op, job);
-  const Layer2d layer(op, job.graph, job.node, job.set);
+HostKernel prepare(const Convolution& op, const Site& site) {
+  if (suits_winograd(op, site.graph, site.node)) return winograd(op, site);
+  if (pads_against_non_finite_weights(site.graph, site.node)) return output_by_output(op, site);
+  const ConvolutionSite layer(op, site.graph, site.node, site.set);
   const auto work = std::make_shared<const RowWork>(
-      (suits_direct_depthwise(layer) ? direct_depthwise : in_strips)(layer, job.store));
-  const Tensor& output = job.output();
+      (suits_direct_depthwise(layer) ? direct_depthwise : in_strips)(layer, site.store));
+  const Tensor& output = site.output();
   const Sharing sharing(work->rows, work->channels, layer.weights().bytes(),
-                        job.input().bytes() + output.bytes());
-  const auto part = [work, sharing, from = job.node.inputs[0], to = job.node.outputs[0],
+                        site.input().bytes() + output.bytes());
+  const auto part = [work, sharing, from = site.node.inputs[0], to = site.node.outputs[0],
                      row_bytes = work->width * output.channels() * size_of(output.type)](
                         const Frame& frame, Part own) {
     const auto [rows, channels] = sharing.of(own);

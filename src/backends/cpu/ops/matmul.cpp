@@ -1,4 +1,4 @@
-#include "backends/cpu/convolution/finish.h"
+#include "backends/cpu/convolution/epilogue.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "base/elements.h"
@@ -28,12 +28,12 @@ HostKernel by_matrices(const Node& node, Sizes n, int64_t scratch_bytes, Multipl
   return shared_kernel(rows, estimate(rows * n.depth, n.columns) / 16, run, scratch_bytes);
 }
 
-HostKernel float_product(const Job& job, Sizes n) {
-  const Node& node = job.node;
+HostKernel float_product(const Site& site, Sizes n) {
+  const Node& node = site.node;
   const int64_t lanes = round_up(n.columns, kernels::kFloatBlock);
   return by_matrices<float>(
       node, n, lanes * n.depth * 4,
-      [&node, n, zeros = std::vector<float>(lanes), gemm = job.set.real.gemm](
+      [&node, n, zeros = std::vector<float>(lanes), gemm = site.set.real.gemm](
           const Frame& frame, uint8_t* scratch, const float* right, Interval rows) {
         auto* const packed = reinterpret_cast<float*>(scratch);
         kernels::pack_floats(right, n.columns, n.depth, packed);
@@ -52,13 +52,13 @@ HostKernel float_product(const Job& job, Sizes n) {
 }
 
 // For a depth over which one float sum would drift. Pieces of it are summed in doubles.
-HostKernel long_float_product(const Job& job, Sizes n) {
+HostKernel long_float_product(const Site& site, Sizes n) {
   using kernels::kFloatBlock;
   static constexpr int64_t kPiece = 256;
   return by_matrices<float>(
-      job.node, n, kFloatBlock * n.depth * 4,
-      [&node = job.node, n, gemm = job.set.real.gemm](const Frame& frame, uint8_t* scratch,
-                                                      const float* right, Interval rows) {
+      site.node, n, kFloatBlock * n.depth * 4,
+      [&node = site.node, n, gemm = site.set.real.gemm](const Frame& frame, uint8_t* scratch,
+                                                        const float* right, Interval rows) {
         auto* const packed = reinterpret_cast<float*>(scratch);
         const std::array<float, kFloatBlock> zeros{};
         const int32_t offset = 0;
@@ -91,9 +91,9 @@ HostKernel long_float_product(const Job& job, Sizes n) {
       });
 }
 
-HostKernel int8_product(const MatMul& op, const Job& job, Sizes n) {
-  const Graph& graph = job.graph;
-  const Node& node = job.node;
+HostKernel int8_product(const MatMul& op, const Site& site, Sizes n) {
+  const Graph& graph = site.graph;
+  const Node& node = site.node;
   std::vector<int32_t> offsets;
   for (int64_t i = 0; i < n.depth; i += 2) offsets.push_back(static_cast<int32_t>(i));
   const int64_t block_step = std::ssize(offsets) * 2 * kernels::kBlock;
@@ -108,8 +108,8 @@ HostKernel int8_product(const MatMul& op, const Job& job, Sizes n) {
   const auto right_zero = static_cast<int8_t>(graph.input(node, 1).zero_point);
   return by_matrices<int8_t>(
       node, n, packed_bytes + 2 * kStripRows * n.depth + kernels::kSlackBytes,
-      [=, &node, gemm = job.set.integer.pair_gemm](const Frame& frame, uint8_t* scratch,
-                                                   const int8_t* right, Interval rows) {
+      [=, &node, gemm = site.set.integer.pair_gemm](const Frame& frame, uint8_t* scratch,
+                                                    const int8_t* right, Interval rows) {
         auto* const packed = reinterpret_cast<int8_t*>(scratch);
         auto* const wide = reinterpret_cast<int16_t*>(scratch + packed_bytes);
         kernels::pack_pairs(right, n.columns, 1, n.depth, right_zero, packed);
@@ -154,17 +154,17 @@ HostKernel wide_product(const MatMul& op, const Graph& graph, const Node& node, 
 
 }  // namespace
 
-HostKernel prepare(const MatMul& op, const Job& job) {
-  const Tensor& left = job.input();
-  const Sizes n{left.shape[0], left.shape[1], left.shape[2], job.output().channels()};
+HostKernel prepare(const MatMul& op, const Site& site) {
+  const Tensor& left = site.input();
+  const Sizes n{left.shape[0], left.shape[1], left.shape[2], site.output().channels()};
   if (left.type == DType::kFloat32) {
-    return n.depth > TG_SHORT_SUM ? long_float_product(job, n) : float_product(job, n);
+    return n.depth > TG_SHORT_SUM ? long_float_product(site, n) : float_product(site, n);
   }
-  if (left.type == DType::kInt16) return wide_product<int16_t>(op, job.graph, job.node, n);
-  return job.output().type == DType::kInt8 &&
+  if (left.type == DType::kInt16) return wide_product<int16_t>(op, site.graph, site.node, n);
+  return site.output().type == DType::kInt8 &&
                  kernels_round(op.rounding, {&op.multiplier, 1}, n.depth, 0)
-             ? int8_product(op, job, n)
-             : wide_product<int8_t>(op, job.graph, job.node, n);
+             ? int8_product(op, site, n)
+             : wide_product<int8_t>(op, site.graph, site.node, n);
 }
 
 }  // namespace tegula::cpu

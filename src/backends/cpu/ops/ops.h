@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cpu/job.h"
+#include "backends/cpu/site.h"
 
 // The primitives that have kernels of their own here, for some types at least; backends/plain has
 // the rest.
@@ -8,17 +8,21 @@ namespace tegula::cpu {
 
 Status check(const Convolution& op, const Graph& graph, const Node& node);
 
-HostKernel prepare(const Binary& op, const Job& job);
-HostKernel prepare(const Convert& op, const Job& job);
-HostKernel prepare(const Convolution& op, const Job& job);
-HostKernel prepare(const Lookup& op, const Job& job);
-HostKernel prepare(const MatMul& op, const Job& job);
-HostKernel prepare(const Pool& op, const Job& job);
-HostKernel prepare(const Reduce& op, const Job& job);
-HostKernel prepare(const Resize& op, const Job& job);
-HostKernel prepare(const Softmax& op, const Job& job);
-HostKernel prepare(const StridedCopy& op, const Job& job);
-HostKernel prepare(const TopK& op, const Job& job);
-HostKernel prepare(const Unary& op, const Job& job);
+HostKernel prepare(const Binary& op, const Site& site);
+HostKernel prepare(const Convert& op, const Site& site);
+HostKernel prepare(const Convolution& op, const Site& site);
+HostKernel prepare(const Lookup& op, const Site& site);
+HostKernel prepare(const MatMul& op, const Site& site);
+HostKernel prepare(const Pool& op, const Site& site);
+HostKernel prepare(const Reduce& op, const Site& site);
+HostKernel prepare(const Resize& op, const Site& site);
+HostKernel prepare(const Softmax& op, const Site& site);
+HostKernel prepare(const StridedCopy& op, const Site& site);
+HostKernel prepare(const TopK& op, const Site& site);
+HostKernel prepare(const Unary& op, const Site& site);
+
+/// For a composite that is a `Normalization`.
+HostKernel normalization(const Graph& graph, const Composite& composite,
+                         const kernels::KernelSet& set);
 
 }  // namespace tegula::cpu

@@ -48,15 +48,15 @@ void long_average(const kernels::PoolWindow<T>& window, T* out) {
 }
 
 template <typename T>
-HostKernel pooling(const Pool& op, const Job& job,
+HostKernel pooling(const Pool& op, const Site& site,
                    void (*kernel)(const kernels::PoolWindow<T>&, T*), kernels::Running<T> low,
                    kernels::Running<T> high) {
-  const Shape& in = job.input().shape;
-  const Shape& out = job.output().shape;
+  const Shape& in = site.input().shape;
+  const Shape& out = site.output().shape;
   const int64_t channels = in[3];
   const int64_t pixels = element_count(out, 0, 3);
-  const auto run = [=, &op, &node = job.node, &in, &out](const Frame& frame, uint8_t* /*scratch*/,
-                                                         Interval share) {
+  const auto run = [=, &op, &node = site.node, &in, &out](const Frame& frame, uint8_t* /*scratch*/,
+                                                          Interval share) {
     kernels::PoolWindow<T> window{nullptr,
                                   {0, 0, in[2] * channels, channels},
                                   channels,
@@ -86,13 +86,14 @@ HostKernel pooling(const Pool& op, const Job& job,
 
 }  // namespace
 
-HostKernel prepare(const Pool& op, const Job& job) {
-  const DType type = job.input().type;
-  const kernels::WindowKernels& set = job.set.window;
-  if (type == DType::kFloat32) return pooling(op, job, set.pool_float, op.clamp.low, op.clamp.high);
+HostKernel prepare(const Pool& op, const Site& site) {
+  const DType type = site.input().type;
+  const kernels::WindowKernels& set = site.set.window;
+  if (type == DType::kFloat32)
+    return pooling(op, site, set.pool_float, op.clamp.low, op.clamp.high);
   const IntegerRange range = range_of(type, op.clamp);
-  return type == DType::kInt8 ? pooling(op, job, set.pool_int8, range.low, range.high)
-                              : pooling(op, job, set.pool_int16, range.low, range.high);
+  return type == DType::kInt8 ? pooling(op, site, set.pool_int8, range.low, range.high)
+                              : pooling(op, site, set.pool_int16, range.low, range.high);
 }
 
 }  // namespace tegula::cpu

@@ -39,8 +39,8 @@ void accumulate(std::span<const kernels::CopyAxis> axes, const T* __restrict in,
   }
 }
 
-template <typename T, typename Total, typename Finish>
-HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Finish finish) {
+template <typename T, typename Total, typename Epilogue>
+HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Epilogue epilogue) {
   using enum Binary::Kind;
   const Binary::Kind step = plain::step_of(op.kind);
   auto add_up = step == kAdd        ? accumulate<kAdd, T, Total>
@@ -60,21 +60,21 @@ HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Fin
     auto* totals = reinterpret_cast<Total*>(frame.scratch[0]);
     std::fill_n(totals, count, start);
     add_up(axes, frame.input<T>(node), totals);
-    std::transform(totals, totals + count, frame.output<T>(node), finish);
+    std::transform(totals, totals + count, frame.output<T>(node), epilogue);
   };
   return {run, count * int64_t{sizeof(Total)}};
 }
 
-bool sums_float_rows(const Reduce& op, const Job& job) {
-  const Tensor& input = job.input();
-  return plain::adds_floats(op, input.type) && !job.keeps_float_bits && !op.axes.empty() &&
-         element_count(job.output().shape, op.axes[0]) == 1;
+bool sums_float_rows(const Reduce& op, const Site& site) {
+  const Tensor& input = site.input();
+  return plain::adds_floats(op, input.type) && !site.keeps_float_bits && !op.axes.empty() &&
+         element_count(site.output().shape, op.axes[0]) == 1;
 }
 
-HostKernel float_row_sums(const Reduce& op, const Job& job) {
-  const int64_t rows = job.output().elements();
-  const int64_t count = job.input().elements() / rows;
-  const auto run = [count, &node = job.node, sum = job.set.real.sum,
+HostKernel float_row_sums(const Reduce& op, const Site& site) {
+  const int64_t rows = site.output().elements();
+  const int64_t count = site.input().elements() / rows;
+  const auto run = [count, &node = site.node, sum = site.set.real.sum,
                     divisor = static_cast<float>(op.kind == Reduce::Kind::kMean ? count : 1)](
                        const Frame& frame, uint8_t* /*scratch*/, Interval share) {
     for (int64_t row = share.begin; row < share.end; ++row) {
@@ -91,16 +91,16 @@ void add_along(std::span<const kernels::CopyAxis> loops, const float* in, LongSu
 }
 
 // The axes after the last reduced one are the channels. An item is a block of them.
-HostKernel long_float_sums(const Reduce& op, const Job& job) {
-  const Tensor& input = job.input();
-  const Shape& kept = job.output().shape;
+HostKernel long_float_sums(const Reduce& op, const Site& site) {
+  const Tensor& input = site.input();
+  const Shape& kept = site.output().shape;
   const Shape strides = strides_of(input.shape);
   std::vector<kernels::CopyAxis> reduced;
   for (const int64_t axis : op.axes) reduced.push_back({input.shape[axis], strides[axis], 0});
   const int64_t channels = strides[op.axes.back()];
   const int64_t blocks = divide_up(channels, LongSums::kMostChannels);
-  const int64_t count = input.elements() / job.output().elements();
-  const auto run = [=, &node = job.node, &kept, loops = kernels::merge_axes(reduced),
+  const int64_t count = input.elements() / site.output().elements();
+  const auto run = [=, &node = site.node, &kept, loops = kernels::merge_axes(reduced),
                     divisor = static_cast<float>(op.kind == Reduce::Kind::kMean ? count : 1)](
                        const Frame& frame, uint8_t* /*scratch*/, Interval share) {
     for (int64_t item = share.begin; item < share.end; ++item) {
@@ -115,31 +115,31 @@ HostKernel long_float_sums(const Reduce& op, const Job& job) {
       sums.write(divisor, frame.output<float>(node) + first);
     }
   };
-  return shared_kernel(job.output().elements() / channels * blocks, input.elements() / 2, run);
+  return shared_kernel(site.output().elements() / channels * blocks, input.elements() / 2, run);
 }
 
 }  // namespace
 
-HostKernel prepare(const Reduce& op, const Job& job) {
-  if (sums_float_rows(op, job)) return float_row_sums(op, job);
-  const Graph& graph = job.graph;
-  const Node& node = job.node;
+HostKernel prepare(const Reduce& op, const Site& site) {
+  if (sums_float_rows(op, site)) return float_row_sums(op, site);
+  const Graph& graph = site.graph;
+  const Node& node = site.node;
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
   const int64_t count = input.elements() / output.elements();
-  if (plain::adds_floats(op, input.type) && count > TG_SHORT_SUM) return long_float_sums(op, job);
+  if (plain::adds_floats(op, input.type) && count > TG_SHORT_SUM) return long_float_sums(op, site);
   if (op.kind == Reduce::Kind::kScaledSum) {
-    const auto finish = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
-                         range = range_of(output.type)](int64_t sum) {
+    const auto epilogue = [&op, start = -input.zero_point * count, zero_point = output.zero_point,
+                           range = range_of(output.type)](int64_t sum) {
       return requantize_total(op, start + sum, zero_point, range);
     };
     // So many values can sum to more than 32 bits.
     if (count > int64_t{1} << (32 - 8 * size_of(input.type))) {
-      return input.type == DType::kInt8 ? reduction<int8_t, int64_t>(op, graph, node, finish)
-                                        : reduction<int16_t, int64_t>(op, graph, node, finish);
+      return input.type == DType::kInt8 ? reduction<int8_t, int64_t>(op, graph, node, epilogue)
+                                        : reduction<int16_t, int64_t>(op, graph, node, epilogue);
     }
-    return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, finish)
-                                      : reduction<int16_t, int32_t>(op, graph, node, finish);
+    return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, epilogue)
+                                      : reduction<int16_t, int32_t>(op, graph, node, epilogue);
   }
   return with_element_type(input.type, [&]<typename T>(T /*zero*/) {
     using Total = std::conditional_t<std::is_integral_v<T>, int64_t, float>;

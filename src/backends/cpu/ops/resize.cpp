@@ -11,9 +11,9 @@ constexpr int64_t kSlack = kernels::kSlackBytes / sizeof(float);
 
 // Two input rows take their weights once, for all the output's columns.
 template <typename T>
-HostKernel enlarging(const Resize& op, const Job& job) {
+HostKernel enlarging(const Resize& op, const Site& site) {
   constexpr float kOffset = std::is_integral_v<T> ? 128 : 0;
-  const Shape& in = job.input().shape;
+  const Shape& in = site.input().shape;
   const int64_t channels = in[3];
   const int64_t row_values = in[2] * channels;
   const int64_t height = std::ssize(op.rows);
@@ -24,7 +24,7 @@ HostKernel enlarging(const Resize& op, const Job& job) {
     columns.push_back({static_cast<int32_t>(x.first * channels),
                        static_cast<int32_t>(x.second * channels), x.weight});
   }
-  const auto run = [=, &op, &in, &node = job.node, &set = job.set.window](
+  const auto run = [=, &op, &in, &node = site.node, &set = site.set.window](
                        const Frame& frame, uint8_t* scratch, Interval rows) {
     auto* const top = reinterpret_cast<float*>(scratch);
     float* const bottom = top + row_values + kSlack;
@@ -50,19 +50,19 @@ HostKernel enlarging(const Resize& op, const Job& job) {
       }
     }
   };
-  return shared_kernel(in[0] * height, job.output().elements(), run,
+  return shared_kernel(in[0] * height, site.output().elements(), run,
                        4 * (2 * row_values + columns_at_once * channels + 3 * kSlack));
 }
 
 }  // namespace
 
-HostKernel prepare(const Resize& op, const Job& job) {
-  const Shape& in = job.input().shape;
+HostKernel prepare(const Resize& op, const Site& site) {
+  const Shape& in = site.input().shape;
   if (op.arithmetic == Resize::Arithmetic::kFixed || std::ssize(op.columns) < in[2] ||
       in[2] * in[3] > INT32_MAX) {
-    return plain::prepare(op, job.graph, job.node);
+    return plain::prepare(op, site.graph, site.node);
   }
-  return (job.input().type == DType::kFloat32 ? enlarging<float> : enlarging<int8_t>)(op, job);
+  return (site.input().type == DType::kFloat32 ? enlarging<float> : enlarging<int8_t>)(op, site);
 }
 
 }  // namespace tegula::cpu

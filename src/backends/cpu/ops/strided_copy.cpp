@@ -73,8 +73,8 @@ struct Box {
 }  // namespace
 
 // Workers share the slices of the output along its first axis that has several.
-HostKernel prepare(const StridedCopy& op, const Job& job) {
-  const Tensor& output = job.output();
+HostKernel prepare(const StridedCopy& op, const Site& site) {
+  const Tensor& output = site.output();
   const int64_t width = size_of(output.type);
   const size_t axis =
       std::ranges::find_if(op.shape, [](int64_t n) { return n > 1; }) - op.shape.begin();
@@ -83,14 +83,14 @@ HostKernel prepare(const StridedCopy& op, const Job& job) {
   int64_t cycles = output.bytes() / 16;
   std::vector<Box> boxes;
   for (size_t i = 0; i < op.boxes.size(); ++i) {
-    BoxCopy loops = box_copy(op, i, byte_steps(job.input(i)), byte_steps(output), width);
+    BoxCopy loops = box_copy(op, i, byte_steps(site.input(i)), byte_steps(output), width);
     loops.axes = kernels::merge_axes(loops.axes);
     if (loops.axes.back().count <= 4) cycles += element_count(op.boxes[i].size);
     const int64_t start = has_axis ? op.boxes[i].target_start[axis] : 0;
     const Interval own{start, start + (has_axis ? op.boxes[i].size[axis] : 1)};
     boxes.push_back({std::move(loops), own});
   }
-  const auto run = [&op, &node = job.node, boxes, width, slice_bytes = output.bytes() / slices](
+  const auto run = [&op, &node = site.node, boxes, width, slice_bytes = output.bytes() / slices](
                        const Frame& frame, uint8_t* /*scratch*/, Interval share) {
     auto* out = frame.output<uint8_t>(node);
     if (op.fill) fill(out + share.begin * slice_bytes, share.size() * slice_bytes, *op.fill, width);

@@ -28,7 +28,7 @@ bool sums_fit_32_bits(const Convolution& op, std::span<const int64_t> biases, in
          std::ranges::all_of(biases, [&](int64_t bias) { return -room <= bias && bias <= room; });
 }
 
-Operand channel_constants(const Convolution& op, std::span<const int64_t> biases) {
+Argument channel_constants(const Convolution& op, std::span<const int64_t> biases) {
   const size_t channels = biases.size();
   std::vector<int32_t> values(3 * channels);
   for (size_t i = 0; i < channels; ++i) {
@@ -39,7 +39,7 @@ Operand channel_constants(const Convolution& op, std::span<const int64_t> biases
   return constant(std::move(values));
 }
 
-Operand channels_last(const Tensor& weights) {
+Argument channels_last(const Tensor& weights) {
   const int64_t channels = weights.shape[0];
   const int64_t taps = weights.elements() / channels;
   std::vector<uint8_t> bytes(weights.elements());
@@ -53,7 +53,7 @@ Lowered lower_fast(const Convolution& op, const Site& site, const tg_convolution
   constexpr std::string_view kHeader = "int8_convolution.h";
   const bool is_usual = op.rounding == Rounding::kTwice && site.output().type == DType::kInt8;
   const tg_window& window = shape.window;
-  const auto with = [&](Kernel usual, Kernel any, Operand weights, std::span<const int64_t> biases,
+  const auto with = [&](Kernel usual, Kernel any, Argument weights, std::span<const int64_t> biases,
                         int64_t pixels_at_a_time, int64_t more_scratch) {
     return Lowered{{{is_usual ? usual : any,
                      {parameters(shape), site.in(), std::move(weights),

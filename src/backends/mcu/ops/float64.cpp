@@ -23,7 +23,7 @@ bool has_kernel(const Float64& op) {
   using enum Binary::Kind;
   if (op.kind == Float64::Kind::kUnary) return float64_kind_of(op.unary).has_value();
   return op.kind != Float64::Kind::kBinary ||
-         (op.binary != kSquaredDifference && (op.binary < kFloorDivide || op.binary > kPower));
+         !is_one_of(op.binary, {kSquaredDifference, kFloorDivide, kFloorModulo, kPower});
 }
 
 Lowered lower(const Float64& op, const Site& site) {

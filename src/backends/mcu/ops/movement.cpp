@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kCopyHeader = "copy.h";
 
-Call strided_call(std::span<const kernels::CopyAxis> axes, Operand from, Operand to) {
+Call strided_call(std::span<const kernels::CopyAxis> axes, Argument from, Argument to) {
   return {TG_KERNEL_IN(kCopyHeader, tg_copy),
           {parameters(loops_of(axes)), std::move(from), std::move(to)}};
 }
@@ -18,13 +18,13 @@ Shape byte_strides(const Tensor& tensor) {
   return strides;
 }
 
-Operand elements_of(const Tensor& tensor) {
+Argument elements_of(const Tensor& tensor) {
   return parameters(tg_elements{narrow(tensor.elements()), narrow(size_of(tensor.type))});
 }
 
 }  // namespace
 
-Call copy_call(Operand from, Operand to, int64_t bytes) {
+Call copy_call(Argument from, Argument to, int64_t bytes) {
   const kernels::CopyAxis axis{bytes, 1, 1};
   return strided_call({&axis, 1}, std::move(from), std::move(to));
 }
@@ -43,8 +43,8 @@ Lowered lower(const StridedCopy& op, const Site& site) {
   }
   for (size_t i = 0; i < op.boxes.size(); ++i) {
     const BoxCopy box = box_copy(op, i, byte_strides(site.input(i)), byte_strides(output), width);
-    Operand from = site.in(i);
-    Operand to = site.out();
+    Argument from = site.in(i);
+    Argument to = site.out();
     from.offset = box.source_offset;
     to.offset = box.target_offset;
     lowered.calls.push_back(strided_call(box.axes, std::move(from), std::move(to)));

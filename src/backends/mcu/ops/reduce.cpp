@@ -14,7 +14,7 @@ Lowered lower(const Reduce& op, const Site& site) {
     (std::ranges::count(op.axes, axis) > 0 ? reduced : kept)
         .push_back({input.shape[axis], strides[axis], 0});
   }
-  // No output lies further in than the first value that it is made from.
+  // The output may overwrite the input: no output's offset is past that of its first input.
   const auto with = [&](Kernel kernel, const auto& shape) {
     return Lowered{{{kernel, {parameters(shape), site.in(), site.out()}}}, {0}};
   };

@@ -14,12 +14,12 @@ int32_t rows_of(const Site& site) { return narrow(site.input().elements()) / dep
 Lowered lower(const Softmax& op, const Site& site) {
   constexpr std::string_view kHeader = "softmax.h";
   const Multiplier back = op.logarithm.value_or(Multiplier());
-  const Operand shape = parameters(tg_softmax{rows_of(site),
-                                              depth_of(site),
-                                              type_of(site.output()),
-                                              op.beta,
-                                              {op.multiplier.fraction, op.multiplier.exponent},
-                                              {back.fraction, back.exponent}});
+  const Argument shape = parameters(tg_softmax{rows_of(site),
+                                               depth_of(site),
+                                               type_of(site.output()),
+                                               op.beta,
+                                               {op.multiplier.fraction, op.multiplier.exponent},
+                                               {back.fraction, back.exponent}});
   if (site.is_float()) {
     return site.elementwise(
         {TG_KERNEL_IN(kHeader, tg_softmax_floats), {shape, site.in(), site.out()}});
@@ -42,9 +42,8 @@ Lowered lower(const L2Normalize& op, const Site& site) {
 
 Lowered lower(const RowQuantize& op, const Site& site) {
   const tg_row_quantization shape{rows_of(site), depth_of(site), op.is_asymmetric};
-  return {{{site.output().type == DType::kFloat32 ? TG_KERNEL_IN("row_scaling.h", tg_row_scales)
-                                                  : TG_KERNEL_IN("row_scaling.h", tg_quantize_rows),
-            {parameters(shape), site.in(), site.out()}}}};
+  return {{{TG_KERNEL_IN("row_scaling.h", tg_quantize_rows),
+            {parameters(shape), site.in(), site.out(0), site.out(1)}}}};
 }
 
 }  // namespace tegula::mcu

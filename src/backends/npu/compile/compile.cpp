@@ -12,9 +12,9 @@ namespace tegula::npu {
 /// Routing takes time, so each layout is made once, when it is first asked for.
 struct Compiler::Layouts {
   Target target;
-  std::map<std::pair<int, RingSize>, Result<Layout>> made;
+  std::map<std::pair<int, RingSize>, Result<ArrayLayout>> made;
 
-  const Result<Layout>& get(int columns, RingSize ring_size) {
+  const Result<ArrayLayout>& get(int columns, RingSize ring_size) {
     auto found = made.find({columns, ring_size});
     if (found == made.end()) {
       found = made.emplace(std::pair{columns, ring_size}, make_layout(target, columns, ring_size))
@@ -24,21 +24,21 @@ struct Compiler::Layouts {
   }
 
   /// What a node is checked against, and what the search can always fall back on.
-  const Result<Layout>& smallest() { return get(1, RingSize::kSmall); }
+  const Result<ArrayLayout>& smallest() { return get(1, RingSize::kSmall); }
 };
 
 namespace {
 
 struct Schedule {
-  std::unique_ptr<JobWriter> writer;
+  std::unique_ptr<WaveWriter> writer;
   int64_t scratch_bytes = 0;
   double cycles = 0;  // An estimate.
 };
 
-Result<Schedule> schedule_on(const Layout& layout, const LoweredPartition& partition,
+Result<Schedule> schedule_on(const ArrayLayout& layout, const LoweredPartition& partition,
                              const Graph& graph) {
-  Schedule result{std::make_unique<JobWriter>(layout)};
-  JobWriter& writer = *result.writer;
+  Schedule result{std::make_unique<WaveWriter>(layout)};
+  WaveWriter& writer = *result.writer;
   for (const isa::Instruction& instruction : writer.control.instructions) {
     result.cycles += static_cast<double>(isa::control_cycles(instruction, layout.target->timing));
   }
@@ -53,13 +53,13 @@ Result<Schedule> schedule_on(const Layout& layout, const LoweredPartition& parti
     result.cycles += *cycles;
     TG_TRY(residency.retire(operation));
   }
-  writer.control.finish();
+  writer.control.wait_for_all();
   result.scratch_bytes = std::max(residency.scratch_bytes(), writer.reach[TG_NPU_REGION_SCRATCH]);
   return result;
 }
 
 // Large rings pay only where weights are too large to wait in a small one.
-bool streams_weights(const LoweredPartition& partition, const Layout& layout) {
+bool streams_weights(const LoweredPartition& partition, const ArrayLayout& layout) {
   return std::ranges::any_of(partition.operations, [&](const Operation& operation) {
     const auto* op = std::get_if<WindowOp>(&operation.op);
     return op != nullptr && 4 * op->block_bytes() > layout.largest_piece(Stream::kParameters) &&
@@ -68,8 +68,8 @@ bool streams_weights(const LoweredPartition& partition, const Layout& layout) {
 }
 
 Result<NpuProgram> assemble(const Schedule& schedule, Filter& filter) {
-  JobWriter& writer = *schedule.writer;
-  const Layout& layout = writer.layout;
+  WaveWriter& writer = *schedule.writer;
+  const ArrayLayout& layout = writer.layout;
   std::vector<isa::Instruction>& instructions = writer.control.instructions;
   const int64_t program_bytes = std::ssize(isa::encode(instructions)) * kWordBytes;
   for (isa::Instruction& instruction : instructions) {
@@ -97,7 +97,7 @@ Result<NpuProgram> assemble(const Schedule& schedule, Filter& filter) {
 
 Result<Compiler> Compiler::create(const Target& target) {
   auto layouts = std::make_shared<Layouts>(Layouts{target});
-  if (const Result<Layout>& layout = layouts->smallest(); !layout) {
+  if (const Result<ArrayLayout>& layout = layouts->smallest(); !layout) {
     return fail("cannot compile for target {}: {}", target.name, layout.error().message);
   }
   return Compiler(std::move(layouts));
@@ -113,7 +113,7 @@ Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes, const B
             lower_partition(graph, nodes, border, *layouts_->smallest(), filter_));
   Result<Schedule> best = fail("no layout was tried");
   const auto improves = [&](int columns, RingSize ring_size) {
-    const Result<Layout>& layout = layouts_->get(columns, ring_size);
+    const Result<ArrayLayout>& layout = layouts_->get(columns, ring_size);
     if (!layout) return true;
     Result<Schedule> schedule = schedule_on(*layout, partition, graph);
     if (best && schedule && schedule->cycles >= best->cycles) return false;
@@ -125,7 +125,7 @@ Result<NpuProgram> Compiler::compile(const Graph& graph, Interval nodes, const B
     columns -= static_cast<int>(divide_up(columns, 4));
   }
   if (!best) return tl::unexpected<Error>(best.error());
-  if (const Layout& layout = best->writer->layout; streams_weights(partition, layout)) {
+  if (const ArrayLayout& layout = best->writer->layout; streams_weights(partition, layout)) {
     improves(layout.columns, RingSize::kLarge);
   }
   return assemble(*best, filter_);

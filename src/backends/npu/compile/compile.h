@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backends/npu/compile/filter.h"
-#include "package/package.h"
+#include "backends/npu/program.h"
 #include "target/target.h"
 
 namespace tegula::npu {
@@ -21,7 +21,7 @@ class Compiler {
   Result<NpuProgram> compile(const Graph& graph, Interval nodes, const Border& border);
 
   /// The filter region of all the programs compiled.
-  Bytes finish() && { return std::move(filter_).finish(); }
+  Bytes build() && { return std::move(filter_).build(); }
 
  private:
   struct Layouts;

@@ -19,7 +19,7 @@ std::vector<ControlWriter::Footprint> ControlWriter::footprints_of(const Task& t
       const Location start = *locate_for_dma(target_, task.channel.tile, descriptor.address,
                                              target_.memory_tile_bytes);
       footprint = {-1 - start.tile.column, {start.offset}};
-    } else if (descriptor.region < TG_NPU_REGION_SCRATCH) {
+    } else if (isa::is_constant_region(descriptor.region)) {
       continue;
     }
     footprint.bytes.end = footprint.bytes.begin + descriptor.extent();
@@ -28,7 +28,8 @@ std::vector<ControlWriter::Footprint> ControlWriter::footprints_of(const Task& t
   return footprints;
 }
 
-// One wait takes the tokens of the tasks after them too, where those have most likely finished.
+// Waits for the channel's oldest `tasks` tasks. The same instruction also takes the tokens of any
+// later tasks that have most likely finished, which saves waits.
 void ControlWriter::wait(isa::ChannelId channel, size_t tasks) {
   std::deque<Pending>& queue = pending_[channel];
   while (tasks < queue.size() && queue[tasks].group < settled_group_) ++tasks;
@@ -54,8 +55,8 @@ bool ControlWriter::free_a_descriptor(isa::ChannelId channel) {
   return oldest.has_value();
 }
 
-// A descriptor that the tile still holds is used again. Every task runs its descriptors through
-// whole rounds of their iterations, so one that is at rest is as good as new.
+// Reuses an equal descriptor if the tile still holds one. That is safe because every task runs its
+// descriptors through whole cycles of their iteration counters, which leaves the counters at 0.
 Result<int> ControlWriter::place(isa::ChannelId channel, const isa::Descriptor& descriptor) {
   std::vector<Slot>& slots = slots_[channel.tile];
   slots.resize(target_.limits(channel.tile).descriptors);
@@ -75,7 +76,7 @@ Result<int> ControlWriter::place(isa::ChannelId channel, const isa::Descriptor& 
       emit(
           isa::WriteDescriptor{channel.tile, static_cast<int>(chosen - slots.begin()), descriptor});
     } else if (!free_a_descriptor(channel)) {
-      return fail("one job needs more descriptors than {} has", describe(channel));
+      return fail("one wave needs more descriptors than {} has", describe(channel));
     }
   }
   ++chosen->users;
@@ -87,7 +88,7 @@ Status ControlWriter::queue(const Task& task, Pending pending) {
   std::deque<Pending>& queue = pending_[task.channel];
   if (std::ssize(queue) > target_.task_queue_depth) {
     if (queue.front().group == group_) {
-      return fail("one job needs more tasks than {} can queue", describe(task.channel));
+      return fail("one wave needs more tasks than {} can queue", describe(task.channel));
     }
     wait(task.channel, 1);
   }
@@ -100,7 +101,7 @@ void ControlWriter::wait_for_conflicts(const std::vector<Task>& group,
                                        const std::vector<Pending>& prepared) {
   const auto conflicts = [&](isa::ChannelId channel, const Pending& earlier) {
     for (size_t i = 0; i < group.size(); ++i) {
-      // A channel keeps its own order, and reads do not disturb one another.
+      // A channel runs its own tasks in order, and two reads never conflict.
       const isa::ChannelId later = group[i].channel;
       if (later == channel || (later.direction == isa::Direction::kMm2s &&
                                channel.direction == isa::Direction::kMm2s)) {
@@ -149,7 +150,7 @@ Status ControlWriter::submit(std::vector<Task> group) {
   return {};
 }
 
-void ControlWriter::finish() {
+void ControlWriter::wait_for_all() {
   std::multimap<int64_t, isa::ChannelId> by_age;
   for (const auto& [channel, queue] : pending_) {
     if (!queue.empty()) by_age.emplace(queue.back().group, channel);

@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "backends/npu/compile/layout.h"
-#include "package/layer_map.h"
+#include "backends/npu/compile/array_layout.h"
+#include "backends/npu/layer_map.h"
 
 namespace tegula::npu {
 
@@ -12,11 +12,12 @@ struct Task {
   isa::ChannelId channel;
   std::vector<isa::Descriptor> chain;
   int64_t runs = 1;
-  /// It touches no memory until an ungated task of its group runs, so it may be queued early.
+  /// A gated task cannot touch memory until an ungated task of its group runs, so it may be queued
+  /// before the waits for conflicting tasks.
   bool gated = false;
 };
 
-/// Turns groups of DMA tasks into control instructions. It gives out descriptors, keeps queues from
+/// Turns groups of DMA tasks into control instructions. It allocates descriptors, keeps queues from
 /// overflowing, and waits for an earlier task only where a later one depends on it. So the
 /// sequencer prepares each group while the one before it runs.
 class ControlWriter {
@@ -27,18 +28,18 @@ class ControlWriter {
   LayerId layer() const { return layer_; }
   void emit(isa::Instruction instruction) { emit(std::move(instruction), layer_); }
 
-  /// A group must be able to finish with no help from any later one.
+  /// A group must be able to finish without any task of a later group.
   Status submit(std::vector<Task> group);
 
-  /// Waits for everything.
-  void finish();
+  /// Emits waits for every task that is still pending.
+  void wait_for_all();
 
   std::vector<isa::Instruction> instructions;
   LayerMap layers;
 
  private:
   struct Footprint {
-    int64_t memory;  // A DRAM region, or a memory tile's column counted down from -1.
+    int64_t memory;  // A DRAM region's number, or -1 - column for a memory tile.
     Interval bytes;
   };
 

@@ -12,12 +12,12 @@ using Box = std::vector<Interval>;
 constexpr size_t kCopyLoops = std::tuple_size_v<decltype(isa::Copy::axes)>;
 constexpr size_t kPatchLoops = 3;
 
-// Of a tile. These bound its script, and its share of the control program.
+// Limits per tile. They bound the size of its script, and of its part of the control program.
 constexpr int64_t kMostCopies = 12;
 constexpr int64_t kMostPatches = 16;
 
-// Only to rank cuts: what a patch's control costs in bytes of stream, and the shortest run that
-// DRAM serves at full speed.
+// Used only to rank cuts. The control instructions for one patch take as long as streaming
+// `kPatchCost` bytes, and `kBurstBytes` is the shortest run that DRAM serves at full speed.
 constexpr int64_t kPatchCost = 2048;
 constexpr int64_t kBurstBytes = 64;
 
@@ -28,7 +28,7 @@ int64_t outer_count(std::span<const CopyAxis> axes, size_t kept) {
   return count;
 }
 
-// Some positions on each axis of a value in DRAM, as they lie end to end in a ring.
+// A strided box of a value in DRAM, and where its elements land when DMA packs them into a ring.
 struct Gathered {
   int64_t offset = 0;
   std::vector<CopyAxis> loops;  // From DRAM to the ring. The last is a run of whole words.
@@ -36,7 +36,8 @@ struct Gathered {
   int64_t lead = 0;             // Bytes in the ring before the first position.
   int64_t bytes = 0;
 
-  // DMA cannot skip within a word, so the last axis comes with all that lies between its positions.
+  // DMA cannot skip bytes within a word, so along the last axis it also moves the bytes between the
+  // wanted positions.
   Gathered(const Shape& value_steps, const Shape& first, const Shape& counts, const Shape& strides)
       : offset(offset_of(first, value_steps)), steps(first.size()), lead(offset % kWordBytes) {
     offset -= lead;
@@ -90,12 +91,13 @@ class Cutter {
     for (const int64_t size : op_.shape) whole.push_back({0, size});
     std::vector<size_t> inputs(op_.boxes.size());
     std::iota(inputs.begin(), inputs.end(), 0);
-    cut(plan(whole, inputs));
+    cut(draft_of(whole, inputs));
     return std::move(chains_);
   }
 
  private:
-  // What one input gives to a box. Offsets count from the start of each side's bytes in its ring.
+  // The part of an output box that comes from one input. The offsets are from the start of the
+  // source's bytes in the data ring, and of the target's in the results ring.
   struct Part {
     size_t input;
     Gathered source;
@@ -104,7 +106,7 @@ class Cutter {
     int64_t elements;
   };
 
-  struct Plan {
+  struct TileDraft {
     Box box;
     Gathered target;
     std::vector<Part> parts;
@@ -146,14 +148,14 @@ class Cutter {
     return part;
   }
 
-  Plan plan(const Box& box, std::span<const size_t> inputs) const {
+  TileDraft draft_of(const Box& box, std::span<const size_t> inputs) const {
     Shape first;
     Shape counts;
     for (const Interval along : box) {
       first.push_back(along.begin);
       counts.push_back(along.size());
     }
-    Plan result{box, Gathered(output_steps_, first, counts, Shape(box.size(), 1)), {}};
+    TileDraft result{box, Gathered(output_steps_, first, counts, Shape(box.size(), 1)), {}};
     for (const size_t input : inputs) {
       if (std::optional<Part> part = part_of(input, box, result.target))
         result.parts.push_back(std::move(*part));
@@ -161,31 +163,31 @@ class Cutter {
     return result;
   }
 
-  bool fits(const Plan& plan) const {
+  bool fits(const TileDraft& draft) const {
     int64_t taken = 0;
-    int64_t patches = plan.target.patches();
+    int64_t patches = draft.target.patches();
     int64_t copies = 0;
-    for (const Part& part : plan.parts) {
+    for (const Part& part : draft.parts) {
       taken += part.source.bytes;
       patches += part.source.patches();
       copies += outer_count(part.loops, kCopyLoops);
     }
-    return taken <= limits_.taken && plan.target.bytes <= limits_.given &&
+    return taken <= limits_.taken && draft.target.bytes <= limits_.given &&
            patches <= kMostPatches && copies <= kMostCopies;
   }
 
-  static int64_t cost(const Plan& plan) {
-    int64_t total = plan.target.cost();
-    for (const Part& part : plan.parts) total += part.source.cost();
+  static int64_t cost(const TileDraft& draft) {
+    int64_t total = draft.target.cost();
+    for (const Part& part : draft.parts) total += part.source.cost();
     return total;
   }
 
-  // One word of the output always fits, so there is an axis to cut.
-  void cut(const Plan& whole) {
+  // A box of one output word always fits, so a box that does not fit has an axis to cut.
+  void cut(const TileDraft& whole) {
     if (fits(whole)) return chains_.push_back({tile_of(whole)});
     std::vector<size_t> inputs;
     for (const Part& part : whole.parts) inputs.push_back(part.input);
-    std::vector<Plan> best;
+    std::vector<TileDraft> best;
     for (size_t axis = 0; axis < whole.box.size(); ++axis) {
       const int64_t granule = axis + 1 == whole.box.size() ? kWordBytes / element_bytes_ : 1;
       const Interval along = whole.box[axis];
@@ -193,32 +195,32 @@ class Cutter {
       Box low = whole.box;
       Box high = whole.box;
       low[axis].end = high[axis].begin = along.begin + round_up(along.size() / 2, granule);
-      std::vector<Plan> halves = {plan(low, inputs), plan(high, inputs)};
+      std::vector<TileDraft> halves = {draft_of(low, inputs), draft_of(high, inputs)};
       if (best.empty() || cost(halves[0]) + cost(halves[1]) < cost(best[0]) + cost(best[1]))
         best = std::move(halves);
     }
-    for (const Plan& half : best) cut(half);
+    for (const TileDraft& half : best) cut(half);
   }
 
-  TiledOp::Tile tile_of(const Plan& plan) const {
+  TiledOp::Tile tile_of(const TileDraft& draft) const {
     TiledOp::Tile tile;
-    TiledOp::Step step{.given = plan.target.bytes};
+    TiledOp::Action action{.given = draft.target.bytes};
     int64_t uncovered = 1;
-    for (const Interval along : plan.box) uncovered *= along.size();
-    for (const Part& part : plan.parts) uncovered -= part.elements;
+    for (const Interval along : draft.box) uncovered *= along.size();
+    for (const Part& part : draft.parts) uncovered -= part.elements;
     if (uncovered > 0) {
-      step.work.emplace_back(isa::Fill{stream_address(Stream::kResults),
-                                       static_cast<uint32_t>(step.given),
-                                       fill_pattern(op_.fill.value_or(0), element_bytes_)});
+      action.work.emplace_back(isa::Fill{stream_address(Stream::kResults),
+                                         static_cast<uint32_t>(action.given),
+                                         fill_pattern(op_.fill.value_or(0), element_bytes_)});
     }
-    for (const Part& part : plan.parts) {
+    for (const Part& part : draft.parts) {
       append_patches(part.input, part.source.offset, part.source.loops, tile.loads);
-      append_copies(stream_address(Stream::kData, step.taken + part.source_offset),
-                    stream_address(Stream::kResults, part.target_offset), part.loops, step.work);
-      step.taken += part.source.bytes;
+      append_copies(stream_address(Stream::kData, action.taken + part.source_offset),
+                    stream_address(Stream::kResults, part.target_offset), part.loops, action.work);
+      action.taken += part.source.bytes;
     }
-    append_patches(0, plan.target.offset, plan.target.loops, tile.stores);
-    tile.steps = {std::move(step)};
+    append_patches(0, draft.target.offset, draft.target.loops, tile.stores);
+    tile.actions = {std::move(action)};
     return tile;
   }
 

@@ -6,10 +6,11 @@
 
 namespace tegula::npu {
 
-/// The steps in bytes along each axis of a value, whose pixels are padded to words.
+/// The stride in bytes of each axis of a value whose pixels are padded to whole words.
 Shape padded_steps(const Shape& shape, int64_t element_bytes);
 
-/// Adds the cores' copies for those loops: one, unless there are more loops than it has.
+/// Appends the `isa::Copy` operations for those loops. One is enough unless there are more loops
+/// than an `isa::Copy` has.
 void append_copies(uint32_t source, uint32_t target, std::span<const kernels::CopyAxis> axes,
                    std::vector<isa::VectorOp>& work);
 

@@ -11,8 +11,8 @@ struct Repeat {
 };
 
 /// The descriptor for runs of `run` bytes, repeated along `outer` (outermost first), in as few
-/// dimensions as will do. The tile's limits are not checked, but a count too large for a wrap is
-/// factored where a dimension is spare.
+/// dimensions as possible. The tile's limits are not checked, but a count too large for the wrap
+/// field is factored into two dimensions if one is spare.
 isa::Descriptor make_descriptor(const TileLimits& limits, int64_t address,
                                 std::initializer_list<Repeat> outer, int64_t run);
 

@@ -24,7 +24,7 @@ int64_t Filter::add(ByteSpan piece) {
   return offset;
 }
 
-Bytes Filter::finish() && {
+Bytes Filter::build() && {
   bytes_.resize(std::max(std::ssize(bytes_), reach_));
   return Bytes(std::move(bytes_));
 }

@@ -9,13 +9,14 @@ namespace tegula::npu {
 /// The filter region that all of a package's programs share. Equal pieces are stored once.
 class Filter {
  public:
-  /// Gives the piece's offset.
+  /// Returns the piece's offset.
   int64_t add(ByteSpan piece);
 
-  /// A stream is padded to whole chunks with whatever follows its last piece.
+  /// Makes the region at least `end` bytes long. A stream is padded to whole chunks by reading on
+  /// past its last piece, and those reads must stay inside the region.
   void allow_reads_to(int64_t end) { reach_ = std::max(reach_, end); }
 
-  Bytes finish() &&;
+  Bytes build() &&;
 
  private:
   std::vector<uint8_t> bytes_;

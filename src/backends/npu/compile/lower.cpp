@@ -17,11 +17,10 @@ bool leads_to_convolution(const Graph& graph, const Node& node) {
 }
 
 Status check_types(const Graph& graph, const Node& node) {
-  if (const std::string& op = graph.layers[node.layer].op;
-      op == "ConvInteger" || op == "MatMulInteger" || op == "DynamicQuantizeLinear") {
+  if (graph.layers[node.layer].has_dynamic_scales) {
     return fail(
         "it is dynamic quantization, whose scales are known only at run time, and the cores "
-        "need fixed ones; quantize the float model with --quantize int8, or to QDQ");
+        "need fixed ones; quantize the float model with " TG_OPTION("quantize int8") ", or to QDQ");
   }
   const bool takes_int16 = std::holds_alternative<Convolution>(node.op) ||
                            std::holds_alternative<Reshape>(node.op) ||
@@ -29,8 +28,8 @@ Status check_types(const Graph& graph, const Node& node) {
   for (const DType type : {graph.input(node).type, graph.output(node).type}) {
     if (size_of(type) == 1 || (type == DType::kInt16 && takes_int16)) continue;
     if (type == DType::kFloat32 && leads_to_convolution(graph, node)) {
-      return fail(
-          "it handles float32, and the cores only 8-bit integers; --quantize int8 converts it");
+      return fail("it handles float32, and the cores only 8-bit integers; " TG_OPTION(
+          "quantize int8") " converts it");
     }
     return fail("it handles {}, and the cores only 8-bit integers{}", name_of(type),
                 type == DType::kInt16 ? " outside convolutions and copies" : "");
@@ -54,23 +53,23 @@ Result<DataId> lower_node(const Node& node, Lowering& lowering) {
 
 }  // namespace
 
-Status check_node(const Graph& graph, const Node& node, const Layout& layout) {
+Status check_node(const Graph& graph, const Node& node, const ArrayLayout& layout) {
   Lowering lowering(graph, layout, nullptr);
   TG_TRY(lower_node(node, lowering));
-  const LoweredPartition lowered = std::move(lowering).finish();
+  const LoweredPartition lowered = std::move(lowering).build();
   for (const Operation& operation : lowered.operations) {
     TG_TRY(std::visit([&](const auto& op) { return check(op, layout); }, operation.op));
     // Tiles are cut only when they are scheduled, but none gives more than a ring holds.
     if (std::holds_alternative<TiledOp>(operation.op)) {
-      TG_TRY(check_jobs(divide_up(lowered.values[operation.output].bytes,
-                                  layout.largest_piece(Stream::kResults))));
+      TG_TRY(check_waves(divide_up(lowered.values[operation.output].bytes,
+                                   layout.largest_piece(Stream::kResults))));
     }
   }
   return {};
 }
 
 Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, const Border& border,
-                                         const Layout& smallest, Filter& filter) {
+                                         const ArrayLayout& smallest, Filter& filter) {
   if (border.inputs.size() + border.outputs.size() + TG_NPU_REGION_FIRST_TENSOR >
       TG_NPU_MAX_REGIONS) {
     return fail("more tensors enter and leave the NPU than its {} regions",
@@ -89,7 +88,7 @@ Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, con
       ++next_output;
     }
   }
-  return std::move(lowering).finish();
+  return std::move(lowering).build();
 }
 
 }  // namespace tegula::npu

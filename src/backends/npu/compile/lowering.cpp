@@ -7,7 +7,8 @@
 namespace tegula::npu {
 namespace {
 
-// A view is named by the bytes of its pixels, or by `kDense` where those need no padding.
+// A view is one way to pad the data. It is identified by the bytes per pixel before padding, or by
+// `kDense` if it has no padding.
 constexpr int64_t kDense = kWordBytes;
 
 int64_t view_for(int64_t bytes, int64_t pixel_bytes) {
@@ -54,7 +55,7 @@ ValueId Lowering::repack(ValueId source, int64_t bytes, int64_t pixel_bytes, boo
   return value;
 }
 
-// Any other view is made by way of the dense one.
+// A padded view is always made from the dense one.
 ValueId Lowering::view(DataId id, int64_t wanted) {
   Data& data = data_[id];
   if (const auto found = data.views.find(wanted); found != data.views.end()) return found->second;
@@ -68,7 +69,7 @@ DataId Lowering::add(Lowered lowered) {
   int64_t output_view = view_for(lowered.output_bytes, lowered.output_pixel_bytes);
   if (lowered.output_pixel_bytes == kAnyPixel) {
     const auto computed = std::ranges::find_if(
-        lowered.inputs, [&](Operand operand) { return !data_[operand.data].is_constant; });
+        lowered.inputs, [&](LoweredInput input) { return !data_[input.data].is_constant; });
     if (computed != lowered.inputs.end()) output_view = data_[computed->data].views.begin()->first;
     std::get<RowOp>(lowered.op).units =
         bytes_in_view(lowered.output_bytes, output_view) / kWordBytes;

@@ -6,29 +6,31 @@
 
 namespace tegula::npu {
 
-/// A partition as operations on values, which no layout has shaped yet.
+/// A partition as operations on values, before it is scheduled for a particular `ArrayLayout`.
 struct LoweredPartition {
   std::vector<Value> values;
   std::vector<Operation> operations;
 };
 
-/// Some dense bytes. Each way to pad their pixels is a value of its own, made when first needed.
+/// Identifies a tensor's contents, regardless of padding. Each way to pad its pixels is a separate
+/// `Value`, made when first needed.
 using DataId = size_t;
 
-/// For an operation on single bytes, which takes its data with whatever padding they have.
+/// The pixel size for an elementwise operation, which accepts its data with any padding.
 inline constexpr int64_t kAnyPixel = 0;
 
-struct Operand {
+struct LoweredInput {
   DataId data = 0;
   int64_t pixel_bytes = kAnyPixel;
 };
 
-/// An operation on data.
+/// An operation whose inputs are `DataId`s, so that their padding is still to be arranged.
 struct Lowered {
   AnyOp op;
-  std::vector<Operand> inputs;
+  std::vector<LoweredInput> inputs;
   int64_t output_bytes = 0;
-  /// With `kAnyPixel`, the operation is a `RowOp` whose units are words, and are counted for it.
+  /// With `kAnyPixel`, the operation must be a `RowOp` whose units are words, and `Lowering::add`
+  /// sets their number.
   int64_t output_pixel_bytes = kAnyPixel;
   std::optional<DataId> parameters;
 };
@@ -36,8 +38,8 @@ struct Lowered {
 /// Collects operations, and adds the copies that change padding between them.
 class Lowering {
  public:
-  /// With no filter, for a mere check, constants are never made.
-  Lowering(const Graph& source, const Layout& smallest, Filter* filter)
+  /// `filter` may be null when only checking support. Constants are then never computed.
+  Lowering(const Graph& source, const ArrayLayout& smallest, Filter* filter)
       : graph(source), smallest_(smallest), filter_(filter) {}
 
   void set_layer(LayerId layer) { layer_ = layer; }
@@ -49,7 +51,7 @@ class Lowering {
   DataId constant(int64_t bytes, const std::function<std::vector<uint8_t>()>& make);
   DataId add(Lowered lowered);
 
-  /// Leaves the data dense at the start of that region.
+  /// Makes the data an output, stored without padding at the start of that region.
   void send_out(DataId data, uint32_t region);
 
   template <typename Op>
@@ -57,7 +59,7 @@ class Lowering {
     return check(op, smallest_).has_value();
   }
 
-  LoweredPartition finish() && { return std::move(result_); }
+  LoweredPartition build() && { return std::move(result_); }
 
   const Graph& graph;
 
@@ -73,7 +75,7 @@ class Lowering {
   ValueId view(DataId id, int64_t wanted);
   ValueId repack(ValueId source, int64_t bytes, int64_t pixel_bytes, bool adds_padding);
 
-  const Layout& smallest_;
+  const ArrayLayout& smallest_;
   Filter* filter_;
   std::vector<Data> data_;
   std::map<TensorId, DataId> tensors_;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "backends/npu/compile/job.h"
+#include "backends/npu/compile/wave.h"
 #include "embedded/binary.h"
 #include "kernels/rescale.h"
 
@@ -12,8 +12,8 @@ namespace tegula::npu {
 
 inline constexpr int64_t kBlock = isa::kBlockChannels;
 
-/// An operation that needs more is refused, rather than compiled for minutes.
-inline constexpr int64_t kMostJobs = 100'000;
+/// An operation that needs more waves is refused, rather than compiled for minutes.
+inline constexpr int64_t kMostWaves = 100'000;
 
 inline int64_t pitch_of(int64_t channels) { return round_up(channels, kWordBytes); }
 
@@ -22,8 +22,9 @@ inline uint32_t fill_pattern(uint64_t bits, int64_t element_bytes) {
   return element_bytes == 1 ? (bits & 0xFF) * 0x01010101 : (bits & 0xFFFF) * 0x00010001;
 }
 
-/// Each output pixel comes from a window of input pixels. Columns share out pixels, and rows share
-/// out output channels. Channels count bytes, so an int16 value is two.
+/// Each output pixel comes from a window of input pixels. The pixels are divided among the columns
+/// of cores, and the output channels among the rows. Channels count bytes, so an int16 value is two
+/// channels.
 struct WindowOp {
   enum class Kind : uint8_t { kDense, kGrouped, kDepthwise, kMean, kAverage, kAverageTiesUp, kMax };
   struct Map {
@@ -42,18 +43,21 @@ struct WindowOp {
   kernels::OutputRange range{};
   int64_t element_bytes = 1;
   int32_t rounding = TG_ROUND_TWICE;
-  int32_t input_zero_point = 0;  ///< Where the bias has not taken it in.
+  int32_t input_zero_point = 0;  ///< Set only if it is not folded into the bias.
   int32_t weight_zero_point = 0;
 
   bool is_matmul() const { return kind == Kind::kDense || kind == Kind::kGrouped; }
-  bool has_constants() const { return kind <= Kind::kMean; }
+  bool has_constants() const {
+    return is_matmul() || kind == Kind::kDepthwise || kind == Kind::kMean;
+  }
   /// Its cores multiply straight from the data ring, with no line buffer.
   bool is_direct() const { return kind == Kind::kDense && window.is_pointwise(); }
   int64_t depth() const { return is_matmul() ? input.channels / groups : 1; }
   int64_t quads() const { return divide_up(depth(), isa::kQuadChannels); }
 
-  // The filter holds a block per eight output channels, whatever the tiling: weights by quad and
-  // then by tap, and after them the constants.
+  // The filter region holds one block per eight output channels, whatever the tiling. A block has
+  // the weights, ordered by quad (four input channels) and then by tap (window position), followed
+  // by the requantization constants.
   int64_t tap_bytes() const {
     const int64_t lanes = isa::kBlockChannels / element_bytes;
     if (is_matmul()) return lanes * isa::kQuadChannels / element_bytes;
@@ -64,18 +68,20 @@ struct WindowOp {
   int64_t block_bytes() const { return weight_bytes() + constant_bytes(); }
 };
 
-/// Each unit of the output comes from the same unit of each input. Streams bound these, so one core
-/// per column is enough.
+/// The output is a sequence of equal units, such as rows, and each comes from the same unit of each
+/// input. Stream bandwidth limits these operations, so one core per column is enough.
 struct RowOp {
-  /// The work on `units` units, whose inputs lie one after another in the data ring. Any table lies
-  /// in the parameter ring.
+  /// Returns the vector operations that process `units` units. Their inputs lie one after another
+  /// in the data ring, and any table lies in the parameter ring.
   using Kernel = std::function<std::vector<isa::VectorOp>(uint32_t units)>;
 
   int64_t units = 0;
   std::vector<int64_t> input_bytes;  ///< Per unit; whole words where there are several inputs.
   int64_t output_bytes = 0;
   int64_t table_bytes = 0;
-  Kernel kernel;  ///< Empty for a plain copy of what both units hold, which may have any size.
+  /// Empty for a plain copy of the bytes that an input unit and an output unit have in common. Such
+  /// units may have any size.
+  Kernel kernel;
 
   /// Blocks start at multiples of this many units, so as to start on a word.
   int64_t granule() const {
@@ -83,16 +89,17 @@ struct RowOp {
   }
 };
 
-/// What fits neither family, cut into tiles that each go from DRAM through one core and back.
+/// An operation that fits neither `WindowOp` nor `RowOp`. It is cut into tiles, each of which goes
+/// from DRAM through one core and back.
 struct TiledOp {
   struct Limits {
-    int64_t taken = 0;  ///< In one step.
+    int64_t taken = 0;  ///< The most bytes of data that one action takes.
     int64_t given = 0;
-    int64_t tile_bytes = 0;  ///< Of a tile's loads, and of its stores.
+    int64_t tile_bytes = 0;  ///< The most bytes that a tile loads, and that it stores.
     uint32_t state = 0;      ///< The address of `kStateBytes` that a core keeps from tile to tile.
   };
 
-  /// Whole words of an input, or of the output.
+  /// A strided part of an input or of the output, in whole words.
   struct Patch {
     size_t input = 0;
     int64_t offset = 0;
@@ -103,9 +110,9 @@ struct TiledOp {
     int64_t bytes() const { return run * inner.count * outer.count; }
   };
 
-  /// The work on the next bytes of the data and results rings. Any table lies in the parameter
-  /// ring.
-  struct Step {
+  /// Vector operations that read the next `taken` bytes of the data ring and write the next `given`
+  /// bytes of the results ring. Any table lies in the parameter ring.
+  struct Action {
     int64_t taken = 0;
     int64_t given = 0;
     std::vector<isa::VectorOp> work;
@@ -113,11 +120,11 @@ struct TiledOp {
 
   struct Tile {
     std::vector<Patch> loads;
-    std::vector<Step> steps;
+    std::vector<Action> actions;
     std::vector<Patch> stores;
   };
 
-  /// Tiles that one core takes in order. All of an operation's are equally long.
+  /// Tiles that one core processes in order. All the chains of an operation are equally long.
   using Chain = std::vector<Tile>;
 
   static constexpr int64_t kStateBytes = isa::Softmax::kStateBytes;
@@ -132,7 +139,8 @@ using ValueId = size_t;
 
 struct Value {
   int64_t bytes = 0;  ///< Whole words.
-  /// Where a value that no operation makes lies from the start, or where an output must end up.
+  /// A fixed place in DRAM: where an input or a constant lies from the start, or where an output
+  /// must end up.
   std::optional<DramPlace> home;
 };
 

@@ -5,11 +5,11 @@
 namespace tegula::npu {
 namespace {
 
-// A tile is some words of the output, and takes a load and a copy for each unit that it touches.
+// A tile is a range of output words. It needs a load and a copy for each unit that it overlaps.
 TiledOp::Tile tile_for(const RowOp& op, Interval output) {
   const int64_t copied = std::min(op.input_bytes[0], op.output_bytes);
   TiledOp::Tile tile{.stores = {{.offset = output.begin, .run = output.size()}}};
-  TiledOp::Step step{.given = output.size()};
+  TiledOp::Action action{.given = output.size()};
   for (int64_t unit = output.begin / op.output_bytes;
        unit < op.units && unit * op.output_bytes < output.end; ++unit) {
     const int64_t start = unit * op.output_bytes;
@@ -18,13 +18,13 @@ TiledOp::Tile tile_for(const RowOp& op, Interval output) {
     const int64_t source = unit * op.input_bytes[0] + part.begin - start;
     const int64_t lead = source % kWordBytes;
     tile.loads.push_back({.offset = source - lead, .run = pitch_of(lead + part.size())});
-    isa::Copy copy{stream_address(Stream::kData, step.taken + lead),
+    isa::Copy copy{stream_address(Stream::kData, action.taken + lead),
                    stream_address(Stream::kResults, part.begin - output.begin)};
     copy.axes.back().count = part.size();
-    step.work.emplace_back(copy);
-    step.taken += tile.loads.back().run;
+    action.work.emplace_back(copy);
+    action.taken += tile.loads.back().run;
   }
-  tile.steps = {std::move(step)};
+  tile.actions = {std::move(action)};
   return tile;
 }
 
@@ -32,7 +32,7 @@ TiledOp::Tile tile_for(const RowOp& op, Interval output) {
 
 TiledOp tiled_repacking(const RowOp& copy) {
   return {.cut = [copy](const TiledOp::Limits& limits) {
-    // Half of what may be taken leaves room to round each load out to words.
+    // Using only half of `limits.taken` leaves room to round each load out to whole words.
     const int64_t size = round_down(std::min(limits.given, limits.taken / 2), kWordBytes);
     const int64_t total = pitch_of(copy.units * copy.output_bytes);
     std::vector<TiledOp::Chain> chains;

@@ -4,7 +4,7 @@
 
 namespace tegula::npu {
 
-/// The same as a plain copy of units, for units that are too large for a memory tile.
+/// Does the work of a `RowOp` with no kernel, for units that are too large for a memory tile.
 TiledOp tiled_repacking(const RowOp& copy);
 
 }  // namespace tegula::npu

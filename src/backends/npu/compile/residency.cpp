@@ -9,7 +9,7 @@ constexpr int64_t kScratchAlignment = 64;
 
 }  // namespace
 
-Residency::Residency(JobWriter& writer, std::span<const Value> values,
+Residency::Residency(WaveWriter& writer, std::span<const Value> values,
                      std::span<const Operation> operations)
     : writer_(writer),
       values_(values),
@@ -25,7 +25,7 @@ Residency::Residency(JobWriter& writer, std::span<const Value> values,
 }
 
 std::optional<std::vector<Piece>> Residency::pieces(ValueId id, int column, Interval bytes) const {
-  const Layout& layout = writer_.layout;
+  const ArrayLayout& layout = writer_.layout;
   const bool sees_neighbours =
       layout.data_channel(column).number < layout.target->memory_tile_neighbour_channels;
   const State& state = state_[id];

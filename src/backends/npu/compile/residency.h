@@ -12,11 +12,11 @@ struct Piece {
   int64_t bytes = 0;
 };
 
-/// Where each value is as the schedule unfolds: spread over the memory tiles, in DRAM, or both.
-/// A buffer has the same place in every memory tile.
+/// Tracks where each value is while the schedule is written: spread over the memory tiles, in DRAM,
+/// or both. A buffer has the same offset in every memory tile.
 class Residency {
  public:
-  Residency(JobWriter& writer, std::span<const Value> values,
+  Residency(WaveWriter& writer, std::span<const Value> values,
             std::span<const Operation> operations);
 
   bool is_on_chip(ValueId id) const { return state_[id].buffer.has_value(); }
@@ -24,31 +24,34 @@ class Residency {
   /// The bytes of the value that each column holds.
   const std::vector<Interval>& shards(ValueId id) const { return state_[id].shards; }
 
-  /// Nothing if some of those bytes lie beyond the column's neighbours.
+  /// Where those bytes of the value lie. Returns nothing if some are in a memory tile that the
+  /// column cannot reach.
   std::optional<std::vector<Piece>> pieces(ValueId id, int column, Interval bytes) const;
 
-  /// The largest buffer that could be had now, or once these values were evicted.
+  /// The largest buffer that could be allocated now, or after evicting these values.
   int64_t free_bytes(std::span<const ValueId> evicted = {}) const;
   std::vector<ValueId> on_chip() const { return on_chip_; }
 
   /// Roughly what `evict` would add to the schedule.
   double eviction_cycles(ValueId id) const;
 
-  /// Leaves the value in DRAM alone.
+  /// Frees the value's buffer, after writing it to DRAM if it is not there yet.
   Status evict(ValueId id);
 
   /// Gives the value a place in DRAM if it has none.
   DramPlace dram_place(ValueId id);
   DramPlace parameters_place(const Operation& operation);
 
-  /// From the end of memory that the operation's inputs are not at, so that free space stays whole.
+  /// Allocates from the end of memory that is further from the operation's first input, so that the
+  /// free space stays in one piece.
   Interval take_buffer(const Operation& operation, int64_t bytes);
   void release_buffer(Interval buffer) { tile_memory_.release(buffer); }
 
-  /// Takes over the buffer.
+  /// Records that the value is in that buffer, which is then released with the value.
   void keep_on_chip(ValueId id, Interval buffer, std::vector<Interval> shards);
 
-  /// After an operation's jobs: sends an output home, and frees what nothing will read again.
+  /// Call after an operation's waves. Writes an output of the partition to its place in DRAM, and
+  /// frees the values that nothing will read again.
   Status retire(const Operation& operation);
 
   int64_t scratch_bytes() const { return scratch_bytes_; }
@@ -67,7 +70,7 @@ class Residency {
   void leave_chip(ValueId id);
   void discard(ValueId id);
 
-  JobWriter& writer_;
+  WaveWriter& writer_;
   std::span<const Value> values_;
   std::vector<State> state_;
   std::vector<ValueId> on_chip_;

@@ -25,19 +25,20 @@ enum Register : uint8_t {
   kRowBit,
 };
 
-// Ring r has locks 2r, which counts the chunks that the core may use, and 2r + 1, for its DMA's.
+// Ring r has two locks: 2r counts the chunks that the core may use, and 2r + 1 those that its DMA
+// may use.
 int core_lock(Stream stream) { return 2 * static_cast<int>(stream); }
 
 class ResidentProgram {
  public:
-  ResidentProgram(const Layout& layout, int column, int row) : layout_(layout) {
+  ResidentProgram(const ArrayLayout& layout, int column, int row) : layout_(layout) {
     for (const Stream stream : kStreams) {
       out_.set(kTemporary, layout.core_address(layout.ring(stream).begin));
       out_.set(kChunks, layout.ring(stream).size());
       out_.emit(kRing, kTemporary, kChunks, static_cast<int>(stream));
     }
     out_.set(kRecord, isa::ring_address(static_cast<uint32_t>(Stream::kParameters)));
-    // Column bits lie in the upper half, where any of sixteen can be set by one word.
+    // Column bits are in the upper 16 bits, where one instruction can set any of the sixteen.
     out_.emit(kAddUpper, kColumnBit, kZero, 1 << column);
     out_.set(kRowBit, 1 << row);
     find_script();
@@ -120,8 +121,8 @@ class ResidentProgram {
     stream();
   }
 
-  // Hands the chunks that the dropped bytes complete to the DMA. Then waits for the chunks that
-  // hold the next bytes, by taking them and putting them back.
+  // Releases to the DMA the chunks that the dropped bytes complete. Then waits for the chunks that
+  // hold the next bytes, by acquiring them and releasing them again.
   void stream() {
     const int64_t own = layout_.target->own_lock(layout_.core(0, 0));
     const int64_t mask = layout_.chunk - 1;
@@ -143,14 +144,15 @@ class ResidentProgram {
     out_.emit(kJump, 0, kReturn);
   }
 
-  const Layout& layout_;
+  const ArrayLayout& layout_;
   isa::CoreAssembler out_;
   Handlers handlers_;
   std::vector<int> calls_;
 };
 
-// One descriptor that follows itself for ever, and whose iteration walks round the ring.
-void start_ring(const Layout& layout, isa::ChannelId channel, Stream stream,
+// Starts one descriptor that is chained to itself for ever. Its iteration moves it round the ring,
+// a chunk at a time.
+void start_ring(const ArrayLayout& layout, isa::ChannelId channel, Stream stream,
                 std::vector<isa::Instruction>& program) {
   const int number = static_cast<int>(stream) - 1;
   const int64_t chunks = layout.ring(stream).size() / layout.chunk;
@@ -169,9 +171,9 @@ void start_ring(const Layout& layout, isa::ChannelId channel, Stream stream,
 
 }  // namespace
 
-Handlers handlers_of(const Layout& layout) { return ResidentProgram(layout, 0, 0).handlers(); }
+Handlers handlers_of(const ArrayLayout& layout) { return ResidentProgram(layout, 0, 0).handlers(); }
 
-std::vector<isa::Instruction> set_up(const Layout& layout) {
+std::vector<isa::Instruction> set_up(const ArrayLayout& layout) {
   std::vector<isa::Instruction> program(layout.routes.begin(), layout.routes.end());
   for (int column = 0; column < layout.columns; ++column) {
     for (int row = 0; row < layout.rows; ++row) {

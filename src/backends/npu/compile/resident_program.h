@@ -1,11 +1,12 @@
 #pragma once
 
-#include "backends/npu/compile/layout.h"
+#include "backends/npu/compile/array_layout.h"
 #include "isa/vector.h"
 
-// Loading a word of core program costs as much as a hundred bytes of stream, so the cores get one
-// small program for the whole model. It picks its core's script out of the parameter stream, and
-// then takes the script's steps: each is the address of a handler, and that handler's operands.
+// Loading one word of core program takes as long as streaming a hundred bytes, so each core gets
+// one small program for the whole model. That program picks its core's script out of the parameter
+// stream and interprets it. Each step of a script is the address of a handler, followed by that
+// handler's operands.
 namespace tegula::npu {
 
 struct Handlers {
@@ -15,8 +16,9 @@ struct Handlers {
   std::array<uint32_t, isa::kVectorOpCount> vector{};
 };
 
-/// Precedes each script on the parameter stream, followed by the `isa::Copy` that brings the script
-/// into place. A record of 0 bytes starts the scripts.
+/// The header of each script on the parameter stream. After it come the `isa::Copy` that moves the
+/// script to the work area, and the script. A header with 0 bytes tells the cores to run their
+/// scripts.
 struct RecordHead {
   uint32_t bytes = 0;
   uint32_t column_mask = 0;  ///< From bit 16 up.
@@ -24,9 +26,10 @@ struct RecordHead {
 };
 
 /// The same for every core of the layout.
-Handlers handlers_of(const Layout& layout);
+Handlers handlers_of(const ArrayLayout& layout);
 
-/// Routes, the cores' endless descriptors and their locks, and the resident program.
-std::vector<isa::Instruction> set_up(const Layout& layout);
+/// The instructions that set up the routes, the cores' endless descriptors and their locks, and
+/// load the resident program.
+std::vector<isa::Instruction> set_up(const ArrayLayout& layout);
 
 }  // namespace tegula::npu

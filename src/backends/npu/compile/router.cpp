@@ -14,22 +14,22 @@ Status Router::connect(isa::ChannelId source, std::span<const isa::ChannelId> si
 
 // Breadth first, from all the inputs that already carry the stream.
 bool Router::extend(std::vector<SwitchPort>& tree, SwitchPort goal) {
-  struct Step {
+  struct Hop {
     SwitchPort input;
     size_t previous;
     Port previous_output;
   };
   const size_t roots = tree.size();
-  std::vector<Step> steps;
-  for (const SwitchPort input : tree) steps.push_back({input});
+  std::vector<Hop> hops;
+  for (const SwitchPort input : tree) hops.push_back({input});
   std::set<SwitchPort> seen(tree.begin(), tree.end());
 
-  for (size_t at = 0; at < steps.size(); ++at) {
-    const SwitchPort input = steps[at].input;
+  for (size_t at = 0; at < hops.size(); ++at) {
+    const SwitchPort input = hops[at].input;
     if (input.tile == goal.tile && input.on_mux == goal.on_mux &&
         is_legal_connection(target_, input, goal.port)) {
-      for (Port output = goal.port;; output = steps[at].previous_output, at = steps[at].previous) {
-        const SwitchPort from = steps[at].input;
+      for (Port output = goal.port;; output = hops[at].previous_output, at = hops[at].previous) {
+        const SwitchPort from = hops[at].input;
         routes_.push_back({from, output});
         taken_outputs_.insert({from.tile, from.on_mux, output});
         if (at < roots) return true;
@@ -44,7 +44,7 @@ bool Router::extend(std::vector<SwitchPort>& tree, SwitchPort goal) {
         if (!is_legal_connection(target_, input, output.port)) continue;
         const SwitchPort next = *wired_to(target_, output);
         if (!taken_outputs_.contains(output) && seen.insert(next).second) {
-          steps.push_back({next, at, output.port});
+          hops.push_back({next, at, output.port});
         }
       }
     }

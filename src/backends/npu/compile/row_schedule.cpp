@@ -14,7 +14,7 @@ int64_t input_bytes_of(const RowOp& op) {
 }
 
 // How many units a core takes at a time; 0 if one is more than its rings hold.
-int64_t units_per_piece(const RowOp& op, const Layout& layout) {
+int64_t units_per_piece(const RowOp& op, const ArrayLayout& layout) {
   const int64_t in = input_bytes_of(op);
   if (in > layout.largest_piece(Stream::kData) ||
       op.output_bytes > layout.largest_piece(Stream::kResults)) {
@@ -24,8 +24,9 @@ int64_t units_per_piece(const RowOp& op, const Layout& layout) {
                                        layout.half_piece(Stream::kResults) / op.output_bytes));
 }
 
-// Several inputs take turns on the stream through their descriptors' iteration, which is bounded.
-int64_t most_units_per_job(const RowOp& op, const Layout& layout) {
+// Several inputs are interleaved on the stream by their descriptors' iteration, and the limit on
+// iterations then limits the units.
+int64_t most_units_per_wave(const RowOp& op, const ArrayLayout& layout) {
   const Target& target = *layout.target;
   const int64_t widest = std::max(std::ranges::max(op.input_bytes), op.output_bytes);
   const int64_t units = (layout.largest_buffer() - layout.buffer_bytes(0)) / widest;
@@ -34,12 +35,12 @@ int64_t most_units_per_job(const RowOp& op, const Layout& layout) {
   return std::min(units, runs * units_per_piece(op, layout));
 }
 
-// The most units whose inputs and output fit `memory` that many times over.
-int64_t units_fitting(const RowOp& op, const Layout& layout, int64_t memory, int copies) {
+// The most units for which `copies` sets of input and output buffers fit in `memory`.
+int64_t units_fitting(const RowOp& op, const ArrayLayout& layout, int64_t memory, int copies) {
   const int64_t slack = (std::ssize(op.input_bytes) + 1) * layout.buffer_bytes(32);
   const int64_t units =
       std::max<int64_t>(memory / copies - slack, 0) / (input_bytes_of(op) + op.output_bytes);
-  return round_down(std::min(units, most_units_per_job(op, layout)), op.granule());
+  return round_down(std::min(units, most_units_per_wave(op, layout)), op.granule());
 }
 
 Interval words_of(Interval units, int64_t unit_bytes) {
@@ -54,7 +55,7 @@ isa::Copy stream_copy(const RowOp& op, int64_t units, int64_t bytes) {
   return copy;
 }
 
-void write_units(Script& script, const RowOp& op, const Layout& layout, int64_t units) {
+void write_units(Script& script, const RowOp& op, const ArrayLayout& layout, int64_t units) {
   const int64_t in = input_bytes_of(op);
   const int64_t copied = std::min(in, op.output_bytes);
   if (const int64_t piece = units_per_piece(op, layout); piece > 0) {
@@ -78,7 +79,8 @@ void write_units(Script& script, const RowOp& op, const Layout& layout, int64_t 
 
 class RowScheduler {
  public:
-  RowScheduler(const RowOp& op, const Operation& operation, JobWriter& writer, Residency& residency)
+  RowScheduler(const RowOp& op, const Operation& operation, WaveWriter& writer,
+               Residency& residency)
       : op_(op),
         operation_(operation),
         writer_(writer),
@@ -86,7 +88,7 @@ class RowScheduler {
         residency_(residency) {}
 
   Result<double> run() {
-    if (!follow_resident_input()) TG_TRY(plan_staged());
+    if (!follow_resident_input()) TG_TRY(split_for_staging());
     const int64_t waves = divide_up(std::ssize(blocks_), columns_);
     const ValueId output = operation_.output;
     for (size_t i = 0; i < operation_.inputs.size(); ++i) {
@@ -114,13 +116,13 @@ class RowScheduler {
     }
     const bool stages_input = std::ranges::count(is_resident_, false) > 0;
     return cycles_ + static_cast<double>(waves + (stages_input ? 1 : 0)) *
-                         job_cycles(columns_, largest_block());
+                         wave_cycles(columns_, largest_block());
   }
 
  private:
   int64_t largest_block() const { return std::ranges::max(blocks_, {}, &Interval::size).size(); }
 
-  double job_cycles(int columns, int64_t units) const {
+  double wave_cycles(int columns, int64_t units) const {
     const Timing& timing = layout_.target->timing;
     const int64_t control = (std::ssize(op_.input_bytes) + 1) * columns *
                             (timing.descriptor_write_cycles + timing.register_write_cycles);
@@ -134,7 +136,7 @@ class RowScheduler {
     return residency_.evict(id);
   }
 
-  // Each column works on the units of an input that it already holds.
+  // Tries to give each column the units that it already holds of an on-chip input.
   bool follow_resident_input() {
     const std::vector<ValueId>& inputs = operation_.inputs;
     const auto leader =
@@ -147,7 +149,7 @@ class RowScheduler {
       if (blocks_.back().empty()) return false;
     }
     columns_ = static_cast<int>(blocks_.size());
-    if (largest_block() > most_units_per_job(op_, layout_)) return false;
+    if (largest_block() > most_units_per_wave(op_, layout_)) return false;
 
     int64_t needed = layout_.buffer_bytes(largest_block() * op_.output_bytes);
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -162,15 +164,15 @@ class RowScheduler {
     return needed <= residency_.free_bytes();
   }
 
-  Status plan_staged() {
+  Status split_for_staging() {
     for (const ValueId id : operation_.inputs) TG_TRY(evict(id));
     is_resident_.assign(operation_.inputs.size(), false);
     const int64_t granules = divide_up(op_.units, op_.granule());
     const auto share = [&](int64_t parts) { return divide_up(granules, parts) * op_.granule(); };
     columns_ = 1;
     while (columns_ < std::min<int64_t>(layout_.columns, granules) &&
-           job_cycles(columns_ + 1, op_.units / (columns_ + 1)) <
-               job_cycles(columns_, op_.units / columns_)) {
+           wave_cycles(columns_ + 1, op_.units / (columns_ + 1)) <
+               wave_cycles(columns_, op_.units / columns_)) {
       ++columns_;
     }
     const auto fitting = [&](int copies) {
@@ -240,16 +242,17 @@ class RowScheduler {
       script.drop(Stream::kParameters, table);
       script.drop(Stream::kData, round_up(data, layout_.chunk));
     }
-    return std::move(script).finish();
+    return std::move(script).build();
   }
 
   Stage stage(std::span<const Interval> blocks, int64_t copy, Interval output, bool drains) {
     Stage stage;
-    Job& job = stage.job;
-    job.parameters = {table_parameters(residency_.parameters_place(operation_), op_.table_bytes)};
+    Wave& wave = stage.wave;
+    wave.parameters = {table_parameters(residency_.parameters_place(operation_), op_.table_bytes)};
     for (int column = 0; column < layout_.columns; ++column) {
       const Interval block = column < std::ssize(blocks) ? blocks[column] : Interval{};
-      for (int row = 0; row < layout_.rows; ++row) job.scripts.push_back(script(row, block.size()));
+      for (int row = 0; row < layout_.rows; ++row)
+        wave.scripts.push_back(script(row, block.size()));
       if (block.empty()) continue;
 
       std::vector<int64_t> addresses;
@@ -265,10 +268,10 @@ class RowScheduler {
         }
         addresses.push_back(layout_.tile_address(column, piece.column, piece.offset));
       }
-      job.data.push_back(data_tasks(column, block.size(), addresses));
+      wave.data.push_back(data_tasks(column, block.size(), addresses));
       const Interval results = words_of(block, op_.output_bytes);
-      job.results.push_back(results_task(layout_, column, 0, output.begin, {1, results.size()},
-                                         results.size(), {}, output.end));
+      wave.results.push_back(results_task(layout_, column, 0, output.begin, {1, results.size()},
+                                          results.size(), {}, output.end));
       if (drains) stage.stores.push_back(transfer(operation_.output, column, output, results));
     }
     return stage;
@@ -276,11 +279,11 @@ class RowScheduler {
 
   const RowOp& op_;
   const Operation& operation_;
-  JobWriter& writer_;
-  const Layout& layout_;
+  WaveWriter& writer_;
+  const ArrayLayout& layout_;
   Residency& residency_;
 
-  std::vector<Interval> blocks_;  // Of units: one per column and wave.
+  std::vector<Interval> blocks_;  // Ranges of units, one per column and wave.
   int columns_ = 1;
   int copies_ = 1;
   std::vector<bool> is_resident_;
@@ -290,7 +293,7 @@ class RowScheduler {
 
 }  // namespace
 
-Status check(const RowOp& op, const Layout& layout) {
+Status check(const RowOp& op, const ArrayLayout& layout) {
   if (op.input_bytes.size() > kMostInputs) {
     return fail("it has {} inputs, and a memory tile has descriptors for {}", op.input_bytes.size(),
                 kMostInputs);
@@ -305,15 +308,15 @@ Status check(const RowOp& op, const Layout& layout) {
     return fail("its table takes {} bytes, and a core's ring holds {}", op.table_bytes,
                 layout.largest_piece(Stream::kParameters));
   }
-  const int64_t units_per_job = units_fitting(op, layout, layout.tile_memory().size(), 1);
-  if (units_per_job == 0) {
+  const int64_t units_per_wave = units_fitting(op, layout, layout.tile_memory().size(), 1);
+  if (units_per_wave == 0) {
     return fail("its smallest block takes {} bytes, and a memory tile has {}",
                 op.granule() * (input_bytes_of(op) + op.output_bytes), layout.tile_memory().size());
   }
-  return check_jobs(divide_up(op.units, units_per_job));
+  return check_waves(divide_up(op.units, units_per_wave));
 }
 
-Result<double> schedule(const RowOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const RowOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency) {
   TG_TRY(check(op, writer.layout));
   return RowScheduler(op, operation, writer, residency).run();

@@ -2,24 +2,24 @@
 
 #include "backends/npu/compile/residency.h"
 
-// Per family of operations: `check` says whether one can run on the layout when all of memory is
-// free, and `schedule` then writes its jobs and gives an estimate of their cycles.
+// For each family of operations, `check` says whether an operation can run on the layout when all
+// memory is free. `schedule` then writes its waves and returns an estimate of their cycles.
 namespace tegula::npu {
 
-inline Status check_jobs(int64_t jobs) {
-  if (jobs <= kMostJobs) return {};
-  return fail("it needs {} jobs or more, and the limit is {}", jobs, kMostJobs);
+inline Status check_waves(int64_t waves) {
+  if (waves <= kMostWaves) return {};
+  return fail("it needs {} waves or more, and the limit is {}", waves, kMostWaves);
 }
 
-Status check(const WindowOp& op, const Layout& layout);
-Status check(const RowOp& op, const Layout& layout);
-Status check(const TiledOp& op, const Layout& layout);
+Status check(const WindowOp& op, const ArrayLayout& layout);
+Status check(const RowOp& op, const ArrayLayout& layout);
+Status check(const TiledOp& op, const ArrayLayout& layout);
 
-Result<double> schedule(const WindowOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const WindowOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency);
-Result<double> schedule(const RowOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const RowOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency);
-Result<double> schedule(const TiledOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const TiledOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency);
 
 }  // namespace tegula::npu

@@ -60,7 +60,7 @@ void Script::repeat(const Script& body, int64_t runs) {
   ends_with_drop_.reset();
 }
 
-std::vector<uint32_t> Script::finish() && {
+std::vector<uint32_t> Script::build() && {
   words_.push_back(handlers_->end);
   return std::move(words_);
 }

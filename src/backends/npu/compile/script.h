@@ -10,15 +10,16 @@ inline uint32_t stream_address(Stream stream, int64_t offset = 0) {
   return isa::ring_address(static_cast<uint32_t>(stream), offset);
 }
 
-/// What one core does in one job, as steps of the resident program.
+/// What one core does in one wave, as steps of the resident program.
 class Script {
  public:
-  Script(const Layout& layout, const Handlers& handlers) : layout_(&layout), handlers_(&handlers) {}
+  Script(const ArrayLayout& layout, const Handlers& handlers)
+      : layout_(&layout), handlers_(&handlers) {}
 
-  /// Until the next `bytes` of an input have arrived, or there is room for that many results.
+  /// Waits until the next `bytes` of an input have arrived, or there is room for that many results.
   void wait(Stream stream, int64_t bytes);
 
-  /// Lets go of the next `bytes` of an input, or sends that many results.
+  /// Releases the next `bytes` of an input, or sends that many results.
   void drop(Stream stream, int64_t bytes);
 
   /// Drops the padding that completes a chunk after that many bytes.
@@ -26,10 +27,11 @@ class Script {
 
   void run(const isa::VectorOp& op);
 
-  /// Work that takes the next bytes of data, and gives that many results.
+  /// Runs work that consumes the next `taken` bytes of data and produces `given` bytes of results.
   void run(const std::vector<isa::VectorOp>& work, int64_t taken, int64_t given);
 
-  /// Calls `write(script, i)` for each i below `count`. Equal neighbours become one loop.
+  /// Calls `write(script, i)` for each i below `count`. Consecutive calls that write the same steps
+  /// are merged into one loop.
   template <typename Write>
   void for_each(int64_t count, const Write& write) {
     Script previous(*layout_, *handlers_);
@@ -45,14 +47,14 @@ class Script {
     repeat(previous, runs);
   }
 
-  std::vector<uint32_t> finish() &&;
+  std::vector<uint32_t> build() &&;
 
  private:
   void clear();
   void repeat(const Script& body, int64_t runs);
   void stream_step(Stream stream, int64_t drop, int64_t wait);
 
-  const Layout* layout_;
+  const ArrayLayout* layout_;
   const Handlers* handlers_;
   std::vector<uint32_t> words_;
   std::optional<Stream> ends_with_drop_;

@@ -5,7 +5,7 @@
 namespace tegula::npu {
 namespace {
 
-// Bounds a tile's steps, and with them its script.
+// Bounds the number of a tile's actions, and so the size of its script.
 constexpr int64_t kMostTileBytes = 64 << 10;
 
 int64_t bytes_of(const std::vector<TiledOp::Patch>& patches) {
@@ -14,8 +14,8 @@ int64_t bytes_of(const std::vector<TiledOp::Patch>& patches) {
   return bytes;
 }
 
-// Two tiles' loads and stores fit a memory tile.
-TiledOp::Limits limits_of(const Layout& layout) {
+// The limits let the loads and stores of two tiles fit in a memory tile at once.
+TiledOp::Limits limits_of(const ArrayLayout& layout) {
   const int64_t buffer = std::min(layout.tile_memory().size() / 4, layout.largest_buffer());
   const int64_t tile_bytes =
       round_down(std::min(buffer - layout.buffer_bytes(32), kMostTileBytes), kWordBytes);
@@ -26,7 +26,7 @@ TiledOp::Limits limits_of(const Layout& layout) {
 
 class TileScheduler {
  public:
-  TileScheduler(const TiledOp& op, const Operation& operation, JobWriter& writer,
+  TileScheduler(const TiledOp& op, const Operation& operation, WaveWriter& writer,
                 Residency& residency)
       : op_(op),
         operation_(operation),
@@ -54,12 +54,12 @@ class TileScheduler {
 
     std::vector<Stage> stages;
     for (size_t first = 0; first < chains.size(); first += layout_.columns) {
-      const auto wave = std::span(chains).subspan(
+      const auto chain_set = std::span(chains).subspan(
           first, std::min<size_t>(layout_.columns, chains.size() - first));
-      for (size_t link = 0; link < wave[0].size(); ++link) {
+      for (size_t link = 0; link < chain_set[0].size(); ++link) {
         const int64_t input = memory.begin + std::ssize(stages) % 2 * (input_bytes + output_bytes);
-        stages.push_back(
-            stage(wave, link, input, {input + input_bytes, input + input_bytes + output_bytes}));
+        stages.push_back(stage(chain_set, link, input,
+                               {input + input_bytes, input + input_bytes + output_bytes}));
       }
     }
     TG_TRY(writer_.run(std::move(stages), {2, 2}));
@@ -73,7 +73,7 @@ class TileScheduler {
     return residency_.evict(id);
   }
 
-  // As for rows, one core per column is enough; the others let their streams pass.
+  // As for a `RowOp`, one core per column is enough. The others only discard what they receive.
   std::vector<uint32_t> script(int row, const TiledOp::Tile* tile) const {
     Script script(layout_, writer_.handlers);
     const int64_t table = row < layout_.rows_per_source() ? op_.table_bytes : 0;
@@ -83,9 +83,9 @@ class TileScheduler {
     if (row == 0 && tile != nullptr) {
       script.wait(Stream::kParameters, table);
       script.wait(Stream::kData, 1);
-      script.for_each(std::ssize(tile->steps), [&](Script& body, int64_t i) {
-        const TiledOp::Step& step = tile->steps[i];
-        body.run(step.work, step.taken, step.given);
+      script.for_each(std::ssize(tile->actions), [&](Script& body, int64_t i) {
+        const TiledOp::Action& action = tile->actions[i];
+        body.run(action.work, action.taken, action.given);
       });
       script.drop_padding(Stream::kResults, bytes_of(tile->stores));
       script.drop(Stream::kData, data - loaded);
@@ -94,7 +94,7 @@ class TileScheduler {
       script.drop(Stream::kParameters, table);
       script.drop(Stream::kData, data);
     }
-    return std::move(script).finish();
+    return std::move(script).build();
   }
 
   void add_transfers(const std::vector<TiledOp::Patch>& patches, bool are_loads, int column,
@@ -103,20 +103,22 @@ class TileScheduler {
       DramPlace place =
           residency_.dram_place(are_loads ? operation_.inputs[patch.input] : operation_.output);
       place.offset += patch.offset;
-      (are_loads ? stage.loads : stage.stores)
-          .push_back({column, offset, place, patch.run, patch.inner, patch.outer});
+      std::vector<Transfer>& transfers = are_loads ? stage.loads : stage.stores;
+      transfers.push_back({column, offset, place, patch.run, patch.inner, patch.outer});
       offset += patch.bytes();
     }
   }
 
-  Stage stage(std::span<const TiledOp::Chain> wave, size_t link, int64_t input, Interval output) {
+  Stage stage(std::span<const TiledOp::Chain> chain_set, size_t link, int64_t input,
+              Interval output) {
     Stage stage;
-    Job& job = stage.job;
-    job.parameters = {table_parameters(residency_.parameters_place(operation_), op_.table_bytes)};
+    Wave& wave = stage.wave;
+    wave.parameters = {table_parameters(residency_.parameters_place(operation_), op_.table_bytes)};
     int64_t longest = 0;
     for (int column = 0; column < layout_.columns; ++column) {
-      const TiledOp::Tile* tile = column < std::ssize(wave) ? &wave[column][link] : nullptr;
-      for (int row = 0; row < layout_.rows; ++row) job.scripts.push_back(script(row, tile));
+      const TiledOp::Tile* tile =
+          column < std::ssize(chain_set) ? &chain_set[column][link] : nullptr;
+      for (int row = 0; row < layout_.rows; ++row) wave.scripts.push_back(script(row, tile));
       if (tile == nullptr) continue;
 
       add_transfers(tile->loads, true, column, input, stage);
@@ -127,39 +129,39 @@ class TileScheduler {
       if (loaded > 0)
         data.chain = {{.address = layout_.tile_address(column, column, input),
                        .length = loaded / kWordBytes}};
-      job.data.push_back({std::move(data)});
+      wave.data.push_back({std::move(data)});
       if (stored > 0)
-        job.results.push_back(
+        wave.results.push_back(
             results_task(layout_, column, 0, output.begin, {1, stored}, stored, {}, output.end));
       longest = std::max(longest, loaded + stored);
     }
     const Timing& timing = layout_.target->timing;
     const auto tasks =
-        static_cast<int64_t>(2 * (stage.loads.size() + stage.stores.size() + wave.size()) +
+        static_cast<int64_t>(2 * (stage.loads.size() + stage.stores.size() + chain_set.size()) +
                              layout_.parameter_sources.size());
     cycles_ += std::max(static_cast<double>(tasks * (timing.descriptor_write_cycles +
                                                      timing.register_write_cycles)),
-                        transfer_cycles(layout_, static_cast<int>(wave.size()), longest));
+                        transfer_cycles(layout_, static_cast<int>(chain_set.size()), longest));
     return stage;
   }
 
   const TiledOp& op_;
   const Operation& operation_;
-  JobWriter& writer_;
-  const Layout& layout_;
+  WaveWriter& writer_;
+  const ArrayLayout& layout_;
   Residency& residency_;
   double cycles_ = 0;
 };
 
 }  // namespace
 
-Status check(const TiledOp& op, const Layout& layout) {
+Status check(const TiledOp& op, const ArrayLayout& layout) {
   if (op.table_bytes <= layout.largest_piece(Stream::kParameters)) return {};
   return fail("its table takes {} bytes, and a core's ring holds {}", op.table_bytes,
               layout.largest_piece(Stream::kParameters));
 }
 
-Result<double> schedule(const TiledOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const TiledOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency) {
   return TileScheduler(op, operation, writer, residency).run();
 }

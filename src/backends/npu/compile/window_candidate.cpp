@@ -1,18 +1,18 @@
 #include "backends/npu/compile/window_candidate.h"
 
-#include "backends/npu/compile/window_jobs.h"
+#include "backends/npu/compile/window_waves.h"
 
 namespace tegula::npu {
 namespace {
 
-// The resident program's cycles per step, and the bytes of a typical
-// script.
+// The resident program's cycles per step of a script, and the bytes of a typical script.
 constexpr double kStepCycles = 60;
 constexpr double kScriptBytes = 600;
 
 }  // namespace
 
-// How many bytes of DRAM's bandwidth each byte of such a run takes.
+// The bytes of DRAM bandwidth that each byte uses, in runs of that length. A short run costs a
+// whole burst.
 double TilingCandidate::in_bursts(int64_t run) const {
   return std::max(1.0, real(timing_.dram_burst_bytes) / real(run));
 }
@@ -21,8 +21,8 @@ double TilingCandidate::in_bursts(int64_t run) const {
 double TilingCandidate::tile_cycles() const {
   const isa::Walk walk{.rows = static_cast<uint32_t>(t_.tile_rows),
                        .columns = static_cast<uint32_t>(width_),
-                       .tap_rows = static_cast<uint32_t>(t_.job_tap_rows),
-                       .tap_columns = static_cast<uint32_t>(t_.job_tap_columns)};
+                       .tap_rows = static_cast<uint32_t>(t_.wave_tap_rows),
+                       .tap_columns = static_cast<uint32_t>(t_.wave_tap_columns)};
   const isa::Sums sums{0, static_cast<uint32_t>(t_.core_channels), t_.single_tile};
   const double work = isa::vector_cycles(
       tile_operation(op_, walk, sums, std::min(op_.depth(), t_.pass_quads * kQuad), 0), timing_);
@@ -33,8 +33,9 @@ double TilingCandidate::tile_cycles() const {
   return work + copies + 6 * kStepCycles;
 }
 
-// A job takes as long as the slowest of its cores, streams, DRAM and sequencer, plus its ramps.
-double TilingCandidate::estimate(int64_t rows, int64_t waves) const {
+// A wave takes as long as the slowest of its cores, streams, DRAM and sequencer, plus its ramps:
+// the time to fill and to drain the pipeline.
+double TilingCandidate::estimate(int64_t rows, int64_t block_sets) const {
   const double stream = timing_.stream_bytes_per_cycle;
   const double sources = real(divide_up(t_.rows, layout_.rows_per_source()));
   const double weight_waste =
@@ -49,37 +50,40 @@ double TilingCandidate::estimate(int64_t rows, int64_t waves) const {
   const int64_t pass_bytes =
       source_blocks() * (pass_weight_bytes() + op_.constant_bytes() / passes());
   const double pass_weights = real(pass_bytes) / parameter_rate;
-  // Weights that fill more than half of their ring are partly waited for.
+  // Weights that fill more than half of their ring cannot all be prefetched, so the core stalls.
   const double stall =
       real(std::max<int64_t>(2 * pass_bytes - layout_.largest_piece(Stream::kParameters), 0)) /
       parameter_rate;
-  const double finish =
+  const double epilogue =
       tiles * (tile_results / timing_.elementwise_outputs_per_cycle + 3 * kStepCycles);
   const double group =
       std::max({real(passes()) * std::max(pass_data, pass_weights),
-                real(passes()) * (pass_core + stall) + finish, tiles * tile_results / stream});
+                real(passes()) * (pass_core + stall) + epilogue, tiles * tile_results / stream});
 
   const int64_t channel_groups = divide_up(op_.output.channels, group_channels());
   const int64_t full_groups =
       std::min(pitch_of(op_.output.channels) / group_channels(), channel_groups);
-  const int64_t channel_jobs = divide_up(full_groups, t_.groups) + channel_groups - full_groups;
-  const double jobs = real(waves * channel_jobs * reduction_jobs());
+  const int64_t channel_waves = divide_up(full_groups, t_.groups) + channel_groups - full_groups;
+  const double waves = real(block_sets * channel_waves * reduction_waves());
   const double write = real(timing_.descriptor_write_cycles);
   const double task = write + real(timing_.register_write_cycles + timing_.wait_cycles);
   const int transfers = (t_.input_on_chip ? 0 : 2) + (t_.output_on_chip ? 0 : 2);
   const double control =
       real(std::ssize(layout_.parameter_sources)) * (task + write) +
       t_.columns * ((t_.rows + transfers + 1) * task + (op_.is_direct() ? 1 : 2) * write);
-  const double ramps = (pass_data + pass_core + finish) / tiles + tile_results / stream +
+  const double ramps = (pass_data + pass_core + epilogue) / tiles + tile_results / stream +
                        t_.columns * real(timing_.register_write_cycles) + kScriptBytes / stream;
-  double cycles = std::max(real(waves * channel_groups * reduction_jobs()) * group + jobs * ramps,
-                           jobs * control);
-  // Control hides behind the job before it, but that job is not known here.
+  double cycles =
+      std::max(real(block_sets * channel_groups * reduction_waves()) * group + waves * ramps,
+               waves * control);
+  // A wave's control instructions overlap the wave before it. For the first wave that one is not
+  // known here, so a third of them is counted.
   cycles += control / 3;
 
-  double dram = real(waves * channel_groups * reduction_jobs() * passes()) * sources *
+  double dram = real(block_sets * channel_groups * reduction_waves() * passes()) * sources *
                 real(pass_bytes) * weight_waste;
-  // Gives the cycles of those transfers alone. Part of each pixel's channels makes for short runs.
+  // Adds transfers to the estimate, and returns the cycles that they would take on their own.
+  // Moving only some of each pixel's channels makes the runs short.
   const auto add_transfers = [&](double count, int64_t pixels, int64_t channels,
                                  int64_t all_channels, int buffers) {
     const double waste = channels < all_channels ? in_bursts(channels) : 1;
@@ -88,16 +92,16 @@ double TilingCandidate::estimate(int64_t rows, int64_t waves) const {
     return count * each;
   };
   if (!t_.input_on_chip) {
-    const bool stays = op_.kind == WindowOp::Kind::kDense && reduction_jobs() == 1;
-    const double loads = stays ? real(waves) : jobs;
-    add_transfers(loads, input_rows(rows) * input_columns(width_), job_channels(t_.groups),
+    const bool stays = op_.kind == WindowOp::Kind::kDense && reduction_waves() == 1;
+    const double loads = stays ? real(block_sets) : waves;
+    add_transfers(loads, input_rows(rows) * input_columns(width_), wave_channels(t_.groups),
                   op_.input.channels, t_.buffering.inputs);
     dram += loads * t_.columns * real(t_.input_buffer_bytes);
   }
   cycles = std::max(cycles, dram / timing_.dram_bytes_per_cycle);
   if (!t_.output_on_chip) {
     const int64_t channels = std::min(op_.output.channels, t_.groups * group_channels());
-    const double stores = add_transfers(real(waves * channel_jobs), rows * width_, channels,
+    const double stores = add_transfers(real(block_sets * channel_waves), rows * width_, channels,
                                         op_.output.channels, t_.buffering.outputs);
     cycles += stores;  // Whoever reads the output has to load it again.
   }

@@ -11,29 +11,30 @@ class TilingCandidate {
  protected:
   static constexpr int64_t kQuad = isa::kQuadChannels;
 
-  TilingCandidate(const WindowOp& op, const Layout& layout)
+  TilingCandidate(const WindowOp& op, const ArrayLayout& layout)
       : op_(op), layout_(layout), target_(*layout.target), timing_(target_.timing) {}
 
   static double real(int64_t value) { return static_cast<double>(value); }
 
-  int64_t job_taps() const { return t_.job_tap_rows * t_.job_tap_columns; }
-  bool splits_taps() const { return job_taps() < op_.window.taps(); }
-  int64_t passes() const { return divide_up(t_.job_quads, t_.pass_quads); }
+  int64_t wave_taps() const { return t_.wave_tap_rows * t_.wave_tap_columns; }
+  bool splits_taps() const { return wave_taps() < op_.window.taps(); }
+  int64_t passes() const { return divide_up(t_.wave_quads, t_.pass_quads); }
   int64_t group_channels() const { return t_.rows * t_.core_channels; }
   int64_t source_blocks() const {
     return std::min(t_.rows, layout_.rows_per_source()) * t_.core_channels / kBlock;
   }
-  int64_t reduction_jobs() const {
-    return divide_up(op_.quads(), t_.job_quads) * divide_up(op_.window.y.size, t_.job_tap_rows) *
-           divide_up(op_.window.x.size, t_.job_tap_columns);
+  int64_t reduction_waves() const {
+    return divide_up(op_.quads(), t_.wave_quads) * divide_up(op_.window.y.size, t_.wave_tap_rows) *
+           divide_up(op_.window.x.size, t_.wave_tap_columns);
   }
-  int64_t pass_weight_bytes() const { return t_.pass_quads * job_taps() * op_.tap_bytes(); }
+  int64_t pass_weight_bytes() const { return t_.pass_quads * wave_taps() * op_.tap_bytes(); }
   int64_t span_of_rows() const { return (t_.single_tile ? 1 : op_.images) * op_.output.height; }
 
-  // Input channels: of a whole job with that many groups, and of one run of the data stream.
-  int64_t job_channels(int64_t groups) const {
+  // The input channels of a whole wave with that many groups. `run_channels` gives those of one run
+  // of the data stream.
+  int64_t wave_channels(int64_t groups) const {
     int64_t channels = groups * group_channels();
-    if (op_.kind == WindowOp::Kind::kDense) channels = t_.job_quads * kQuad;
+    if (op_.kind == WindowOp::Kind::kDense) channels = t_.wave_quads * kQuad;
     if (op_.kind == WindowOp::Kind::kGrouped) {
       channels =
           (divide_up(channels - 1, op_.output.channels / op_.groups) + 1) * op_.depth() + kQuad - 1;
@@ -41,12 +42,14 @@ class TilingCandidate {
     return pitch_of(std::min(channels, op_.input.channels));
   }
   int64_t run_channels() const {
-    return op_.kind == WindowOp::Kind::kDense ? t_.pass_quads * kQuad : job_channels(1);
+    return op_.kind == WindowOp::Kind::kDense ? t_.pass_quads * kQuad : wave_channels(1);
   }
 
-  int64_t span_y(int64_t rows) const { return with_size(op_.window.y, t_.job_tap_rows).span(rows); }
+  int64_t span_y(int64_t rows) const {
+    return with_size(op_.window.y, t_.wave_tap_rows).span(rows);
+  }
   int64_t span_x(int64_t width) const {
-    return with_size(op_.window.x, t_.job_tap_columns).span(width);
+    return with_size(op_.window.x, t_.wave_tap_columns).span(width);
   }
   static WindowAxis with_size(WindowAxis axis, int64_t size) {
     axis.size = size;
@@ -58,7 +61,7 @@ class TilingCandidate {
   int64_t input_rows(int64_t rows) const {
     const int64_t height = op_.input.height;
     if (op_.images == 1 || t_.single_tile) return std::min(height, span_y(rows));
-    // The block may start anywhere, and skips nothing between the images that it touches.
+    // The block may start at any row, and its input includes the unused rows between its images.
     const int64_t skipped = std::max<int64_t>(height - op_.output.height * op_.window.y.stride, 0);
     const int64_t crossings = divide_up(rows - 1, op_.output.height);
     return std::min((crossings + 1) * height, span_y(rows) + crossings * skipped);
@@ -68,12 +71,12 @@ class TilingCandidate {
     return op_.images * op_.output.height / span_of_rows() * t_.row_parts * t_.column_parts;
   }
 
-  /// Cycles for that many waves of blocks with that many rows. It only ranks tilings: every figure
-  /// that a user sees comes from the emulator.
-  double estimate(int64_t rows, int64_t waves) const;
+  /// Cycles for that many sets of blocks (one block per column) with that many rows. It only ranks
+  /// tilings: every figure that a user sees comes from the emulator.
+  double estimate(int64_t rows, int64_t block_sets) const;
 
   const WindowOp& op_;
-  const Layout& layout_;
+  const ArrayLayout& layout_;
   const Target& target_;
   const Timing& timing_;
   Tiling t_;

@@ -6,57 +6,59 @@
 namespace tegula::npu {
 namespace {
 
-// A script's size is known only once it is written. One that outgrows its room is tried again with
-// more, and at last with a tile per job, whose script has no variants.
+// A script's size is known only once it is written. If it does not fit the room reserved for it,
+// the search runs again with more room, and finally with one tile per wave, which gives the
+// shortest scripts.
 struct Attempt {
   int64_t share_of_work_area;
   bool single_tile;
 };
 constexpr std::array<Attempt, 4> kAttempts = {{{12, false}, {4, false}, {4, true}, {2, true}}};
 
-TilingLimits limits_for(Attempt attempt, const Layout& layout, int64_t tile_memory) {
+TilingLimits limits_for(Attempt attempt, const ArrayLayout& layout, int64_t tile_memory) {
   return {tile_memory, layout.work.size() / attempt.share_of_work_area, attempt.single_tile};
 }
 
-struct Plan {
+struct TilingChoice {
   Tiling tiling;
   std::vector<ValueId> evictions;
-  std::vector<WindowJob> jobs;
-  std::vector<Stage> stages;  // With their scripts alone.
+  std::vector<WindowWave> waves;
+  std::vector<Stage> stages;  // Only their scripts are filled in.
 };
 
-// The first of `propose(attempt)` whose scripts fit.
+// Returns the first choice from `propose(attempt)` whose scripts fit.
 template <typename Propose>
-Result<Plan> first_that_fits(const WindowOp& op, const Layout& layout, const Propose& propose) {
+Result<TilingChoice> first_that_fits(const WindowOp& op, const ArrayLayout& layout,
+                                     const Propose& propose) {
   const Handlers handlers = handlers_of(layout);
   for (const Attempt attempt : kAttempts) {
-    std::optional<Plan> plan = propose(attempt);
-    if (!plan) continue;
-    plan->jobs = jobs_of(op, plan->tiling);
-    for (const WindowJob& job : plan->jobs) {
-      std::optional<Scripts> scripts = window_scripts(op, plan->tiling, job, layout, handlers);
+    std::optional<TilingChoice> choice = propose(attempt);
+    if (!choice) continue;
+    choice->waves = waves_of(op, choice->tiling);
+    for (const WindowWave& wave : choice->waves) {
+      std::optional<Scripts> scripts = window_scripts(op, choice->tiling, wave, layout, handlers);
       if (!scripts) break;
-      plan->stages.push_back({.job = {.scripts = std::move(*scripts)}});
+      choice->stages.push_back({.wave = {.scripts = std::move(*scripts)}});
     }
-    if (plan->stages.size() == plan->jobs.size()) return std::move(*plan);
+    if (choice->stages.size() == choice->waves.size()) return std::move(*choice);
   }
   return fail(
-      "no tiling fits {} bytes of local memory and {} of memory tile in a bounded number of jobs",
+      "no tiling fits {} bytes of local memory and {} of memory tile in a bounded number of waves",
       layout.target->local_memory_bytes, layout.target->memory_tile_bytes);
 }
 
-// With the memory tiles to itself, and its input in DRAM.
-Result<Plan> plan_alone(const WindowOp& op, const Layout& layout) {
-  return first_that_fits(op, layout, [&](Attempt attempt) -> std::optional<Plan> {
+// Chooses a tiling on the assumption that the memory tiles are empty and the input is in DRAM.
+Result<TilingChoice> choose_alone(const WindowOp& op, const ArrayLayout& layout) {
+  return first_that_fits(op, layout, [&](Attempt attempt) -> std::optional<TilingChoice> {
     const auto tiling =
         best_tiling(op, layout, limits_for(attempt, layout, layout.tile_memory().size()));
-    return tiling ? std::optional(Plan{*tiling}) : std::nullopt;
+    return tiling ? std::optional(TilingChoice{*tiling}) : std::nullopt;
   });
 }
 
 class WindowScheduler {
  public:
-  WindowScheduler(const WindowOp& op, const Operation& operation, JobWriter& writer,
+  WindowScheduler(const WindowOp& op, const Operation& operation, WaveWriter& writer,
                   Residency& residency)
       : op_(op),
         operation_(operation),
@@ -66,15 +68,15 @@ class WindowScheduler {
         residency_(residency) {}
 
   Result<double> run() {
-    Result<Plan> plan =
-        first_that_fits(op_, layout_, [&](Attempt attempt) { return best_plan(attempt); });
-    if (!plan) {
-      TG_ASSIGN(plan, plan_alone(op_, layout_));
-      plan->evictions = residency_.on_chip();
+    Result<TilingChoice> choice =
+        first_that_fits(op_, layout_, [&](Attempt attempt) { return best_choice(attempt); });
+    if (!choice) {
+      TG_ASSIGN(choice, choose_alone(op_, layout_));
+      choice->evictions = residency_.on_chip();
     }
-    tiling_ = plan->tiling;
-    for (const ValueId id : plan->evictions) TG_TRY(residency_.evict(id));
-    TG_TRY(write(plan->jobs, std::move(plan->stages)));
+    tiling_ = choice->tiling;
+    for (const ValueId id : choice->evictions) TG_TRY(residency_.evict(id));
+    TG_TRY(write(choice->waves, std::move(choice->stages)));
     return tiling_.cycles;
   }
 
@@ -86,25 +88,27 @@ class WindowScheduler {
   }
 
   bool reaches_input(const Tiling& tiling) const {
-    const WindowJob wave = wave_of(op_, tiling, 0);
-    for (int column = 0; column < std::ssize(wave.inputs); ++column) {
-      if (!resident_pieces(column, wave.inputs[column])) return false;
+    const WindowWave block_set = blocks_only(op_, tiling, 0);
+    for (int column = 0; column < std::ssize(block_set.inputs); ++column) {
+      if (!resident_pieces(column, block_set.inputs[column])) return false;
     }
     return true;
   }
 
-  std::optional<Plan> best_plan(Attempt attempt) const {
-    std::optional<Plan> best;
+  std::optional<TilingChoice> best_choice(Attempt attempt) const {
+    std::optional<TilingChoice> best;
     const auto consider = [&](std::vector<ValueId> evictions, bool input_stays) {
       TilingLimits limits = limits_for(attempt, layout_, residency_.free_bytes(evictions));
       if (input_stays)
         limits.reaches_input = [&](const Tiling& tiling) { return reaches_input(tiling); };
       std::optional<Tiling> tiling = best_tiling(op_, layout_, limits);
       if (!tiling) return;
-      // Each evicted value is also loaded again; for the input, the tiling has counted that.
+      // An evicted value must also be loaded again. For the input, the tiling's estimate already
+      // includes that.
       for (const ValueId id : evictions)
         tiling->cycles += residency_.eviction_cycles(id) * (id == input_ ? 1 : 2);
-      if (!best || tiling->cycles < best->tiling.cycles) best = Plan{*tiling, std::move(evictions)};
+      if (!best || tiling->cycles < best->tiling.cycles)
+        best = TilingChoice{*tiling, std::move(evictions)};
     };
     const bool whole_pixels = std::ranges::all_of(residency_.shards(input_), [&](Interval shard) {
       return shard.begin % input_pitch() == 0;
@@ -127,7 +131,8 @@ class WindowScheduler {
     return buffers;
   }
 
-  // Between a region of some channels of a map in DRAM, and a buffer that holds just that.
+  // A transfer between some channels of a region of a map in DRAM, and a buffer that holds only
+  // those.
   Transfer transfer(ValueId id, const WindowOp::Map& map, int column, Region region,
                     Interval channels, Interval buffer) {
     const int64_t pitch = pitch_of(map.channels);
@@ -141,42 +146,43 @@ class WindowScheduler {
             {region.rows.size(), map.width * pitch}};
   }
 
-  Parameters parameters_of(const WindowJob& job, int source) const {
-    const ParameterPieces pieces = parameter_pieces(op_, job, layout_, source);
+  Parameters parameters_of(const WindowWave& wave, int source) const {
+    const ParameterPieces pieces = parameter_pieces(op_, wave, layout_, source);
     const DramPlace place = residency_.parameters_place(operation_);
     const int64_t first_block =
         place.offset + pieces.first_channel / isa::kBlockChannels * op_.block_bytes();
     const int64_t group_bytes =
-        job.rows * job.core_channels / isa::kBlockChannels * op_.block_bytes();
-    Parameters parameters{.region = place.region, .runs = job.groups};
+        wave.rows * wave.core_channels / isa::kBlockChannels * op_.block_bytes();
+    Parameters parameters{.region = place.region, .runs = wave.groups};
     const auto add = [&](int64_t offset, int64_t passes, int64_t run) {
       if (pieces.blocks == 0 || run == 0) return;
       parameters.chain.push_back(
           make_descriptor(layout_.target->shim, first_block + offset,
                           {{passes, run}, {pieces.blocks, op_.block_bytes()}}, run));
-      set_iteration(parameters.chain.back(), {job.groups, group_bytes});
+      set_iteration(parameters.chain.back(), {wave.groups, group_bytes});
     };
-    const int64_t weights = (job.quads.begin * op_.window.taps() + job.first_tap) * op_.tap_bytes();
-    if (job.passes() == 1) {
+    const int64_t weights =
+        (wave.quads.begin * op_.window.taps() + wave.first_tap) * op_.tap_bytes();
+    if (wave.passes() == 1) {
       add(weights, 1, pieces.pass_bytes + pieces.constant_bytes);
     } else {
-      add(weights, job.passes(), pieces.pass_bytes);
+      add(weights, wave.passes(), pieces.pass_bytes);
       add(op_.weight_bytes(), 1, pieces.constant_bytes);
     }
     return parameters;
   }
 
-  Task data_task(const WindowJob& job, int column, Interval staged) const {
-    const Region input = job.inputs[column];
-    const int64_t pitch = tiling_.input_on_chip ? input_pitch() : job.input_channels.size();
-    const int64_t channel = tiling_.input_on_chip ? job.input_channels.begin : 0;
+  Task data_task(const WindowWave& wave, int column, Interval staged) const {
+    const Region input = wave.inputs[column];
+    const int64_t pitch = tiling_.input_on_chip ? input_pitch() : wave.input_channels.size();
+    const int64_t channel = tiling_.input_on_chip ? wave.input_channels.begin : 0;
     std::vector<Piece> pieces;
     if (tiling_.input_on_chip) {
       pieces = *resident_pieces(column, input);
     } else if (input.pixels() > 0) {
       pieces = {{column, staged.begin, input.pixels() * pitch}};
     }
-    const DataRuns runs = data_runs(op_, job);
+    const DataRuns runs = data_runs(op_, wave);
     Task task{layout_.data_channel(column), {}, runs.count};
     for (const Piece& piece : pieces) {
       task.chain.push_back(
@@ -188,23 +194,23 @@ class WindowScheduler {
     return task;
   }
 
-  void add_results(const WindowJob& job, int column, Interval buffer, Stage& stage) {
-    const Interval held = tiling_.output_on_chip ? Interval{0, op_.output.channels} : job.channels;
-    const Region block = job.blocks[column];
-    for (int row = 0; row < job.rows; ++row) {
-      const Interval channels = job.channels_of(0, {row, row + 1});
+  void add_results(const WindowWave& wave, int column, Interval buffer, Stage& stage) {
+    const Interval held = tiling_.output_on_chip ? Interval{0, op_.output.channels} : wave.channels;
+    const Region block = wave.blocks[column];
+    for (int row = 0; row < wave.rows; ++row) {
+      const Interval channels = wave.channels_of(0, {row, row + 1});
       if (channels.empty()) continue;
-      stage.job.results.push_back(
+      stage.wave.results.push_back(
           results_task(layout_, column, row, buffer.begin + channels.begin - held.begin,
                        {block.pixels(), pitch_of(held.size())}, pitch_of(channels.size()),
-                       {job.groups, job.rows * job.core_channels}, buffer.end));
+                       {wave.groups, wave.rows * wave.core_channels}, buffer.end));
     }
     if (!tiling_.output_on_chip) {
       stage.stores.push_back(transfer(operation_.output, op_.output, column, block, held, buffer));
     }
   }
 
-  Status write(const std::vector<WindowJob>& jobs, std::vector<Stage> stages) {
+  Status write(const std::vector<WindowWave>& waves, std::vector<Stage> stages) {
     const std::vector<Interval> outputs =
         take_buffers(tiling_.buffering.outputs, tiling_.output_buffer_bytes);
     const std::vector<Interval> inputs = take_buffers(
@@ -212,24 +218,24 @@ class WindowScheduler {
     size_t loads = 0;
     size_t stores = 0;
     Interval staged;
-    for (size_t i = 0; i < jobs.size(); ++i) {
-      const WindowJob& job = jobs[i];
-      const bool is_staged = i > 0 && job.inputs == jobs[i - 1].inputs &&
-                             job.input_channels == jobs[i - 1].input_channels;
+    for (size_t i = 0; i < waves.size(); ++i) {
+      const WindowWave& wave = waves[i];
+      const bool is_staged = i > 0 && wave.inputs == waves[i - 1].inputs &&
+                             wave.input_channels == waves[i - 1].input_channels;
       const bool needs_load = !tiling_.input_on_chip && !is_staged;
       if (needs_load) staged = inputs[loads++ % inputs.size()];
       for (int source = 0; source < std::ssize(layout_.parameter_sources); ++source) {
-        stages[i].job.parameters.push_back(parameters_of(job, source));
+        stages[i].wave.parameters.push_back(parameters_of(wave, source));
       }
-      for (int column = 0; column < std::ssize(job.blocks); ++column) {
-        if (needs_load && job.inputs[column].pixels() > 0) {
-          stages[i].loads.push_back(
-              transfer(input_, op_.input, column, job.inputs[column], job.input_channels, staged));
+      for (int column = 0; column < std::ssize(wave.blocks); ++column) {
+        if (needs_load && wave.inputs[column].pixels() > 0) {
+          stages[i].loads.push_back(transfer(input_, op_.input, column, wave.inputs[column],
+                                             wave.input_channels, staged));
         }
-        stages[i].job.data.push_back({data_task(job, column, staged)});
-        if (job.ends_sums) add_results(job, column, outputs[stores % outputs.size()], stages[i]);
+        stages[i].wave.data.push_back({data_task(wave, column, staged)});
+        if (wave.ends_sums) add_results(wave, column, outputs[stores % outputs.size()], stages[i]);
       }
-      if (job.ends_sums) ++stores;
+      if (wave.ends_sums) ++stores;
     }
     TG_TRY(writer_.run(std::move(stages), tiling_.buffering));
 
@@ -239,7 +245,7 @@ class WindowScheduler {
       return {};
     }
     std::vector<Interval> shards;
-    for (const Region block : jobs[0].blocks) {
+    for (const Region block : waves[0].blocks) {
       shards.push_back(block.rows.scaled(op_.output.width * pitch_of(op_.output.channels)));
     }
     residency_.keep_on_chip(operation_.output, outputs[0], std::move(shards));
@@ -249,20 +255,20 @@ class WindowScheduler {
   const WindowOp& op_;
   const Operation& operation_;
   const ValueId input_;
-  JobWriter& writer_;
-  const Layout& layout_;
+  WaveWriter& writer_;
+  const ArrayLayout& layout_;
   Residency& residency_;
   Tiling tiling_;
 };
 
 }  // namespace
 
-Status check(const WindowOp& op, const Layout& layout) {
-  TG_TRY(plan_alone(op, layout));
+Status check(const WindowOp& op, const ArrayLayout& layout) {
+  TG_TRY(choose_alone(op, layout));
   return {};
 }
 
-Result<double> schedule(const WindowOp& op, const Operation& operation, JobWriter& writer,
+Result<double> schedule(const WindowOp& op, const Operation& operation, WaveWriter& writer,
                         Residency& residency) {
   return WindowScheduler(op, operation, writer, residency).run();
 }

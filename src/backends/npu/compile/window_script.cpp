@@ -17,36 +17,36 @@ isa::Divide::Axis divisor_axis(const WindowAxis& axis, Interval outputs, int64_t
           word(inside.end)};
 }
 
-// The script of one core of a busy column. A core with no channels takes the same steps on its
-// streams as the others and skips the work, so that no broadcast waits on it out of turn.
+// The script of one core in a column that has a block. A core with no channels skips the arithmetic
+// but consumes its streams in the same order as the others, so that it never holds up a broadcast.
 class CoreScript {
  public:
-  CoreScript(const WindowOp& op, const Tiling& tiling, const WindowJob& job, const Layout& layout,
-             int column, int row)
+  CoreScript(const WindowOp& op, const Tiling& tiling, const WindowWave& wave,
+             const ArrayLayout& layout, int column, int row)
       : op_(op),
-        job_(job),
+        wave_(wave),
         layout_(layout),
         row_(row),
         tile_rows_(tiling.tile_rows),
-        block_(job.blocks[column]),
-        input_(job.inputs[column]),
-        data_(data_runs(op, job)),
-        parameters_(parameter_pieces(op, job, layout, row / layout.rows_per_source())),
+        block_(wave.blocks[column]),
+        input_(wave.inputs[column]),
+        data_(data_runs(op, wave)),
+        parameters_(parameter_pieces(op, wave, layout, row / layout.rows_per_source())),
         sums_(layout.work.end - tiling.sums_bytes),
         line_(sums_ - tiling.line_buffer_bytes),
-        left_(job.window.x.position(block_.columns.begin)),
-        line_columns_(job.window.x.span(block_.columns.size())),
-        line_pixel_(op.is_matmul() ? data_.pixel_bytes : job.core_channels),
+        left_(wave.window.x.position(block_.columns.begin)),
+        line_columns_(wave.window.x.span(block_.columns.size())),
+        line_pixel_(op.is_matmul() ? data_.pixel_bytes : wave.core_channels),
         line_row_(line_columns_ * line_pixel_),
         stream_row_(input_.columns.size() * data_.pixel_bytes),
-        channels_(job.channels_of(0, {row, row + 1})) {}
+        channels_(wave.channels_of(0, {row, row + 1})) {}
 
   void write(Script& script) {
     script.wait(Stream::kData, 1);
     if (!op_.is_direct() && present_columns().size() < line_columns_) {
-      fill(script, {0, job_.window.y.span(std::min(tile_rows_, block_.rows.size()))});
+      fill(script, {0, wave_.window.y.span(std::min(tile_rows_, block_.rows.size()))});
     }
-    script.for_each(job_.groups, [&](Script& body, int64_t group) { write_group(body, group); });
+    script.for_each(wave_.groups, [&](Script& body, int64_t group) { write_group(body, group); });
     const int64_t data = data_.count * input_.pixels() * data_.pixel_bytes;
     script.drop(Stream::kData, round_up(std::max<int64_t>(data, 1), layout_.chunk) - data);
   }
@@ -61,32 +61,32 @@ class CoreScript {
   // The address of this core's first block, in a piece with that many bytes per block.
   uint32_t own_block(int64_t block_bytes, int64_t offset = 0) const {
     const int64_t index =
-        row_ % layout_.rows_per_source() * job_.core_channels / isa::kBlockChannels;
+        row_ % layout_.rows_per_source() * wave_.core_channels / isa::kBlockChannels;
     return stream_address(Stream::kParameters, index * block_bytes + offset);
   }
 
   void write_group(Script& script, int64_t group) {
-    channels_ = job_.channels_of(group, {row_, row_ + 1});
-    const bool single_pass = job_.passes() == 1;
+    channels_ = wave_.channels_of(group, {row_, row_ + 1});
+    const bool single_pass = wave_.passes() == 1;
     block_step_ = parameters_.pass_bytes + (single_pass ? parameters_.constant_bytes : 0);
-    script.for_each(job_.passes(), [&](Script& body, int64_t pass) {
+    script.for_each(wave_.passes(), [&](Script& body, int64_t pass) {
       body.wait(Stream::kParameters, parameters_.blocks * block_step_);
       write_pass(body, pass, single_pass);
       body.drop(Stream::kParameters, parameters_.blocks * block_step_);
     });
-    if (!job_.ends_sums) return;
+    if (!wave_.ends_sums) return;
     if (!single_pass) {
       block_step_ = parameters_.constant_bytes;
       script.wait(Stream::kParameters, parameters_.blocks * block_step_);
       const int64_t first = block_.rows.begin % op_.output.height;
-      finish(script, {first, first + block_.rows.size()}, 0);
+      write_epilogue(script, {first, first + block_.rows.size()}, 0);
       script.drop(Stream::kParameters, parameters_.blocks * block_step_);
     }
     script.drop_padding(Stream::kResults, block_.pixels() * pitch_of(channels_.size()));
   }
 
-  // Takes exactly one run of the data stream.
-  void write_pass(Script& script, int64_t pass, bool finishes) {
+  // Consumes exactly one run of the data stream.
+  void write_pass(Script& script, int64_t pass, bool with_epilogue) {
     const int64_t height = op_.output.height;
     const int64_t first_image = block_.rows.begin / height;
     next_row_ = input_.rows.begin;
@@ -100,9 +100,13 @@ class CoreScript {
           tiles.for_each(divide_up(rows.size(), tile_rows_), [&](Script& body, int64_t index) {
             const int64_t first = rows.begin + index * tile_rows_;
             const Interval tile{first, std::min(first + tile_rows_, rows.end)};
-            op_.is_direct() ? multiply_from_ring(body, tile, pass)
-                            : work_on_lines(body, image, tile, pass);
-            if (finishes && job_.ends_sums) finish(body, tile, parameters_.pass_bytes);
+            if (op_.is_direct()) {
+              multiply_from_ring(body, tile, pass);
+            } else {
+              work_on_lines(body, image, tile, pass);
+            }
+            if (with_epilogue && wave_.ends_sums)
+              write_epilogue(body, tile, parameters_.pass_bytes);
           });
         });
     script.drop(Stream::kData, (input_.rows.end - next_row_) * stream_row_);
@@ -121,7 +125,7 @@ class CoreScript {
   // The line buffer holds this core's channels of the padded input rows under one tile. Rows that
   // the tile before also needed move up, so each row crosses the stream once.
   void work_on_lines(Script& script, int64_t image, Interval tile, int64_t pass) {
-    const Window& window = job_.window;
+    const Window& window = wave_.window;
     const int64_t top = window.y.position(tile.begin);
     const Interval wanted{top, top + window.y.span(tile.size())};
     const int64_t kept = held_.within(wanted).size();
@@ -146,7 +150,7 @@ class CoreScript {
     int64_t channel = 0;
     if (op_.kind == Kind::kGrouped) {
       channel = channels_.begin / (op_.output.channels / op_.groups) * op_.depth() -
-                job_.input_channels.begin;
+                wave_.input_channels.begin;
     }
     accumulate(script,
                {line_address(0, channel), word(tile.size()), word(block_.columns.size()),
@@ -168,7 +172,7 @@ class CoreScript {
 
   void receive(Script& script, Interval rows) const {
     const Interval columns = present_columns();
-    const int64_t channel = op_.is_matmul() ? 0 : row_ * job_.core_channels;
+    const int64_t channel = op_.is_matmul() ? 0 : row_ * wave_.core_channels;
     const int64_t bytes = op_.is_matmul() ? line_pixel_ : pitch_of(channels_.size());
     const int64_t rows_at_once =
         std::max<int64_t>(layout_.half_piece(Stream::kData) / stream_row_, 1);
@@ -196,13 +200,13 @@ class CoreScript {
 
   void accumulate(Script& script, const isa::Walk& walk, int64_t pass) const {
     if (is_idle()) return;
-    const int64_t first_quad = job_.quads.begin + pass * job_.pass_quads;
-    const Interval inputs = Interval{first_quad, first_quad + job_.pass_quads}
-                                .within(job_.quads)
+    const int64_t first_quad = wave_.quads.begin + pass * wave_.pass_quads;
+    const Interval inputs = Interval{first_quad, first_quad + wave_.pass_quads}
+                                .within(wave_.quads)
                                 .scaled(isa::kQuadChannels)
                                 .within({0, op_.depth()});
     const isa::Sums sums{layout_.core_address(sums_), word(channels_.size()),
-                         !job_.starts_sums || pass > 0};
+                         !wave_.starts_sums || pass > 0};
     isa::VectorOp work = tile_operation(op_, walk, sums, inputs.size(), channels_.begin);
     std::visit(
         [&](auto& operands) {
@@ -215,7 +219,7 @@ class CoreScript {
     script.run(work);
   }
 
-  void finish(Script& script, Interval tile, int64_t constants_offset) const {
+  void write_epilogue(Script& script, Interval tile, int64_t constants_offset) const {
     if (is_idle()) return;
     const int64_t pixels = tile.size() * block_.columns.size();
     const int64_t bytes = pixels * pitch_of(channels_.size());
@@ -240,8 +244,8 @@ class CoreScript {
   }
 
   const WindowOp& op_;
-  const WindowJob& job_;
-  const Layout& layout_;
+  const WindowWave& wave_;
+  const ArrayLayout& layout_;
   const int row_;
   const int64_t tile_rows_;
   const Region block_, input_;
@@ -260,7 +264,7 @@ class CoreScript {
 }  // namespace
 
 std::optional<Scripts> window_scripts(const WindowOp& op, const Tiling& tiling,
-                                      const WindowJob& job, const Layout& layout,
+                                      const WindowWave& wave, const ArrayLayout& layout,
                                       const Handlers& handlers) {
   const int64_t room = std::min(layout.work.size() - tiling.sums_bytes - tiling.line_buffer_bytes,
                                 layout.half_piece(Stream::kParameters));
@@ -269,15 +273,15 @@ std::optional<Scripts> window_scripts(const WindowOp& op, const Tiling& tiling,
     for (int row = 0; row < layout.rows; ++row) {
       Script script(layout, handlers);
       const ParameterPieces pieces =
-          parameter_pieces(op, job, layout, row / layout.rows_per_source());
-      if (column >= std::ssize(job.blocks)) {
+          parameter_pieces(op, wave, layout, row / layout.rows_per_source());
+      if (column >= std::ssize(wave.blocks)) {
         script.drop(Stream::kParameters,
-                    job.groups * pieces.blocks *
-                        (job.passes() * pieces.pass_bytes + pieces.constant_bytes));
+                    wave.groups * pieces.blocks *
+                        (wave.passes() * pieces.pass_bytes + pieces.constant_bytes));
       } else {
-        CoreScript(op, tiling, job, layout, column, row).write(script);
+        CoreScript(op, tiling, wave, layout, column, row).write(script);
       }
-      scripts.push_back(std::move(script).finish());
+      scripts.push_back(std::move(script).build());
       if (std::ssize(scripts.back()) * kWordBytes > room) return std::nullopt;
     }
   }

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "backends/npu/compile/window_jobs.h"
+#include "backends/npu/compile/window_waves.h"
 
 namespace tegula::npu {
 
-/// Nothing if some core's script would run into its buffers.
+/// Returns nothing if some core's script is too large for the room beside its buffers, or for the
+/// parameter ring.
 std::optional<Scripts> window_scripts(const WindowOp& op, const Tiling& tiling,
-                                      const WindowJob& job, const Layout& layout,
+                                      const WindowWave& wave, const ArrayLayout& layout,
                                       const Handlers& handlers);
 
 }  // namespace tegula::npu

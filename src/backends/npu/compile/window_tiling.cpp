@@ -10,14 +10,19 @@ namespace {
 constexpr int64_t kMostCoreChannels = 256;
 constexpr int64_t kMostIterations = 256;
 
-// The largest value from 1 to `most` that fits, where all below a fitting one fit too; or 0.
+// The largest value from 1 to `most` that fits, or 0 if none does. If a value fits, all smaller
+// ones must too.
 template <typename Fits>
 int64_t largest(int64_t most, const Fits& fits) {
   if (most < 1 || fits(most)) return std::max<int64_t>(most, 0);
   int64_t good = 0;
   while (most - good > 1) {
     const int64_t middle = (good + most) / 2;
-    (fits(middle) ? good : most) = middle;
+    if (fits(middle)) {
+      good = middle;
+    } else {
+      most = middle;
+    }
   }
   return good;
 }
@@ -25,16 +30,16 @@ int64_t largest(int64_t most, const Fits& fits) {
 // Fills in one tiling from the inside out: channels and passes, then tiles, then blocks.
 class Search : private TilingCandidate {
  public:
-  Search(const WindowOp& op, const Layout& layout, const TilingLimits& limits)
+  Search(const WindowOp& op, const ArrayLayout& layout, const TilingLimits& limits)
       : TilingCandidate(op, layout), limits_(limits) {
     t_.input_on_chip = static_cast<bool>(limits.reaches_input);
-    t_.job_tap_rows = op.window.y.size;
-    t_.job_tap_columns = op.window.x.size;
+    t_.wave_tap_rows = op.window.y.size;
+    t_.wave_tap_columns = op.window.x.size;
   }
 
   std::optional<Tiling> run() {
     for (try_channels(); !best_ && !t_.input_on_chip; try_channels()) {
-      int64_t& taps = t_.job_tap_rows > 1 ? t_.job_tap_rows : t_.job_tap_columns;
+      int64_t& taps = t_.wave_tap_rows > 1 ? t_.wave_tap_rows : t_.wave_tap_columns;
       if (taps == 1) break;
       taps = divide_up(taps, 2);
     }
@@ -66,7 +71,8 @@ class Search : private TilingCandidate {
       const int64_t row_blocks = divide_up(blocks, t_.rows);
       for (int64_t core_blocks = std::min(row_blocks, kMostCoreChannels / kBlock); core_blocks >= 1;
            --core_blocks) {
-        // Only the fewest channels that still need this many groups, and no row left with none.
+        // Try only the fewest channels per core that give this number of groups, and skip tilings
+        // that leave a row of cores with no channels.
         core_blocks = divide_up(row_blocks, divide_up(row_blocks, core_blocks));
         t_.core_channels = core_blocks * kBlock;
         if ((t_.rows - 1) * core_blocks < blocks) try_reductions();
@@ -77,12 +83,12 @@ class Search : private TilingCandidate {
   void try_reductions() {
     const int64_t quads = op_.quads();
     const bool dense = op_.kind == WindowOp::Kind::kDense;
-    t_.job_quads = t_.pass_quads = dense && splits_taps() ? 1 : quads;
-    if (splits_taps() && t_.job_quads > 1) return;
+    t_.wave_quads = t_.pass_quads = dense && splits_taps() ? 1 : quads;
+    if (splits_taps() && t_.wave_quads > 1) return;
     const bool whole_fits = try_tiles();
     if (!dense || splits_taps() || (whole_fits && t_.column_parts == 1)) return;
 
-    const int64_t quad_bytes = job_taps() * op_.tap_bytes();
+    const int64_t quad_bytes = wave_taps() * op_.tap_bytes();
     int64_t most = layout_.half_piece(Stream::kParameters) / (source_blocks() * quad_bytes);
     if (source_blocks() > 1)
       most = std::min(most, target_.shim.max_wrap() * kWordBytes / quad_bytes);
@@ -91,9 +97,9 @@ class Search : private TilingCandidate {
     int tried = 0;
     for (int64_t pass = std::min(std::max<int64_t>(most, 1), quads - 1); pass >= 1 && tried < 3;
          pass = pass * 3 / 4) {
-      for (int64_t per_job = most_passes; per_job >= 1; per_job /= 4) {
-        t_.job_quads = std::min(quads, pass * per_job);
-        t_.pass_quads = divide_up(t_.job_quads, divide_up(t_.job_quads, pass));
+      for (int64_t per_wave = most_passes; per_wave >= 1; per_wave /= 4) {
+        t_.wave_quads = std::min(quads, pass * per_wave);
+        t_.pass_quads = divide_up(t_.wave_quads, divide_up(t_.wave_quads, pass));
         if (try_tiles()) {
           ++tried;
           break;
@@ -106,13 +112,13 @@ class Search : private TilingCandidate {
   bool descriptors_fit() const {
     const int64_t weights = pass_weight_bytes() + op_.constant_bytes();
     const bool weights_are_linear =
-        source_blocks() == 1 || (passes() == 1 && reduction_jobs() == 1);
+        source_blocks() == 1 || (passes() == 1 && reduction_waves() == 1);
     const int64_t shim_run = passes() > 1 ? pass_weight_bytes() : weights;
-    // A staged block holds just the job's channels.
+    // A staged block holds just the wave's channels.
     const bool data_is_linear =
         op_.is_matmul() && passes() == 1 &&
-        (!t_.input_on_chip || (op_.kind == WindowOp::Kind::kDense && t_.job_quads == op_.quads()));
-    const int64_t pitch = t_.input_on_chip ? pitch_of(op_.input.channels) : job_channels(1);
+        (!t_.input_on_chip || (op_.kind == WindowOp::Kind::kDense && t_.wave_quads == op_.quads()));
+    const int64_t pitch = t_.input_on_chip ? pitch_of(op_.input.channels) : wave_channels(1);
     return source_blocks() * weights <= layout_.largest_piece(Stream::kParameters) &&
            (weights_are_linear || (shim_run <= target_.shim.max_wrap() * kWordBytes &&
                                    op_.block_bytes() <= target_.shim.max_step() * kWordBytes)) &&
@@ -121,7 +127,7 @@ class Search : private TilingCandidate {
   }
 
   int64_t most_groups() const {
-    if (op_.kind == WindowOp::Kind::kGrouped || reduction_jobs() > 1) return 1;
+    if (op_.kind == WindowOp::Kind::kGrouped || reduction_waves() > 1) return 1;
     const int64_t step = group_channels() / kBlock * op_.block_bytes();
     if (step > target_.shim.max_step() * kWordBytes) return 1;
     return std::max<int64_t>(
@@ -132,7 +138,7 @@ class Search : private TilingCandidate {
   }
 
   bool try_tiles() {
-    t_.single_tile = limits_.single_tile || passes() > 1 || reduction_jobs() > 1;
+    t_.single_tile = limits_.single_tile || passes() > 1 || reduction_waves() > 1;
     if (!descriptors_fit()) return false;
     const int64_t width = op_.output.width;
     const int64_t widest = largest(width, [&](int64_t w) { return tile_fits(1, w); });
@@ -155,18 +161,19 @@ class Search : private TilingCandidate {
     }
   }
 
-  // Sets the buffers' sizes for blocks of that many rows.
+  // Sets the buffers' sizes for blocks of that many rows, and returns whether they fit.
   bool buffers_fit(int64_t rows) {
     const int64_t pitch = std::min(pitch_of(op_.output.channels),
                                    t_.output_on_chip ? INT64_MAX : t_.groups * group_channels());
-    // Padding that lands past the last pixel saves a descriptor per core, if it is cheap.
+    // Room for the results' padding past the last pixel saves a descriptor per core, so it is added
+    // if it takes little memory.
     const int64_t overrun = divide_up(layout_.chunk, t_.core_channels) * pitch;
     t_.output_buffer_bytes = layout_.buffer_bytes(
         rows * width_ * pitch + (overrun <= limits_.tile_memory / 16 ? overrun : 0));
     t_.input_buffer_bytes = t_.input_on_chip
                                 ? 0
                                 : layout_.buffer_bytes(input_rows(rows) * input_columns(width_) *
-                                                       job_channels(t_.groups));
+                                                       wave_channels(t_.groups));
     return std::max(t_.input_buffer_bytes, t_.output_buffer_bytes) <= layout_.largest_buffer() &&
            pitch <= target_.memory_tile.max_step() * kWordBytes &&
            t_.buffering.inputs * t_.input_buffer_bytes +
@@ -174,7 +181,8 @@ class Search : private TilingCandidate {
                limits_.tile_memory;
   }
 
-  // Blocks of at most that many rows, and enough of them to fill the last wave.
+  // Cuts the output into blocks of at most that many rows, and into enough of them that the last
+  // set of blocks uses every column.
   void cut_rows(int64_t most_rows) {
     t_.row_parts = divide_up(span_of_rows(), most_rows);
     const int64_t others = blocks() / t_.row_parts;
@@ -212,20 +220,21 @@ class Search : private TilingCandidate {
 
   bool consider() {
     const int64_t rows = divide_up(span_of_rows(), t_.row_parts);
-    const int64_t waves = divide_up(blocks(), t_.columns);
-    if (real(waves) * real(reduction_jobs()) *
+    const int64_t block_sets = divide_up(blocks(), t_.columns);
+    if (real(block_sets) * real(reduction_waves()) *
             real(divide_up(op_.output.channels, t_.groups * group_channels())) >
-        kMostJobs) {
+        kMostWaves) {
       return false;
     }
-    // Large tiles spend least on steps; three or more let the streams overlap the arithmetic.
+    // Large tiles have the least script overhead, but three or more tiles let the streams overlap
+    // the arithmetic, so both are tried.
     const int64_t image_rows = std::min(rows, op_.output.height);
     for (const int64_t least_tiles : {1, 3}) {
       t_.tile_rows = std::min(most_tile_rows_, divide_up(image_rows, least_tiles));
       if (least_tiles > 1 &&
           (t_.single_tile || t_.tile_rows == std::min(most_tile_rows_, image_rows)))
         break;
-      t_.cycles = estimate(rows, waves);
+      t_.cycles = estimate(rows, block_sets);
       if (best_ && best_->cycles <= t_.cycles) continue;
       if (t_.input_on_chip && !limits_.reaches_input(t_)) return false;
       t_.sums_bytes = 4 * t_.tile_rows * width_ * t_.core_channels;
@@ -242,7 +251,7 @@ class Search : private TilingCandidate {
 
 }  // namespace
 
-std::optional<Tiling> best_tiling(const WindowOp& op, const Layout& layout,
+std::optional<Tiling> best_tiling(const WindowOp& op, const ArrayLayout& layout,
                                   const TilingLimits& limits) {
   return Search(op, layout, limits).run();
 }

@@ -2,33 +2,29 @@
 
 namespace tegula::npu {
 
-uint8_t* Block::mapped() const { return owner_->device_.dram().at(address(), 0); }
-
-void Block::Release::operator()(Card* card) const {
-  card->device_.dram().release(region.address);
-  card->bytes_in_use_ -= Card::footprint(region.bytes);
+void Card::release(uint32_t address, uint32_t bytes) {
+  device_.dram().release(address);
+  bytes_in_use_ -= footprint(bytes);
 }
 
 int64_t Card::footprint(int64_t bytes) {
   return round_up(std::max<int64_t>(bytes, 1), emulator::Dram::kAlignment);
 }
 
-Result<Block> Card::allocate(int64_t bytes) {
+Result<DeviceBlock> Card::allocate(int64_t bytes) {
   const std::optional<uint32_t> address =
       bytes < emulator::Dram::kBytes ? device_.dram().allocate(bytes) : std::nullopt;
   if (!address) {
     return fail(Cause::kOutOfMemory,
                 "{} more bytes do not fit the NPU's 4 GiB of memory, of which {} are in use", bytes,
-                bytes_in_use());
+                bytes_in_use_.load());
   }
   bytes_in_use_ += footprint(bytes);
-  Block block;
-  block.owner_ = {this, {{*address, static_cast<uint32_t>(round_up(bytes, kWordBytes))}}};
-  return block;
+  return DeviceBlock(*this, *address, static_cast<uint32_t>(round_up(bytes, kWordBytes)));
 }
 
-Result<Block> Card::allocate_with(ByteSpan content) {
-  TG_ASSIGN(Block block, allocate(std::ssize(content)));
+Result<DeviceBlock> Card::allocate_with(ByteSpan content) {
+  TG_ASSIGN(DeviceBlock block, allocate(std::ssize(content)));
   TG_TRY(upload(block.address(), content));
   return block;
 }
@@ -47,12 +43,12 @@ Status Card::download(uint32_t address, std::span<uint8_t> bytes) {
 
 Status Card::run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_counters> profile) {
   const std::span rows(reinterpret_cast<uint8_t*>(profile.data()), profile.size_bytes());
-  Block counters;
+  DeviceBlock counters;
   if (!rows.empty()) {
     TG_ASSIGN(counters, allocate(std::ssize(rows)));
   }
   const tg_npu_job job{launch.architecture, launch.program_bytes, launch.regions.data(),
-                       static_cast<uint32_t>(launch.regions.size()), counters.region()};
+                       static_cast<uint32_t>(launch.regions.size()), region_of(counters)};
   const std::lock_guard lock(registers_);
   // A fork comes between two of these, and never in the middle of an event.
   const auto drive = [&](auto call, auto... arguments) {
@@ -77,8 +73,9 @@ void Card::abandon_job() {
 Status Card::to_status(tg_npu_result result) const {
   if (result == TG_NPU_OK) return {};
   if (result == TG_NPU_WRONG_ARCHITECTURE) {
-    return fail(Cause::kWrongDevice,
-                "the program was compiled for another NPU; compile it again with --target");
+    return fail(
+        Cause::kWrongDevice,
+        "the program was compiled for another NPU; compile it again with " TG_OPTION("target"));
   }
   if (result == TG_NPU_BUS_ERROR) {
     return fail(Cause::kDeviceFault, "a transfer to or from the NPU's memory failed");

@@ -3,35 +3,17 @@
 #include <memory>
 #include <mutex>
 
+#include "backends/npu_device.h"
 #include "backends/stop_signal.h"
 #include "base/bytes.h"
 #include "emulator/device.h"
 
 namespace tegula::npu {
 
-class Card;
-
-/// Device memory, given back when the block goes. Its card must outlive it.
-class Block {
- public:
-  Block() = default;
-
-  uint32_t address() const { return owner_.get_deleter().region.address; }
-  /// In whole words.
-  tg_npu_region region() const { return owner_.get_deleter().region; }
-
-  /// The device's own bytes, as through a mapped PCIe window. No counter sees such accesses.
-  uint8_t* mapped() const;
-
- private:
-  friend class Card;
-  struct Release {
-    void operator()(Card* card) const;
-    tg_npu_region region;
-  };
-
-  std::unique_ptr<Card, Release> owner_;
-};
+/// In whole words.
+inline tg_npu_region region_of(const DeviceBlock& block) {
+  return {block.address(), block.bytes()};
+}
 
 struct Launch {
   uint64_t architecture = 0;
@@ -40,35 +22,33 @@ struct Launch {
 };
 
 /// An emulated card, driven through the C driver alone. Safe from any thread.
-class Card {
+class Card final : public NpuDevice {
  public:
   explicit Card(Target target) : device_(std::move(target)), bus_(device_.bus()) {}
 
   const Target& target() const { return device_.target(); }
-  /// For watching its jobs. Only the request whose turn it is may use it.
-  emulator::Device& emulated() { return device_; }
 
   /// What a block of that many bytes takes of the card's memory.
   static int64_t footprint(int64_t bytes);
 
-  Result<Block> allocate(int64_t bytes);
-  Result<Block> allocate_with(ByteSpan content);
+  int64_t memory_bytes() const override { return emulator::Dram::kBytes; }
+  Usage usage() const override { return {bytes_in_use_, bytes_from_host_, bytes_to_host_}; }
 
-  Status upload(uint32_t address, ByteSpan bytes);
-  Status download(uint32_t address, std::span<uint8_t> bytes);
+  Result<DeviceBlock> allocate(int64_t bytes) override;
+  Result<DeviceBlock> allocate_with(ByteSpan content);
+
+  Status upload(uint32_t address, ByteSpan bytes) override;
+  Status download(uint32_t address, std::span<uint8_t> bytes) override;
 
   /// `profile` is empty, or has a row for each instruction.
   Status run(const Launch& launch, const StopSignal& stop, std::span<tg_npu_counters> profile);
 
-  /// For a child that has just been forked: the thread that ran the job stayed in its parent.
-  void abandon_job();
-
-  int64_t bytes_in_use() const { return bytes_in_use_; }
-  int64_t bytes_from_host() const { return bytes_from_host_; }
-  int64_t bytes_to_host() const { return bytes_to_host_; }
+  void record_into(emulator::Recording* recording) override { device_.record_into(recording); }
+  void abandon_job() override;
 
  private:
-  friend class Block;
+  uint8_t* mapped(uint32_t address) override { return device_.dram().at(address, 0); }
+  void release(uint32_t address, uint32_t bytes) override;
   Status to_status(tg_npu_result result) const;
 
   emulator::Device device_;

@@ -1,80 +1,75 @@
 #include "backends/npu/run/npu.h"
 
-#include "isa/control.h"
+#include "backends/npu/run/card.h"
+#include "backends/npu/run/load.h"
+#include "backends/npu/run/profile.h"
+#include "backends/npu/run/roofline.h"
+#include "target/devices.h"
+#include "target/target_file.h"
 
 namespace tegula::npu {
 namespace {
 
-struct Loaded {
-  const Graph& graph;
-  Border border;
-  const NpuProgram& program;
-  Card& card;
-  Block config;
-  tg_npu_region filter;
-  size_t instructions;
-};
-
-class NpuExecutable final : public Executable, private Loaded {
+class AiEngineBackend final : public NpuBackend {
  public:
-  explicit NpuExecutable(Loaded loaded) : Loaded(std::move(loaded)) {}
+  std::string_view family_name() const override { return "ai_engine"; }
 
-  // A tensor that is not on the card already passes through the context's scratch there.
-  Status run(const Frame& frame, Measurement* measurement) const override {
-    Launch launch{program.architecture,
-                  program.program_bytes,
-                  {config.region(), filter, {frame.device_scratch, program.scratch_bytes}}};
-    uint32_t staging = frame.device_scratch + Card::footprint(program.scratch_bytes);
-    for (const auto* side : {&border.inputs, &border.outputs}) {
-      for (const TensorId id : *side) {
-        const int64_t bytes = graph.tensors[id].bytes();
-        const uint32_t own = frame.device_addresses[id];
-        launch.regions.push_back(
-            {own != 0 ? own : staging, static_cast<uint32_t>(round_up(bytes, kWordBytes))});
-        staging += Card::footprint(bytes);
-      }
-    }
-    const auto on_host = [&](TensorId id) {
-      return std::span<uint8_t>(frame.tensors[id], graph.tensors[id].bytes());
-    };
-    auto region = launch.regions.begin() + TG_NPU_REGION_FIRST_TENSOR;
-    for (const TensorId id : border.inputs) {
-      if (frame.device_addresses[id] == 0) TG_TRY(card.upload(region->address, on_host(id)));
-      ++region;
-    }
-    std::span<tg_npu_counters> profile;
-    if (measurement != nullptr) {
-      measurement->instructions.resize(instructions);
-      profile = measurement->instructions;
-    }
-    TG_TRY(card.run(launch, frame.stop, profile));
-    for (const TensorId id : border.outputs) {
-      if (frame.device_addresses[id] == 0) TG_TRY(card.download(region->address, on_host(id)));
-      ++region;
-    }
-    return {};
+  bool knows_target(const std::string& name_or_path) const override {
+    return built_in_target(name_or_path).has_value();
+  }
+
+  Result<NpuTarget> find_target(const std::string& name_or_path) const override {
+    return tegula::find_target(name_or_path).map(as_npu_target);
+  }
+
+  Result<NpuTarget> read_target(std::string_view text) const override {
+    return parse_target(text).map(as_npu_target);
+  }
+
+  NpuFacts facts(const NpuTarget& target) const override {
+    const Target array = array_of(target);
+    NpuFacts facts{array.name,
+                   array.timing.clock_mhz,
+                   array.cores(),
+                   peak_macs_per_cycle(array),
+                   array.timing.dram_bytes_per_cycle,
+                   architecture_hash(array),
+                   array.columns,
+                   array.core_rows,
+                   array.memory_tile_rows,
+                   array.memory_tile_bytes};
+    for (int column = 0; column < array.columns; ++column)
+      facts.shim_has_dma.push_back(array.kind({column, 0}) == TileKind::kShimNoc);
+    return facts;
+  }
+
+  std::unique_ptr<NpuDevice> make_device(const NpuTarget& target) const override {
+    return std::make_unique<Card>(array_of(target));
+  }
+
+  Result<NpuProfile> profile(const ShapeGroup& group, const NpuTarget& target,
+                             std::span<const Measurement> measurements) const override {
+    return profile_of(group, array_of(target), measurements);
+  }
+
+  int64_t block_bytes(int64_t bytes) const override { return Card::footprint(bytes); }
+
+  Result<std::unique_ptr<Loader>> loader(const LoadRequest& request) const override {
+    return make_loader(request, *this);
   }
 };
 
 }  // namespace
 
-int64_t device_scratch_bytes(const Graph& graph, const Border& border, const NpuProgram& program) {
-  int64_t bytes = Card::footprint(program.scratch_bytes);
-  for (const auto* side : {&border.inputs, &border.outputs}) {
-    for (const TensorId id : *side) bytes += Card::footprint(graph.tensors[id].bytes());
-  }
-  return bytes;
+const Backend& run_half() {
+  static constexpr AiEngineBackend kHalf;
+  return kHalf;
 }
 
-Result<std::unique_ptr<Executable>> load(const Graph& graph, Border border,
-                                         const NpuProgram& program, Card& card,
-                                         const Block& filter) {
-  TG_ASSIGN(const isa::DecodedProgram decoded,
-            about("illegal NPU program", isa::decode(program.control_program())));
-  TG_ASSIGN(Block config, card.allocate_with(program.config.span()));
-  return std::make_unique<NpuExecutable>(Loaded{graph, std::move(border), program, card,
-                                                std::move(config), filter.region(),
-                                                decoded.instructions.size()});
+NpuTarget as_npu_target(const Target& target) {
+  return {run_half().as_npu(), to_json(target, Sources::kOmit)};
 }
+
+Target array_of(const NpuTarget& target) { return parse_target(target.text).value(); }
 
 }  // namespace tegula::npu

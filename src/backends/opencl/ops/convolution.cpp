@@ -7,10 +7,11 @@
 namespace tegula::opencl {
 namespace {
 
-// Beyond this, a depthwise sum could pass what a float holds exactly.
+// With more taps, a depthwise sum could exceed the integers that a float holds exactly.
 constexpr int64_t kMostDepthwiseTaps = 256;
 
-// One output per item, in 64 bits: for int16, and the sums and rules that vectors do not take.
+// One output per work item, summed in 64 bits: for int16, and for the sums and rounding rules that
+// the vector kernels cannot handle.
 constexpr std::string_view kWide = R"(
   const int channel = id % $OC, pixel = id / $OC;
   long sum = bias[channel];
@@ -23,16 +24,16 @@ constexpr std::string_view kWide = R"(
       sum += (in[at + k] - $ZERO) * (weights[(channel * $KH * $KW + tap) * $DEPTH + k] - $WEIGHT_ZERO);
     }
   }
-  out[id] = $FINISH;
+  out[id] = $EPILOGUE;
 )";
 
-Kernel wide_kernel(const Convolution& op, const Site& site, const Finish& finish) {
+Kernel wide_kernel(const Convolution& op, const Site& site, const Epilogue& epilogue) {
   const Fields fields = {
       {"GROUPS", op.groups},
       {"DEPTH", site.input(1).channels()},
       {"ZERO", site.input().zero_point},
       {"WEIGHT_ZERO", site.input(1).zero_point},
-      {"FINISH", finish.of_sum("multipliers[2 * channel]", "multipliers[2 * channel + 1]")}};
+      {"EPILOGUE", epilogue.of_sum("multipliers[2 * channel]", "multipliers[2 * channel + 1]")}};
   return {{site.reads("in"), site.reads("weights", 1), site.reads("bias", 2),
            table("multipliers", "int", op.multipliers), site.writes()},
           filled(kWide, fields + window_fields(op.window, site.input().shape, site.output().shape)),
@@ -75,19 +76,19 @@ int64_t largest_in(const Tensor& bias) {
 Result<Work> generate(const Convolution& op, const Site& site) {
   const Tensor& input = site.input();
   const Tensor& weights = site.input(1);
-  const Finish finish{site.output(), op.clamp, op.rounding};
+  const Epilogue epilogue{site.output(), op.clamp, op.rounding};
   const bool is_float = input.type == DType::kFloat32;
   if (!is_float) {
     TG_TRY(site.needs(op.rounding));
     if (input.type != DType::kInt8 ||
-        !finish.suits_vectors(element_count(weights.shape, 1), largest_in(site.input(2)))) {
-      return Work{wide_kernel(op, site, finish)};
+        !epilogue.suits_vectors(element_count(weights.shape, 1), largest_in(site.input(2)))) {
+      return Work{wide_kernel(op, site, epilogue)};
     }
   }
   const int64_t channels = site.output().channels();
   if (op.groups > 1 && op.groups == input.channels() && op.groups == channels &&
       op.window.taps() <= kMostDepthwiseTaps) {
-    return Work{depthwise_kernel(op, site, finish)};
+    return Work{depthwise_kernel(op, site, epilogue)};
   }
   if (pads_against_non_finite_weights(site.graph, site.node)) {
     return fail("a weight is NaN or infinite, and the kernel would multiply the padding by it");
@@ -106,7 +107,7 @@ Result<Work> generate(const Convolution& op, const Site& site) {
   const std::vector<int8_t> padding(tiles.depth() * size_of(input.type),
                                     static_cast<int8_t>(is_float ? 0 : input.zero_point));
   return Work{tiles.kernel(
-      finish,
+      epilogue,
       {site.reads("in"), constant("weights", type_name(weights.type), in_blocks(weights, tiles)),
        terms_of(site, op.groups, lanes, !is_float),
        table("padding", type_name(input.type), padding), site.writes()})};

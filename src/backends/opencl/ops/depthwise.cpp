@@ -6,7 +6,7 @@
 namespace tegula::opencl {
 namespace {
 
-// Each item has a vector of channels at $COLUMNS neighbouring pixels.
+// Each work item computes a vector of channels at $COLUMNS neighbouring pixels.
 constexpr std::string_view kDepthwise = R"({
   #pragma OPENCL FP_CONTRACT ON
   const int channel = id % ($C / $LANES) * $LANES;
@@ -32,7 +32,7 @@ constexpr std::string_view kDepthwise = R"({
   for (int p = 0; p < $COLUMNS; ++p) {
     if (column + p >= $OW) return;
     const $SUMS sum = convert_$SUMS(sums[p]) + $LOAD(terms);
-    $FINISH
+    $EPILOGUE
     $STORE(result, out + (row * $OW + column + p) * $C + channel);
   }
 }
@@ -40,7 +40,7 @@ constexpr std::string_view kDepthwise = R"({
 
 }  // namespace
 
-Kernel depthwise_kernel(const Convolution& op, const Site& site, const Finish& finish) {
+Kernel depthwise_kernel(const Convolution& op, const Site& site, const Epilogue& epilogue) {
   const Shape& shape = site.output().shape;
   const Tensor& weights = site.input(1);
   const bool is_float = weights.type == DType::kFloat32;
@@ -63,7 +63,7 @@ Kernel depthwise_kernel(const Convolution& op, const Site& site, const Finish& f
       {"TERM", is_float ? "float" : "int"},
       {"TERMS", is_float ? 1 : 3},
       {"SUMS", is_float ? "$FLOATS" : "$INTS"},
-      {"FINISH", finish.of_vector(lanes)}};
+      {"EPILOGUE", epilogue.of_vector(lanes)}};
   return {{site.reads("in"), constant("weights", "float", {4 * weights.elements(), by_tap}),
            terms_of(site, 1, lanes, false), site.writes()},
           filled(kDepthwise, fields + vector_fields(lanes) +

@@ -5,37 +5,63 @@
 namespace tegula::opencl {
 namespace {
 
-// In the order of the kinds.
-constexpr std::string_view kFunctions[] = {
-    "x",
-    "fabs(x)",
-    "isnan(x) ? x : sign(x) + 0.0f",
-    "floor(x)",
-    "ceil(x)",
-    "rint(x)",
-    "TG_ROOT(x)",
-    "TG_DIVIDE(1.0f, TG_ROOT(x))",
-    "exp(x)",
-    "log(x)",
-    "sin(x)",
-    "cos(x)",
-    "tanh(x)",
-    "1.0f / (1.0f + exp(-x))",
-    "x < 0.0f ? expm1(x) : x",
-    "0.5f * x * erfc(x * -M_SQRT1_2_F)",
-    "0.5f * x * (1.0f + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x)))",
-    "x > 1e30f ? x : TG_DIVIDE(x * clamp(x + 3.0f, ($FLOATS)0, ($FLOATS)6), 6.0f)",
-    "erf(x)",
-    "atan(x)",
-    "sign(x) + 0.0f",
-    "tg_round_to_float16(x)",
-    "tg_round_to_bfloat16(x)"};
-static_assert(std::size(kFunctions) == static_cast<size_t>(Unary::Kind::kLast) + 1);
+std::string_view function_of(Unary::Kind kind) {
+  using enum Unary::Kind;
+  switch (kind) {
+    case kIdentity:
+      return "x";
+    case kAbs:
+      return "fabs(x)";
+    case kSign:
+      return "isnan(x) ? x : sign(x) + 0.0f";
+    case kFloor:
+      return "floor(x)";
+    case kCeil:
+      return "ceil(x)";
+    case kRound:
+      return "rint(x)";
+    case kSqrt:
+      return "TG_ROOT(x)";
+    case kRsqrt:
+      return "TG_DIVIDE(1.0f, TG_ROOT(x))";
+    case kExp:
+      return "exp(x)";
+    case kLog:
+      return "log(x)";
+    case kSin:
+      return "sin(x)";
+    case kCos:
+      return "cos(x)";
+    case kTanh:
+      return "tanh(x)";
+    case kLogistic:
+      return "1.0f / (1.0f + exp(-x))";
+    case kElu:
+      return "x < 0.0f ? expm1(x) : x";
+    case kGelu:
+      return "0.5f * x * erfc(x * -M_SQRT1_2_F)";
+    case kGeluByTanh:
+      return "0.5f * x * (1.0f + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x)))";
+    case kHardSwish:
+      return "x > 1e30f ? x : TG_DIVIDE(x * clamp(x + 3.0f, ($FLOATS)0, ($FLOATS)6), 6.0f)";
+    case kErf:
+      return "erf(x)";
+    case kAtan:
+      return "atan(x)";
+    case kSignOrZero:
+      return "sign(x) + 0.0f";
+    case kRoundToFloat16:
+      return "tg_round_to_float16(x)";
+    case kRoundToBfloat16:
+      return "tg_round_to_bfloat16(x)";
+  }
+  return {};
+}
 
 int most_lanes_of(Unary::Kind kind, const Site& site) {
   using enum Unary::Kind;
   if (kind == kRoundToFloat16 || kind == kRoundToBfloat16) return 1;
-  // In PoCL's vectors, one huge angle spoils the others.
+  // With PoCL, one huge angle in a vector spoils the results of the other lanes.
   if (kind == kSin || kind == kCos) return 1;
   const bool divides = kind == kSqrt || kind == kRsqrt || kind == kHardSwish;
   return std::min(divides ? site.dividing_lanes() : site.limits.lanes, 8);
@@ -51,7 +77,7 @@ Work each(const Site& site, std::vector<Argument> inputs, std::string_view resul
 
 Result<Work> generate(const Unary& op, const Site& site) {
   const int lanes = lanes_in(site.output().elements(), most_lanes_of(op.kind, site));
-  const Fields fields = {{"FUNCTION", std::string(kFunctions[static_cast<size_t>(op.kind)])},
+  const Fields fields = {{"FUNCTION", std::string(function_of(op.kind))},
                          {"RESULT", clamped("value", op.clamp, DType::kFloat32, lanes)}};
   return Work{{{site.reads("in"), site.writes()},
                filled(R"(

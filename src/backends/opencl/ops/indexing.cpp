@@ -6,7 +6,7 @@ namespace {
 // A strict order even with NaNs, which are the largest.
 constexpr std::string_view kLarger = "($A > $B || ($A != $A && $B == $B))";
 
-// Each item finds the best of one line.
+// Each work item finds the index of the best value along the axis.
 constexpr std::string_view kBest = R"(
   in += id / $INNER * $LENGTH * $INNER + id % $INNER;
   int at = 0;
@@ -18,7 +18,7 @@ constexpr std::string_view kBest = R"(
   out[id] = at;
 )";
 
-// Each item counts the values that come before its own, which is its place.
+// Each work item counts the values that rank before its own; that count is its place in the output.
 constexpr std::string_view kRanks = R"(
   const int outer = id / ($LENGTH * $INNER), at = id / $INNER % $LENGTH;
   const $TYPE own = in[id];

@@ -10,10 +10,10 @@ constexpr std::string_view kWideProduct = R"(
   const int row = id / $N, column = id / ($N * $M) * $N + id % $N;
   long sum = 0;
   for (int k = 0; k < $K; ++k) sum += (long)(a[row * $K + k] - $A_ZERO) * (b[column * $K + k] - $B_ZERO);
-  out[id] = $FINISH;
+  out[id] = $EPILOGUE;
 )";
 
-// The tiles' sums would drift over so many floats.
+// For float sums so long that the tiled kernel would lose accuracy.
 constexpr std::string_view kLongProduct = R"(
   const int row = id / $N, column = id / ($N * $M) * $N + id % $N;
   tg_float_sum sum = tg_begin_sum($K);
@@ -21,7 +21,7 @@ constexpr std::string_view kLongProduct = R"(
   out[id] = tg_end_sum(sum);
 )";
 
-// The right matrix, as a convolution's weights.
+// Packs the right-hand matrix in the layout of a convolution's weights.
 constexpr std::string_view kPack = R"(
   const int batch = id / ($BLOCKS * $K), first = id / $K % $BLOCKS * $LANES;
   for (int lane = 0; lane < $LANES; ++lane) {
@@ -35,7 +35,7 @@ Result<Work> generate(const MatMul& op, const Site& site) {
   const Tensor& a = site.input(0);
   const Tensor& b = site.input(1);
   const Shape& shape = site.output().shape;
-  const Finish finish{site.output(), {}, op.rounding};
+  const Epilogue epilogue{site.output(), {}, op.rounding};
   const bool is_float = a.type == DType::kFloat32;
   const Fields sizes = {{"M", shape[1]},
                         {"N", shape[2]},
@@ -48,9 +48,9 @@ Result<Work> generate(const MatMul& op, const Site& site) {
                  site.output().elements()}};
   }
   if (!is_float) TG_TRY(site.needs(op.rounding));
-  if (!is_float && (a.type != DType::kInt8 || !finish.suits_vectors(a.channels(), 0))) {
-    const Field result{"FINISH", finish.of_sum(std::to_string(op.multiplier.fraction),
-                                               std::to_string(op.multiplier.exponent))};
+  if (!is_float && (a.type != DType::kInt8 || !epilogue.suits_vectors(a.channels(), 0))) {
+    const Field result{"EPILOGUE", epilogue.of_sum(std::to_string(op.multiplier.fraction),
+                                                   std::to_string(op.multiplier.exponent))};
     return Work{{{site.reads("a", 0), site.reads("b", 1), site.writes()},
                  filled(kWideProduct, sizes + Fields{result}),
                  site.output().elements()}};
@@ -83,11 +83,11 @@ Result<Work> generate(const MatMul& op, const Site& site) {
   return Work{{{site.reads("b", 1), {"global float* restrict packed", packed}},
                filled(kPack, sizes + Fields{{"BLOCKS", blocks}, {"LANES", lanes}}),
                vectors},
-              tiles.kernel(finish, {site.reads("in"),
-                                    {"global const float* restrict weights", packed},
-                                    constant("all_terms", is_float ? "float" : "int", all_terms),
-                                    site.reads("padding"),
-                                    site.writes()})};
+              tiles.kernel(epilogue, {site.reads("in"),
+                                      {"global const float* restrict weights", packed},
+                                      constant("all_terms", is_float ? "float" : "int", all_terms),
+                                      site.reads("padding"),
+                                      site.writes()})};
 }
 
 }  // namespace tegula::opencl

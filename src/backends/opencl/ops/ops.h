@@ -2,7 +2,7 @@
 
 #include "backends/opencl/work.h"
 
-// Each first refuses what the device cannot do, and then writes its kernels.
+// Each function first refuses what the device cannot do, and then generates the operator's kernels.
 namespace tegula::opencl {
 
 Result<Work> generate(const Binary& op, const Site& site);

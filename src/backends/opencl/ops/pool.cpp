@@ -18,7 +18,7 @@ constexpr std::string_view kPool = R"(
       $STEP;
     }
   }
-  total = $FINISH;
+  total = $EPILOGUE;
   $STORE(convert_$OUT($RESULT), out + id * $LANES);
 )";
 
@@ -45,11 +45,11 @@ Result<Work> generate(const Pool& op, const Site& site) {
       {"STEP", is_max    ? "total = value > total ? value : total"
                : is_long ? "tg_add_to_sum(&sum, value)"
                          : "total += value"},
-      {"FINISH", is_max                            ? "total"
-                 : is_long                         ? "TG_DIVIDE(tg_end_sum(sum), (float)count)"
-                 : is_float                        ? "TG_DIVIDE(total, (float)count)"
-                 : op.kind == Pool::Kind::kAverage ? "tg_average(total, count)"
-                                                   : "tg_average_ties_up(total, count)"},
+      {"EPILOGUE", is_max                            ? "total"
+                   : is_long                         ? "TG_DIVIDE(tg_end_sum(sum), (float)count)"
+                   : is_float                        ? "TG_DIVIDE(total, (float)count)"
+                   : op.kind == Pool::Kind::kAverage ? "tg_average(total, count)"
+                                                     : "tg_average_ties_up(total, count)"},
       {"RESULT", is_float ? clamped("total", op.clamp, output.type, lanes)
                           : fmt::format("clamp(convert_$INTS(total), ($INTS){}, ($INTS){})",
                                         range.low, range.high)}};

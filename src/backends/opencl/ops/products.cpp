@@ -22,7 +22,8 @@ constexpr std::string_view kRoundFloat = R"(
     const $FLOATS real = convert_$FLOATS(sum) * as_$FLOATS($LOAD(terms + $LANES));
     const $INTS steps = convert_$INTS(rint(fmin(fmax(real, ($FLOATS)-1024), ($FLOATS)1024))) + $ZERO;)";
 
-// Neighbouring items take $RUN tiles of pixels through one block of weights, which stays in cache.
+// Neighbouring work items compute $RUN tiles of pixels with the same block of weights, so that it
+// stays in cache.
 constexpr std::string_view kTiles = R"(
   #pragma OPENCL FP_CONTRACT ON
   const int batch = id / ($RUNS * $BLOCKS * $RUN);
@@ -75,7 +76,7 @@ constexpr std::string_view kTiles = R"(
     const int pixel = tile * $ROWS + p;
     if (pixel >= $PIXELS) return;
     $SUM
-    $FINISH
+    $EPILOGUE
     global $OUT* to = out + (batch * $PIXELS + pixel) * $OC + block / $PER_GROUP * ($OC / $GROUPS) + channel;
     if (count == $LANES) {
       $STORE(result, to);
@@ -95,20 +96,20 @@ constexpr std::string_view kStep = R"({
 
 }  // namespace
 
-bool Finish::suits_vectors(int64_t depth, int64_t largest_bias) const {
+bool Epilogue::suits_vectors(int64_t depth, int64_t largest_bias) const {
   return output.type == DType::kInt8 &&
          (rounding == Rounding::kTwice || rounding == Rounding::kFloat32) &&
          depth * 255 * 255 + largest_bias <= INT32_MAX;
 }
 
-std::string Finish::of_sum(std::string_view fraction, std::string_view exponent) const {
+std::string Epilogue::of_sum(std::string_view fraction, std::string_view exponent) const {
   const IntegerRange range = range_of(output.type, clamp);
   return fmt::format("tg_clamp(tg_wrapping_add(tg_scale_sum({}, sum, {}, {}), {}), {}L, {})",
                      static_cast<int>(rounding), fraction, exponent, output.zero_point, range.low,
                      range.high);
 }
 
-std::string Finish::of_vector(int lanes) const {
+std::string Epilogue::of_vector(int lanes) const {
   if (output.type == DType::kFloat32)
     return "const $FLOATS result = " + clamped("sum", clamp, output.type, lanes) + ";";
   const IntegerRange range = range_of(output.type, clamp);
@@ -145,7 +146,7 @@ Argument terms_of(const Site& site, int64_t groups, int lanes, bool folds_zero_p
   return constant("all_terms", is_float ? "float" : "int", {groups * padded * kinds * 4, make});
 }
 
-Kernel Tiles::kernel(const Finish& finish, std::vector<Argument> arguments) const {
+Kernel Tiles::kernel(const Epilogue& epilogue, std::vector<Argument> arguments) const {
   constexpr int64_t kLongestRun = 16;
   const bool is_integer = type != DType::kFloat32;
   const int64_t batches = has_weights_per_image ? output[0] : 1;
@@ -159,7 +160,7 @@ Kernel Tiles::kernel(const Finish& finish, std::vector<Argument> arguments) cons
   for (int step = 0; step < 4; ++step) four_steps += filled(kStep, {{"STEP", step}});
   const Fields fields = {
       {"TYPE", type_name(type)},
-      {"OUT", type_name(finish.output.type)},
+      {"OUT", type_name(epilogue.output.type)},
       {"IS_INTEGER", is_integer ? "1" : "0"},
       {"IS_POINTWISE", window.is_pointwise() ? "1" : "0"},
       {"PIXELS", pixels},
@@ -181,7 +182,7 @@ Kernel Tiles::kernel(const Finish& finish, std::vector<Argument> arguments) cons
       {"TERMS", is_integer ? 3 : 1},
       {"SUM", is_integer ? "const $INTS sum = totals[p] + convert_$INTS(sums[p]) + $LOAD(terms);"
                          : "const $FLOATS sum = sums[p] + $LOAD(terms);"},
-      {"FINISH", finish.of_vector(lanes)}};
+      {"EPILOGUE", epilogue.of_vector(lanes)}};
   return {std::move(arguments),
           "{" +
               filled(kTiles, fields + vector_fields(lanes) + window_fields(window, input, output)) +

@@ -12,7 +12,7 @@ constexpr std::string_view kReduce = R"(
     const $VALUE value = in[$NEXT];
     $STEP;
   }
-  out[id] = $FINISH;
+  out[id] = $EPILOGUE;
 )";
 
 Fields float_steps(const Reduce& op) {
@@ -21,7 +21,7 @@ Fields float_steps(const Reduce& op) {
     return {{"TOTAL", "tg_float_sum"},
             {"START", "tg_begin_sum($COUNT)"},
             {"STEP", "tg_add_to_sum(&sum, value)"},
-            {"FINISH",
+            {"EPILOGUE",
              op.kind == kMean ? "TG_DIVIDE(tg_end_sum(sum), (float)$COUNT)" : "tg_end_sum(sum)"}};
   }
   return {{"TOTAL", "float"},
@@ -29,7 +29,7 @@ Fields float_steps(const Reduce& op) {
           {"STEP", op.kind == kProduct ? "sum *= value"
                                        : "if (value $ORDER sum || $KEEPS_NAN) sum = value"},
           {"KEEPS_NAN", op.skips_nan ? "0" : "isnan(value)"},
-          {"FINISH", "sum"}};
+          {"EPILOGUE", "sum"}};
 }
 
 Fields integer_steps(const Reduce& op, const Site& site, int64_t count) {
@@ -43,12 +43,12 @@ Fields integer_steps(const Reduce& op, const Site& site, int64_t count) {
   return {{"TOTAL", "long"},
           {"START", long_literal(is_scaled ? -count * site.input().zero_point
                                            : plain::identity_of<int64_t>(op.kind))},
-          {"STEP", op.kind >= kMax       ? "if (value $ORDER sum) sum = value"
+          {"STEP", op.chooses_a_value()  ? "if (value $ORDER sum) sum = value"
                    : op.kind == kProduct ? "sum = (ulong)sum * value"
                                          : "sum = (ulong)sum + value"},
-          {"FINISH", is_scaled          ? scaled
-                     : op.kind == kMean ? "sum / $COUNT"
-                                        : "sum"}};
+          {"EPILOGUE", is_scaled          ? scaled
+                       : op.kind == kMean ? "sum / $COUNT"
+                                          : "sum"}};
 }
 
 }  // namespace

@@ -22,12 +22,12 @@ Result<Work> generate(const L2Normalize& op, const Site& site) {
 Result<Work> generate(const RowQuantize& op, const Site& site) {
   TG_TRY(site.needs_rounding());
   TG_TRY(site.needs_float64());
-  return by_rows(
-      site,
-      site.output().type == DType::kFloat32
-          ? "out[id] = tg_row_scale_of($IS_ASYMMETRIC, in + id * $LENGTH, $LENGTH).scale;"
-          : "tg_quantize_row($IS_ASYMMETRIC, in + id * $LENGTH, out + id * $LENGTH, $LENGTH);",
-      {{"IS_ASYMMETRIC", op.is_asymmetric ? "1" : "0"}});
+  Work work = by_rows(site,
+                      "scales[id] = tg_quantize_row($IS_ASYMMETRIC, in + id * $LENGTH, out + id * "
+                      "$LENGTH, $LENGTH);",
+                      {{"IS_ASYMMETRIC", op.is_asymmetric ? "1" : "0"}});
+  work[0].arguments.push_back(site.writes("scales", 1));
+  return work;
 }
 
 }  // namespace tegula::opencl

@@ -4,7 +4,7 @@
 namespace tegula::opencl {
 namespace {
 
-// Each item has one row.
+// Each work item computes one row.
 constexpr std::string_view kStart = R"(
   in += id * $LENGTH, out += id * $LENGTH;
   $TYPE top = in[0];
@@ -20,7 +20,7 @@ constexpr std::string_view kFloat = R"($START
 constexpr std::string_view kInt8 = R"($START
   int sum = 0;
   for (int i = 0; i < $LENGTH; ++i) sum = tg_softmax_accumulate(sum, numerators[top - in[i]]);
-  $FINISH
+  $EPILOGUE
 )";
 
 constexpr std::string_view kShares = R"(const tg_reciprocal scale = tg_reciprocal_of(sum);
@@ -59,7 +59,7 @@ Result<Work> generate(const Softmax& op, const Site& site) {
                         {"TYPE", type_name(input.type)},
                         {"LENGTH", input.channels()},
                         {"BETA", literal(op.beta)},
-                        {"FINISH", std::string(op.logarithm ? kLogarithms : kShares)},
+                        {"EPILOGUE", std::string(op.logarithm ? kLogarithms : kShares)},
                         {"BITS", 8 * size_of(site.output().type)},
                         {"MULTIPLIER", braced(op.multiplier)},
                         {"BACK", braced(op.logarithm.value_or(Multiplier()))}});

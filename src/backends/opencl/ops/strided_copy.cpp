@@ -4,7 +4,8 @@
 namespace tegula::opencl {
 namespace {
 
-// Where a box starts is an argument, so that the parts of a split or a join share one kernel.
+// A box's offset is a kernel argument, so that the parts of a split or a concatenation share one
+// kernel.
 Kernel box_kernel(const StridedCopy& op, size_t box, const Site& site) {
   const BoxCopy copy =
       box_copy(op, box, strides_of(site.input(box).shape), strides_of(op.shape), 1);

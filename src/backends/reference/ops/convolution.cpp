@@ -12,6 +12,7 @@ void convolve(const Convolution& op, const Graph& graph, const Node& node, const
   const Weight weight_zero = std::is_integral_v<Value> ? graph.input(node, 1).zero_point : 0;
   const int64_t depth = input.channels() / op.groups;
   const IntegerRange range = range_of(output.type, op.clamp);
+  const Weight* const filter = graph.input(node, 1).data.as<Weight>().data();
   int64_t at = 0;
   Shape index(4);
   do {
@@ -20,8 +21,7 @@ void convolve(const Convolution& op, const Graph& graph, const Node& node, const
     Sum sum = 0;
     for_each_tap(op.window, input.shape, index, [&](int64_t tap, int64_t pixel) {
       const Value* values = frame.input<Value>(node) + pixel * input.channels() + group * depth;
-      const Weight* weights =
-          frame.input<Weight>(node, 1) + (channel * op.window.taps() + tap) * depth;
+      const Weight* weights = filter + (channel * op.window.taps() + tap) * depth;
       for (int64_t i = 0; i < depth; ++i) sum += (values[i] - zero) * (weights[i] - weight_zero);
     });
     sum = plain::binary_result(Binary::Kind::kAdd, sum,

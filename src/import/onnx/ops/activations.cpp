@@ -46,7 +46,8 @@ Value arccosine(X x) {
   return unary(kAtan, unary(kSqrt, (one - x) / (one + x))) * number(x, 2);
 }
 
-// From here on, asinh and acosh grow as the logarithm does. Further out, a square could overflow.
+// Above this, asinh and acosh are a logarithm plus a constant, which avoids a square that could
+// overflow.
 constexpr float kLogarithmic = 1e9F;
 
 Value growth_past_limit(X x) {
@@ -73,7 +74,7 @@ Value area_tangent(X x) {
   return sign(x) * log_of_one_plus((size + size) / (number(x, 1) - size)) * number(x, 0.5);
 }
 
-// exp(|x|) / 2, which is finite for a little longer than exp(|x|) is.
+// exp(|x|) / 2, computed so that it stays finite slightly beyond where exp(|x|) overflows.
 Value half_exponential(X x) {
   const Value root = unary(kExp, magnitude(x) * number(x, 0.5));
   return root * number(x, 0.5) * root;
@@ -94,7 +95,8 @@ double largest_float(int32_t code, X x) {
   return x.is_float64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
 }
 
-// A limit that is left out is the type's, so an infinity becomes finite. One that is NaN is none.
+// An omitted limit defaults to the type's finite limit, so an infinity becomes finite. A limit of
+// NaN means no limit.
 Value clip(Op op, X x) {
   const double largest = largest_float(op.operand().source_type(), x);
   const auto limit = [&](size_t i, const char* name, double otherwise) -> std::optional<Value> {

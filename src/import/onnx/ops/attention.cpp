@@ -20,7 +20,7 @@ Operand repeated(const Operand& x, int64_t heads) {
                  {x.size(0), heads, x.size(2), x.size(3)});
 }
 
-// What is added to the scores: 0 or a mask's value, and minus infinity where a query may not look.
+// What is added to the scores: 0 or a mask's value, and minus infinity where a key is masked out.
 std::optional<Value> bias_of(const Operator& op, const Value& scores, int64_t past) {
   const Value never = number(scores, -INFINITY);
   std::optional<Value> bias;
@@ -45,24 +45,34 @@ Results lower_attention(const Operator& op) {
     both[i] = concatenate({op.input(4 + i), both[i].value()}, 2);
   const int64_t heads = queries.size(1);
 
+  const float scale = op.real("scale", 1 / std::sqrt(static_cast<float>(queries.size(3))));
+  const float cap = op.real("softcap", 0);
+  // All that the composite reads is made first, so that its own nodes follow one another.
+  std::vector<Value> inputs = {queries.value(), repeated(both[0], heads).value(),
+                               repeated(both[1], heads).transposed({0, 1, 3, 2}).value()};
+  const Value like_scores =
+      empty(inputs[0], {queries.size(0), heads, queries.size(2), both[0].size(2)});
+  const std::optional<Value> bias =
+      bias_of(op, like_scores, op.has_input(4) ? op.operand(4).size(2) : 0);
+  if (bias) inputs.push_back(*bias);
+
   Operator real = op;
   real.target.reset();
-  Value scores =
-      real.call("MatMul", {queries, repeated(both[0], heads).transposed({0, 1, 3, 2})})[0].value();
-  scores =
-      scores * number(scores, op.real("scale", 1 / std::sqrt(static_cast<float>(queries.size(3)))));
-  if (const float cap = op.real("softcap", 0); cap > 0) {
+  const auto times_transposed = [&](const Value& a, const Value& b) {
+    return real.call("MatMul", {a, Operand(b).transposed({0, 1, 3, 2})})[0].value();
+  };
+  Value scores = times_transposed(inputs[0], inputs[1]);
+  scores = scores * number(scores, scale);
+  if (cap > 0)
     scores = unary(Unary::Kind::kTanh, scores / number(scores, cap)) * number(scores, cap);
-  }
-  const std::optional<Value> bias =
-      bias_of(op, scores, op.has_input(4) ? op.operand(4).size(2) : 0);
   Value weights = apply(Softmax{}, {bias ? scores + *bias : scores}, scores);
   if (op.has_input(3)) {  // A query that may look nowhere gives zeros.
     const Value is_blind = binary(Binary::Kind::kEqual, reduce(Reduce::Kind::kMax, *bias, {-1}),
                                   number(scores, -INFINITY));
     weights = select(is_blind, number(scores, 0), weights);
   }
-  Operand result = real.call("MatMul", {weights, repeated(both[1], heads)})[0];
+  Operand result =
+      as_composite(Attention{scale, cap}, inputs, times_transposed(weights, inputs[2]));
   if (op.operand().rank() == 3)
     result = result.transposed({0, 2, 1, 3}).reshaped({result.size(0), result.size(2), -1});
   return {{result, both[0], both[1]}};

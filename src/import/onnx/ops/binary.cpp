@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "graph/kinds.h"
 #include "graph/quantization.h"
 #include "import/onnx/ops/table.h"
 
@@ -30,10 +31,12 @@ Operand arithmetic(const Operator& op, Binary::Kind kind, const Operand& a, cons
   const auto is_scalar = [](const Operand& x) {
     return !x.is_computed() && x.stored().elements() == 1;
   };
-  if (!op.target || kind > kMinimum || !a.is_8_bit() || !b.is_8_bit() || is_scalar(a) ||
+  if (!op.target || !is_basic_arithmetic(kind) || !a.is_8_bit() || !b.is_8_bit() || is_scalar(a) ||
       is_scalar(b)) {
     return combine(op, a, b, [=](X x, X y) {
-      return kind < kMaximum ? unscaled(binary(kind, x, y)) : binary(kind, x, y);
+      return is_basic_arithmetic(kind) && !Binary{kind}.chooses_a_value()
+                 ? unscaled(binary(kind, x, y))
+                 : binary(kind, x, y);
     });
   }
   const std::vector<Operand> both = aligned({a, b});
@@ -45,7 +48,7 @@ Operand arithmetic(const Operator& op, Binary::Kind kind, const Operand& a, cons
       apply(Binary{kind, scaling}, {both[0].stored(), both[1].stored()}, *op.target));
 }
 
-// A partial result is not the one that gets quantized.
+// Folds all the operands with `kind`. Partial results must not take the output's quantization.
 Operand reduced(const Operator& op, Binary::Kind kind) {
   const std::vector<Operand> all = op.operands();
   Operator partial = op;
@@ -62,7 +65,8 @@ Results lower_mean(const Operator& op) {
   return map_elements(real, reduced(real, kAdd), [=](X x) { return x / number(x, count); });
 }
 
-// float32 has no odd numbers past 2^24, and an odd power keeps its base's sign.
+// A power with an integer exponent. Casting an exponent past 2^24 to float32 loses its parity, so
+// the sign of an odd power is restored separately.
 Value whole_power(X base, X exponent) {
   const Value result = binary(kPower, base, cast(exponent, base));
   const auto is_exact = [](double whole) { return std::abs(whole) <= 0x1p24; };
@@ -86,7 +90,7 @@ Value integer_power(X base, X exponent) {
   const auto is_whole = [](double value) {
     return value == std::floor(value) && std::abs(value) <= 0x1p24;
   };
-  // Whole powers need no function, and so run on a microcontroller too.
+  // An integer exponent needs no float64 pow, so this also runs on a microcontroller.
   if (exponent.is_constant() && std::ranges::all_of(numbers_of(exponent), is_whole))
     return cast(cast(integer_power(cast(base, wide), cast(exponent, wide)), real), base);
   return cast(binary(kPower, cast(base, real), cast(exponent, real)), base);

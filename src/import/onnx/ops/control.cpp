@@ -3,7 +3,7 @@
 #include "import/folding.h"
 #include "import/onnx/scope.h"
 
-// Branches are chosen or both computed, and loops are unrolled.
+// Control flow. An If takes one branch at compile time or computes both, and loops are unrolled.
 namespace tegula::onnx {
 namespace {
 
@@ -24,7 +24,8 @@ Results lower_if(const Operator& op) {
   return results;
 }
 
-// What a loop's body gives: values for its next round, and then one slice of each scanned output.
+// Collects the results of a loop's body: the values for the next iteration, and then one slice of
+// each scan output.
 class Rounds {
  public:
   explicit Rounds(std::vector<Operand> first) : carried_(std::move(first)) {}
@@ -42,7 +43,7 @@ class Rounds {
     }
   }
 
-  std::vector<Operand> finish(const Operator& op) && {
+  std::vector<Operand> build(const Operator& op) && {
     const Shape axes = op.integers("scan_output_axes", slices_.size(), 0);
     const Shape directions = op.integers("scan_output_directions", slices_.size(), 0);
     for (size_t i = 0; i < slices_.size(); ++i) {
@@ -53,7 +54,6 @@ class Rounds {
   }
 
  private:
-  SharedCopies weights_;
   std::vector<Operand> carried_;
   std::vector<std::vector<Value>> slices_;
   std::vector<int32_t> types_;  // Of the slices.
@@ -75,7 +75,7 @@ Results lower_loop(const Operator& op) {
     arguments.insert(arguments.end(), rounds.carried().begin(), rounds.carried().end());
     rounds.take_in(op.scope.call(op.attribute("body"), arguments));
   }
-  std::vector<Operand> results = std::move(rounds).finish(op);
+  std::vector<Operand> results = std::move(rounds).build(op);
   results.erase(results.begin());
   return results;
 }
@@ -99,7 +99,7 @@ Results lower_scan(const Operator& op) {
     }
     rounds.take_in(op.scope.call(op.attribute("body"), arguments));
   }
-  return std::move(rounds).finish(op);
+  return std::move(rounds).build(op);
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ Value spread(const Value& value, int64_t axis, int64_t step) {
   return take(spaced, axis, {0, shape[axis] - step + 1});
 }
 
-// Per axis: the padding is what is cut off the full result, and may be negative at the end.
+// The window of each axis. Its padding is what is cropped from the full result, and may be negative
+// at the end.
 std::vector<WindowAxis> transposed_windows(const Operator& op, const Shape& input,
                                            const Shape& kernel) {
   std::vector<WindowAxis> windows = windows_of(op, input, kernel);
@@ -72,25 +73,26 @@ Value transpose_by_phases(Value map, Value kernel, const std::vector<WindowAxis>
     own.dilation = axis.dilation;
     return own;
   };
-  const TransposedConvolution plan{phases(0), phases(1), groups};
+  const TransposedConvolution phased{phases(0), phases(1), groups};
   for (size_t i = 0; i < windows.size(); ++i)
     kernel = spread(kernel, static_cast<int64_t>(1 + i), windows[i].dilation);
   if (windows.size() == 1) {
     map = with_axis(map, 2);
     kernel = with_axis(kernel, 2);
   }
-  const Value result = plan.compute(
+  const Value result = phased.compute(
       map, kernel, [&](const Value& input, const Value& taps, const Window& window, int64_t count) {
         Terms own = terms;
         for (std::optional<Value>* values : {&own.bias, &own.gains}) {
-          if (*values) *values = plan.by_phase(broadcast(**values, {kernel.shape[0]}), count);
+          if (*values) *values = phased.by_phase(broadcast(**values, {kernel.shape[0]}), count);
         }
         return convolve(input, taps, {window.y, window.x}, own);
       });
   return windows.size() == 1 ? without_axis(result, 2) : result;
 }
 
-// Beyond two axes, zeros go between the inputs, and the kernel runs backward over them.
+// For more than two spatial axes: inserts zeros between the inputs, and convolves with the flipped
+// kernel.
 Value transpose_by_spreading(Value map, Value kernel, std::vector<WindowAxis> windows,
                              const Terms& terms) {
   for (int64_t axis = 1; axis <= std::ssize(windows); ++axis) {

@@ -76,8 +76,8 @@ Term contracted(Term a, Term b, const std::string& needed) {
   const std::string depth = where(a.labels, [&](char c) { return b.has(c) && !is_needed(c); });
   const std::string rows = where(a.labels, [&](char c) { return !b.has(c); });
   const std::string columns = where(b.labels, [&](char c) { return !a.has(c); });
-  // A matrix product broadcasts only its batch axes. Where one term repeats along an axis that is
-  // summed over, the other is summed first.
+  // A matrix product broadcasts only its batch axes. So where one term is broadcast along an axis
+  // that is summed over, the other term is summed along it first.
   for (const char label : depth) {
     if ((a.sizes({label})[0] == 1) == (b.sizes({label})[0] == 1)) continue;
     Term& longer = a.sizes({label})[0] == 1 ? b : a;

@@ -76,7 +76,7 @@ Results lower_one_hot(const Operator& op) {
   return result.typed(op.operand(2).source_type());
 }
 
-// Each element's column less its row.
+// Each element's column index minus its row index.
 Value diagonals(const Value& x) {
   return counting(kInt64, {1, x.size(-1)}) - counting(kInt64, {x.size(-2), 1});
 }
@@ -117,12 +117,13 @@ Results lower_shape(const Operator& op) {
 }
 
 Operand tensor_in(const Operator& op) {
-  const std::optional<Constant>& tensor = op.attribute("value").tensor;
+  const std::optional<Initializer>& tensor = op.attribute("value").tensor;
   if (!tensor) refuse("its value is not a tensor");
   return Operand(tensor->decode()).typed(tensor->type, true);
 }
 
-// The reader makes a constant of every other: this one takes its value from a function's call.
+// The reader turns most Constant nodes into constants itself. This handles those whose value is an
+// attribute of a function call.
 Results lower_constant(const Operator& op) {
   if (op.has("value_ints")) return integer_list(op.attribute("value_ints").integers, kInt64);
   if (op.has("value_int"))

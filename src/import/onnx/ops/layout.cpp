@@ -5,8 +5,8 @@
 #include "import/indexing.h"
 #include "import/onnx/ops/table.h"
 
-// Operators that rearrange elements. They work on the stored order, and on integers that stand for
-// floats.
+// Operators that rearrange elements. They work directly on the stored order of axes, and on
+// quantized values without dequantizing them.
 namespace tegula::onnx {
 namespace {
 
@@ -90,14 +90,16 @@ Results lower_slice(const Operator& op) {
   }
   std::vector<Subscript> subscripts(x.rank());
   for (size_t i = 0; i < starts.size(); ++i) {
-    // Unlike Python's, a start far before the axis is its first element, even going backward.
+    // Unlike in Python, a start before the axis is clamped to its first element, even with a
+    // negative step.
     subscripts[x.place(axes[i])] = {
         .begin = std::max(starts[i], -x.size(axes[i])), .end = ends[i], .step = steps[i]};
   }
   return x.with(subscripted(x.stored(), subscripts));
 }
 
-// Padding with a real number keeps integers if that number is one of theirs, or will be.
+// The input and the fill value of a Pad. A quantized input stays quantized if the fill value is
+// exactly representable, or if the result is quantized the same way anyway.
 std::pair<Operand, Value> with_fill(const Operator& op) {
   const Operand x = op.operand().movable();
   const Value like = x.is_real() ? kind(DType::kFloat32) : x.plain().stored();

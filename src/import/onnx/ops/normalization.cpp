@@ -11,7 +11,8 @@ Value epsilon_of(const Operator& op, float otherwise = 1e-5F) {
   return number(kind(DType::kFloat32), op.real("epsilon", otherwise));
 }
 
-// A parameter whose axes start at that one of `x`, stored so that it broadcasts to it.
+// Reshapes a parameter, whose first axis is axis `first_axis` of `x`, to broadcast to `x` as it is
+// stored.
 Value placed(const Operand& x, const Value& parameter, int64_t first_axis) {
   if (first_axis < 0 || first_axis + parameter.rank() > x.rank()) {
     refuse("a parameter of shape {} does not fit an input of shape {}", to_string(parameter.shape),
@@ -27,14 +28,29 @@ Shape places_from(const Operand& x, int64_t first_axis) {
   return {x.places().begin() + axis_in(x.stored(), first_axis), x.places().end()};
 }
 
-// Times input 1 and plus any input 2, whose axes start at `first_axis`, or else end with those of
-// `x`.
-Operand scaled(const Operator& op, const Operand& x, std::optional<int64_t> first_axis = {}) {
-  const auto parameter = [&](size_t i) {
-    return placed(x, op.input(i), first_axis.value_or(x.rank() - op.operand(i).rank()));
-  };
-  const Value product = x.stored() * parameter(1);
-  return x.with(op.has_input(2) ? product + parameter(2) : product);
+// `x` times input 1, plus input 2 if there is one. Their axes start at the channels.
+Operand scaled(const Operator& op, const Operand& x) {
+  const Value product = x.stored() * placed(x, op.input(1), 1);
+  return x.with(op.has_input(2) ? product + placed(x, op.input(2), 1) : product);
+}
+
+// The same with axes that line up with the last ones of `x`. It ends a normalisation of `x` over
+// `axes`, which a backend may then do whole.
+Operand scaled_rows(const Operator& op, const Operand& x, const Shape& axes,
+                    const Value& normalised, bool subtracts_mean) {
+  std::vector<Value> inputs = {x.stored()};
+  for (size_t i = 1; i < 3 && op.has_input(i); ++i)
+    inputs.push_back(placed(x, op.input(i), x.rank() - op.operand(i).rank()));
+  const Value product = normalised * inputs[1];
+  const Value result = inputs.size() > 2 ? product + inputs[2] : product;
+  // A composite's rows are the last stored axes, and its scale shows how long they are.
+  const int64_t first = x.rank() - std::ssize(axes);
+  if (std::ranges::min(axes) != first ||
+      inputs[1].elements() != element_count(x.stored().shape, first) ||
+      element_count(inputs[1].shape, 0, first) != 1)
+    return x.with(result);
+  return x.with(
+      as_composite(Normalization{subtracts_mean, op.real("epsilon", 1e-5F)}, inputs, result));
 }
 
 Results lower_batch_norm(const Operator& op) {
@@ -48,8 +64,7 @@ Results lower_batch_norm(const Operator& op) {
 
 Results lower_instance_norm(const Operator& op) {
   const Operand x = op.operand().plain();
-  return scaled(op, x.with(standardize(x.stored(), places_from(x, 2), op.real("epsilon", 1e-5F))),
-                1);
+  return scaled(op, x.with(standardize(x.stored(), places_from(x, 2), op.real("epsilon", 1e-5F))));
 }
 
 Results lower_group_norm(const Operator& op) {
@@ -60,8 +75,8 @@ Results lower_group_norm(const Operator& op) {
       split.with(standardize(split.stored(), places_from(split, 2), op.real("epsilon", 1e-5F)));
   // Before opset 21, there is one scale for each group.
   if (op.operand(1).stored().elements() != x.size(1))
-    return scaled(op, standard, 1).reshaped(x.shape());
-  return scaled(op, standard.reshaped(x.shape()), 1);
+    return scaled(op, standard).reshaped(x.shape());
+  return scaled(op, standard.reshaped(x.shape()));
 }
 
 Results lower_layer_norm(const Operator& op) {
@@ -70,14 +85,14 @@ Results lower_layer_norm(const Operator& op) {
   const Value mean = reduce(kMean, x.stored(), axes);
   const Value centred = x.stored() - mean;
   const Value inverse = unary(kRsqrt, reduce(kMean, centred * centred, axes) + epsilon_of(op));
-  return {{scaled(op, x.with(centred * inverse)), x.with(mean), x.with(inverse)}};
+  return {{scaled_rows(op, x, axes, centred * inverse, true), x.with(mean), x.with(inverse)}};
 }
 
 Results lower_rms_norm(const Operator& op) {
   const Operand x = op.operand().plain();
-  const Value power =
-      reduce(kMean, x.stored() * x.stored(), places_from(x, op.integer("axis", -1)));
-  return scaled(op, x.with(x.stored() * unary(kRsqrt, power + epsilon_of(op))));
+  const Shape axes = places_from(x, op.integer("axis", -1));
+  const Value power = reduce(kMean, x.stored() * x.stored(), axes);
+  return scaled_rows(op, x, axes, x.stored() * unary(kRsqrt, power + epsilon_of(op)), false);
 }
 
 Results lower_mean_variance(const Operator& op) {

@@ -16,7 +16,7 @@ class Pooling {
       : map_(input.arranged(Operand::channels_last(input.rank()))),
         asked_(windows_of(op, input.shape(), op.integers("kernel_shape"))),
         windows_(asked_) {
-    // One more window, if it starts inside the input or the padding before it.
+    // `ceil_mode` adds one more window, if it starts inside the input or the padding before it.
     for (size_t i = 0; i < windows_.size() && op.flag("ceil_mode"); ++i) {
       WindowAxis& axis = windows_[i];
       const int64_t room = axis.before + size(i) + axis.after - axis.span();
@@ -27,7 +27,7 @@ class Pooling {
         refuse("its last window lies wholly in the padding");  // OpenVINO keeps that one.
       }
     }
-    // Where OpenVINO counts padding at all, it counts what a last window adds to it too.
+    // When OpenVINO counts padding, it also counts the padding that `ceil_mode` adds.
     const auto is_padded = [](const WindowAxis& axis) { return axis.before + axis.after > 0; };
     if (op.has("rounding_type") && std::ranges::any_of(asked_, is_padded)) asked_ = windows_;
   }
@@ -54,7 +54,8 @@ class Pooling {
                                                                 : mean * (inside / divisors));
   }
 
-  // Where every window has one divisor, an 8-bit average is a depthwise convolution with ones.
+  // If all windows have the same divisor, an 8-bit average is a depthwise convolution with weights
+  // of 1.
   std::optional<Operand> average_8_bit(bool counts_padding, const Value& target) const {
     const std::vector<double> divisors = numbers_of(counts(counts_padding));
     if (std::ranges::count(divisors, divisors[0]) != std::ssize(divisors)) return std::nullopt;
@@ -68,7 +69,7 @@ class Pooling {
     return map_.with(convolve(x, filled(kind(DType::kInt8), kernel, 1), windows_, terms));
   }
 
-  // Whether many sums lie midway between two steps, as when input and result have one scale.
+  // Whether many results are rounding ties, as when the input and the result have the same scale.
   bool has_many_ties(bool counts_padding, const Value& target) const {
     std::vector<double> divisors = numbers_of(counts(counts_padding));
     std::ranges::sort(divisors);
@@ -135,7 +136,8 @@ class Pooling {
     return x;
   }
 
-  // Per position, the taps inside the input, and if wanted inside the padding that was asked for.
+  // The divisor at each position: the number of taps inside the input, and with `with_padding` also
+  // inside the padding that the model specifies.
   Value counts(bool with_padding) const {
     Value product = number(kind(DType::kFloat32), 1);
     for (size_t i = 0; i < windows_.size(); ++i) {
@@ -182,7 +184,7 @@ Results lower_average_pool(const Operator& op) {
   return Pooling(op, op.operand().plain()).average(counts_padding);
 }
 
-// `sum` adds up the powers.
+// The Lp norm. `sum` adds up the values |x|^p.
 Results norm(const Operator& op, const std::function<Operand(const Operand&)>& sum) {
   const auto p = static_cast<double>(op.integer("p", 2));
   const Operand x = op.operand().plain();

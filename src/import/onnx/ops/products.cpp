@@ -10,7 +10,7 @@ namespace {
 
 using enum DType;
 
-// Scales times steps, with no rounding to float32.
+// The dequantized values as doubles, with no rounding to float32.
 std::vector<double> exact_values(const Operand& operand) {
   if (!operand.is_real()) return numbers_of(operand.value());
   const Value& steps = operand.stored();
@@ -29,8 +29,8 @@ bool has_scales_along(const Operand& weights, int64_t axis) {
           std::ranges::count(steps.zero_points, steps.zero_point) == std::ssize(steps.zero_points));
 }
 
-// The bias in the steps of the sums. Nothing if it has too many for an int32, or if they are so
-// coarse that rounding to them would show in the result.
+// The bias quantized to the scale of the sums. Nothing if it overflows an int32, or if that scale
+// is so coarse that the rounding would show in the result.
 std::optional<Value> bias_in_steps(const Operand& bias, const Value& steps, float result_step) {
   constexpr double kMostError = 1.0 / 32;
   const std::vector<double> step = numbers_of(steps);
@@ -59,7 +59,7 @@ Value less_zero_point(const Operator& op, size_t i, const Operand& operand, int6
          cast(zero_point.with_rank(operand.rank()).arranged(operand.places()).stored(), wide);
 }
 
-// The taps along `axis` join the channels of both, and its window is used up.
+// Removes the window along `axis` by moving its taps into the channels of `map` and `kernel`.
 void fold_taps(Value& map, Value& kernel, int64_t axis, const WindowAxis& window) {
   const auto merge_last_axes = [](const Value& value) {
     Shape shape = value.shape;
@@ -147,7 +147,8 @@ Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const T
     return terms.bias ? sums + *terms.bias : sums;
   }
 
-  // One axis becomes the height, and a matrix's rows do too: the backends share out rows.
+  // A single spatial axis, or a matrix's rows, becomes the height, because backends divide their
+  // work by rows.
   Convolution op{.groups = groups, .rounding = terms.gains ? Rounding::kFloat32 : Rounding::kOnce};
   if (direct > 0) op.window.y = windows[folded];
   if (direct > 1) op.window.x = windows[folded + 1];
@@ -182,7 +183,8 @@ Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const T
 Value multiply_batches(const Value& a, const Value& b) {
   if (a.type == kFloat32) return apply(MatMul{}, {a, b}, a);
   if (a.type == kInt16) return apply(MatMul{kRawSum, Rounding::kOnce}, {a, b}, kind(kInt32));
-  // Every product is stored, so a large matrix is taken a part of its depth at a time.
+  // Every product is stored before it is summed, so a large matrix is processed in slices of its
+  // depth.
   constexpr int64_t kMostProducts = 1 << 22;
   const int64_t depth = a.shape[2];
   if (const int64_t sums = a.shape[0] * a.shape[1] * b.shape[1];

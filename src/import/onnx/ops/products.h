@@ -9,10 +9,11 @@ struct Terms {
   Operand input;
   Value weights;               ///< In the source's order of axes.
   std::optional<Value> bias;   ///< One per output channel, as are the gains.
-  std::optional<Value> gains;  ///< From 8-bit sums to the result's steps.
-  Value like;                  ///< The result.
+  std::optional<Value> gains;  ///< The multipliers from 8-bit sums to the result.
+  Value like;                  ///< Has the result's type and quantization.
 
-  /// Where the sums' steps cannot hold the bias, it is added in float32 to the sums times `steps`.
+  /// A bias that cannot be quantized to the sums' scale is added in float32, to the sums times that
+  /// scale, `steps`.
   struct RealBias {
     Value steps;
     Value bias;
@@ -24,11 +25,11 @@ struct Terms {
   static Terms of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
                   const std::optional<Operand>& bias);
 
-  /// Integers less their zero points, which are inputs 2 and 3, with int32 sums. A list of zero
+  /// Integers minus their zero points, which are inputs 2 and 3, with int32 sums. A list of zero
   /// points lies along `input_axis` or `weight_axis`.
   static Terms raw(const Operator& op, int64_t input_axis, int64_t weight_axis);
 
-  /// From the sums, whose channels are stored last.
+  /// Makes the operator's result from the sums, whose channels are stored last.
   Operand result(const Value& stored, Shape places = {}) const;
 };
 

@@ -26,7 +26,8 @@ class QOperator {
                     {{"axis", setting({-1})}})[0];
   }
 
-  // `scale` is the input that has the result's.
+  // Lowers the plain operator `name` and quantizes its result. `scale` is the index of the input
+  // that holds the result's scale.
   Results through(std::string_view name, Inputs inputs, size_t scale) const {
     Operator plain = op_;
     plain.inputs = std::move(inputs);
@@ -40,7 +41,7 @@ class QOperator {
     return op_.call("QuantizeLinear", last.inputs);
   }
 
-  // The QuantizeLinear of the result, short of its input.
+  // The QuantizeLinear of the result, with its data input still unset.
   Operator quantizer(size_t scale) const {
     Operator last{op_.scope, op_.opset, {std::nullopt, op_.operand(scale), op_.inputs[scale + 1]}};
     if (!last.has_input(2)) {
@@ -71,8 +72,8 @@ Lowering of_one(std::string_view name, std::string_view attributes = "") {
           attributes};
 }
 
-// ONNX Runtime has a kernel for one operand that stays the same along the last axis, and passes it
-// that one second.
+// ONNX Runtime has a special kernel for an operand that is broadcast along the last axis, and swaps
+// the operands so that this one comes second.
 bool takes_first_as_second(const Operand& a, const Operand& b) {
   const int64_t rank = std::max(a.rank(), b.rank());
   for (int64_t back = 1; back <= rank; ++back) {

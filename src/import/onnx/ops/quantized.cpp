@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "import/folding.h"
 #include "import/onnx/scope.h"
 #include "import/onnx/tensors.h"
 
@@ -84,7 +85,35 @@ Results lower_quantize(const Operator& op) {
   return Operand(cast(clamp(steps, range_of_code(code)), wide_kind(code))).typed(code);
 }
 
+// Constant weights with a scale for each block stay as they are stored.
+std::optional<Value> block_scaled(const Operator& op) {
+  const int64_t block = op.integer("block_size", 0);
+  if (block < 1 || block > kMaxElements || op.operand().is_computed()) return std::nullopt;
+  const Value values = op.input();
+  const Value scales = op.input(1);
+  if (!values.is_constant() || !is_8_bit(values.type) || scales.elements() == 1)
+    return std::nullopt;
+  const int64_t axis = axis_in(values, op.integer("axis", 1));
+  Shape blocks = values.shape;
+  blocks[axis] = divide_up(blocks[axis], block);
+  std::vector<Constant> sources = {values.data};
+  for (size_t i = 1; i < 3 && op.has_input(i); ++i) {
+    const Value own = op.input(i);
+    if (!own.is_constant() || own.shape != blocks || own.type != (i == 1 ? kFloat32 : values.type))
+      return std::nullopt;
+    sources.push_back(own.data);
+  }
+  Value result = empty(kind(kFloat32), values.shape);
+  reserve_constant(result, values.bytes());
+  result.data =
+      encoded(BlockScaled{values.type == kInt8, element_count(values.shape, 0, axis),
+                          values.shape[axis], element_count(values.shape, axis + 1), block},
+              sources);
+  return result;
+}
+
 Operand dequantized(const Operator& op) {
+  if (const std::optional<Value> weights = block_scaled(op)) return *weights;
   const Operand& x = op.operand();
   const bool has_one_scale = op.operand(1).stored().elements() == 1;
   if (x.stored().is_float() || !has_fixed_parameters(op) ||

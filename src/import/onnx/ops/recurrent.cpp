@@ -47,7 +47,7 @@ class Cell {
     }
   }
 
-  // The inputs' part of every gate, for all steps at once.
+  // The input projections of every gate, for all time steps at once.
   Value project(const Value& sequence) const {
     return biased(matrix_product(sequence, swap_last_axes(own(1))), 0);
   }
@@ -109,14 +109,13 @@ class Cell {
   std::vector<std::pair<std::string, Attributes>> activations_;
 };
 
-using Step = States (Cell::*)(const Value&, const States&) const;
+using Transition = States (Cell::*)(const Value&, const States&) const;
 
-// Gives the outputs as [time, batch, units], and leaves the last states.
-Value run_direction(const Operator& op, const Cell& cell, Step step, const Value& sequence,
+// Returns the outputs as [time, batch, units], and leaves the final states in `states`.
+Value run_direction(const Operator& op, const Cell& cell, Transition step, const Value& sequence,
                     bool is_backward, States& states) {
   const Value inputs = cell.project(sequence);
   const int64_t length = sequence.shape[0];
-  const SharedCopies weights;
   std::vector<Value> outputs;
   for (int64_t i = 0; i < length; ++i) {
     const int64_t time = is_backward ? length - 1 - i : i;
@@ -143,7 +142,7 @@ Value run_direction(const Operator& op, const Cell& cell, Step step, const Value
   return stack(outputs, 0);
 }
 
-Results unroll(const Operator& op, Step step, size_t state_count,
+Results unroll(const Operator& op, Transition step, size_t state_count,
                const std::vector<std::string>& activations) {
   const bool is_batch_first = op.flag("layout");
   const auto swapped = [&](const Operand& x) {
@@ -179,7 +178,7 @@ Lowerings recurrent_lowerings() {
   constexpr std::string_view kAttributes =
       "activation_alpha activation_beta activations clip direction hidden_size input_forget layout "
       "linear_before_reset";
-  const auto of = [&](Step step, size_t states,
+  const auto of = [&](Transition step, size_t states,
                       const std::vector<std::string>& activations) -> Lowering {
     return {[=](const Operator& op) {
               Operator real = op;

@@ -35,7 +35,7 @@ Lowering reducing(const Reduction& function) {
   return {lower, "axes keepdims noop_with_empty_axes"};
 }
 
-// A total that an int32 cannot hold stops at its limits, as it does in ONNX Runtime.
+// A total that overflows an int32 saturates, as it does in ONNX Runtime.
 Operand total(const Operator& op, const Value& wide, const std::function<Value(X)>& function) {
   const Operand x = op.operand().plain();
   if (op.operand().source_type() != kInt32Code) return x.with(function(x.stored()));
@@ -48,7 +48,7 @@ Lowering of_totals(const Value& wide, Value (*function)(X, const Shape&)) {
   });
 }
 
-// Integers are computed in float64, and the fraction is cut off.
+// Integers are computed in float64, and the result is truncated.
 Lowering of_reals(Value (*function)(X, const Shape&)) {
   return reducing([=](const Operator& op, const Shape& axes) {
     const Operand x = op.operand().plain();

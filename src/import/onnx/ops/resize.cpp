@@ -35,7 +35,7 @@ struct Mapping {
   }
 };
 
-// For each of the source's axes.
+// One mapping per axis, in the source model's order.
 std::vector<Mapping> mappings_of(const Operator& op, std::string_view coordinates) {
   const Operand& x = op.operand();
   if (x.stored().is_empty()) refuse("it reads a tensor of shape {}", to_string(x.shape()));
@@ -96,7 +96,7 @@ Operand nearest(const Operand& x, const std::vector<Mapping>& mappings, const st
 }
 
 std::vector<Resize::Sample> linear_samples(const Mapping& mapping) {
-  // An axis that keeps its size may be of any length.
+  // Charged to the import budget, since an axis that keeps its size may be of any length.
   Budget::spend(mapping.outputs, sizeof(Resize::Sample));
   std::vector<Resize::Sample> samples;
   for (int64_t i = 0; i < mapping.outputs; ++i) {
@@ -116,7 +116,7 @@ struct Tap {
   double weight = 0;
 };
 
-// Against aliasing, a filter that shrinks is stretched over more inputs.
+// With antialiasing, the filter is widened to cover more inputs when downscaling.
 std::vector<Tap> taps_of(const Operator& op, const Mapping& mapping, int64_t output,
                          bool is_cubic) {
   const double a = op.real("cubic_coeff_a", -0.75F);
@@ -162,7 +162,8 @@ Value filtered(const Operator& op, const Value& lines, const Mapping& mapping, b
   for (int64_t output = 0; output < mapping.outputs; ++output)
     width = std::max(width, std::ssize(all.emplace_back(taps_of(op, mapping, output, is_cubic))));
   Budget::spend(mapping.outputs * width, sizeof(Tap));
-  // An output with fewer taps than the rest shares out its heaviest.
+  // All outputs need the same number of taps, so one with fewer repeats its heaviest tap and
+  // divides that weight among the copies.
   for (std::vector<Tap>& taps : all) {
     Tap& heaviest = *std::ranges::max_element(taps, {}, &Tap::weight);
     heaviest.weight /= static_cast<double>(width - std::ssize(taps) + 1);
@@ -203,7 +204,7 @@ Operand interpolate(const Operator& op, Operand x, const std::vector<Mapping>& m
   return x;
 }
 
-// OpenVINO rounds to even. ONNX Runtime cuts off the fraction, or against aliasing rounds ties up.
+// OpenVINO rounds ties to even. ONNX Runtime truncates, or with antialiasing rounds ties up.
 Operand interpolate_integers(const Operator& op, const Operand& x,
                              const std::vector<Mapping>& mappings, bool is_cubic) {
   const Value wide = size_of(x.stored().type) < 4 ? kind(DType::kFloat32) : float64_kind();
@@ -233,7 +234,7 @@ Results lower_resize(const Operator& op) {
   if (x.stored().is_float()) return interpolate(op, x, mappings, mode == "cubic");
   if (!op.flag("antialias") || op.flag("rounds_to_even"))
     return interpolate_integers(op, x, mappings, mode == "cubic");
-  // Against aliasing, ONNX Runtime rounds to integers after each axis, from the last.
+  // With antialiasing, ONNX Runtime rounds to integers after each axis, starting from the last.
   Operand result = x;
   for (int64_t axis = x.rank() - 1; axis >= 0; --axis) {
     if (!mappings[axis].changes()) continue;

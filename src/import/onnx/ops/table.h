@@ -7,7 +7,8 @@ namespace tegula::onnx {
 
 struct Lowering {
   std::function<Results(const Operator&)> lower;
-  /// Those that it knows, between spaces. A later opset's new attribute is refused, never ignored.
+  /// The known attributes, separated by spaces. A later opset's new attribute is refused, never
+  /// ignored.
   std::string_view attributes;
 };
 using Lowerings = ByName<Lowering>;
@@ -31,10 +32,11 @@ Lowerings recurrent_lowerings();
 Lowerings reduction_lowerings();
 Lowerings resize_lowerings();
 
-/// What a QuantizeLinear's result is like, if it has 8 or 16 bits and one constant scale.
+/// The type and quantization of a QuantizeLinear's result, if it has 8 or 16 bits and one constant
+/// scale.
 std::optional<Value> fixed_quantization(const Operator& quantize_linear);
 
-/// A zero point of the source as it is stored: for uint8, 128 lower.
+/// Converts a zero point of the source model to the stored one, which for uint8 is 128 lower.
 int32_t stored_zero_point(int64_t source, bool is_unsigned);
 
 bool is_quantized_alike(const Value& a, const Value& b);
@@ -43,13 +45,14 @@ bool is_quantized_alike(const Value& a, const Value& b);
 Operand map_elements(const Operator& op, const Operand& x,
                      const std::function<Value(const Value&)>& function);
 
-/// Operands of one type and quantization, as rearranging them together needs.
+/// Converts operands to one type and quantization, so that they can be rearranged together.
 std::vector<Operand> unified(const Operator& op, std::vector<Operand> operands);
 
 /// As NumPy's matmul.
 Value matrix_product(const Value& a, const Value& b);
 
-/// With the size of its axis added to each that is negative: one size, or one for each column.
+/// Makes negative indices count from the start, by adding the axis's size. `sizes` has one size, or
+/// one for each column.
 Value from_start(const Value& indices, const Shape& sizes);
 
 /// For int64 results of an operator whose input may be a narrower type that an int64 holds.

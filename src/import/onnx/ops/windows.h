@@ -7,7 +7,7 @@ namespace tegula::onnx {
 /// From the operator's strides, dilations and padding. `input` is [batch, channels, ...].
 std::vector<WindowAxis> windows_of(const Operator& op, const Shape& input, const Shape& kernel);
 
-/// How many places the window has along an axis of that size.
+/// How many positions the window has along an axis of that size.
 int64_t positions(const WindowAxis& window, int64_t size);
 
 /// The window's positions along `axis`, with its taps along a new last axis.

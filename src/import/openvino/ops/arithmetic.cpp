@@ -13,7 +13,7 @@ Results lower_divide(Op op) {
   return binary(Binary::Kind::kFloorDivide, op.input(0), op.input(1));
 }
 
-// The limits are doubles. For integers they are rounded inward, and stop at those of the type.
+// The limits are doubles. For integers they are rounded inward, and saturate at the type's limits.
 Results lower_clamp(Op op) {
   const Value like = op.operand().plain().stored();
   const auto limit = [&](const char* name, Unary::Kind inward) {

@@ -50,7 +50,8 @@ Results lower_split(Op op) {
   return op.call("Split", inputs, {{"axis", setting({axis})}});
 }
 
-// Unlike ONNX, it cuts last, so a margin may mirror what a negative pad takes away.
+// Unlike ONNX, OpenVINO crops after it pads, so the padding may mirror elements that a negative pad
+// removes.
 Results lower_pad(Op op) {
   const Shape pads = joined(op.list(1, "pads_begin"), op.list(2, "pads_end"));
   Shape margins = pads;

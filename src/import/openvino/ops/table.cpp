@@ -9,7 +9,7 @@ namespace {
 
 Lowering reduction(std::string_view name) {
   return {[=](Op op) {
-            // Without ONNX's type, an int32 total wraps, as it does in OpenVINO.
+            // With its ONNX type cleared, an int32 total wraps, as it does in OpenVINO.
             return op.call(name, {op.operand().typed(0), op.operand(1)},
                            {{"keepdims", flag_setting(op.flag("keep_dims"))},
                             {"noop_with_empty_axes", flag_setting(true)}});
@@ -50,7 +50,7 @@ const Lowerings& lowerings() {
     Lowerings all = arithmetic_layers();
     all.merge(layout_layers());
     all.merge(window_layers());
-    // Each item is a name that both have, or IR's and then ONNX's.
+    // Each item is a name that IR and ONNX share, or `IrName=OnnxName`.
     const auto add = [&](std::string_view list, const auto& make) {
       for (const std::string& item : split(list, ' ')) {
         const std::vector<std::string> names = split(item, '=');

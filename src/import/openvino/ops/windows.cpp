@@ -34,8 +34,8 @@ Lowering convolution(std::string_view name, bool is_grouped) {
       weights = weights.reshaped(joined({-1}, spatial(weights.shape())));
     }
     if (name == "ConvTranspose") {
-      // Unlike ONNX, it pads by itself only towards a given shape, and the odd pixel is cut from
-      // the other side.
+      // Unlike in ONNX, `auto_pad` applies only if an output shape is given, and an odd pixel is
+      // cropped from the opposite side.
       const std::string mode = lowered(op.text("auto_pad", "explicit"));
       if (mode.starts_with("same")) settings["auto_pad"] = text_setting("VALID");
       if (op.has_input(2)) {
@@ -79,7 +79,7 @@ Lowering adaptive_pool(Reduce::Kind kind) {
   return {lower, "index_element_type"};
 }
 
-// Version 4 has both sizes and scales as inputs, and version 11 only the one that counts.
+// Version 4 has both sizes and scales as inputs, and version 11 only the one that is used.
 Results lower_interpolate(Op op) {
   for (const char* name : {"pads_begin", "pads_end"}) {
     if (op.has(name) &&

@@ -13,7 +13,7 @@ int64_t rescale(int32_t x, Multiplier multiplier) {
   return tg_rescale(x, multiplier.fraction, multiplier.exponent);
 }
 
-// `entry` maps steps from the input's zero point to steps from the output's.
+// `entry` maps an input minus its zero point to an output minus its zero point.
 void produce_table(const Operator& op, const std::function<int64_t(int32_t)>& entry,
                    Clamp range = {}) {
   const Value input = quantized(op.input());
@@ -26,13 +26,13 @@ void produce_table(const Operator& op, const std::function<int64_t(int32_t)>& en
                      })));
 }
 
-// In float32 for 8 bits, and along a curve for 16.
+// Tabulates `function`: directly in float32 for 8 bits, and by interpolating 513 points for 16.
 void produce_function(const Operator& op, const std::function<float(float)>& function) {
   const Value input = quantized(op.input());
   const float output_scale = quantized(op.output()).scale;
   if (input.type == DType::kInt16) {
     const std::vector<int16_t> curve = curve_of<float>(function, input.scale, 0, output_scale);
-    // A zero point other than 0 takes some values off the curve.
+    // With a nonzero zero point, some values fall outside the curve's range.
     return produce_table(op, [&](int32_t x) {
       return tg_interpolate(curve.data(), tg_clamp(x, INT16_MIN, INT16_MAX));
     });

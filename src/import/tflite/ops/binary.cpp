@@ -7,7 +7,7 @@ namespace {
 using enum Binary::Kind;
 using Scaling = Binary::Scaling;
 
-// With one constant for an operand, 256 entries say it all.
+// If one int8 operand is a single constant, the operation becomes a table of 256 entries.
 void produce_scaled(const Operator& op, const Binary& binary, const Value& a, const Value& b) {
   const Value output = op.output();
   for (const bool first_varies : {true, false}) {
@@ -28,7 +28,7 @@ void lower_binary(const Operator& op, Binary::Kind kind, file::Activation activa
                   const MakeScaling& scaling) {
   const Value a = op.input(0);
   Value b = op.input(1);
-  // 16x8 models keep their slopes in 8 bits.
+  // Models with int16 activations keep their PRELU slopes in 8 bits.
   if (kind == kPrelu && a.type == DType::kInt16)
     b = cast(b, importing::kind(a.type, b.scale, b.zero_point));
   const Value output = op.output();
@@ -38,7 +38,8 @@ void lower_binary(const Operator& op, Binary::Kind kind, file::Activation activa
                  a, b);
 }
 
-// Brings both inputs to twice the larger scale, with `power` factors of that in the result.
+// Rescales both inputs to twice the larger of their scales. The raw result has that scale to the
+// power `power`.
 Scaling aligned(float a, float b, float output, int headroom_bits, int power) {
   const double shared = 2 * std::max(a, b);
   const double product = power == 1 ? shared : shared * shared;
@@ -59,7 +60,7 @@ void lower_sum(const Operator& op, Binary::Kind kind) {
   const bool is_wide = op.output().type == DType::kInt16;
   const bool is_micro = op.follows(Numerics::kTflm);
   lower_binary(op, kind, options.activation(), [&](float a, float b, float output) -> Scaling {
-    // int16 scales that are all powers of two only shift.
+    // If the int16 scales are all powers of two, rescaling is only a shift.
     const std::array powers = {power_of_two(a), power_of_two(b), power_of_two(output)};
     if (is_wide && !is_micro && op.has_options<Options>() && options.may_shift() && powers[0] &&
         powers[1] && powers[2] && std::max(*powers[0], *powers[1]) == *powers[2]) {

@@ -17,7 +17,6 @@ void lower_while(const Operator& op) {
   const auto& options = op.options<file::WhileOptions>();
   if (!op.has_options<file::WhileOptions>()) refuse("its options are missing");
   std::vector<Value> values = op.inputs();
-  const SharedCopies weights;
   while (holds(op.scope().call(options.condition(), values)))
     values = op.scope().call(options.body(), values);
   op.produce_all(values);

@@ -55,7 +55,7 @@ void lower_cast(const Operator& op) {
 Lowerings conversion_lowerings() {
   return {
       {"CAST", lower_cast},
-      // Constants are dense, and float16 is float32, from the moment they are read.
+      // Constants are made dense, and float16 is widened to float32, when they are read.
       {"DENSIFY", [](const Operator& op) { op.produce(op.constant(0, "values")); }},
       {"DEQUANTIZE", [](const Operator& op) { op.produce(dequantize(op.input_with_scales())); }},
       {"QUANTIZE", lower_quantize},

@@ -6,8 +6,8 @@
 namespace tegula::tflite {
 namespace {
 
-// FlexBuffers' verifier takes quadratic time, does not find the end of a key, and reads the root
-// before it checks its alignment. The map points into `bytes`.
+// Does not use FlexBuffers' own verifier, which takes quadratic time, does not find the end of a
+// key, and reads the root before checking its alignment. The map points into `bytes`.
 flexbuffers::Map verified_map(std::vector<uint8_t>& bytes) {
   constexpr size_t kMostBytes = 1024;
   const size_t size = bytes.size();

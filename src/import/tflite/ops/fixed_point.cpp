@@ -72,7 +72,8 @@ class Words {
   int64_t most_;
 };
 
-// The logistic function at i/24 in Q0.16, moved so as to halve the error between it and the next.
+// The logistic function at i/24 in Q0.16, adjusted to halve the error of interpolating to the next
+// point.
 int64_t table_point(int64_t i) {
   const auto at = [&](double offset) {
     return 65536 / (1 + std::exp(-(static_cast<double>(i) + offset) / 24));

@@ -7,11 +7,12 @@ namespace tegula::tflite {
 
 enum class Sigmoid : uint8_t { kLogistic, kTanh };
 
-/// By a series for exp and Newton's division, in words of 16 or 32 bits. The input has that many
-/// integer bits, and the result none.
+/// Uses a series for exp and Newton-Raphson division, in words of 16 or 32 bits. The input has
+/// `integer_bits` integer bits, and the result none.
 int32_t sigmoid_by_series(Sigmoid function, int32_t input, int integer_bits, int word_bits);
 
-/// By interpolation, to Q0.15. The input times `factor`, less `shift` bits, is in steps of 1/12288.
+/// Interpolates a table, and gives Q0.15. The input times `factor`, shifted right by `shift`, is in
+/// steps of 1/12288.
 int32_t sigmoid_by_table(Sigmoid function, int32_t input, int32_t factor, int shift);
 
 /// The 513 points of a function between which int16 inputs interpolate. Each is moved so as to
@@ -34,7 +35,8 @@ std::vector<int16_t> curve_of(const Function& function, Real input_scale, int32_
     const Real point = std::round(steps(x));
     const Real chord = std::round((steps(first + static_cast<Real>(i + 1) * step) + point) / 2);
     const Real bias = std::round((chord - std::round(steps(x + step / 2))) / 2);
-    // Where the function overflows, so does the bias, and it would take the point to the other end.
+    // If the function overflows, so does the bias, and subtracting it would send the point to the
+    // opposite limit.
     points.push_back(saturated(std::isfinite(bias) ? point - bias : point));
   }
   points.push_back(saturated(std::round(steps(last))));

@@ -15,7 +15,7 @@ void lower_gather(const Operator& op) {
   op.produce(gather(op.input(0), indices, options.axis(), batch_axes));
 }
 
-// Quantized rows are turned into floats only once they are chosen.
+// Quantized rows are dequantized after the lookup, so that only the selected ones are converted.
 void lower_embedding_lookup(const Operator& op) {
   const Value indices = op.input(0);
   const Value table = op.input(1);

@@ -40,7 +40,7 @@ void lower_mirror_pad(const Operator& op) {
                     repeats_edge ? Edge::kMirrorWithEdge : Edge::kMirror));
 }
 
-// Only uint8 is rescaled on its way.
+// Rescales an input to the output's quantization, which is done only for uint8.
 Value for_concatenation(const Value& input, const Value& output) {
   if (!output.is_quantized() ||
       (input.scale == output.scale && input.zero_point == output.zero_point))
@@ -73,7 +73,8 @@ void lower_pack(const Operator& op) {
 }
 
 void lower_reshape(const Operator& op) {
-  // Old converters leave a second input that is no list of sizes, and mean the options.
+  // Old converters leave a second input that is not a list of sizes; the shape is then in the
+  // options.
   if (op.has_input(1) && (!op.has_options<file::ReshapeOptions>() || op.input(1).rank() == 1)) {
     return op.produce(reshape(op.input(), op.integers(1, "shape")));
   }

@@ -22,7 +22,8 @@ struct Settings {
 
 Clamp either_way(float limit) { return limit > 0 ? Clamp{-limit, limit} : Clamp{}; }
 
-// TFLite keeps the limit in the tensor's own type, so it never lets the lowest value through.
+// TFLite stores the clip limit in the tensor's own type and applies it symmetrically, so the type's
+// lowest value is always clipped.
 Clamp stored_clip(float limit, const Value& like) {
   return either_way(
       std::min(std::trunc(limit / like.scale), static_cast<float>(range_of(like.type).high)));
@@ -38,7 +39,7 @@ class Cell {
   Value state;
 
  protected:
-  // Without it, the input gate lets in what the forget gate lets go.
+  // Without one, the input gate is 1 minus the forget gate.
   bool has_input_gate() const { return op_.optional_input(kFromInput + kInput).has_value(); }
   std::optional<Value> peephole(Gate gate) const {
     return gate == kCell ? std::nullopt : op_.optional_input(kPeephole + std::min<size_t>(gate, 2));
@@ -61,12 +62,12 @@ class FloatCell : public Cell {
     hidden = unary(Unary::Kind::kLogistic, sum(kOutput, x)) * activate(state, settings_.activation);
     if (const std::optional<Value> projection = op_.optional_input(kProjection)) {
       hidden = multiply(hidden, Weights(*projection, op_.optional_input(kProjectionBias)),
-                        finish(either_way(settings_.projection_clip)));
+                        epilogue(either_way(settings_.projection_clip)));
     }
   }
 
  private:
-  Finish finish(Clamp clamp = {}) const {
+  Epilogue epilogue(Clamp clamp = {}) const {
     return {.output = state, .clamp = clamp, .is_asymmetric = settings_.is_asymmetric};
   }
 
@@ -76,9 +77,9 @@ class FloatCell : public Cell {
     const Value recurrent = op_.input(kFromHidden + gate);
     Value total = multiply(
         x, Weights(op_.input(kFromInput + gate), norm ? std::nullopt : std::optional(bias)),
-        finish());
+        epilogue());
     total = total + (recurrent.rank() == 1 ? hidden * dequantize(recurrent)
-                                           : multiply(hidden, Weights(recurrent, {}), finish()));
+                                           : multiply(hidden, Weights(recurrent, {}), epilogue()));
     if (const std::optional<Value> weights = peephole(gate))
       total = total + state * dequantize(*weights);
     return norm ? standardize(total, {-1}, 1e-8F) * *norm + bias : total;
@@ -134,7 +135,7 @@ class IntegerCell : public Cell {
     hidden = multiply(product(release, squashed, multiplier, unprojected),
                       Weights(*projection, op_.optional_input(kProjectionBias)),
                       {hidden, stored_clip(settings_.projection_clip, op_.output()),
-                       Rounding::kTwice, Finish::all_in_float32});
+                       Rounding::kTwice, Epilogue::all_in_float32});
   }
 
  private:
@@ -149,7 +150,8 @@ class IntegerCell : public Cell {
     });
   }
 
-  // The hidden state before any projection, which the file describes apart.
+  // The quantization of the hidden state before any projection, which the file gives as an
+  // intermediate tensor.
   Value intermediate() const {
     const std::vector<int32_t> indices = copy_of(op_.source().intermediates());
     if (indices.size() != 5)
@@ -158,7 +160,8 @@ class IntegerCell : public Cell {
     return kind(kInt8, declared.scale, declared.zero_point);
   }
 
-  // For a gate times a value of that scale. TFLite shifts where TFLite Micro multiplies.
+  // Rescales a gate times a value with `scale` to the cell state. TFLite shifts where TFLite Micro
+  // multiplies.
   Multiplier state_multiplier(float scale) const {
     const double real = static_cast<double>(kGateScale) * scale / state.scale;
     return is_micro_ ? multiplier_for(real)
@@ -179,15 +182,15 @@ class IntegerCell : public Cell {
   }
 
   Value gate(Gate which, const Value& x) const {
-    Finish finish{kind(kInt16, kSumScale),
-                  {},
-                  x.type == kInt16 ? Rounding::kOnce : Rounding::kTwice,
-                  is_micro_ ? Finish::product_in_float64 : Finish::all_in_float32};
+    Epilogue epilogue{kind(kInt16, kSumScale),
+                      {},
+                      x.type == kInt16 ? Rounding::kOnce : Rounding::kTwice,
+                      is_micro_ ? Epilogue::product_in_float64 : Epilogue::all_in_float32};
     Value sum = multiply(
-        x, Weights(op_.input(kFromInput + which), op_.optional_input(kBias + which)), finish);
-    if (!is_micro_) finish.output.type = kInt32;
-    sum =
-        saturating_sum(sum, multiply(hidden, Weights(op_.input(kFromHidden + which), {}), finish));
+        x, Weights(op_.input(kFromInput + which), op_.optional_input(kBias + which)), epilogue);
+    if (!is_micro_) epilogue.output.type = kInt32;
+    sum = saturating_sum(sum,
+                         multiply(hidden, Weights(op_.input(kFromHidden + which), {}), epilogue));
     if (const std::optional<Value> weights = peephole(which)) {
       const Multiplier multiplier = multiplier_for(std::ldexp(weights->scale, state_power_ + 12));
       sum = saturating_sum(sum, product(*weights, state, multiplier, kind(kInt32)));

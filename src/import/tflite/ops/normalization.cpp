@@ -89,9 +89,12 @@ void lower_instance_norm(const Operator& op) {
 
 void lower_rms_norm(const Operator& op) {
   const Value x = op.input();
-  const Value power =
-      reduce(kMean, x * x, {-1}) + number(x, op.options<file::RmsNormOptions>().epsilon());
-  op.produce(x * unary(kRsqrt, power) * op.input(1));
+  const float epsilon = op.options<file::RmsNormOptions>().epsilon();
+  const Value scale = op.input(1);
+  const Value result = x * unary(kRsqrt, reduce(kMean, x * x, {-1}) + number(x, epsilon)) * scale;
+  op.produce(scale.elements() == x.channels() && scale.channels() == x.channels()
+                 ? as_composite(Normalization{false, epsilon}, {x, scale}, result)
+                 : result);
 }
 
 }  // namespace

@@ -9,13 +9,13 @@ namespace {
 
 using enum DType;
 
-Value hybrid(const Value& input, const Weights& weights, Convolution op, const Finish& finish,
+Value hybrid(const Value& input, const Weights& weights, Convolution op, const Epilogue& epilogue,
              int64_t rows) {
-  const auto [steps, scales] = quantize_rows(reshape(input, {rows, -1}), finish.is_asymmetric);
+  const auto [steps, scales] = quantize_rows(reshape(input, {rows, -1}), epilogue.is_asymmetric);
   const int64_t channels = weights.values.shape[0];
   op.multipliers.assign(channels, kRawSum);
   op.rounding = Rounding::kOnce;
-  // Old files call these bytes uint8, though they are symmetric.
+  // Old files declare these weights as uint8, though they are symmetric int8.
   Value values = weights.values.is_unsigned ? cast(weights.values, kind(kInt8)) : weights.values;
   values.zero_point = 0;
   const Value sums = apply(
@@ -23,21 +23,21 @@ Value hybrid(const Value& input, const Weights& weights, Convolution op, const F
   const Value gains = with_axis(scales, 1) *
                       constant(input, {channels}, [&](int64_t i) { return weights.scales[i]; });
   const Value real = reshape(reshape(cast(sums, input), {rows, -1, channels}) * gains, sums.shape);
-  if (!weights.bias) return clamp(real, finish.clamp);
-  return binary(Binary::Kind::kAdd, real, reshape(*weights.bias, {channels}), finish.clamp);
+  if (!weights.bias) return clamp(real, epilogue.clamp);
+  return binary(Binary::Kind::kAdd, real, reshape(*weights.bias, {channels}), epilogue.clamp);
 }
 
 Value sum_products(const Value& input, const Weights& weights, const Window& window,
-                   const Finish& finish, int64_t hybrid_rows) {
+                   const Epilogue& epilogue, int64_t hybrid_rows) {
   Convolution op{.window = window, .groups = input.channels() / weights.values.channels()};
   if (input.is_float() && !weights.values.is_float())
-    return hybrid(input, weights, op, finish, hybrid_rows);
-  op.clamp = finish.clamp;
+    return hybrid(input, weights, op, epilogue, hybrid_rows);
+  op.clamp = epilogue.clamp;
   if (!input.is_float()) {
-    op.rounding = finish.rounding;
+    op.rounding = epilogue.rounding;
     for (const float scale : weights.scales) {
       const double real =
-          finish.multiplier(quantized(input).scale, scale, quantized(finish.output).scale);
+          epilogue.multiplier(quantized(input).scale, scale, quantized(epilogue.output).scale);
       const Multiplier fixed = multiplier_for(real);
       op.multipliers.push_back(op.rounding == Rounding::kFloat64 ? float64_multiplier(real)
                                                                  : fixed);
@@ -46,7 +46,7 @@ Value sum_products(const Value& input, const Weights& weights, const Window& win
   const Value bias = weights.bias ? *weights.bias
                                   : filled(kind(input.is_float() ? kFloat32 : kInt32),
                                            {weights.values.shape[0]}, 0);
-  return apply(op, {input, weights.values, bias}, finish.output);
+  return apply(op, {input, weights.values, bias}, epilogue.output);
 }
 
 Value as_pointwise(const Value& matrix) {
@@ -86,24 +86,25 @@ Weights::Weights(const Value& matrix, std::optional<Value> its_bias)
     : Weights(matrix, as_pointwise(matrix), std::move(its_bias)) {}
 
 Value convolve(const Value& input, const Weights& weights, const Window& window,
-               const Finish& finish) {
+               const Epilogue& epilogue) {
   input.expect_rank(4);
-  return sum_products(input, weights, window, finish, input.shape[0]);
+  return sum_products(input, weights, window, epilogue, input.shape[0]);
 }
 
-Value multiply(const Value& input, const Weights& weights, const Finish& finish) {
+Value multiply(const Value& input, const Weights& weights, const Epilogue& epilogue) {
   const int64_t depth = weights.values.channels();
   if (input.is_empty() || input.elements() % depth != 0) {
     refuse("weights of depth {} do not fit an input of shape {}", depth, to_string(input.shape));
   }
   const int64_t rows = input.elements() / depth;
-  return reshape(sum_products(reshape(input, {1, rows, 1, depth}), weights, {}, finish, rows),
+  return reshape(sum_products(reshape(input, {1, rows, 1, depth}), weights, {}, epilogue, rows),
                  {rows, -1});
 }
 
 std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric) {
-  return {apply(RowQuantize{is_asymmetric}, {rows}, kind(kInt16)),
-          apply(RowQuantize{is_asymmetric}, {rows}, kind(kFloat32))};
+  const std::vector<Value> both =
+      apply_for_all(RowQuantize{is_asymmetric}, {rows}, {kind(kInt16), kind(kFloat32)});
+  return {both[0], both[1]};
 }
 
 Window padded(Window window, file::Padding padding, const Value& input) {

@@ -3,7 +3,7 @@
 #include "import/tflite/ops/table.h"
 
 // Sums of products with constant weights, in every mix of types: float, integer, and hybrid, where
-// floats are quantized as they come to meet 8-bit weights.
+// float inputs are quantized at run time to be multiplied by 8-bit weights.
 namespace tegula::tflite {
 
 struct Weights {
@@ -19,7 +19,7 @@ struct Weights {
 };
 
 /// How the sums become the output.
-struct Finish {
+struct Epilogue {
   Value output;
   Clamp clamp;
   Rounding rounding = Rounding::kTwice;
@@ -36,19 +36,20 @@ struct Finish {
   static double all_in_float32(float x, float w, float y) { return x * w / y; }
 };
 
-/// With one scale of weights, TFLite 2.19 forms its product with the input's in float32.
+/// For weights with a single scale, TFLite 2.19 multiplies it by the input's scale in float32.
 inline auto single_scale_rule(const Operator& op) {
-  return op.follows(Numerics::kTflite) ? Finish::product_in_float32 : Finish::product_in_float64;
+  return op.follows(Numerics::kTflite) ? Epilogue::product_in_float32
+                                       : Epilogue::product_in_float64;
 }
 
-/// A hybrid one quantizes each image by its own range.
+/// A hybrid convolution quantizes each image by its own range.
 Value convolve(const Value& input, const Weights& weights, const Window& window,
-               const Finish& finish);
+               const Epilogue& epilogue);
 
-/// From [rows, in] to [rows, out]. A hybrid one quantizes each row by its own range.
-Value multiply(const Value& input, const Weights& weights, const Finish& finish);
+/// From [rows, in] to [rows, out]. A hybrid product quantizes each row by its own range.
+Value multiply(const Value& input, const Weights& weights, const Epilogue& epilogue);
 
-/// The steps of each row of floats as int16, and each row's scale.
+/// Each row of floats quantized and stored as int16, and each row's scale.
 std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric);
 
 /// Leaves bad parameters as they are, for shape inference to refuse.

@@ -13,11 +13,12 @@ void lower_rnn(const Operator& op, bool is_time_major) {
   if (!op.input().is_float()) refuse("it has no quantized form");
   const Weights from_input(op.input(1), op.optional_input(3));
   const Weights from_state(op.input(2), {});
-  const Finish finish{.output = op.output(), .is_asymmetric = options.is_asymmetric()};
+  const Epilogue epilogue{.output = op.output(), .is_asymmetric = options.is_asymmetric()};
   Value state = op.input(kState);
   const Value result = unroll(op.input(), is_time_major, [&](const Value& x) {
-    return state = activate(multiply(x, from_input, finish) + multiply(state, from_state, finish),
-                            options.activation());
+    return state =
+               activate(multiply(x, from_input, epilogue) + multiply(state, from_state, epilogue),
+                        options.activation());
   });
   op.update(kState, state);
   op.produce(result);
@@ -38,8 +39,8 @@ void lower_svdf(const Operator& op) {
   const Value features =
       multiply(input, Weights(op.input(1), {}),
                {.output = state,
-                .multiplier = op.follows(Numerics::kTflite) ? Finish::all_in_float32
-                                                            : Finish::product_in_float64,
+                .multiplier = op.follows(Numerics::kTflite) ? Epilogue::all_in_float32
+                                                            : Epilogue::product_in_float64,
                 .is_asymmetric = options.is_asymmetric()});
   const Value kept = take(reshape(state, {-1, filters, memory}), 2, {1, memory - 1});
   const Value next = concatenate({kept, with_axis(features, 2)}, 2);

@@ -4,8 +4,8 @@
 
 namespace tegula::tflite {
 
-/// Calls `step` on each time's [batch, features], and gives the results in the input's layout. An
-/// input of rank 2 is a single time.
+/// Calls `step` on the [batch, features] of each time step, and gives the results in the input's
+/// layout. An input of rank 2 is a single time step.
 template <typename Step>
 importing::Value unroll(const importing::Value& input, bool is_time_major, const Step& step) {
   if (input.rank() == 2) return step(input);

@@ -5,9 +5,8 @@
 #include "import/movement.h"
 #include "import/tflite/operator.h"
 
-// Each operator that is supported, with the function that lowers it to primitives. Where a formula
-// mixes float and double, it does so as the runtime that it follows does: the last bit depends on
-// it.
+// Each supported operator, with the function that lowers it to primitives. Formulas mix float and
+// double exactly as the runtime that they follow does, because the last bit depends on it.
 namespace tegula::tflite {
 
 using Lowerings = std::map<std::string, std::function<void(const Operator&)>, std::less<>>;

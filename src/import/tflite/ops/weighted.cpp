@@ -9,16 +9,17 @@ namespace {
 
 using enum DType;
 
-// 16x8 sums have 64 bits and round once, unless the bias or the options ask for 32.
-Finish finish_for(const Operator& op, const Value& input, const Weights& weights,
-                  file::Activation activation, bool asks_for_32_bits) {
-  Finish finish{op.output(), clamp_for(activation, op.output())};
+// With int16 activations, sums have 64 bits and round once, unless the bias or the options ask for
+// 32.
+Epilogue epilogue_for(const Operator& op, const Value& input, const Weights& weights,
+                      file::Activation activation, bool asks_for_32_bits) {
+  Epilogue epilogue{op.output(), clamp_for(activation, op.output())};
   if (input.type == kInt16 && !(weights.bias ? weights.bias->type == kInt32 : asks_for_32_bits)) {
-    finish.rounding = Rounding::kOnce;
+    epilogue.rounding = Rounding::kOnce;
   }
-  if (input.is_unsigned) finish.multiplier = single_scale_rule(op);
-  finish.is_asymmetric = true;
-  return finish;
+  if (input.is_unsigned) epilogue.multiplier = single_scale_rule(op);
+  epilogue.is_asymmetric = true;
+  return epilogue;
 }
 
 template <typename Options>
@@ -33,12 +34,12 @@ void lower_conv(const Operator& op) {
   const Value input = op.input();
   const Value source = op.constant(1, "weights");
   const Weights weights(source, source, op.optional_input(2));
-  Finish finish = finish_for(op, input, weights, options.activation(),
-                             options.sum_type() == kInt32Code || op.follows(Numerics::kTflm));
-  finish.is_asymmetric =
+  Epilogue epilogue = epilogue_for(op, input, weights, options.activation(),
+                                   options.sum_type() == kInt32Code || op.follows(Numerics::kTflm));
+  epilogue.is_asymmetric =
       std::ranges::adjacent_find(weights.scales, std::not_equal_to<>()) != weights.scales.end() ||
       input.channels() != source.channels();
-  op.produce(convolve(input, weights, window_of(options, weights, input), finish));
+  op.produce(convolve(input, weights, window_of(options, weights, input), epilogue));
 }
 
 void lower_depthwise_conv(const Operator& op) {
@@ -49,7 +50,7 @@ void lower_depthwise_conv(const Operator& op) {
     refuse("its weights have shape {}", to_string(source.shape));
   const Weights weights(source, transpose(source, {3, 1, 2, 0}), op.optional_input(2));
   op.produce(convolve(input, weights, window_of(options, weights, input),
-                      finish_for(op, input, weights, options.activation(), false)));
+                      epilogue_for(op, input, weights, options.activation(), false)));
 }
 
 Phases phases_of(int64_t kernel, int64_t stride, int64_t size, file::Padding padding) {
@@ -79,42 +80,43 @@ void lower_transpose_conv(const Operator& op) {
         std::optional<Value> bias = op.optional_input(3);
         if (bias) bias = plan.by_phase(*bias, phases);
         const Weights weights(scaled, taps, bias);
-        return convolve(
-            data, weights, window,
-            finish_for(op, data, weights, options.activation(), options.sum_type() == kInt32Code));
+        return convolve(data, weights, window,
+                        epilogue_for(op, data, weights, options.activation(),
+                                     options.sum_type() == kInt32Code));
       }));
 }
 
 // [batch, m, k] by [batch, n, k], either of which may be computed.
-Value matrix_product(const Value& a, const Value& b, const Finish& finish,
+Value matrix_product(const Value& a, const Value& b, const Epilogue& epilogue,
                      const std::optional<Value>& bias) {
   if (a.is_float()) {
     Value result;
     if (b.is_float()) {
       result = apply(MatMul{}, {a, b}, a);
     } else {
-      const auto [steps, scales] = quantize_rows(a, finish.is_asymmetric);
+      const auto [steps, scales] = quantize_rows(a, epilogue.is_asymmetric);
       const Value sums =
           apply(MatMul{kRawSum, Rounding::kOnce}, {steps, cast(b, kind(kInt16))}, kind(kInt32));
       result = cast(sums, a) * (scales * number(a, quantized(b).scale));
     }
-    return bias ? binary(Binary::Kind::kAdd, result, *bias, finish.clamp)
-                : clamp(result, finish.clamp);
+    return bias ? binary(Binary::Kind::kAdd, result, *bias, epilogue.clamp)
+                : clamp(result, epilogue.clamp);
   }
   const MatMul raw{kRawSum, Rounding::kOnce};
-  if (finish.output.type == kInt32 && !bias) return apply(raw, {a, b}, kind(kInt32));
+  if (epilogue.output.type == kInt32 && !bias) return apply(raw, {a, b}, kind(kInt32));
   const double real =
-      finish.multiplier(quantized(a).scale, quantized(b).scale, quantized(finish.output).scale);
+      epilogue.multiplier(quantized(a).scale, quantized(b).scale, quantized(epilogue.output).scale);
   const Multiplier multiplier = multiplier_for(real);
   if (bias && !(bias->is_constant() && std::ranges::count(bias->data.span(), 0) == bias->bytes())) {
-    if (finish.rounding != Rounding::kTwice)
+    if (epilogue.rounding != Rounding::kTwice)
       refuse("its weights are computed, so with this rounding it can have no bias");
-    return requantize_sums(apply(raw, {a, b}, kind(kInt32)) + *bias, multiplier, finish.output,
-                           finish.clamp);
+    return requantize_sums(apply(raw, {a, b}, kind(kInt32)) + *bias, multiplier, epilogue.output,
+                           epilogue.clamp);
   }
-  const MatMul scaled{finish.rounding == Rounding::kFloat64 ? float64_multiplier(real) : multiplier,
-                      finish.rounding};
-  return clamp(apply(scaled, {a, b}, finish.output), finish.clamp);
+  const MatMul scaled{
+      epilogue.rounding == Rounding::kFloat64 ? float64_multiplier(real) : multiplier,
+      epilogue.rounding};
+  return clamp(apply(scaled, {a, b}, epilogue.output), epilogue.clamp);
 }
 
 void lower_fully_connected(const Operator& op) {
@@ -125,19 +127,19 @@ void lower_fully_connected(const Operator& op) {
   const std::optional<Value> bias = op.optional_input(2);
   matrix.expect_rank(2);
   const bool is_tanh = options.activation() == file::Activation::Tanh && input.is_float();
-  Finish finish{op.output(), is_tanh ? Clamp() : clamp_for(options.activation(), op.output())};
-  finish.is_asymmetric = options.is_asymmetric();
+  Epilogue epilogue{op.output(), is_tanh ? Clamp() : clamp_for(options.activation(), op.output())};
+  epilogue.is_asymmetric = options.is_asymmetric();
   if (op.follows(Numerics::kLitert)) {
-    finish.rounding = Rounding::kFloat64;
+    epilogue.rounding = Rounding::kFloat64;
   } else {
     const bool has_32_bits = bias ? bias->type == kInt32 : options.sum_type() == kInt32Code;
-    if (input.type == kInt16 && !has_32_bits) finish.rounding = Rounding::kOnce;
-    if (matrix.scales.empty()) finish.multiplier = single_scale_rule(op);
+    if (input.type == kInt16 && !has_32_bits) epilogue.rounding = Rounding::kOnce;
+    if (matrix.scales.empty()) epilogue.multiplier = single_scale_rule(op);
   }
   Value result = matrix.is_constant() && (!bias || bias->is_constant())
-                     ? multiply(input, Weights(matrix, bias), finish)
+                     ? multiply(input, Weights(matrix, bias), epilogue)
                      : matrix_product(reshape(input, {1, -1, matrix.shape[1]}),
-                                      with_axis(matrix, 0), finish, bias);
+                                      with_axis(matrix, 0), epilogue, bias);
   if (is_tanh) result = activate(result, options.activation());
   Shape shape = options.keep_dimensions() && input.rank() > 0 ? input.shape : Shape{-1, 0};
   shape.back() = matrix.shape[0];
@@ -162,20 +164,20 @@ void lower_batch_matmul(const Operator& op) {
     shape.insert(shape.end(), {rows, columns});
     return shape;
   };
-  const Finish finish{op.output(),
-                      {},
-                      a.type == kInt16 ? Rounding::kOnce : Rounding::kTwice,
-                      single_scale_rule(op),
-                      options.is_asymmetric()};
+  const Epilogue epilogue{op.output(),
+                          {},
+                          a.type == kInt16 ? Rounding::kOnce : Rounding::kTwice,
+                          single_scale_rule(op),
+                          options.is_asymmetric()};
   Value result;
   if (b.elements() != n * depth) {
     result =
         matrix_product(reshape(broadcast(a, with_batch(m, depth)), {-1, m, depth}),
-                       reshape(broadcast(b, with_batch(n, depth)), {-1, n, depth}), finish, {});
-  } else if (b.is_constant() && b.type != kInt16 && finish.output.type != kInt32) {
-    result = multiply(a, Weights(source, reshape(b, {n, 1, 1, depth}), {}), finish);
+                       reshape(broadcast(b, with_batch(n, depth)), {-1, n, depth}), epilogue, {});
+  } else if (b.is_constant() && b.type != kInt16 && epilogue.output.type != kInt32) {
+    result = multiply(a, Weights(source, reshape(b, {n, 1, 1, depth}), {}), epilogue);
   } else {
-    result = matrix_product(reshape(a, {1, -1, depth}), reshape(b, {1, n, depth}), finish, {});
+    result = matrix_product(reshape(a, {1, -1, depth}), reshape(b, {1, n, depth}), epilogue, {});
   }
   op.produce(reshape(result, with_batch(m, n)));
 }

@@ -16,8 +16,7 @@ Result<tg_binary> arithmetic_of(const Binary& op, const Graph& graph, const Node
   if (op.scaling) return rule;
   if (graph.input(node).type == DType::kUInt8)
     return fail("it handles uint8, and the cores' values are signed");
-  const bool only_selects = op.is_comparison() || (op.kind >= Binary::Kind::kMaximum &&
-                                                   op.kind <= Binary::Kind::kMinimum);
+  const bool only_selects = op.is_comparison() || op.chooses_a_value();
   if (!only_selects || std::isfinite(op.clamp.low) || std::isfinite(op.clamp.high)) {
     return fail("its values are not quantized, and the cores only compare such values");
   }
@@ -26,7 +25,7 @@ Result<tg_binary> arithmetic_of(const Binary& op, const Graph& graph, const Node
   return rule;
 }
 
-// With one value for all, or one per channel, an input waits in the cores as a table.
+// An input that is a scalar, or has one value per channel, is kept in the cores as a table.
 std::optional<Lowered> with_table(const tg_binary& rule, size_t table, const Node& node,
                                   Lowering& lowering) {
   const Tensor& output = lowering.graph.output(node);

@@ -6,7 +6,7 @@
 namespace tegula::npu {
 namespace {
 
-// For the output channels from `first` on.
+// Packs the filter blocks of the output channels from `first` on.
 std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const Node& node,
                                  int64_t first) {
   const bool is_wide = op.element_bytes == 2;
@@ -94,7 +94,8 @@ Result<DataId> lower(const Convolution& op, const Node& node, Lowering& lowering
     return convolve(shaped, whole.data, 0);
   }
 
-  // Only a dense convolution can take its depth in passes, so each group becomes one.
+  // Only a dense convolution can split its input channels into passes, so each group becomes a
+  // dense convolution of its own.
   window.kind = WindowOp::Kind::kDense;
   window.groups = 1;
   const int64_t depth = input.channels() / op.groups;

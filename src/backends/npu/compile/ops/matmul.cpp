@@ -6,14 +6,17 @@
 namespace tegula::npu {
 namespace {
 
-// On its own, a product takes two slices, a filter and the window.
-constexpr int64_t kLeastJobsPerProduct = 4;
+// A product that is lowered apart from its batch takes at least four waves: two slices, the filter
+// and the convolution.
+constexpr int64_t kLeastWavesPerProduct = 4;
 
-// A filter is made of pairs of bytes: each block has one pair per lane, then the next of each.
+// A filter block interleaves pairs of bytes: the first pair of each lane, then the second pair of
+// each, and so on.
 constexpr int64_t kPairBytes = 2;
 constexpr int64_t kConstantPairs = isa::kConstantsBytes / kBlock / kPairBytes;
 
-// As [block][lane][pair], so that the copy that interleaves the weights puts them in order too.
+// The constants as [block][lane][pair], so that the copy that interleaves the weights also puts the
+// constants in order.
 std::vector<uint8_t> constants_by_lane(int64_t blocks, Multiplier multiplier) {
   using Pairs = std::array<uint16_t, kConstantPairs * kBlock>;
   const auto pairs = std::bit_cast<Pairs>(uniform_rescale(0, multiplier));
@@ -67,8 +70,9 @@ Result<Shaped> multiply(const MatMul& op, const Node& node, const Shaped& left, 
         add_window(lowering, window, add_transposition(lowering, left, {1, 0, 2}).data, filter);
     return add_transposition(lowering, {product, {m, batch, n}}, {1, 0, 2});
   }
-  // Only a dense convolution can take its depth in passes.
-  TG_TRY(check_jobs(batch * kLeastJobsPerProduct));
+  // Only a dense convolution can split its depth into passes, so each product of the batch is
+  // lowered separately.
+  TG_TRY(check_waves(batch * kLeastWavesPerProduct));
   std::vector<Shaped> products;
   for (int64_t i = 0; i < batch; ++i) {
     const Shaped a = add_copy(lowering, slice(left.shape, 0, i, 1), {left});

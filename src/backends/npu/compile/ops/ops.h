@@ -2,8 +2,8 @@
 
 #include "backends/npu/compile/lowering.h"
 
-// Each primitive as operations of the scheduler, or the reason why it cannot be. Each gives the
-// data of the node's output.
+// Each overload lowers one primitive to operations of the scheduler. It returns the data of the
+// node's output, or the reason why the NPU cannot run the node.
 namespace tegula::npu {
 
 Result<DataId> lower(const Binary& op, const Node& node, Lowering& lowering);
@@ -37,16 +37,17 @@ Shaped add_concatenation(Lowering& lowering, const std::vector<Shaped>& inputs, 
 
 DataId add_lookup(Lowering& lowering, DataId input, int64_t bytes, DataId table);
 
-/// Sets a window's maps from NHWC shapes. Since columns of cores share out rows, a map that only
-/// one axis matters to is stood on end.
+/// Sets the input and output maps from NHWC shapes. The rows of a map are what is divided among the
+/// columns of cores, so a map that can be treated as one-dimensional is reshaped to a width of 1.
 WindowOp with_maps(WindowOp op, const Shape& in, const Shape& out);
 
 DataId add_window(Lowering& lowering, const WindowOp& op, DataId input,
                   std::optional<DataId> parameters = {});
 
-/// The cores' 8-bit sums wrap at 32 bits, which only the first rounding rule expects.
+/// Fails if a sum of 8-bit products could overflow the cores' 32 bits, unless the rule is
+/// `Rounding::kTwice`, which is defined to wrap.
 Status check_sums(Rounding rounding, double largest_sum);
-/// The same for a reduction or an average, whose sum wraps under no rule.
+/// The same for a reduction or an average, whose sum must not overflow under any rule.
 Status check_totals(double largest_sum);
 
 }  // namespace tegula::npu

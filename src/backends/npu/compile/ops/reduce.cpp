@@ -27,7 +27,8 @@ Result<DataId> lower(const Reduce& op, const Node& node, Lowering& lowering) {
   if (op.kind != kScaledSum && op.kind != kMax && op.kind != kMin) {
     return fail("the cores reduce only to a quantized sum, a maximum or a minimum");
   }
-  // A window is one run of rows, so kept axes that lie between reduced ones move before them.
+  // A window covers consecutive rows, so kept axes that lie between reduced ones are transposed to
+  // come before them.
   std::vector<int64_t> axes = op.axes;
   std::erase_if(axes, [&](int64_t axis) { return input.shape[axis] == 1; });
   const size_t end = axes.empty() ? 0 : axes.back() + 1;

@@ -22,26 +22,27 @@ TiledOp::Tile part_of_row(Phase phase, int64_t offset, Interval channels,
                           const TiledOp::Limits& limits) {
   TiledOp::Tile tile{
       .loads = {{.offset = offset + channels.begin, .run = pitch_of(channels.size())}}};
-  if (phase == Phase::kFinish) tile.stores = tile.loads;
+  if (phase == Phase::kNormalize) tile.stores = tile.loads;
   if (phase == Phase::kFindTop && channels.begin == 0) {
-    tile.steps.push_back({.work = {isa::Fill{limits.state, isa::Softmax::kStateBytes, 0}}});
+    tile.actions.push_back({.work = {isa::Fill{limits.state, isa::Softmax::kStateBytes, 0}}});
   }
   const int64_t piece = round_down(std::min(limits.taken, limits.given) / 2, kWordBytes);
   for (int64_t at = channels.begin; at < channels.end; at += piece) {
     isa::Softmax work = on_rings(1, std::min(piece, channels.end - at));
     work.phase = phase;
     work.state = limits.state;
-    tile.steps.push_back({work.row_step, phase == Phase::kFinish ? work.row_step : 0, {work}});
+    tile.actions.push_back({work.row_step, phase == Phase::kNormalize ? work.row_step : 0, {work}});
   }
   return tile;
 }
 
-// A row that no ring holds passes through its core three times.
+// A row too long for a ring passes through its core three times: to find its maximum, to sum, and
+// to normalize.
 TiledOp long_rows(int64_t rows, int64_t channels) {
   return {kTableBytes, [=](const TiledOp::Limits& limits) {
             std::vector<TiledOp::Chain> chains(rows);
             for (int64_t row = 0; row < rows; ++row) {
-              for (const Phase phase : {Phase::kFindTop, Phase::kSum, Phase::kFinish}) {
+              for (const Phase phase : {Phase::kFindTop, Phase::kSum, Phase::kNormalize}) {
                 for (int64_t at = 0; at < channels; at += limits.tile_bytes) {
                   chains[row].push_back(
                       part_of_row(phase, row * pitch_of(channels),

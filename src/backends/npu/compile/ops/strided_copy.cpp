@@ -8,7 +8,7 @@
 namespace tegula::npu {
 namespace {
 
-// How many leading axes the copy leaves as they are. Each index into them is a unit.
+// How many leading axes the copy leaves as they are. Each index into them is one unit of a `RowOp`.
 size_t untouched_axes(const StridedCopy& op, const std::vector<Shape>& inputs) {
   size_t axis = 0;
   for (; axis + 1 < op.shape.size() && op.source_axes[axis] == static_cast<int64_t>(axis); ++axis) {
@@ -27,7 +27,7 @@ int64_t pixel_bytes(const Shape& shape, int64_t element_bytes) {
   return (shape.empty() ? 1 : shape.back()) * element_bytes;
 }
 
-// Nothing where a box has more loops than one copy of a core.
+// Returns nothing if a box needs more loops than one `isa::Copy` has.
 std::optional<RowOp> copy_by_rows(const StridedCopy& op, const std::vector<Shape>& inputs,
                                   int64_t element_bytes) {
   const size_t outer = untouched_axes(op, inputs);

@@ -1,0 +1,35 @@
+#include "api/source_options.h"
+
+#include "toolchain/settings.h"
+
+namespace tegula::api {
+
+Result<std::vector<std::string>> texts_of(const char* const* list, size_t count,
+                                          std::string_view name) {
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < count; ++i) {
+    if (list == nullptr || list[i] == nullptr) {
+      return fail(Cause::kBadArgument, "'{}[{}]' is null", name, i);
+    }
+    texts.emplace_back(list[i]);
+  }
+  return texts;
+}
+
+Result<toolchain::Options> options_from(const tg_source& source) {
+  toolchain::Options options{source.path != nullptr ? source.path : ""};
+  for (const auto& [name, value] : {std::pair{"backends", source.backends},
+                                    {"target", source.target},
+                                    {"numerics", source.numerics},
+                                    {"signature", source.signature}}) {
+    if (value != nullptr) TG_TRY(toolchain::apply_setting(options, name, value));
+  }
+  TG_ASSIGN(const auto shapes, texts_of(source.shapes, source.shape_count, "shapes"));
+  for (const std::string& text : shapes) TG_TRY(toolchain::apply_setting(options, "shape", text));
+  TG_ASSIGN(const auto places, texts_of(source.places, source.place_count, "places"));
+  for (const std::string& text : places) TG_TRY(toolchain::apply_setting(options, "place", text));
+  TG_ASSIGN(options.outputs, texts_of(source.outputs, source.output_count, "outputs"));
+  return options;
+}
+
+}  // namespace tegula::api

@@ -1,0 +1,81 @@
+#include "backends/cpu/convolution/strip_kernel.h"
+#include "kernels/pack.h"
+
+namespace tegula::cpu {
+namespace {
+
+struct Matrices {
+  int64_t groups, channels, depth;
+
+  int64_t size() const { return channels * depth; }
+  int64_t packed_size() const { return round_up(channels, kernels::kFloatBlock) * depth; }
+};
+
+// ONNX's MatMul stores a matrix as [depth, channels], which is nearly the packed order already.
+bool is_transposed_matrix(const Constant& weights, Matrices shape) {
+  const Recipe transposition = Rearranged{4, {shape.channels, shape.depth}, {1, shape.channels}};
+  return shape.groups == 1 && weights.recipe() != nullptr && *weights.recipe() == transposition;
+}
+
+std::span<const float> packed_floats(const Constant& weights, Matrices shape, WeightStore& store) {
+  const auto pack = [&](float* to) {
+    if (is_transposed_matrix(weights, shape)) {
+      const Bytes columns = weights.sources()[0].decoded();
+      return kernels::pack_float_columns(columns.as<float>().data(), shape.channels, shape.depth,
+                                         to);
+    }
+    const Bytes rows = weights.decoded();
+    for (int64_t group = 0; group < shape.groups; ++group) {
+      kernels::pack_floats(rows.as<float>().data() + group * shape.size(), shape.channels,
+                           shape.depth, to + group * shape.packed_size());
+    }
+  };
+  const auto unpack = [shape](const float* packed, float* rows) {
+    for (int64_t group = 0; group < shape.groups; ++group) {
+      kernels::unpack_floats(packed + group * shape.packed_size(), shape.channels, shape.depth,
+                             rows + group * shape.size());
+    }
+  };
+  return store.in_place_of<float>(weights,
+                                  {"float blocks", {shape.groups, shape.channels, shape.depth}},
+                                  shape.groups * shape.packed_size(), pack, unpack);
+}
+
+}  // namespace
+
+StripKernel float_strips(const ConvolutionSite& layer, WeightStore& store) {
+  const int64_t all_channels = layer.output().channels();
+  const int64_t groups = layer.is_depthwise ? 1 : layer.op.groups;
+  const int64_t channels = all_channels / groups;
+  const int64_t lanes = round_up(channels, kernels::kFloatBlock);
+  const int64_t group_inputs = layer.weights().channels();
+  const int64_t depth = element_count(layer.weights().shape, 1);
+
+  const auto pack = [&](const Tensor& tensor, int64_t count) {
+    return packed_floats(tensor.data, {groups, channels, count}, store);
+  };
+  const bool is_narrow = !layer.is_depthwise && groups == 1 &&
+                         channels <= kernels::kNarrowChannels &&
+                         layer.taps_per_run() * group_inputs % kernels::kNarrowRun == 0;
+  const std::span<const float> weights =
+      is_narrow ? layer.weights().data.as<float>() : pack(layer.weights(), depth);
+  const std::span<const float> bias = pack(layer.bias(), 1);
+
+  const kernels::FloatKernels& set = layer.set.real;
+  const auto run =
+      [=, offsets = layer.run_offsets(), clamp = layer.op.clamp, is_depthwise = layer.is_depthwise,
+       kernel = layer.is_depthwise ? set.depthwise
+                : is_narrow        ? set.narrow_gemm
+                                   : set.gemm](const Strip& strip, Interval share, uint8_t* out) {
+        for (int64_t group = 0; group < groups; ++group) {
+          const int64_t lane = group * lanes + share.begin;
+          kernel({strip.windows<float>(is_depthwise ? share.begin : group * group_inputs),
+                  offsets.data(), std::ssize(offsets), depth / std::ssize(offsets),
+                  &weights[lane * depth], &bias[lane], share.size(), clamp.low, clamp.high},
+                 reinterpret_cast<float*>(out) + group * channels + share.begin, all_channels);
+        }
+      };
+  return {channels, divide_up(all_channels * (depth * (layer.is_depthwise ? 2 : 1) + 8), 16), run};
+}
+
+}  // namespace tegula::cpu

@@ -1,0 +1,132 @@
+// Dense and grouped integer convolutions, as matrix products straight from the strip.
+#include "backends/cpu/convolution/epilogue.h"
+#include "kernels/pack.h"
+
+namespace tegula::cpu {
+namespace {
+
+using kernels::kBlock;
+using kernels::Unsigned;
+
+struct Weights {
+  Weights(const ConvolutionSite& layer, WeightStore& store)
+      : groups(layer.op.groups),
+        depth(layer.weights().channels()),
+        channels(layer.output().channels() / groups),
+        lanes(layer.strips.format().layout == StripLayout::kInt8Quads ? kernels::kQuadBlock
+                                                                      : kBlock),
+        blocks(divide_up(channels, lanes)),
+        run(layer.taps_per_run() * depth),
+        zero_point(static_cast<int8_t>(layer.weights().zero_point)),
+        side(layer.strips.format().side) {
+    const int32_t step = layer.strips.format().layout == StripLayout::kInt8Quads ? 4 : 2;
+    const int64_t runs = layer.op.window.taps() / layer.taps_per_run();
+    for (const int32_t start : layer.run_offsets()) {
+      for (int32_t i = 0; i < run; i += step) offsets.push_back(start + i);
+    }
+    block_step = std::ssize(offsets) * step * lanes;
+    const bool is_unsigned = side == Unsigned::kWeights;
+    const auto pack = [&](int8_t* to) {
+      const Bytes rows = layer.weights().data.decoded();
+      for (int64_t group = 0; group < groups; ++group, to += blocks * block_step) {
+        const int8_t* own = rows.as<int8_t>().data() + group * channels * runs * run;
+        if (step == 4) {
+          kernels::pack_quads(own, channels, runs, run, zero_point, is_unsigned, to);
+        } else {
+          kernels::pack_pairs(own, channels, runs, run, zero_point, to);
+        }
+      }
+    };
+    const auto unpack = [shape = kernels::PackedBytes{channels, runs, run, step, is_unsigned},
+                         count = groups,
+                         group_step = blocks * block_step](const int8_t* from, int8_t* rows) {
+      for (int64_t group = 0; group < count; ++group) {
+        kernels::unpack_bytes(from + group * group_step, shape,
+                              rows + group * shape.channels * shape.runs * shape.run);
+      }
+    };
+    packed = store.in_place_of<int8_t>(
+        layer.weights().data,
+        {"byte blocks", {groups, channels, runs, run, zero_point, step, is_unsigned ? 1 : 0}},
+        groups * blocks * block_step, pack, unpack);
+    cycles_per_pixel =
+        groups * divide_up(channels, kBlock) * (std::ssize(offsets) * (step + 2) / 6 + 3);
+  }
+
+  int64_t block(int64_t group, Interval share) const {
+    return group * blocks + share.begin / lanes;
+  }
+
+  kernels::PairGemm pairs(const Strip& strip, int64_t group, Interval share) const {
+    return {strip.windows<int16_t>(group * depth),
+            offsets.data(),
+            std::ssize(offsets),
+            &packed[block(group, share) * block_step],
+            block_step,
+            share.size(),
+            zero_point};
+  }
+
+  kernels::QuadGemm quads(const Strip& strip, int64_t group, Interval share) const {
+    return {strip.windows<int8_t>(group * depth),
+            offsets.data(),
+            std::ssize(offsets),
+            &packed[block(group, share) * block_step],
+            block_step,
+            share.size(),
+            divide_up(run, 4),
+            side,
+            -zero_point - (side == Unsigned::kWeights ? 128 : 0),
+            strip.excess,
+            strip.spare};
+  }
+
+  int64_t groups, depth, channels, lanes, blocks, run;  // All but the first per group.
+  int8_t zero_point;
+  Unsigned side;
+  int64_t block_step;
+  int64_t cycles_per_pixel;
+  std::vector<int32_t> offsets;
+  std::span<const int8_t> packed;
+};
+
+template <auto kProduct, typename Kernel>
+StripKernel requantizing(const ConvolutionSite& layer, const Weights& w, Kernel kernel,
+                         WeightStore& store) {
+  const auto run = [w, kernel, requantizer = pack_requantizer(layer, w.groups, w.side, store)](
+                       const Strip& strip, Interval share, uint8_t* out) {
+    for (int64_t group = 0; group < w.groups; ++group) {
+      kernels::Requantizer own = requantizer;
+      own.blocks += group * divide_up(w.channels, kBlock) + share.begin / kBlock;
+      const auto op = (w.*kProduct)(strip, group, share);
+      kernel(op, own,
+             dense(reinterpret_cast<int8_t*>(out) + group * w.channels + share.begin, op.windows,
+                   w.groups * w.channels));
+    }
+  };
+  return {w.channels, w.cycles_per_pixel, run};
+}
+
+}  // namespace
+
+StripKernel gemm_strips(const ConvolutionSite& layer, WeightStore& store) {
+  const Weights w(layer, store);
+  const kernels::IntegerKernels& set = layer.set.integer;
+  if (layer.strips.format().layout == StripLayout::kInt8Quads) {
+    return requantizing<&Weights::quads>(layer, w, set.quad_gemm, store);
+  }
+  if (layer.has_kernel_epilogue)
+    return requantizing<&Weights::pairs>(layer, w, set.pair_gemm, store);
+  const auto run = [w, &set, epilogue = WideEpilogue(layer, store),
+                    pixel_bytes = layer.output().channels() * size_of(layer.output().type)](
+                       const Strip& strip, Interval share, uint8_t* out) {
+    for (int64_t group = 0; group < w.groups; ++group) {
+      const kernels::PairGemm op = w.pairs(strip, group, share);
+      epilogue.run(set.pair_accumulate, op, 0, group * w.channels + share.begin,
+                   dense(out, op.windows, pixel_bytes));
+    }
+  };
+  return {w.channels, w.cycles_per_pixel + 6 * layer.output().channels(), run};
+}
+
+}  // namespace tegula::cpu

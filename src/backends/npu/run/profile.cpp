@@ -1,0 +1,115 @@
+#include "backends/npu/run/profile.h"
+
+#include <algorithm>
+
+#include "backends/npu/layer_map.h"
+#include "backends/npu/program.h"
+#include "backends/npu/run/explanation.h"
+#include "backends/npu/run/roofline.h"
+#include "embedded/npu_registers.h"
+#include "isa/disassemble.h"
+
+namespace tegula::npu {
+namespace {
+
+// How long each resource was busy for one layer. Channels work side by side, so the busiest counts.
+class Load {
+ public:
+  void add(const tg_npu_counters& raw, const isa::Instruction& instruction) {
+    control_ += raw.control_cycles;
+    ++instructions_;
+    const auto* queue = std::get_if<isa::Queue>(&instruction);
+    if (queue == nullptr) return;
+    by_channel_[queue->channel].first += raw.compute_cycles;
+    by_channel_[queue->channel].second += raw.stream_cycles;
+  }
+
+  Busy busy() const {
+    Busy busy{.control = control_, .instructions = instructions_};
+    for (const auto& [channel, own] : by_channel_) {
+      busy.compute = std::max(busy.compute, own.first);
+      busy.streams = std::max(busy.streams, own.second);
+    }
+    return busy;
+  }
+
+ private:
+  uint64_t control_ = 0;
+  uint64_t instructions_ = 0;
+  std::map<isa::ChannelId, std::pair<uint64_t, uint64_t>> by_channel_;
+};
+
+Counters counters_of(const tg_npu_counters& raw, const Timing& timing) {
+  return {static_cast<double>(raw.cycles) / timing.clock_mhz / 1000,
+          {{counter::kMacs, raw.macs},
+           {counter::kRunningCycles, raw.cycles},
+           {counter::kDramReadBytes, raw.dram_read_bytes},
+           {counter::kDramWriteBytes, raw.dram_write_bytes},
+           {counter::kSramReadBytes, raw.sram_read_bytes},
+           {counter::kSramWriteBytes, raw.sram_write_bytes}}};
+}
+
+// A bound belongs to a whole layer. Its longest instruction carries it, so that both views add up.
+void add_bounds(const ShapeGroup& group, const Target& target, NpuProfile& profile) {
+  const std::vector<uint64_t> bounds = bound_cycles_by_layer(group, target);
+  std::vector<Counters*> longest(bounds.size());
+  for (std::vector<ProfileRow>& rows : profile.instructions) {
+    for (ProfileRow& row : rows) {
+      if (!row.layer || *row.layer == kSetUpLayer) continue;
+      Counters*& best = longest[*row.layer];
+      if (best == nullptr ||
+          (*best)[counter::kRunningCycles] < row.counters[counter::kRunningCycles])
+        best = &row.counters;
+    }
+  }
+  for (size_t layer = 0; layer < bounds.size(); ++layer) {
+    if (longest[layer] != nullptr) longest[layer]->add(counter::kBoundCycles, bounds[layer]);
+  }
+}
+
+}  // namespace
+
+Result<NpuProfile> profile_of(const ShapeGroup& group, const Target& target,
+                              std::span<const Measurement> measurements) {
+  const Graph& graph = group.graph;
+  NpuProfile profile;
+  std::map<LayerId, std::pair<Counters, Load>> layers;
+  for (size_t index = 0; index < group.partitions.size(); ++index) {
+    const Partition& partition = group.partitions[index];
+    std::vector<ProfileRow>& rows = profile.instructions.emplace_back();
+    if (partition.backend->as_npu() == nullptr) continue;
+    TG_ASSIGN(const NpuProgram program, program_in(partition));
+    TG_ASSIGN(const isa::DecodedProgram decoded, isa::decode(program.control_program()));
+    profile.cores_used = std::max(profile.cores_used, program.columns * program.rows);
+    const size_t count = decoded.instructions.size();
+    Result<LayerMap> map = decode_layer_map(program.layer_map.span(), count, graph.layers.size());
+    if (!map) {
+      profile.problems.push_back(map.error().message);
+      map = LayerMap(count);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const auto raw = load_unaligned<tg_npu_counters>(
+          &measurements[index].device_counters[i * sizeof(tg_npu_counters)]);
+      const std::optional<LayerId> layer = (*map)[i];
+      const std::string text = isa::disassemble(decoded.instructions[i]);
+      ProfileRow& row =
+          rows.emplace_back(layer ? row_for(graph, *layer, partition.backend)
+                                  : ProfileRow{fmt::format("(instruction {})", i),
+                                               text.substr(0, text.find(' ')), partition.backend});
+      row.instruction = text;
+      row.counters = counters_of(raw, target.timing);
+      if (!layer) continue;
+      layers[*layer].first += row.counters;
+      layers[*layer].second.add(raw, decoded.instructions[i]);
+    }
+  }
+  add_bounds(group, target, profile);
+  std::map<LayerId, std::span<const Node>> nodes = nodes_of_layers(graph);
+  for (const auto& [layer, sums] : layers) {
+    profile.explanations[layer] =
+        explain(layer, sums.first, sums.second.busy(), graph, nodes[layer], target.timing);
+  }
+  return profile;
+}
+
+}  // namespace tegula::npu

@@ -1,0 +1,58 @@
+#include "base/table.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace tegula {
+namespace {
+
+constexpr size_t kLongestName = 44;
+
+bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+size_t width_of(const std::string& text) { return std::ranges::count_if(text, starts_character); }
+
+}  // namespace
+
+Table::Table(std::vector<std::string> headings) {
+  for (std::string& heading : headings) {
+    right_aligned_.push_back(heading.starts_with('>'));
+    if (right_aligned_.back()) heading.erase(0, 1);
+  }
+  add(std::move(headings));
+}
+
+void Table::add(std::vector<std::string> cells) {
+  cells.resize(right_aligned_.size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+std::string Table::render() const {
+  std::vector<size_t> widths(right_aligned_.size());
+  for (const auto& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string gap(widths[i] - width_of(row[i]), ' ');
+      text += (right_aligned_[i] ? gap + row[i] : row[i] + gap) + "  ";
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string shortened(const std::string& name) {
+  if (name.size() <= kLongestName) return name;
+  const std::string_view first = std::string_view(name).substr(0, name.find(';'));
+  if (first.size() <= kLongestName - 4) return std::string(first) + ";...";
+  size_t begin = first.size() - (kLongestName - 4);
+  while (begin < first.size() && !starts_character(first[begin])) ++begin;
+  return "..." + std::string(first.substr(begin));
+}
+
+}  // namespace tegula

@@ -1,0 +1,29 @@
+#include "cli/messages.h"
+
+#include <unistd.h>
+
+#include "base/program.h"
+
+namespace tegula::cli {
+namespace {
+
+// A terminal's line is drawn over; a log gets a line for each quarter.
+void show_progress(int64_t done, int64_t all) {
+  constexpr int64_t kWidth = 32;
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  const int64_t stages = is_terminal ? 100 : 4;
+  if (done * stages / all == (done - 1) * stages / all) return;
+  fmt::print(stderr, "{}calibrating [{:<{}}] {:3}%{}", is_terminal ? "\r" : "",
+             std::string(done * kWidth / all, '#'), kWidth, done * 100 / all,
+             is_terminal && done < all ? "" : "\n");
+}
+
+}  // namespace
+
+toolchain::Listener printing_listener() {
+  return {[](std::string_view text) { print_message("note", text); },
+          [](std::string_view text) { print_message("warning", text); },
+          [](std::string_view text) { fmt::print(stderr, "{}", text); }, show_progress};
+}
+
+}  // namespace tegula::cli

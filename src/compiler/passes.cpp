@@ -1,0 +1,19 @@
+#include "compiler/passes.h"
+
+#include "graph/composites.h"
+
+namespace tegula {
+
+Status run_passes(Graph& graph, const PassOptions& options, ConstantPool& constants) {
+  if (options.folding != Folding::kNone) fold_into_producers(graph, options.folding);
+  if (options.quantize) TG_TRY(options.quantize(graph));
+  if (options.wants_int8_io) strip_wrappers(graph);
+  cancel_transpositions(graph);
+  fuse_padding(graph);
+  locate_composites(graph);
+  prune_tensors(graph);
+  for (Tensor& tensor : graph.tensors) tensor.data = constants.shared(tensor.data);
+  return {};
+}
+
+}  // namespace tegula

@@ -1,0 +1,12 @@
+tegula_library(toolchain
+  SOURCES bench.cpp calibration.cpp compile.cpp inputs.cpp listings.cpp
+          model_layers.cpp options.cpp
+          output_names.cpp profile.cpp quantizing.cpp run.cpp session.cpp settings.cpp split.cpp
+          verify.cpp
+  USES quantize io report split verify PRIVATE nlohmann_json::nlohmann_json)
+
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+target_compile_definitions(tegula_toolchain PRIVATE TEGULA_BIN_TO_LIB="${bin_to_lib}"
+                                                    TEGULA_LIB_TO_BIN="${lib_to_bin}")

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "report/comparison.h"
+#include "toolchain/options.h"
+
+// What the command line, the C API and Python can ask of a model. Each call is safe from any
+// thread, and writes its files whole or not at all.
+namespace tegula::toolchain {
+
+struct Answer {
+  std::string text;     ///< In the format that was asked for.
+  std::string failure;  ///< Set where the answer is bad news, so that scripts see it fail.
+};
+
+struct CompileOptions {
+  std::string output;  ///< The package to write.
+};
+Result<Answer> compile_model(const Options& options, const CompileOptions& own, Format format);
+
+struct InspectOptions {
+  bool disassembles = false;
+};
+Result<Answer> inspect_model(const Options& options, const InspectOptions& own, Format format);
+
+struct RunOptions {
+  std::optional<std::string> output, labels, dump;
+};
+Result<Answer> run_model(const Options& options, const RunOptions& own, Format format);
+
+struct BenchOptions {
+  std::optional<int> runs;  ///< Default: as many as fit a second.
+};
+Result<Answer> bench_model(const Options& options, const BenchOptions& own, Format format);
+
+struct ProfileOptions {
+  std::string by = "layer";
+  std::optional<std::string> html, trace, csv;
+};
+Result<Answer> profile_model(const Options& options, const ProfileOptions& own, Format format);
+
+struct CompareOptions {
+  std::string older, newer;
+  report::ComparisonRules rules;
+};
+Result<Answer> compare_saved_profiles(const Options& options, const CompareOptions& own,
+                                      Format format);
+
+struct VerifyOptions {
+  std::optional<std::string> against;
+  double tolerance = 1e-4;
+};
+Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Format format);
+
+struct SplitOptions {
+  std::string folder = ".";
+  std::string name = "model";  ///< The prefix of the model's symbols and source files.
+  std::optional<int64_t> arena_limit;
+  /// A program or library of tegula's. The example's Makefile finds the emulator from there.
+  std::string installed_file;
+};
+Result<Answer> split_model(const Options& given, const SplitOptions& own, Format format);
+
+struct ListOptions {
+  std::optional<std::string> target;
+};
+Result<Answer> list_devices(const Options& options, const ListOptions& own, Format format);
+Result<Answer> list_operators(const Options& options, const ListOptions& own, Format format);
+/// Or shows the one that is named.
+Result<Answer> list_targets(const Options& options, const ListOptions& own, Format format);
+
+}  // namespace tegula::toolchain

@@ -1,0 +1,213 @@
+#include "toolchain/inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/file_set.h"
+#include "base/text.h"
+#include "graph/port_name.h"
+#include "io/npy.h"
+#include "toolchain/output_names.h"
+
+namespace tegula::toolchain {
+namespace {
+
+// A name may itself hold `=`, so each one is tried.
+std::optional<std::pair<size_t, std::string>> named_input(const Graph& graph,
+                                                          const std::string& argument) {
+  for (size_t sign = 0; (sign = argument.find('=', sign)) != std::string::npos; ++sign) {
+    if (const auto index = find_named(graph, graph.inputs, argument.substr(0, sign))) {
+      return std::pair{*index, argument.substr(sign + 1)};
+    }
+  }
+  return std::nullopt;
+}
+
+Result<std::vector<std::string>> paths_by_input(const Graph& graph,
+                                                std::span<const std::string> arguments) {
+  const std::string listed = quoted_names(graph, graph.inputs);
+  std::vector<std::string> paths(graph.inputs.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& argument : arguments) {
+    if (const auto named = named_input(graph, argument)) {
+      if (std::exchange(paths[named->first], named->second).empty()) continue;
+      return fail("input {} is given twice", quoted_names(graph, {&graph.inputs[named->first], 1}));
+    }
+    std::error_code ignored;
+    if (const size_t sign = argument.find('=');
+        sign != std::string::npos && !std::filesystem::exists(argument, ignored)) {
+      return fail("the model has no input named '{}'; its inputs are {}", argument.substr(0, sign),
+                  listed);
+    }
+    unnamed.push_back(argument);
+  }
+  if (arguments.size() != paths.size()) {
+    return fail("the model has {} input{} ({}), but " TG_OPTION(
+                    "input") " gives {}; give one file for each",
+                paths.size(), paths.size() == 1 ? "" : "s", listed, arguments.size());
+  }
+  for (const std::string& path : unnamed) *std::ranges::find(paths, "") = path;
+  return paths;
+}
+
+Result<std::vector<InputFile>> in_order_of_inputs(const Graph& graph,
+                                                  std::span<const InputData> given) {
+  std::vector<InputFile> files(graph.inputs.size());
+  for (const InputData& data : given) {
+    TG_ASSIGN(const size_t input, input_of(data, graph));
+    if (!std::exchange(files[input], {"the array", data.content}).path.empty()) {
+      return fail(Cause::kBadArgument, "input {} is given twice",
+                  quoted_names(graph, {&graph.inputs[input], 1}));
+    }
+  }
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (!files[i].path.empty()) continue;
+    return fail(Cause::kBadArgument, "input {} is missing",
+                quoted_names(graph, {&graph.inputs[i], 1}));
+  }
+  return files;
+}
+
+// How many tensors of shape `own` an array is along its first axis; 0 if that is not what it is.
+int64_t repeats(const Shape& array, const Shape& own) {
+  if (array == own || with_leading_one(array) == own) return 1;
+  if (own.empty() || array.size() != own.size()) return 0;
+  return with_batch(own, array[0] / own[0]) == array ? array[0] / own[0] : 0;
+}
+
+int64_t repeats(const Shape& array, const Shape& own, std::optional<Layout> layout) {
+  const int64_t as_saved = repeats(array, own);
+  const Shape full = array.size() == 3 ? with_leading_one(array) : array;
+  if (as_saved > 0 || !layout || full.size() != 4) return as_saved;
+  return repeats(in_other_layout(full, *layout), own);
+}
+
+Result<Input> read_and_report(const InputFile& file, const std::string& name, const InputSpec& spec,
+                              const Options& options) {
+  TG_ASSIGN(Input input, about(fmt::format("{}, for input '{}'", file.path, printable(name)),
+                               read_input(file.content, spec, options.input_options, file.path)));
+  if (!input.notes.empty())
+    options.listener.note(fmt::format("{}: {}", file.path, join(input.notes, "; ")));
+  for (const std::string& text : input.warnings) {
+    options.listener.warning(file.path + ": " + text);
+  }
+  return input;
+}
+
+Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> specs,
+                   std::span<const InputFile> sources, const std::string& place) {
+  const bool is_file = place.ends_with(".npy");
+  if (!is_file) TG_TRY(check_output_folder(TG_OPTION("save-input"), place));
+  if (is_file && inputs.size() != 1) {
+    return fail("{}: the model has {} inputs; give " TG_OPTION("save-input") " a folder", place,
+                inputs.size());
+  }
+  FileSet files;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::vector<uint8_t> array = to_npy(specs[i].type, specs[i].shape, inputs[i].bytes);
+    const std::string name = fmt::format("input_{}.npy", i);
+    const std::filesystem::path path = is_file ? place : place + "/" + name;
+    for (const InputFile& source : sources) {
+      if (std::error_code ignored; std::filesystem::equivalent(path, source.path, ignored) &&
+                                   !std::ranges::equal(array, source.content.span())) {
+        return fail(
+            "{}: that would overwrite an input; give " TG_OPTION("save-input") " another name",
+            source.path);
+      }
+    }
+    TG_TRY(is_file ? files.add(place, array) : files.add_in(place, name, array));
+  }
+  return files.publish();
+}
+
+// By tensor: whether it goes into the indices of an axis of size 1, where 1 is out of range.
+std::vector<bool> feeds_single_choice(const Graph& graph) {
+  std::vector<bool> feeds(graph.tensors.size());
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    const Node& node = graph.nodes[i];
+    const auto* gather = std::get_if<Gather>(&node.op);
+    if (gather != nullptr && graph.tensors[node.inputs[0]].shape[gather->axis] == 1) {
+      feeds[node.inputs[1]] = true;
+    }
+    if (std::ranges::none_of(node.outputs, [&](TensorId id) -> bool { return feeds[id]; }))
+      continue;
+    for (const TensorId id : node.inputs) feeds[id] = true;
+  }
+  return feeds;
+}
+
+}  // namespace
+
+Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Options& options) {
+  if (!options.input_data.empty()) return in_order_of_inputs(graph, options.input_data);
+  std::vector<InputFile> files;
+  if (options.inputs.empty()) return files;
+  TG_ASSIGN(const std::vector<std::string> paths, paths_by_input(graph, options.inputs));
+  for (const std::string& path : paths) {
+    TG_ASSIGN(Bytes content, read_file(path));
+    files.push_back({path, std::move(content)});
+  }
+  return files;
+}
+
+Shape with_batch(Shape shape, int64_t batch) {
+  if (!shape.empty()) shape[0] *= batch;
+  return shape;
+}
+
+InputSpec spec_of(const Graph& graph, size_t input, int64_t batch) {
+  const Tensor& tensor = graph.tensors[graph.inputs[input]];
+  const bool is_wide_integer = tensor.type == DType::kInt32 || tensor.type == DType::kInt64;
+  return {
+      tensor.type,       with_batch(tensor.shape, batch),      tensor.scale,
+      tensor.zero_point, is_wide_integer && tensor.scale == 0, pixel_convention_of(graph, input)};
+}
+
+Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout) {
+  std::optional<Fit> best;
+  for (int64_t group = 0; group < std::ssize(package.groups); ++group) {
+    const Graph& graph = package.groups[group].graph;
+    std::optional<int64_t> batch;
+    for (size_t i = 0; i < files.size(); ++i) {
+      const Result<NpyArray> array = NpyArray::parse(files[i].content);
+      if (!array) continue;
+      const int64_t own = repeats(array->shape(), graph.tensors[graph.inputs[i]].shape, layout);
+      batch = batch.value_or(own) == own ? own : 0;
+    }
+    if (batch > 0 && (!best || *batch < best->batch)) best = {group, *batch};
+  }
+  return best.value_or(Fit{});
+}
+
+Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
+                    const Options& options) {
+  const InputOptions& how = options.input_options;
+  TG_ASSIGN(const std::span<TensorPort> ports, context.ports(PortKind::kInput));
+  const Graph& graph = context.model().graph(fit.group);
+  const std::vector<bool> must_be_zero = feeds_single_choice(graph);
+  std::vector<InputSpec> specs;
+  std::vector<Input> inputs(ports.size());
+  for (uint32_t i = 0; i < ports.size(); ++i) {
+    const Tensor& tensor = graph.tensors[graph.inputs[i]];
+    specs.push_back(spec_of(graph, i, fit.batch));
+    if (files.empty()) {
+      inputs[i].bytes = random_input(specs[i], i);
+      if (specs[i].holds_indices && must_be_zero[graph.inputs[i]]) {
+        std::ranges::fill(inputs[i].bytes, 0);
+      }
+    } else {
+      TG_ASSIGN(inputs[i], read_and_report(files[i], port_name(tensor), specs[i], options));
+    }
+    TG_TRY(ports[i].write(inputs[i].bytes));
+  }
+  if ((how.normalizes() || how.bgr == true) && !options.quantizes &&
+      std::ranges::none_of(inputs, &Input::is_from_pixels)) {
+    return fail(TG_OPTION("pixels") ", " TG_OPTION("mean") ", " TG_OPTION("std") " and " TG_OPTION(
+        "bgr") " apply to pixels, but no input has any; pass a picture, "
+               "or an array with " TG_OPTION("input-as pixels"));
+  }
+  return options.save_input ? save_inputs(inputs, specs, files, *options.save_input) : Status();
+}
+
+}  // namespace tegula::toolchain

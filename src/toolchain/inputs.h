@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/context.h"
+#include "toolchain/options.h"
+
+namespace tegula::toolchain {
+
+struct InputFile {
+  std::string path;
+  Bytes content;
+};
+
+/// In the model's order, and empty if the options give none. Files that are not given with a name
+/// take the free inputs in order.
+Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Options& options);
+
+struct Fit {
+  int64_t group = 0;
+  int64_t batch = 1;
+};
+
+/// The shape group that the arrays fit with the fewest repeats, or else the first.
+Fit fit_of(const Package& package, std::span<const InputFile> files, std::optional<Layout> layout);
+
+Shape with_batch(Shape shape, int64_t batch);
+InputSpec spec_of(const Graph& graph, size_t input, int64_t batch);
+
+/// Seeded random values where there are no files. Also does what --save-input asks.
+Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
+                    const Options& options);
+
+}  // namespace tegula::toolchain

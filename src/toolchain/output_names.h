@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "toolchain/options.h"
+
+// Checks on where a command is told to write, made before it does any work.
+namespace tegula::toolchain {
+
+enum class OutputKind : uint8_t { kPackage, kPage, kTrace, kTable };
+
+/// Refuses a name that claims another format, a file that the command reads, and an existing file
+/// of another kind, which may be the model's weights.
+Status check_output_file(std::string_view option, const std::string& path, OutputKind kind,
+                         const Options& options);
+
+/// Refuses to make a folder under the name of a file, such as `result.npy`.
+Status check_output_folder(std::string_view option, const std::string& path);
+
+/// Absolute, and with the links followed that lead to something.
+std::filesystem::path resolved_path(const std::string& path);
+
+}  // namespace tegula::toolchain

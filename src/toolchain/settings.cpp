@@ -1,0 +1,178 @@
+#include "toolchain/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/registry/registry.h"
+#include "base/text.h"
+#include "runtime/context.h"
+
+namespace tegula::toolchain {
+namespace {
+
+struct Setting {
+  std::function<Status(Options&, const std::string&)> apply;
+  std::vector<std::string> words;
+};
+
+// `field(options)` gives where the value goes, and `parse(text)` a Result.
+Setting parsed(auto field, auto parse) {
+  return {[=](Options& options, const std::string& text) -> Status {
+    TG_ASSIGN(field(options), parse(text));
+    return {};
+  }};
+}
+
+Result<std::string> as_it_is(const std::string& text) { return text; }
+
+template <typename T>
+Setting choice(auto field, const std::vector<std::pair<std::string, T>>& choices) {
+  std::vector<std::string> words;
+  for (const auto& each : choices) words.push_back(each.first);
+  Setting setting = parsed(field, [=](const std::string& word) -> Result<T> {
+    const size_t index = std::ranges::find(words, word) - words.begin();
+    if (index < words.size()) return choices[index].second;
+    return fail("'{}' is not one of {}", printable(word), join(words, ", "));
+  });
+  setting.words = std::move(words);
+  return setting;
+}
+
+Setting switch_to(auto field, bool value) {
+  return parsed(field, [=](const std::string& text) -> Result<bool> {
+    if (text.empty()) return value;
+    return fail("it takes no value");
+  });
+}
+
+Result<std::vector<double>> parse_numbers(const std::string& list) {
+  std::vector<double> numbers;
+  for (const std::string& text : split(list, ',')) {
+    char* end = nullptr;
+    const double number = numbers.emplace_back(std::strtod(text.c_str(), &end));
+    if (text.empty() || *end != '\0' || !std::isfinite(number)) {
+      return fail("'{}' is not a number, or a list such as 123.7,116.3,103.5", printable(list));
+    }
+  }
+  return numbers;
+}
+
+Result<std::vector<double>> parse_divisors(const std::string& list) {
+  TG_ASSIGN(std::vector<double> numbers, parse_numbers(list));
+  if (std::ranges::count(numbers, 0) > 0) return fail("pixels cannot be divided by 0");
+  return numbers;
+}
+
+Result<double> parse_error_limit(const std::string& text) {
+  return text == "inf" ? INFINITY : parse_amount(text, "%");
+}
+
+Result<int> parse_threads(const std::string& text) {
+  const double count = parse_amount(text, "").value_or(0);
+  if (count >= 1 && count <= kMaxThreads && count == std::floor(count))
+    return static_cast<int>(count);
+  return fail("'{}' is not a count from 1 to {}", printable(text), kMaxThreads);
+}
+
+std::vector<std::pair<std::string, const UsualPixels*>> pixel_choices() {
+  std::vector<std::pair<std::string, const UsualPixels*>> choices;
+  for (const UsualPixels& usual : usual_pixels()) choices.emplace_back(usual.name, &usual);
+  return choices;
+}
+
+// Each of these gives a function from the options to where a value goes.
+template <typename T>
+auto own(T Options::*member) {
+  return [=](Options& options) -> T& { return options.*member; };
+}
+template <typename T>
+auto of_inputs(T InputOptions::*member) {
+  return [=](Options& options) -> T& { return options.input_options.*member; };
+}
+
+template <typename T>
+Setting repeated(std::vector<T> Options::*list, auto parse) {
+  return {[=](Options& options, const std::string& text) -> Status {
+    TG_ASSIGN(T item, parse(text));
+    (options.*list).push_back(std::move(item));
+    return {};
+  }};
+}
+
+const std::map<std::string_view, Setting>& settings() {
+  using Input = InputOptions;
+  static const std::map<std::string_view, Setting> table = {
+      {"backends", parsed(own(&Options::backends), backends_named)},
+      {"place", repeated(&Options::pins, parse_pin)},
+      {"target", parsed(own(&Options::target), as_it_is)},
+      {"shape", repeated(&Options::shapes, parse_shapes)},
+      {"numerics", parsed(own(&Options::numerics), numerics_named)},
+      {"signature", parsed(own(&Options::signature), as_it_is)},
+      {"outputs", repeated(&Options::outputs, as_it_is)},
+      {"io", choice<bool>(own(&Options::wants_int8_io), {{"model", false}, {"int8", true}})},
+      {"quantize", choice<bool>(own(&Options::quantizes), {{"int8", true}})},
+      {"calibration", parsed(own(&Options::calibration), as_it_is)},
+      {"max-error", parsed(own(&Options::max_error_percent), parse_error_limit)},
+      {"threads", parsed(own(&Options::threads), parse_threads)},
+      {"mean", parsed(of_inputs(&Input::mean), parse_numbers)},
+      {"std", parsed(of_inputs(&Input::deviation), parse_divisors)},
+      {"pixels", choice(of_inputs(&Input::usual), pixel_choices())},
+      {"bgr", switch_to(of_inputs(&Input::bgr), true)},
+      {"rgb", switch_to(of_inputs(&Input::bgr), false)},
+      {"resize", choice<Resizing>(of_inputs(&Input::resize), {{"stretch", Resizing::kStretch},
+                                                              {"pad", Resizing::kPad},
+                                                              {"crop", Resizing::kCrop},
+                                                              {"none", Resizing::kNone}})},
+      {"layout", choice<Layout>(of_inputs(&Input::layout),
+                                {{"nhwc", Layout::kNhwc}, {"nchw", Layout::kNchw}})},
+      {"input-as", choice<Meaning>(of_inputs(&Input::meaning),
+                                   {{"pixels", Meaning::kPixels}, {"raw", Meaning::kRaw}})},
+      {"clip", switch_to(of_inputs(&Input::may_clip), true)},
+  };
+  return table;
+}
+
+}  // namespace
+
+Status apply_setting(Options& options, std::string_view name, const std::string& value) {
+  const auto setting = settings().find(name);
+  if (setting == settings().end()) return fail(Cause::kBadArgument, "there is no such setting");
+  return setting->second.apply(options, value).map_error([](Error error) {
+    error.cause = Cause::kBadArgument;
+    return error;
+  });
+}
+
+std::vector<std::string> words_of_setting(std::string_view name) {
+  return settings().at(name).words;
+}
+
+Status check_settings(const Options& options) {
+  const InputOptions& input = options.input_options;
+  const bool has_samples = options.calibration || !options.samples.empty();
+  const std::pair<bool, std::string_view> faults[] = {
+      {options.quantizes && !has_samples,
+       TG_OPTION("quantize") " needs samples, in " TG_OPTION("calibration")},
+      {has_samples && !options.quantizes, TG_OPTION("calibration") " needs " TG_OPTION("quantize")},
+      {options.calibration && !options.samples.empty(), "give a folder or samples, and not both"},
+      {options.max_error_percent && !options.quantizes,
+       TG_OPTION("max-error") " needs " TG_OPTION("quantize")},
+      {input.usual != nullptr && (!input.mean.empty() || !input.deviation.empty()),
+       TG_OPTION("pixels") " excludes " TG_OPTION("mean") " and " TG_OPTION("std")}};
+  for (const auto& [is_found, message] : faults) {
+    if (is_found) return fail(Cause::kBadArgument, "{}", message);
+  }
+  return {};
+}
+
+Result<double> parse_amount(const std::string& text, std::string_view unit) {
+  char* end = nullptr;
+  const double amount = std::strtod(text.c_str(), &end);
+  if (end != text.c_str() && (*end == '\0' || end == unit) && std::isfinite(amount) &&
+      amount >= 0) {
+    return amount;
+  }
+  return fail(Cause::kBadArgument, "'{}' is not a number from 0 up", printable(text));
+}
+
+}  // namespace tegula::toolchain

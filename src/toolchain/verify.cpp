@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "toolchain/commands.h"
+#include "toolchain/model_layers.h"
+#include "verify/dump_reader.h"
+#include "verify/verdict.h"
+
+namespace tegula::toolchain {
+namespace {
+
+using verify::Capture;
+using verify::Verdict;
+
+// A fault in carrying state shows from the second step, and one deep in a delay line later.
+constexpr int64_t kStepsWithState = 8;
+
+// The rules that one file can be read under.
+constexpr std::array kRivalNumerics = {Numerics::kTflite, Numerics::kTflm, Numerics::kLitert};
+
+Result<Capture> alone_on(const ModelLayers& layers, BackendList backends, const Capture& given) {
+  return verify::capture_alone(layers.graph(), layers.compiler(std::move(backends)), layers.feed(),
+                               given);
+}
+
+Result<Verdict> judge_backends(const ModelLayers& layers, const Capture& expected, Package package,
+                               double tolerance) {
+  const BackendList backends = package.backends;
+  TG_ASSIGN(const Capture actual, layers.capture(backends));
+  const auto run_alone = [&]() -> Result<std::pair<Capture, Capture>> {
+    TG_ASSIGN(Capture alone, alone_on(layers, backends, expected));
+    return std::pair{expected, std::move(alone)};
+  };
+  TG_ASSIGN(Verdict verdict,
+            verify::judge(list_of(backends), expected, actual, tolerance, run_alone));
+  TG_ASSIGN(const std::vector<Tensor> outputs,
+            verify::run_package(std::move(package), layers.feed()));
+  verify::check_outputs(verdict, actual, outputs, tolerance);
+  return verdict;
+}
+
+// The list as it is, and then with each later backend first, so that each runs all that it can.
+Result<std::vector<Verdict>> verify_backends(const ModelLayers& layers, const Session& session,
+                                             double tolerance) {
+  Package own = session.context->model().package();
+  own.groups = {ShapeGroup(own.groups[session.request.group])};
+  BackendList order = own.backends;
+  if (order == defaults::reference_alone()) {
+    return fail(
+        "reference is what the others are compared with; list one in " TG_OPTION("backends"));
+  }
+  TG_ASSIGN(const Capture expected, layers.capture(defaults::reference_alone()));
+  std::vector<Verdict> verdicts;
+  for (size_t turn = 0; turn < order.size();
+       ++turn, std::rotate(order.begin(), order.begin() + 1, order.end())) {
+    if (order[0] == &defaults::reference()) continue;
+    TG_ASSIGN(Package package, turn == 0 ? own : layers.compiler(order)(layers.graph()));
+    if (!package.uses(order[0]) && !layers.graph().nodes.empty()) {
+      layers.listener().note(fmt::format("{} takes no layer of this model", order[0]->name()));
+      continue;
+    }
+    std::erase_if(package.backends, [&](const Backend* backend) {
+      return backend != order[0] && !package.uses(backend);
+    });
+    TG_ASSIGN(verdicts.emplace_back(),
+              judge_backends(layers, expected, std::move(package), tolerance));
+  }
+  if (verdicts.empty())
+    return fail("only reference runs this model, so there is nothing to compare");
+  return verdicts;
+}
+
+Result<Capture> all_on_reference(const ModelLayers& layers) {
+  TG_ASSIGN(Capture capture, layers.capture(defaults::reference_alone()));
+  layers.add_vanished(capture, defaults::reference_alone());
+  return capture;
+}
+
+Result<Verdict> judge_dump(const ModelLayers& layers, const Capture& expected, const Capture& dump,
+                           const VerifyOptions& own) {
+  return verify::judge(*own.against, expected, dump, own.tolerance, [&] {
+    // Dumped values can be ones that no layer takes, such as an index out of range.
+    return std::pair{alone_on(layers, defaults::reference_alone(), dump).value_or(Capture()), dump};
+  });
+}
+
+Result<bool> matches_under(Numerics numerics, const ModelLayers& layers, const Capture& dump,
+                           const Verdict& usual, const VerifyOptions& own) {
+  TG_ASSIGN(const ModelLayers other, layers.with_numerics(numerics));
+  TG_ASSIGN(const Capture expected, all_on_reference(other));
+  TG_ASSIGN(const Verdict verdict, judge_dump(other, expected, dump, own));
+  return verdict.findings.empty() && verdict.layers == usual.layers;
+}
+
+Result<std::vector<Verdict>> verify_dump(const ModelLayers& layers, const VerifyOptions& own) {
+  TG_ASSIGN(const Capture expected, all_on_reference(layers));
+  TG_ASSIGN(const verify::Dump dump, verify::read_dump(*own.against, expected, layers.inputs()));
+  for (const std::string& text : dump.notes) layers.listener().note(*own.against + ": " + text);
+  TG_ASSIGN(Verdict verdict, judge_dump(layers, expected, dump.values, own));
+  const Numerics used = layers.graph().numerics;
+  if (verdict.findings.empty() || std::ranges::count(kRivalNumerics, used) == 0) {
+    return std::vector{verdict};
+  }
+  if (!layers.has_source())
+    layers.listener().note(
+        "verify the source model to learn if other " TG_OPTION("numerics") " would match");
+  for (const Numerics numerics : kRivalNumerics) {
+    // A model that cannot be read under some rules does not match under them.
+    if (layers.has_source() && numerics != used &&
+        matches_under(numerics, layers, dump.values, verdict, own).value_or(false)) {
+      verdict.matching_numerics.push_back(numerics);
+    }
+  }
+  return std::vector{verdict};
+}
+
+Options options_for(Options options, const VerifyOptions& own) {
+  if (!own.against) return options;
+  options.backends = defaults::reference_alone();
+  options.device.reset();
+  if (!options.has_inputs()) options.inputs = verify::dumped_inputs(*own.against);
+  return options;
+}
+
+std::string failure_in(std::span<const Verdict> verdicts) {
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.findings.empty()) continue;
+    const verify::LayerValue& first = verdict.findings[0].value;
+    return fmt::format("{} differs from reference, first in {}{}", verdict.subject,
+                       describe(Layer{first.tensor.name, first.op}),
+                       verdict.matching_numerics.empty()
+                           ? ""
+                           : fmt::format("; it matches with " TG_OPTION("numerics {}"),
+                                         name_of(verdict.matching_numerics[0])));
+  }
+  return "";
+}
+
+}  // namespace
+
+Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Format format) {
+  if (own.against && options.backends) {
+    return fail(Cause::kBadArgument, TG_OPTION("against") " excludes " TG_OPTION("backends"));
+  }
+  const Options effective = options_for(options, own);
+  TG_ASSIGN(const Session session, open_session(effective));
+  TG_ASSIGN(ModelLayers layers, ModelLayers::of(effective, session));
+  if (!own.against && !layers.graph().states.empty()) layers = layers.over_steps(kStepsWithState);
+  TG_ASSIGN(
+      const std::vector<Verdict> verdicts,
+      own.against ? verify_dump(layers, own) : verify_backends(layers, session, own.tolerance));
+  Answer answer{
+      verify::verdict_report(verdicts, layers.graph().numerics,
+                             layers.graph().states.empty() ? 1 : layers.feed().batch, format),
+      failure_in(verdicts)};
+  if (own.against && !effective.has_inputs() && !answer.failure.empty()) {
+    answer.failure += "; the inputs were random, so give " TG_OPTION(
+        "input") " those that the dump was made with";
+  }
+  return answer;
+}
+
+}  // namespace tegula::toolchain

@@ -1,0 +1,1 @@
+tegula_library(weights SOURCES constant.cpp constant_pool.cpp recipes.cpp USES base kernels)
