@@ -52,19 +52,26 @@ def medians(folder: Path, subjects: list[tuple[str, int]]) -> list[list[float]]:
         return json.loads(subprocess.check_output(command))
 
     rounds = [[once(*subject) for subject in subjects] for _ in range(ROUNDS)]
-    return [list(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+    return [
+        list(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)
+    ]
 
 
 def main(roots: list[str]) -> None:
-    print("| model | peak MiB | ONNX Runtime | first result, ms | ONNX Runtime | with 32 lengths, MiB |")
+    print("| model | peak MiB | ONNX Runtime | first result, ms | ONNX Runtime | 32 lengths, MiB |")
     print("|---|--:|--:|--:|--:|--:|")
-    for folder in (path.parent for root in roots for path in sorted(Path(root).glob("*/model.onnx"))):
+    for folder in (
+        path.parent for root in roots for path in sorted(Path(root).glob("*/model.onnx"))
+    ):
         first = np.load(folder / "case0" / "input_0.npy")
         is_text = first.dtype == np.int64 and first.ndim == 2 and first.shape[1] >= MOST_SHAPES
         subjects = [("tegula", 1), ("onnxruntime", 1)] + [("tegula", MOST_SHAPES)] * is_text
         ours, theirs, *many = medians(folder, subjects)
         cells = [f"{x:.0f}" for x in (ours[0], theirs[0], ours[1], theirs[1])]
-        print(f"| {folder.name} | {' | '.join(cells)} | {f'{many[0][0]:.0f}' if many else ''} |", flush=True)
+        print(
+            f"| {folder.name} | {' | '.join(cells)} | {f'{many[0][0]:.0f}' if many else ''} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

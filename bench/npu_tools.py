@@ -127,7 +127,7 @@ def main() -> None:
     reference.invoke()
     tegula = partial(process, TEGULA)
 
-    print("| job and peer | tegula s | peer s | ratio |\n|---|--:|--:|--:|")
+    print("| task and peer | tegula s | peer s | ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         compare(

@@ -60,7 +60,7 @@ def main(scratch: Path) -> None:
     first, second = seconds_to_first_result(model), seconds_to_first_result(model)
     print(f"{model} takes {first:.1f} s to a result with empty caches, then {second:.2f} s.\n")
 
-    print("| job | tegula ms | peer | peer ms | ratio |\n|---|--:|---|--:|--:|")
+    print("| workload | tegula ms | peer | peer ms | ratio |\n|---|--:|---|--:|--:|")
     cores = len(os.sched_getaffinity(0))
     compare(
         "the model",

@@ -34,7 +34,7 @@ add_executable(tegula_tests
   cli/wrong_model_test.cpp compiler/passes_test.cpp io/picture_test.cpp
   io/input_test.cpp io/labels_test.cpp isa/isa_test.cpp package/package_test.cpp
   plan/arena_test.cpp runtime/profile_test.cpp target/aie_library_test.cpp
-  target/target_file_test.cpp weights/constant_test.cpp weights/packing_test.cpp
+  target/target_file_test.cpp weights/constant_test.cpp weights/packing_test.cpp weights/pages_test.cpp
   compiler/composites_test.cpp)
 # It takes in every name of `isa`, some of which primitives have too.
 set_source_files_properties(isa/isa_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

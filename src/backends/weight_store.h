@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/arithmetic.h"
-#include "base/pages.h"
 #include "weights/constant.h"
 
 namespace tegula {
@@ -38,7 +37,7 @@ class WeightStore {
   std::span<const T> in_place_of(const Constant& source, const Constant::FormKey& key,
                                  int64_t count, const Pack& pack, Unpack unpack) {
     const Bytes form = shared_form<T>(source, key, count, pack);
-    if (source.size() >= kLargeConstantBytes && replaced_.insert(source.identity()).second)
+    if (source.size() >= kLargeBytes && replaced_.insert(source.identity()).second)
       bytes_ -= std::ssize(source) - (source.is_encoded() ? stored_bytes(source) : 0);
     if (mode_ == Mode::kPack) {
       source.rebuild_by(
@@ -66,35 +65,15 @@ class WeightStore {
   }
 
   template <typename T, typename Pack>
-  Bytes packed(int64_t count, const Pack& pack) {
-    Bytes memory = allocate(count * int64_t{sizeof(T)});
-    pack(reinterpret_cast<T*>(const_cast<uint8_t*>(memory.data())));
-    return memory;
-  }
-
-  // A large model's layers share slabs, which can lie in huge pages. The end of a slab is never
-  // touched, and a small model has no slab.
-  Bytes allocate(int64_t bytes) {
-    constexpr int64_t kSlabBytes = 16 * kHugePageBytes;
-    const int64_t padded = round_up(bytes, ZeroedBytes::kAlignment);
-    allocated_ += padded;
-    if (padded > std::ssize(slab_)) {
-      const bool is_large = allocated_ >= 4 * kHugePageBytes;
-      const auto memory =
-          std::make_shared<ZeroedBytes>(is_large ? std::max(padded, kSlabBytes) : padded);
-      if (is_large) prefer_huge_pages(*memory);
-      slab_ = {memory, {memory->data(), static_cast<size_t>(memory->size())}};
-    }
-    const Bytes all = std::exchange(slab_, slab_.share(slab_.span().subspan(padded)));
-    return all.share(all.span().first(bytes));
+  static Bytes packed(int64_t count, const Pack& pack) {
+    return make_bytes(count * int64_t{sizeof(T)},
+                      [&](uint8_t* to) { pack(reinterpret_cast<T*>(to)); });
   }
 
   Mode mode_;
-  Bytes slab_;  // What is left of it.
   std::vector<Bytes> held_;
   std::set<std::pair<const void*, Constant::FormKey>> counted_;
   std::set<const void*> replaced_;
-  int64_t allocated_ = 0;
   int64_t bytes_ = 0;
 };
 

@@ -34,18 +34,17 @@ Result<Bytes> read_file(const std::string& path, int64_t limit) {
   if (S_ISDIR(info.st_mode)) return fail("cannot read {}: it is a folder, not a file", path);
 
   // A pipe has no size, so read until the end in any case.
-  auto content = std::make_shared<ZeroedBytes>();
+  std::shared_ptr<uint8_t> content;
   int64_t size = 0;
   for (int64_t expected = info.st_size; expected <= limit;
        expected = std::max(size, std::min(limit, 2 * size + 4096))) {
-    ZeroedBytes larger(expected + 1);
-    prefer_huge_pages(larger);  // Most of the time would go into faults on small ones.
-    std::copy_n(content->data(), size, larger.data());
-    *content = std::move(larger);
-    size += static_cast<int64_t>(
-        std::fread(content->data() + size, 1, content->size() - size, file.get()));
+    std::shared_ptr<uint8_t> larger = zeros_to_fill(expected + 1);
+    std::copy_n(content.get(), size, larger.get());
+    content = std::move(larger);
+    size +=
+        static_cast<int64_t>(std::fread(content.get() + size, 1, expected + 1 - size, file.get()));
     if (std::ferror(file.get()) != 0) return fail("cannot read {}: {}", path, last_error());
-    if (size <= expected) return Bytes(content, {content->data(), static_cast<size_t>(size)});
+    if (size <= expected) return Bytes(content, {content.get(), static_cast<size_t>(size)});
   }
   return fail("cannot read {}: it is larger than the limit of {} bytes", path, limit);
 }

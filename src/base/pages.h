@@ -1,32 +1,44 @@
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include <array>
 
 #include "base/bytes.h"
 
+// Large blocks of memory, handled as pages of the system's, since `free` may keep them.
 namespace tegula {
 
-inline constexpr int64_t kHugePageBytes = 2 << 20;
+/// From this size on, that is worth the calls.
+inline constexpr size_t kLargeBytes = 256 << 10;
 
-/// For memory that will all be used: streaming through small pages misses the TLB every 4 KiB.
-/// Only huge pages that lie wholly inside are asked for, so it takes no more memory.
-inline void prefer_huge_pages([[maybe_unused]] const ZeroedBytes& bytes) {
-#ifdef MADV_HUGEPAGE
-  const auto skipped =
-      static_cast<int64_t>(-reinterpret_cast<uintptr_t>(bytes.data()) % kHugePageBytes);
-  const int64_t pages = (bytes.size() - skipped) / kHugePageBytes;
-  if (pages > 0) madvise(bytes.data() + skipped, pages * kHugePageBytes, MADV_HUGEPAGE);
-#endif
-}
+/// For memory that every run streams through. Only huge pages that lie wholly inside are asked for,
+/// so it takes no more memory.
+void prefer_huge_pages(const ZeroedBytes& bytes);
 
-/// Gives the pages that lie wholly inside back to the system. They read as zeros afterwards.
-inline void discard_pages(ByteSpan bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
-  if (bytes.size() < skipped + page) return;
-  madvise(const_cast<uint8_t*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
-          MADV_DONTNEED);
-}
+/// Aligned as `ZeroedBytes` are. Large ones have pages of their own, all mapped in one call. Those
+/// are not huge pages, which gain a run 2% at most, and make a load four times slower in a virtual
+/// machine that hands its free memory back.
+std::shared_ptr<uint8_t> zeros_to_fill(int64_t size);
+
+/// Gives up the pages that lie wholly inside. They read as zeros afterwards.
+void discard_pages(ByteSpan bytes);
+
+/// While one lives, the last few blocks that this thread gave up serve its next `zeros_to_fill`.
+/// A load replaces weights one after another, and new pages would cost more than packing them.
+class PageRecycler {
+ public:
+  PageRecycler();
+  PageRecycler(const PageRecycler&) = delete;
+  PageRecycler& operator=(const PageRecycler&) = delete;
+  ~PageRecycler();
+
+  /// Takes over a whole mapping.
+  void keep(std::span<uint8_t> pages);
+  /// A mapping of zeros, or null if no block is near that size.
+  uint8_t* take(size_t size);
+
+ private:
+  PageRecycler* outer_;
+  std::array<std::span<uint8_t>, 8> blocks_;  // The newest first.
+};
 
 }  // namespace tegula

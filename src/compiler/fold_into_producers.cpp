@@ -48,6 +48,28 @@ std::optional<Clamp> as_clamp(const Graph& graph, const Node& node) {
   return Clamp{static_cast<float>(table[128]), static_cast<float>(table[127])};
 }
 
+// `x * gain + offset` for floats whose first axis has one gain and one offset per position. A
+// transposed matrix stays a transposition of the rescaled one, since that is faster to pack.
+Constant rescaled(const Constant& constant, std::span<const float> gains,
+                  std::span<const float> offsets) {
+  const int64_t channels = std::ssize(gains);
+  const int64_t depth = std::ssize(constant) / int64_t{sizeof(float)} / channels;
+  const bool is_transposed = is_transposed_matrix(constant, channels, depth);
+  const Bytes old = (is_transposed ? constant.sources()[0] : constant).decoded();
+  const Bytes fresh = make_bytes(std::ssize(old), [&](uint8_t* bytes) {
+    const float* from = old.as<float>().data();
+    auto* to = reinterpret_cast<float*>(bytes);
+    for (int64_t row = 0; row < (is_transposed ? depth : channels); ++row) {
+      if (is_transposed) {
+        for (int64_t i = 0; i < channels; ++i) *to++ = *from++ * gains[i] + offsets[i];
+      } else {
+        for (int64_t i = 0; i < depth; ++i) *to++ = *from++ * gains[row] + offsets[row];
+      }
+    }
+  });
+  return is_transposed ? *Constant::derive(*constant.recipe(), {fresh}) : fresh;
+}
+
 class Folder {
  public:
   Folder(Graph& graph, Folding folding)
@@ -166,23 +188,19 @@ class Folder {
     const bool scales = binary->kind == kMultiply || binary->kind == kDivide;
     const auto rewrite = [&](size_t input, bool is_bias) {
       Tensor tensor = graph_.input(convolution, input);
-      const Bytes old = tensor.data.decoded();
-      float* fresh = nullptr;
-      tensor.data =
-          make_bytes(std::ssize(old), [&](uint8_t* to) { fresh = reinterpret_cast<float*>(to); });
-      const int64_t depth = tensor.elements() / channels;
+      std::vector<float> gains;
+      std::vector<float> offsets;
       for (int64_t channel = 0; channel < channels; ++channel) {
         const float value = values[channel % values.size()];
-        const float gain = binary->kind == kMultiply                ? value
-                           : binary->kind == kDivide                ? 1 / value
-                           : binary->kind == kSubtract && side == 1 ? -1
-                                                                    : 1;
-        const float offset = !is_bias || scales                       ? 0
-                             : binary->kind == kSubtract && side == 0 ? -value
-                                                                      : value;
-        for (int64_t i = channel * depth; i < (channel + 1) * depth; ++i)
-          fresh[i] = old.as<float>()[i] * gain + offset;
+        gains.push_back(binary->kind == kMultiply                ? value
+                        : binary->kind == kDivide                ? 1 / value
+                        : binary->kind == kSubtract && side == 1 ? -1
+                                                                 : 1);
+        offsets.push_back(!is_bias || scales                       ? 0
+                          : binary->kind == kSubtract && side == 0 ? -value
+                                                                   : value);
       }
+      tensor.data = rescaled(tensor.data, gains, offsets);
       // The old weights go now if nothing else has them, so that not all are ever held twice.
       const TensorId former = convolution.inputs[input];
       if (former >= uses_.size() || --uses_[former] == 0) graph_.tensors[former].data = {};

@@ -85,19 +85,20 @@ void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to) 
   }
 }
 
-void pack_float_columns(const float* columns, int64_t channels, int64_t depth, float* to) {
+void pack_float_columns(const uint8_t* columns, int64_t channels, int64_t depth, float* to) {
   // A few rows at a time, so that both sides are read and written in long runs.
   constexpr int64_t kRows = 32;
   for (int64_t top = 0; top < depth; top += kRows) {
     for (int64_t first = 0; first < channels; first += kFloatBlock) {
       const int64_t lanes = std::min(kFloatBlock, channels - first);
       for (int64_t i = top; i < std::min(top + kRows, depth); ++i) {
-        const float* from = columns + i * channels + first;
+        const uint8_t* from = columns + (i * channels + first) * sizeof(float);
         float* const own = to + first * depth + i * kFloatBlock;
         if (lanes == kFloatBlock) {
           std::memcpy(own, from, kFloatBlock * sizeof(float));
         } else {
-          std::fill(std::copy_n(from, lanes, own), own + kFloatBlock, 0);
+          std::memcpy(own, from, lanes * sizeof(float));
+          std::fill(own + lanes, own + kFloatBlock, 0);
         }
       }
     }

@@ -17,7 +17,7 @@ void pack_quads(const int8_t* rows, int64_t channels, int64_t runs, int64_t run,
 void pack_floats(const float* rows, int64_t channels, int64_t depth, float* to);
 
 /// The same from one row per input, with `channels` values in each.
-void pack_float_columns(const float* columns, int64_t channels, int64_t depth, float* to);
+void pack_float_columns(const uint8_t* columns, int64_t channels, int64_t depth, float* to);
 
 // Back to rows, for the rare reader that needs the weights as they were.
 

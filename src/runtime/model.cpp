@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pages.h"
 #include "base/text.h"
 
 namespace tegula {
@@ -95,6 +96,7 @@ Result<Loader*> Model::loader_for(const Backend* backend) {
 }
 
 Status Model::prepare() {
+  PageRecycler recycler;
   for (ShapeGroup& source : package_.groups) {
     TG_TRY(fit_to_this_machine(source, package_.backends));
     const std::vector<PartitionView> views = views_of(source);

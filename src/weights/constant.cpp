@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/fork.h"
-#include "base/pages.h"
 
 namespace tegula {
 namespace {
@@ -13,16 +12,6 @@ constexpr int kMostRecipesInChain = 8;
 
 // Guards what can change in any constant. Nothing is computed while it is locked.
 constinit ForkSafeMutex constants_mutex;
-
-struct DiscardedBytes : ZeroedBytes {
-  using ZeroedBytes::ZeroedBytes;
-  DiscardedBytes(const DiscardedBytes&) = delete;
-  DiscardedBytes& operator=(const DiscardedBytes&) = delete;
-  ~DiscardedBytes() {
-    if (const auto bytes = static_cast<size_t>(size()); bytes >= kLargeConstantBytes)
-      discard_pages({data(), bytes});
-  }
-};
 
 }  // namespace
 
@@ -46,10 +35,9 @@ struct Constant::State {
 };
 
 Bytes make_bytes(int64_t size, const std::function<void(uint8_t*)>& fill) {
-  const auto memory = std::make_shared<DiscardedBytes>(size);
-  prefer_huge_pages(*memory);
-  fill(memory->data());
-  return {memory, {memory->data(), static_cast<size_t>(size)}};
+  const std::shared_ptr<uint8_t> memory = zeros_to_fill(size);
+  fill(memory.get());
+  return {memory, {memory.get(), static_cast<size_t>(size)}};
 }
 
 Constant::Constant(Bytes bytes, size_t alignment) {
@@ -167,7 +155,7 @@ Bytes Constant::form(const FormKey& key, const std::function<Bytes()>& make) con
 }
 
 void Constant::rebuild_by(std::function<void(uint8_t*)> rebuild) const {
-  if (size() < kLargeConstantBytes) return;
+  if (size() < kLargeBytes) return;
   if (recipe() != nullptr) {
     const std::optional<Rearranged> back = inverse_of(*recipe(), std::ssize(sources()[0]));
     if (!back) return;
@@ -181,6 +169,12 @@ void Constant::rebuild_by(std::function<void(uint8_t*)> rebuild) const {
   if (state_->kept != nullptr) return;
   state_->rebuild.swap(rebuild);
   former = std::exchange(state_->stored, {});
+}
+
+bool is_transposed_matrix(const Constant& constant, int64_t rows, int64_t columns) {
+  const Recipe transposition = Rearranged{sizeof(float), {rows, columns}, {1, rows}};
+  return constant.recipe() != nullptr && *constant.recipe() == transposition &&
+         constant.sources()[0].size() == constant.size();
 }
 
 }  // namespace tegula

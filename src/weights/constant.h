@@ -2,15 +2,12 @@
 
 #include <functional>
 
+#include "base/pages.h"
 #include "weights/recipes.h"
 
 namespace tegula {
 
-/// From this size on, it is worth giving a constant's memory back to the system.
-inline constexpr size_t kLargeConstantBytes = 256 << 10;
-
-/// Bytes that `fill` writes, starting from zeros. If they are large, their pages go back to the
-/// system with them, which `malloc` would not see to.
+/// Bytes that `fill` writes, starting from zeros.
 Bytes make_bytes(int64_t size, const std::function<void(uint8_t*)>& fill);
 
 /// The elements of a constant tensor. Copies share them, and every call is safe from any thread.
@@ -45,6 +42,8 @@ class Constant {
   }
 
   Bytes decoded() const;
+  /// The same, for a reader that needs no alignment: it may save a copy.
+  Bytes unaligned() const;
 
   /// Null, with no sources, for a constant that is stored as it is.
   const Recipe* recipe() const;
@@ -68,11 +67,14 @@ class Constant {
   friend class ConstantPool;
   struct State;
 
-  Bytes unaligned() const;
   uint64_t pool() const;
   void set_pool(uint64_t id) const;
 
   std::shared_ptr<State> state_;
 };
+
+/// Whether these floats [rows, columns] are the whole of a source that is [columns, rows], as the
+/// weights of ONNX's MatMul are.
+bool is_transposed_matrix(const Constant& constant, int64_t rows, int64_t columns);
 
 }  // namespace tegula

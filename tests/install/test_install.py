@@ -68,7 +68,13 @@ def test_the_run_only_library_is_small(prefix, tmp_path):
     (library,) = prefix.glob("**/libtegula_run.so")
     names = shell("nm", "-C", library, cwd=tmp_path) + shell("ldd", library, cwd=tmp_path)
     assert "tegula::Model::load" in names
-    for absent in ("protobuf", "tegula::tflite", "npu::Compiler", "tegula::toolchain", "tegula::aot"):
+    for absent in (
+        "protobuf",
+        "tegula::tflite",
+        "npu::Compiler",
+        "tegula::toolchain",
+        "tegula::aot",
+    ):
         assert absent not in names
     shell("strip", library, "-o", "stripped", cwd=tmp_path)
     assert (tmp_path / "stripped").stat().st_size < 4_000_000

@@ -143,7 +143,9 @@ def test_the_packages_hold_all_that_the_format_can(packages):
 
     for package in packages:
         walk(package.content)
-    fields = re.findall(r"^  (\w+):(?!.*deprecated)", in_source("package_file/package.fbs", "(.*)"), re.M)
+    fields = re.findall(
+        r"^  (\w+):(?!.*deprecated)", in_source("package_file/package.fbs", "(.*)"), re.M
+    )
     assert [field for field in fields if not any(seen[field])] == []
 
     # flatc leaves out a 0, which is a convolution and int8.

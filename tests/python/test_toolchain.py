@@ -51,7 +51,9 @@ def test_every_form_of_samples_calibrates_alike(demo, float_demo, tmp_path):
     ]
     packages = set()
     for form in forms:
-        tegula.compile(float_demo.read_bytes(), tmp_path / "m.tgl", quantize="int8", calibration=form)
+        tegula.compile(
+            float_demo.read_bytes(), tmp_path / "m.tgl", quantize="int8", calibration=form
+        )
         packages.add((tmp_path / "m.tgl").read_bytes())
     assert len(packages) == 1
     (scores,) = tegula.InferenceSession(tmp_path / "m.tgl").run(None, {0: samples[12]})
@@ -96,4 +98,7 @@ def test_a_refusal_names_keywords_and_writes_nothing(float_demo, tmp_path, optio
 def test_notes_are_logged(demo, tmp_path, caplog):
     with caplog.at_level(logging.INFO, "tegula"):
         tegula.compile(demo.path, tmp_path / "m.tgl", target="npu2")
-    assert '`target` has no effect unless npu is among the backends; add backends="npu,cpu"' in caplog.text
+    assert (
+        '`target` has no effect unless npu is among the backends; add backends="npu,cpu"'
+        in caplog.text
+    )

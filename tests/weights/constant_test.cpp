@@ -81,7 +81,7 @@ TEST(Constants, EveryTranspositionIsUndoneByItsInverse) {
 
 class AdoptedFile : public ::testing::Test {
  protected:
-  static constexpr size_t kPartBytes = 2 * kLargeConstantBytes;
+  static constexpr size_t kPartBytes = 2 * kLargeBytes;
 
   AdoptedFile() { pool_.adopt(file_); }
 

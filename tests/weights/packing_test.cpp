@@ -20,7 +20,7 @@ void expect_weights_come_back(DType type, Layer2d layer, uint32_t seed) {
   Graph& graph = package.groups[0].graph;
   Constant& weights = graph.tensors[graph.nodes[0].inputs[1]].data;
   const Bytes original = weights.decoded();
-  ASSERT_GE(original.size(), kLargeConstantBytes);
+  ASSERT_GE(original.size(), kLargeBytes);
   const auto copy = std::make_shared<Buffer>(original.span().begin(), original.span().end());
   weights = Bytes(copy, *copy);
 

@@ -11,18 +11,12 @@ struct Matrices {
   int64_t packed_size() const { return round_up(channels, kernels::kFloatBlock) * depth; }
 };
 
-// ONNX's MatMul stores a matrix as [depth, channels], which is nearly the packed order already.
-bool is_transposed_matrix(const Constant& weights, Matrices shape) {
-  const Recipe transposition = Rearranged{4, {shape.channels, shape.depth}, {1, shape.channels}};
-  return shape.groups == 1 && weights.recipe() != nullptr && *weights.recipe() == transposition;
-}
-
 std::span<const float> packed_floats(const Constant& weights, Matrices shape, WeightStore& store) {
   const auto pack = [&](float* to) {
-    if (is_transposed_matrix(weights, shape)) {
-      const Bytes columns = weights.sources()[0].decoded();
-      return kernels::pack_float_columns(columns.as<float>().data(), shape.channels, shape.depth,
-                                         to);
+    // [depth, channels] is nearly the packed order already.
+    if (shape.groups == 1 && is_transposed_matrix(weights, shape.channels, shape.depth)) {
+      const Bytes columns = weights.sources()[0].unaligned();
+      return kernels::pack_float_columns(columns.data(), shape.channels, shape.depth, to);
     }
     const Bytes rows = weights.decoded();
     for (int64_t group = 0; group < shape.groups; ++group) {
