@@ -26,7 +26,7 @@ struct Opened {
 
 /// Each library has its own: one compiles whatever it is given, and one only reads packages.
 /// `npu` is the target of the device that was asked for, or null.
-Result<Opened> open_package(const ModelBytes& file, const tg_source& source, const NpuTarget* npu);
+Result<Opened> open_package(const ModelBytes& given, const tg_source& source, const NpuTarget* npu);
 
 }  // namespace tegula::api
 

@@ -32,14 +32,14 @@ class SourceInMemory : public KeptSource {
 
 }  // namespace
 
-Result<Opened> open_package(const ModelBytes& bytes, const tg_source& source,
+Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
                             const NpuTarget* npu) {
-  const Bytes& file = bytes.content;
+  const Bytes& file = given.content;
   TG_ASSIGN(const toolchain::Options options, options_from(source));
   TG_ASSIGN(CompileRequest request, toolchain::request_for(options));
   request.prefer(npu);
   request.may_import_again = false;
-  if (bytes.is_own_copy) request.memory->constants.adopt(file);
+  if (given.is_own_copy) request.memory->constants.adopt(file);
   TG_ASSIGN(Package package, package_from(file, request));
   if (is_package(file.span()) || !package.groups[0].graph.has_free_batch) {
     return Opened{std::move(package)};

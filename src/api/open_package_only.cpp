@@ -3,7 +3,7 @@
 
 namespace tegula::api {
 
-Result<Opened> open_package(const ModelBytes& file, const tg_source& source,
+Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
                             const NpuTarget* /*npu*/) {
   constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
   if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0 ||
@@ -11,12 +11,12 @@ Result<Opened> open_package(const ModelBytes& file, const tg_source& source,
       source.signature != nullptr) {
     return fail(Cause::kBadArgument, "libtegula_run cannot compile; {}", kRemedy);
   }
-  if (!is_package(file.content.span())) {
+  if (!is_package(given.content.span())) {
     return fail("it is not a tegula package, and libtegula_run runs nothing else; {}", kRemedy);
   }
   ConstantPool pool;
-  if (file.is_own_copy) pool.adopt(file.content);
-  TG_ASSIGN(Package package, read_package(file.content, &pool));
+  if (given.is_own_copy) pool.adopt(given.content);
+  TG_ASSIGN(Package package, read_package(given.content, &pool));
   return Opened{std::move(package)};
 }
 

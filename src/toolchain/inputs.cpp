@@ -107,7 +107,7 @@ Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> spe
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::vector<uint8_t> array = to_npy(specs[i].type, specs[i].shape, inputs[i].bytes);
     const std::string name = fmt::format("input_{}.npy", i);
-    const std::filesystem::path path = is_file ? place : place + "/" + name;
+    const std::filesystem::path path = is_file ? place : fmt::format("{}/{}", place, name);
     for (const InputFile& source : sources) {
       if (std::error_code ignored; std::filesystem::equivalent(path, source.path, ignored) &&
                                    !std::ranges::equal(array, source.content.span())) {

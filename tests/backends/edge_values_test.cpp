@@ -175,8 +175,9 @@ TEST_P(Edges, LongProductsReachEveryRowAndColumn) {
   };
   Floats expected;
   for (int64_t row = 0; row < 100; ++row) {
+    const int64_t first = row / 50 * 19;
     for (int64_t i = 0; i < 19; ++i)
-      expected.push_back(static_cast<float>(kDepth * row * (row / 50 * 19 + i)));
+      expected.push_back(static_cast<float>(kDepth * row * (first + i)));
   }
   expect_floats(graph, {numbered(100), numbered(38)}, expected);
 }

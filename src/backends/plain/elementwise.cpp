@@ -13,6 +13,7 @@ template <typename In, typename Out, typename Function>
 HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Function function) {
   return elementwise<In, Out>(graph, node, cycles, [=](const In* in, Out* out, int64_t count) {
     const Function own = function;  // A store through `out` could otherwise change it.
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here.
     for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Out>(own(in[i]));
   });
 }
