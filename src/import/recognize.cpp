@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/option_names.h"
 #include "base/text.h"
 
 namespace tegula {

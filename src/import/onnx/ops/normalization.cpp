@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "import/onnx/ops/table.h"
 #include "import/onnx/ops/windows.h"
 
