@@ -34,6 +34,12 @@ std::string keras(std::string_view kind) {
   return to_export(kind, "TFLite, with tf.lite.TFLiteConverter");
 }
 
+std::string checkpoint(std::string_view kind) {
+  return to_export(fmt::format("{} of weights with no graph", kind),
+                   "ONNX from its original checkpoint, with `optimum-cli export onnx` or "
+                   "torch.onnx.export");
+}
+
 std::string compiled_for(std::string_view device) {
   return fmt::format("it is already compiled for {}; pass the original model", device);
 }
@@ -94,6 +100,9 @@ Explanation by_signature(std::string_view file) {
   if (at(0, "\x80\2") || at(0, "\x80\3") || at(0, "\x80\4") || at(0, "\x80\5")) {
     return pytorch("a Python pickle such as a PyTorch .pt file");
   }
+  if (at(0, "GGUF")) return checkpoint("a GGUF file");
+  // The length of a JSON header, in 8 bytes, and then that header.
+  if (at(4, "\0\0\0\0{\""sv)) return checkpoint("a safetensors file");
   if (at(0, "RKNN")) return compiled_for("a Rockchip NPU (.rknn)");
   if (at(0, "\1HEF")) return compiled_for("a Hailo NPU (.hef)");
   if (at(0, "\x93NUMPY")) return input("a NumPy array");

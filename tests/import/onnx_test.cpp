@@ -51,6 +51,15 @@ INSTANTIATE_TEST_SUITE_P(Models, OnnxGolden,
                                            "recogniser", "segmenter", "segmenter_ir"),
                          [](const auto& each) { return std::string(each.param); });
 
+TEST(Onnx, OperatorsThatAreComposedOfManyPrimitivesMatch) {
+  ASSERT_FALSE(fs::is_empty(folder_of("composed")));
+  for (const auto& entry : fs::directory_iterator(folder_of("composed"))) {
+    const std::string name = "composed/" + entry.path().filename().string();
+    SCOPED_TRACE(name);
+    expect_golden(name, import_file(model_of(name)));
+  }
+}
+
 TEST(Onnx, QuantizedModelsAreExactAndRunOnTheNpu) {
   for (const char* name : {"ties", "qdq", "qoperator"}) {
     SCOPED_TRACE(name);

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import composed_cases
 import corners
 import models
 import numpy as np
@@ -161,6 +162,12 @@ def main(scratch):
     awkward()
     for corner in corners.ALL:
         save(f"corners/{corner.__name__}", *corner())
+
+    for fill, op in {fill: op for op, fill in composed_cases.CASES.items()}.items():
+        model, inputs = composed_cases.built(op, seed=1)
+        folder = folder_for(f"composed/{fill.__name__}")
+        onnx.save(model, folder / "model.onnx")
+        record(folder, inputs, composed_cases.expected_of(op, model, inputs))
 
     for fill in models.CNNS:
         model, inputs = models.build(fill)

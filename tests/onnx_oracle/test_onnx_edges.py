@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import composed_cases
 import numpy as np
 import onnx
 import pytest
@@ -137,4 +138,5 @@ def test_an_operator_matches_onnx_runtime_at_the_edges(op, fill, dtype, seed):
 
 def test_no_operator_is_left_out():
     text = "".join(path.read_text() for path in SOURCE.glob("*.cpp"))
-    assert set(re.findall(r'\{"((?:com\.microsoft\.)?[A-Z]\w+)",', text)) == CASES.keys()
+    names = set(re.findall(r'\{"((?:com\.microsoft\.)?[A-Z]\w+)",', text))
+    assert names == CASES.keys() | composed_cases.CASES.keys()

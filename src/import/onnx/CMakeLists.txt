@@ -2,8 +2,9 @@ tegula_library(import_onnx
   SOURCES import.cpp input_scales.cpp operand.cpp operator.cpp read.cpp scope.cpp selection.cpp
           side_files.cpp tensors.cpp translate.cpp
           ops/activations.cpp ops/attention.cpp ops/binary.cpp ops/control.cpp ops/convolution.cpp
-          ops/einsum.cpp ops/indexing.cpp ops/layout.cpp ops/matrices.cpp ops/normalization.cpp
-          ops/pooling.cpp ops/products.cpp ops/qoperators.cpp ops/quantized.cpp ops/recurrent.cpp
-          ops/reductions.cpp ops/resize.cpp ops/table.cpp ops/windows.cpp
+          ops/einsum.cpp ops/fused_attention.cpp ops/fusions.cpp ops/indexing.cpp ops/layout.cpp
+          ops/losses.cpp ops/matrices.cpp ops/normalization.cpp ops/pooling.cpp ops/products.cpp
+          ops/qoperators.cpp ops/quantized.cpp ops/recurrent.cpp ops/reductions.cpp ops/resize.cpp
+          ops/sampling.cpp ops/sequences.cpp ops/signal.cpp ops/table.cpp ops/windows.cpp
   USES import)
 target_include_directories(tegula_import_onnx SYSTEM PRIVATE ${PROTOZERO})

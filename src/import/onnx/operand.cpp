@@ -62,6 +62,23 @@ Operand::Operand(Value its_stored, Shape places, bool its_is_real)
   stored_.expect_rank(std::ssize(places_));
 }
 
+Operand Operand::sequence(std::vector<Operand> items) {
+  if (std::ranges::any_of(items, &Operand::is_sequence)) refuse("a sequence holds only tensors");
+  Operand result = empty(kind(DType::kFloat32), {0});
+  result.items_ = std::make_shared<const std::vector<Operand>>(std::move(items));
+  return result;
+}
+
+const std::vector<Operand>& Operand::items() const {
+  if (!is_sequence()) refuse("it needs a sequence, not a tensor");
+  return *items_;
+}
+
+Value Operand::value() const {
+  if (is_sequence()) refuse("a sequence is not supported here; export the model with tensors");
+  return movable().in_order().plain().stored();
+}
+
 Operand Operand::typed(int32_t code, bool its_is_rounded) const {
   Operand result = *this;
   result.source_type_ = code;

@@ -16,6 +16,11 @@ class Operand {
   /// `places` has the stored axis of each of the source's; by default, the same one.
   Operand(Value its_stored, Shape places = {}, bool its_is_real = false);
 
+  /// A list of tensors. As a tensor it is empty, and has no `value`.
+  static Operand sequence(std::vector<Operand> items);
+  bool is_sequence() const { return items_ != nullptr; }
+  const std::vector<Operand>& items() const;
+
   const Value& stored() const { return stored_; }
   const Shape& places() const { return places_; }
   /// Whether it means the real numbers that its stored integers stand for.
@@ -57,7 +62,7 @@ class Operand {
   Operand arranged(const Shape& wanted_places) const;
   Operand in_order() const { return arranged(same_places(rank())); }
   /// As the source has it.
-  Value value() const { return movable().in_order().plain().stored(); }
+  Value value() const;
 
   Operand transposed(const Shape& axes) const;
   /// One size may be -1. Elements move only if the stored order keeps apart axes that merge.
@@ -81,6 +86,7 @@ class Operand {
   int32_t source_type_ = 0;
   bool is_rounded_ = false;
   std::shared_ptr<Forms> forms_;
+  std::shared_ptr<const std::vector<Operand>> items_;
 };
 
 /// Operands that broadcast together, all of one rank and in the order of the largest computed one.

@@ -26,6 +26,9 @@ struct Operator {
   bool has_input(size_t i) const { return i < inputs.size() && inputs[i]; }
   bool wants_output(size_t i) const { return i < outputs.size() && !outputs[i].empty(); }
   const Operand& operand(size_t i = 0) const;
+  std::optional<Operand> optional(size_t i) const {
+    return has_input(i) ? inputs[i] : std::nullopt;
+  }
   std::vector<Operand> operands(size_t first = 0) const;
   Value input(size_t i = 0) const { return operand(i).value(); }
   /// `what` names it in the refusal of one that is computed.
@@ -50,6 +53,8 @@ struct Operator {
 
   /// What another operator gives for those arguments, in the newest opset.
   Results call(std::string_view op, Inputs arguments, Attributes settings = {}) const;
+  /// To `call` a step whose results are not this operator's own, and so have no target.
+  Operator inner() const { return {scope, opset}; }
 };
 
 /// Pay for copies of these, which a loop makes in every round.

@@ -128,6 +128,9 @@ Results Scope::lower(const SourceNode& node, const Operator& op) {
   // A graph that is a function's default attribute has not been checked for support.
   const auto lowering = translation_.lowerings.find(name);
   if (lowering == translation_.lowerings.end()) refuse("this operator is not supported");
+  const auto is_sequence = [](const std::optional<Operand>& x) { return x && x->is_sequence(); };
+  if (!lowering->second.takes_sequences && std::ranges::any_of(op.inputs, is_sequence))
+    refuse("it needs tensors, not a sequence");
   return lowering->second.lower(op);
 }
 

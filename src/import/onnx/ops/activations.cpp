@@ -229,7 +229,7 @@ Lowerings activation_lowerings() {
                           },
                           "alpha beta")},
       {"HardSwish", of(kHardSwish)},
-      {"Identity", {[](Op op) { return op.operand(); }}},
+      {"Identity", on_sequences([](Op op) { return op.operand(); })},
       {"IsInf", with_settings(is_infinite, "detect_negative detect_positive")},
       {"IsNaN", of([](X x) { return binary(kNotEqual, x, x); })},
       {"LeakyRelu",

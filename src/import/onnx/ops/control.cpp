@@ -107,7 +107,7 @@ Results lower_scan(const Operator& op) {
 Lowerings control_lowerings() {
   return {
       {"If", {lower_if, "else_branch then_branch"}},
-      {"Loop", {lower_loop, "body"}},
+      {"Loop", on_sequences(lower_loop, "body")},
       {"Scan",
        {lower_scan,
         "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes "

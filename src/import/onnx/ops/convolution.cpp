@@ -27,17 +27,6 @@ Results convolution(const Operator& op, const Terms& terms) {
       Operand::channels_last(terms.input.rank()));
 }
 
-// With `step - 1` zeros between neighbours along `axis`.
-Value spread(const Value& value, int64_t axis, int64_t step) {
-  if (step == 1) return value;
-  Shape after(value.rank() + 1);
-  after[axis + 1] = step - 1;
-  Shape shape = value.shape;
-  shape[axis] *= step;
-  const Value spaced = reshape(pad(with_axis(value, axis + 1), Shape(after.size()), after), shape);
-  return take(spaced, axis, {0, shape[axis] - step + 1});
-}
-
 // The window of each axis. Its padding is what is cropped from the full result, and may be negative
 // at the end.
 std::vector<WindowAxis> transposed_windows(const Operator& op, const Shape& input,
@@ -130,11 +119,49 @@ Results lower_conv_transpose(const Operator& op) {
                       Operand::channels_last(map.rank()));
 }
 
+// The reverse of taking each window's taps: they are added where they came from. The last axis of
+// taps is done first, so that the others stay where they are.
+Results lower_col2im(const Operator& op) {
+  const Value columns = op.input();
+  columns.expect_rank(3);
+  Shape image = op.list(1, "image_shape");
+  const Shape block = op.list(2, "block_shape");
+  must(check_shape(block));
+  image.insert(image.begin(), {columns.size(0), divided(columns.size(1), element_count(block))});
+  must(check_shape(image));
+  const std::vector<WindowAxis> windows = windows_of(op, image, block);
+  const int64_t count = std::ssize(windows);
+  Shape shape = {columns.size(0) * columns.size(1)};
+  for (int64_t i = 0; i < count; ++i) shape.push_back(positions(windows[i], image[2 + i]));
+  must(check_shape(shape));
+  if (element_count(shape, 1) != columns.size(2))
+    refuse("it has {} columns for {} windows", columns.size(2), element_count(shape, 1));
+  Value x = reshape(columns, shape);
+  for (int64_t axis = count; axis > 0; --axis) {
+    const WindowAxis& window = windows[axis - 1];
+    const int64_t size = image[1 + axis];
+    std::optional<Value> total;
+    for (int64_t tap = 0; tap < window.size; ++tap) {
+      const Value own =
+          spread(take(x, 0, {tap, x.size(0) / window.size, window.size}), axis, window.stride);
+      Shape before(x.rank());
+      Shape after(x.rank());
+      before[axis] = tap * window.dilation;
+      after[axis] = window.before + size + window.after - before[axis] - own.size(axis);
+      const Value placed = take(pad(own, before, after), axis, {window.before, size});
+      total = total ? *total + placed : placed;
+    }
+    x = *total;
+  }
+  return reshape(x, image);
+}
+
 }  // namespace
 
 Lowerings convolution_lowerings() {
   constexpr std::string_view kAttributes = "auto_pad dilations group kernel_shape pads strides";
   return {
+      {"Col2Im", {lower_col2im, "dilations pads strides"}},
       {"Conv",
        {[](const Operator& op) {
           return convolution(op, Terms::of(op, op.operand(0), op.operand(1), 0, bias_of(op)));

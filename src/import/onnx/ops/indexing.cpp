@@ -66,6 +66,21 @@ Results lower_scatter_nd(const Operator& op) {
   return reshape(gather(both, integer_list(sources), 0), data.shape);
 }
 
+// Each row's first so many steps are reversed, and the rest stay.
+Results lower_reverse_sequence(const Operator& op) {
+  const int64_t time_axis = op.integer("time_axis", 0);
+  if ((time_axis != 0 && time_axis != 1) || op.integer("batch_axis", 1) != 1 - time_axis)
+    refuse("its batch and time must be the first two axes");
+  Shape order = Operand::same_places(std::max<int64_t>(op.operand().rank(), 2));
+  if (time_axis == 0) std::swap(order[0], order[1]);
+  const Value rows = op.operand().transposed(order).value();
+  const Value lengths = reshape(op.input(1), {rows.size(0), 1});
+  const Value steps = counting(lengths.type, {rows.size(1)});
+  const Value sources =
+      select(binary(kLess, steps, lengths), lengths - number(lengths, 1) - steps, steps);
+  return Operand(gather(rows, sources, 1, 1)).transposed(order);
+}
+
 Results lower_one_hot(const Operator& op) {
   const auto depth = std::clamp<int64_t>(cast_element<int64_t>(number_of(op.constant(1, "depth"))),
                                          -1, kMaxElements);
@@ -168,6 +183,7 @@ Lowerings indexing_lowerings() {
                        op.input());
         },
         "stash_type"}},
+      {"ReverseSequence", {lower_reverse_sequence, "batch_axis time_axis"}},
       {"ScatterND", {lower_scatter_nd, "reduction"}},
       {"Shape", {lower_shape, "end start"}},
       {"Size", {[](const Operator& op) {

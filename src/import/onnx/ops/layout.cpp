@@ -141,6 +141,20 @@ Results lower_pad(const Operator& op) {
   return x.with(extend(kept, before, after, edges.at(mode)));
 }
 
+Results lower_center_crop_pad(const Operator& op) {
+  const Operand& x = op.operand();
+  const Shape sizes = op.list(1, "shape");
+  const Shape axes = op.has("axes") ? op.integers("axes") : Operand::same_places(x.rank());
+  if (sizes.size() != axes.size()) refuse("it has {} sizes for {} axes", sizes.size(), axes.size());
+  Shape pads(2 * axes.size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t growth = sizes[i] - x.size(axes[i]);
+    pads[i] = growth / 2;
+    pads[axes.size() + i] = growth - growth / 2;
+  }
+  return op.call("Pad", {x, integer_list(pads, DType::kInt64), {}, integer_list(axes)});
+}
+
 Results lower_tile(const Operator& op) {
   const Operand x = op.operand().movable();
   return x.with(tile(x.stored(), x.by_place(op.list(1, "repeats"))));
@@ -187,6 +201,7 @@ Results lower_space_to_depth(const Operator& op) {
 
 Lowerings layout_lowerings() {
   return {
+      {"CenterCropPad", {lower_center_crop_pad, "axes"}},
       {"Concat", {lower_concat, "axis"}},
       {"DepthToSpace", {lower_depth_to_space, "blocksize mode"}},
       {"Expand", {lower_expand}},

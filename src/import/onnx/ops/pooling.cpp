@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "graph/quantization.h"
+#include "import/indexing.h"
 #include "import/onnx/ops/products.h"
 #include "import/onnx/ops/windows.h"
 
@@ -39,6 +40,25 @@ class Pooling {
     return map_.with(by_axes(Reduce::Kind::kMax, x.is_float()
                                                      ? number(x, -INFINITY)
                                                      : reshape(integer_list({least}, x.type), {})));
+  }
+
+  // Where each window's first maximum is, counted through the whole tensor.
+  Operand places_of_maxima(bool is_column_major) const {
+    Shape order = Operand::same_places(map_.rank());
+    if (is_column_major) std::reverse(order.begin() + 2, order.end());
+    const Shape shape = map_.transposed(order).shape();
+    const Operand numbered = Operand(counting(DType::kInt64, shape)).transposed(order);
+    const Value& x = map_.stored();
+    // Padding and NaN must lose to any number.
+    const Value real = x.is_float() ? x : cast(x, float64_kind());
+    const Value least = number(real, -INFINITY);
+    const Value values =
+        all_taps(select(binary(Binary::Kind::kEqual, real, real), real, least), least);
+    const Value places =
+        all_taps(numbered.arranged(map_.places()).stored(), number(numbered.stored(), -1));
+    const Value best = apply(TopK{x.rank(), 1, false, true}, {values}, places);
+    return as_indices(
+        Operand(without_axis(gather(places, best, x.rank(), x.rank()), -1), map_.places()));
   }
 
   Operand sum() const { return map_.with(by_axes(Reduce::Kind::kSum, number(map_.stored(), 0))); }
@@ -125,6 +145,14 @@ class Pooling {
     return without_axis(apply(Pool{kind, {windows_[0]}}, {with_axis(x, 2)}, x), 2);
   }
 
+  // Each window's taps along one new last axis, row by row.
+  Value all_taps(Value x, const Value& fill) const {
+    for (int64_t i = 0; i < std::ssize(windows_); ++i) x = unfold(x, 1 + i, windows_[i], fill);
+    Shape shape(x.shape.begin(), x.shape.begin() + map_.rank());
+    shape.push_back(-1);
+    return reshape(x, shape);
+  }
+
   Value by_axes(Reduce::Kind kind, const Value& fill) const {
     Value x = map_.stored();
     for (int64_t i = 0; i < std::ssize(windows_); ++i) {
@@ -169,7 +197,9 @@ class Pooling {
 
 Results lower_max_pool(const Operator& op) {
   const Operand x = op.operand().movable();
-  return Pooling(op, x.with(to_signed(x.stored()))).maximum();
+  const Pooling pooling(op, x.with(to_signed(x.stored())));
+  if (!op.wants_output(1)) return pooling.maximum();
+  return {{pooling.maximum(), pooling.places_of_maxima(op.flag("storage_order"))}};
 }
 
 Results lower_average_pool(const Operator& op) {

@@ -11,14 +11,17 @@ namespace {
 // The hidden state, and for an LSTM the cell's, each [batch, units].
 using States = std::vector<Value>;
 
+// ONNX Runtime's DynamicQuantizeLSTM has 8-bit weights, transposed, with their scales and zero
+// points from input 8 on.
+bool has_8_bit_weights(const Operator& op) { return op.has_input(8); }
+
+int64_t units_of(const Operator& op) { return op.operand(2).size(has_8_bit_weights(op) ? 1 : -1); }
+
 // The parameters of one direction.
 class Cell {
  public:
   Cell(const Operator& op, int64_t direction, const std::vector<std::string>& default_activations)
-      : op_(op),
-        direction_(direction),
-        units_(op.operand(2).size(-1)),
-        recurrence_(swap_last_axes(own(2))) {
+      : op_(op), direction_(direction), units_(units_of(op)), recurrence_(weights(2)) {
     const size_t count = default_activations.size();
     const std::vector<std::string> none;
     const std::vector<std::string>& names =
@@ -48,9 +51,7 @@ class Cell {
   }
 
   // The input projections of every gate, for all time steps at once.
-  Value project(const Value& sequence) const {
-    return biased(matrix_product(sequence, swap_last_axes(own(1))), 0);
-  }
+  Value project(const Value& sequence) const { return biased(times(sequence, weights(1), 8), 0); }
 
   States simple(const Value& x, const States& states) const {
     return {activate(0, x + biased(matrix_product(states[0], recurrence_), 1))};
@@ -71,7 +72,7 @@ class Cell {
   }
 
   States long_short_term(const Value& x, const States& states) const {
-    const Value sums = x + biased(matrix_product(states[0], recurrence_), 1);
+    const Value sums = x + biased(times(states[0], recurrence_, 10), 1);
     const auto gate = [&](int64_t i, const Value& cell) {
       return activate(0,
                       op_.has_input(7) ? gates(sums, i) + gates(own(7), i) * cell : gates(sums, i));
@@ -85,6 +86,15 @@ class Cell {
  private:
   Value own(size_t input) const {
     return without_axis(take(op_.input(input), 0, {direction_, 1}), 0);
+  }
+  Value weights(size_t input) const {
+    return has_8_bit_weights(op_) ? own(input) : swap_last_axes(own(input));
+  }
+  Value times(const Value& x, const Value& matrix, size_t scales) const {
+    if (!has_8_bit_weights(op_)) return matrix_product(x, matrix);
+    return op_
+        .call("com.microsoft.DynamicQuantizeMatMul", {x, matrix, own(scales), own(scales + 1)})[0]
+        .value();
   }
   Value gates(const Value& all, int64_t first, int64_t count = 1) const {
     return take(all, -1, {first * units_, count * units_});
@@ -158,7 +168,7 @@ Results unroll(const Operator& op, Transition step, size_t state_count,
       states.push_back(
           op.has_input(input)
               ? without_axis(take(swapped(op.operand(input)).value(), 0, {direction, 1}), 0)
-              : filled(sequence, {sequence.shape[1], op.operand(2).size(-1)}, 0));
+              : filled(sequence, {sequence.shape[1], units_of(op)}, 0));
     }
     results[0].push_back(run_direction(op, Cell(op, direction, activations), step, sequence,
                                        direction == 1 || way == "reverse", states));
@@ -191,6 +201,8 @@ Lowerings recurrent_lowerings() {
       {"GRU", of(&Cell::gated, 1, {"Sigmoid", "Tanh"})},
       {"LSTM", of(&Cell::long_short_term, 2, {"Sigmoid", "Tanh", "Tanh"})},
       {"RNN", of(&Cell::simple, 1, {"Tanh"})},
+      {"com.microsoft.DynamicQuantizeLSTM",
+       of(&Cell::long_short_term, 2, {"Sigmoid", "Tanh", "Tanh"})},
   };
 }
 

@@ -10,7 +10,14 @@ struct Lowering {
   /// The known attributes, separated by spaces. A later opset's new attribute is refused, never
   /// ignored.
   std::string_view attributes;
+  bool takes_sequences = false;
 };
+
+inline Lowering on_sequences(std::function<Results(const Operator&)> lower,
+                             std::string_view attributes = "") {
+  return {std::move(lower), attributes, true};
+}
+
 using Lowerings = ByName<Lowering>;
 
 const Lowerings& lowerings();
@@ -21,8 +28,11 @@ Lowerings binary_lowerings();
 Lowerings control_lowerings();
 Lowerings convolution_lowerings();
 Lowerings einsum_lowerings();
+Lowerings fused_attention_lowerings();
+Lowerings fusion_lowerings();
 Lowerings indexing_lowerings();
 Lowerings layout_lowerings();
+Lowerings loss_lowerings();
 Lowerings matrix_lowerings();
 Lowerings normalization_lowerings();
 Lowerings pooling_lowerings();
@@ -31,6 +41,9 @@ Lowerings quantized_lowerings();
 Lowerings recurrent_lowerings();
 Lowerings reduction_lowerings();
 Lowerings resize_lowerings();
+Lowerings sampling_lowerings();
+Lowerings sequence_lowerings();
+Lowerings signal_lowerings();
 
 /// The type and quantization of a QuantizeLinear's result, if it has 8 or 16 bits and one constant
 /// scale.

@@ -60,4 +60,14 @@ Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const V
   return concatenate(taps, -1);
 }
 
+Value spread(const Value& value, int64_t axis, int64_t step) {
+  if (step == 1) return value;
+  Shape after(value.rank() + 1);
+  after[axis + 1] = step - 1;
+  Shape shape = value.shape;
+  shape[axis] *= step;
+  const Value spaced = reshape(pad(with_axis(value, axis + 1), Shape(after.size()), after), shape);
+  return take(spaced, axis, {0, shape[axis] - step + 1});
+}
+
 }  // namespace tegula::onnx

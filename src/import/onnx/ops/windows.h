@@ -13,6 +13,9 @@ int64_t positions(const WindowAxis& window, int64_t size);
 /// The window's positions along `axis`, with its taps along a new last axis.
 Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill);
 
+/// With `step - 1` zeros between neighbours along `axis`.
+Value spread(const Value& value, int64_t axis, int64_t step);
+
 inline Shape spatial(const Shape& shape) {
   if (shape.size() < 3) refuse("shape {} has no axis after the channels", to_string(shape));
   return {shape.begin() + 2, shape.end()};

@@ -51,7 +51,12 @@ Lowering convolution(std::string_view name, bool is_grouped) {
 }
 
 Lowering pool(std::string_view name) {
-  return {[=](Op op) { return op.call(name, op.inputs, window_settings(op)); },
+  return {[=](Op op) {  // OpenVINO counts a maximum's place in its own way, so only the first
+                        // output is ONNX's.
+            Operator first = op;
+            first.outputs.resize(1);
+            return first.call(name, op.inputs, window_settings(op));
+          },
           "auto_pad axis dilations exclude-pad index_element_type kernel pads_begin pads_end "
           "rounding_type strides"};
 }

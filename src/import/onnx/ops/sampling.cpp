@@ -1,0 +1,251 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "import/indexing.h"
+#include "import/onnx/ops/table.h"
+#include "import/onnx/ops/windows.h"
+
+// Operators that read a map between its pixels, at places that the run computes.
+namespace tegula::onnx {
+namespace {
+
+using enum Binary::Kind;
+using X = const Value&;
+
+// The pixels that a sample reads along one axis. Positions are whole numbers, held as floats.
+struct SampleTap {
+  Value position;
+  std::optional<Value> weight;
+};
+using SampleTaps = std::vector<SampleTap>;
+
+SampleTaps two_taps(X place) {
+  const Value one = number(place, 1);
+  const Value first = unary(Unary::Kind::kFloor, place);
+  const Value past = place - first;
+  return {{first, one - past}, {first + one, past}};
+}
+
+// Keys's cubic kernel, with ONNX's coefficient.
+SampleTaps four_taps(X place) {
+  constexpr double kSlope = -0.75;
+  const auto k = [&](double value) { return number(place, value); };
+  const auto near = [&](X d) { return (k(kSlope + 2) * d - k(kSlope + 3)) * d * d + k(1); };
+  const auto far = [&](X d) {
+    return ((k(kSlope) * d - k(5 * kSlope)) * d + k(8 * kSlope)) * d - k(4 * kSlope);
+  };
+  const Value first = unary(Unary::Kind::kFloor, place);
+  const Value past = place - first;
+  return {{first - k(1), far(past + k(1))},
+          {first, near(past)},
+          {first + k(1), near(k(1) - past)},
+          {first + k(2), far(k(2) - past)}};
+}
+
+Value lies_between(X place, double low, double high) {
+  return binary(kMinimum, binary(kLessEqual, number(place, low), place),
+                binary(kLessEqual, place, number(place, high)));
+}
+
+// `map` is [batch, ..., channels], with taps for each axis between. Their tensors broadcast to some
+// [batch, ...], and the result is that with channels. A pixel outside the map is 0. `join` combines
+// the weighted pixels.
+Value sampled(X map, const std::vector<SampleTaps>& axes, Binary::Kind join = kAdd) {
+  constexpr size_t kMostAxes = 3;
+  if (axes.empty() || axes.size() > kMostAxes) refuse("it samples along {} axes", axes.size());
+  map.expect_rank(std::ssize(axes) + 2);
+  if (!map.is_float()) refuse("it samples {}, which is not supported", name_of(map.type));
+  // Whatever is outside reads a row of zeros after the last pixel, so it fetches no NaN.
+  const Value pixels = reshape(map, {map.size(0), -1, map.channels()});
+  const Value rows = pad(pixels, {0, 0, 0}, {0, 1, 0}, number(map, 0));
+  const Value outside = number(kind(DType::kInt64), static_cast<double>(pixels.size(1)));
+
+  SampleTaps corners = {{number(outside, 0)}};
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    const auto last = static_cast<double>(map.shape[1 + axis] - 1);
+    const auto stride = static_cast<double>(element_count(map.shape, 2 + axis, axes.size() + 1));
+    const SampleTaps before = std::exchange(corners, {});
+    for (const auto& [position, weight] : axes[axis]) {
+      const Value offset = select(lies_between(position, 0, last),
+                                  cast(position, outside) * number(outside, stride), outside);
+      for (const SampleTap& corner : before) {
+        corners.push_back({corner.position + offset, corner.weight && weight
+                                                         ? *corner.weight * *weight
+                                                     : weight ? weight
+                                                              : corner.weight});
+      }
+    }
+  }
+  std::optional<Value> total;
+  for (const auto& [offset, weight] : corners) {
+    Value term = gather(rows, binary(kMinimum, offset, outside), 1, 1);
+    if (weight) term = term * with_axis(*weight, -1);
+    total = total ? binary(join, *total, term) : term;
+  }
+  return *total;
+}
+
+Value stored_channels_last(const Operand& x) {
+  return x.plain().arranged(Operand::channels_last(x.rank())).stored();
+}
+
+Value part_of(X tuples, int64_t axis, int64_t i) {
+  return without_axis(take(tuples, axis, {i, 1}), axis);
+}
+
+Value inside_map(const Operator& op, X position, double size) {
+  const std::string mode = op.text("padding_mode", "zeros");
+  if (mode == "zeros") return position;
+  if (mode == "border") return clamp(position, {0, static_cast<float>(size - 1)});
+  if (mode != "reflection") refuse("its padding mode '{}' is not known", printable(mode));
+  // The mirror stands on the last pixel's centre, or at its outer edge.
+  const bool is_on_centres = op.flag("align_corners");
+  const double period = is_on_centres ? std::max(2 * size - 2, 1.0) : 2 * size;
+  const Value phase = binary(kFloorModulo, position, number(position, period));
+  return binary(kMinimum, phase, number(phase, is_on_centres ? period : period - 1) - phase);
+}
+
+Results lower_grid_sample(const Operator& op) {
+  const Value map = stored_channels_last(op.operand());
+  const Value grid = cast(op.input(1), map);
+  grid.expect_rank(map.rank());
+  const int64_t count = map.rank() - 2;
+  if (grid.channels() != count) refuse("its grid has {} coordinates", grid.channels());
+  const std::string mode = op.text("mode", "linear");
+  const auto k = [&](double value) { return number(grid, value); };
+  std::vector<SampleTaps> axes;
+  for (int64_t axis = 0; axis < count; ++axis) {
+    const auto size = static_cast<double>(map.shape[1 + axis]);
+    const Value share = part_of(grid, -1, count - 1 - axis) + k(1);
+    const Value place =
+        op.flag("align_corners") ? share / k(2) * k(size - 1) : (share * k(size) - k(1)) / k(2);
+    if (mode == "nearest") {
+      axes.push_back({{unary(Unary::Kind::kRound, place)}});
+    } else if (mode == "linear" || mode == "bilinear") {
+      axes.push_back(two_taps(place));
+    } else if (mode == "cubic" || mode == "bicubic") {
+      axes.push_back(four_taps(place));
+    } else {
+      refuse("its mode '{}' is not known", printable(mode));
+    }
+    for (SampleTap& tap : axes.back()) tap.position = inside_map(op, tap.position, size);
+  }
+  return Operand(sampled(map, axes), Operand::channels_last(map.rank()));
+}
+
+Results lower_affine_grid(const Operator& op) {
+  const Value theta = op.input();
+  theta.expect_rank(3);
+  Shape shape = spatial(op.list(1, "size"));
+  must(check_shape(shape));
+  const int64_t count = std::ssize(shape);
+  const Shape strides = strides_of(shape);
+  const bool is_on_centres = op.flag("align_corners");
+  // Each pixel's coordinates from -1 to 1, the last axis first, and then a 1.
+  const Value points = constant(theta, {element_count(shape), count + 1}, [&](int64_t i) {
+    const int64_t axis = count - 1 - i % (count + 1);
+    if (axis < 0) return 1.0;
+    const int64_t pixel = i / (count + 1) / strides[axis] % shape[axis];
+    const auto twice = static_cast<double>(2 * pixel);
+    const auto size = static_cast<double>(shape[axis]);
+    return (is_on_centres ? twice / std::max(size - 1, 1.0) : (twice + 1) / size) - 1;
+  });
+  shape.insert(shape.begin(), theta.size(0));
+  shape.push_back(count);
+  return reshape(matrix_product(points, swap_last_axes(theta)), shape);
+}
+
+Results lower_roi_align(const Operator& op) {
+  const Value map = stored_channels_last(op.operand());
+  map.expect_rank(4);
+  const Value boxes = op.input(1) * number(map, op.real("spatial_scale", 1));
+  boxes.expect_rank(2);
+  const int64_t per_bin = op.integer("sampling_ratio", 0);
+  if (per_bin < 1) {
+    refuse("its count of samples depends on the data; export the model with a sampling ratio");
+  }
+  const bool is_shifted =
+      op.text("coordinate_transformation_mode", op.opset < 16 ? "" : "half_pixel") == "half_pixel";
+  const Shape bins = {op.integer("output_height", 1), op.integer("output_width", 1)};
+  const auto k = [&](double value) { return number(map, value); };
+
+  // Samples lie along [1, box, bin's row, its sample, bin's column, its sample].
+  const auto by_box = [&](X values) { return reshape(values, {1, boxes.size(0), 1, 1, 1, 1}); };
+  const Value picture = gather(counting(DType::kInt32, {map.size(0)}), op.input(2), 0);
+  std::vector<SampleTaps> axes = {{{by_box(cast(picture, map))}}};
+  for (const int64_t axis : {0, 1}) {
+    const Value start = by_box(part_of(boxes, 1, 1 - axis)) - k(is_shifted ? 0.5 : 0);
+    Value length = by_box(part_of(boxes, 1, 3 - axis)) - k(is_shifted ? 0.5 : 0) - start;
+    if (!is_shifted) length = clamp(length, {.low = 1});
+    const auto counted = [&](int64_t along, int64_t count, double first) {
+      Shape shape(6, 1);
+      shape[along] = count;
+      return constant(map, shape, [=](int64_t i) { return first + static_cast<double>(i); });
+    };
+    const Value bin = length / k(static_cast<double>(bins[axis]));
+    const Value place = start + counted(2 + 2 * axis, bins[axis], 0) * bin +
+                        counted(3 + 2 * axis, per_bin, 0.5) * bin / k(static_cast<double>(per_bin));
+    // Up to a pixel outside, a sample is that of the edge. Further out it is 0.
+    const auto size = static_cast<double>(map.shape[1 + axis]);
+    axes.push_back(two_taps(select(lies_between(place, -1, size),
+                                   clamp(place, {0, static_cast<float>(size - 1)}), k(-2))));
+  }
+  // ONNX defines the maximum over the weighted pixels, not over the samples.
+  const bool takes_maximum = op.text("mode", "avg") == "max";
+  const Value samples = sampled(with_axis(map, 0), axes, takes_maximum ? kMaximum : kAdd);
+  const Value pooled =
+      reduce(takes_maximum ? Reduce::Kind::kMax : Reduce::Kind::kMean, samples, {3, 5});
+  return Operand(reshape(pooled, {-1, bins[0], bins[1], map.channels()}),
+                 Operand::channels_last(4));
+}
+
+// Each tap's samples become channels of a pointwise convolution.
+Results lower_deform_conv(const Operator& op) {
+  const Operand x = op.operand().plain();
+  const Operand weights = op.operand(1).plain();
+  x.stored().expect_rank(4);
+  const Shape in = x.shape();
+  const std::vector<WindowAxis> windows = windows_of(op, in, spatial(weights.shape()));
+  const Shape out = {positions(windows[0], in[2]), positions(windows[1], in[3])};
+  const int64_t groups = op.integer("offset_group", 1);
+  const int64_t depth = divided(in[1], groups);
+  const int64_t maps = in[0] * groups;
+  const Value map = stored_channels_last(x.reshaped({maps, depth, in[2], in[3]}));
+
+  const Shape by_tap = {maps, windows[0].size, windows[1].size, out[0], out[1]};
+  const Value offsets =
+      reshape(op.input(2), {maps, windows[0].size, windows[1].size, 2, out[0], out[1]});
+  std::vector<SampleTaps> axes;
+  for (const int64_t axis : {0, 1}) {
+    Shape shape(5, 1);
+    shape[1 + axis] = windows[axis].size;
+    shape[3 + axis] = out[axis];
+    const Value regular = constant(map, shape, [&](int64_t i) {
+      return static_cast<double>(windows[axis].position(i % out[axis], i / out[axis]));
+    });
+    axes.push_back(two_taps(regular + part_of(offsets, 3, axis)));
+  }
+  Value samples = sampled(map, axes);
+  if (op.has_input(4)) samples = samples * with_axis(reshape(op.input(4), by_tap), -1);
+  const Operand columns =
+      Operand(samples).transposed({0, 5, 1, 2, 3, 4}).reshaped({in[0], -1, out[0], out[1]});
+  return op.inner().call("Conv",
+                         {columns, weights.reshaped({weights.size(0), -1, 1, 1}), op.optional(3)},
+                         {{"group", setting({op.integer("group", 1)})}});
+}
+
+}  // namespace
+
+Lowerings sampling_lowerings() {
+  return {
+      {"AffineGrid", {lower_affine_grid, "align_corners"}},
+      {"DeformConv", {lower_deform_conv, "dilations group kernel_shape offset_group pads strides"}},
+      {"GridSample", {lower_grid_sample, "align_corners mode padding_mode"}},
+      {"RoiAlign",
+       {lower_roi_align,
+        "coordinate_transformation_mode mode output_height output_width sampling_ratio "
+        "spatial_scale"}},
+  };
+}
+
+}  // namespace tegula::onnx
