@@ -160,6 +160,9 @@ typedef struct {
   size_t bytes;
   float scale; /* real = scale * (value - zero_point); 0 where the tensor is not quantized. */
   int32_t zero_point;
+  /* A model with no shape group gives what its source declares: -1 for each free size, no bytes,
+   * and here a name for each axis, which may be empty. Otherwise this is null. */
+  const char* const* size_names;
 } tg_tensor_info;
 
 typedef struct {
@@ -179,10 +182,11 @@ typedef struct {
 TG_API tg_status tg_memory_needed(const tg_source* source, const tg_context_options* options,
                                   tg_memory_info* info);
 
-/* With TG_ANY_DEVICE, the model goes to the first device of its target, added if there is none. */
+/* With TG_ANY_DEVICE, the model goes to the first device of its target, added if there is none. A
+ * source whose free sizes are not given has no shape group, and runs only once it is resized. */
 TG_API tg_status tg_model_load(const tg_source* source, int32_t device, tg_model** model);
 
-/* Another model, from a source that leaves its batch open, for inputs of other shapes. `sizes` has
+/* Another model, from a source that leaves sizes open, for inputs of other shapes. `sizes` has
  * the sizes of each input's axes, one input after another. No file is read. */
 TG_API tg_status tg_model_resize(const tg_model* model, const int64_t* sizes, size_t count,
                                  tg_model** resized);

@@ -21,6 +21,20 @@ nb::object text_of(const char* text) {
   return nb::steal(PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
 }
 
+// As in ONNX Runtime, a free size is its name, or None.
+nb::list shape_of(const tg_tensor_info& tensor) {
+  nb::list shape;
+  for (int32_t axis = 0; axis < tensor.rank; ++axis) {
+    if (tensor.shape[axis] >= 0) {
+      shape.append(tensor.shape[axis]);
+    } else {
+      shape.append(*tensor.size_names[axis] != '\0' ? text_of(tensor.size_names[axis])
+                                                    : nb::none());
+    }
+  }
+  return shape;
+}
+
 tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_INPUT; }
 
 // Holds what a tg_source points to.
@@ -138,8 +152,8 @@ void define_models(nb::module_& module) {
       .def("tensor",
            [](const Model& self, bool is_output, int32_t index, int32_t group) {
              const tg_tensor_info t = self.tensor(direction_of(is_output), index, group);
-             return nb::make_tuple(text_of(t.name), static_cast<int>(t.type),
-                                   std::vector(t.shape, t.shape + t.rank), t.scale, t.zero_point);
+             return nb::make_tuple(text_of(t.name), static_cast<int>(t.type), shape_of(t), t.scale,
+                                   t.zero_point);
            })
       .def("find", [](const Model& self, bool is_output, const std::string& name) {
         return self.find(direction_of(is_output), name);

@@ -5,6 +5,17 @@ from ._context import Context
 from ._devices import Buffer, DeviceInfo, add_npu, devices, stop_device
 from ._errors import ArgumentError, Error, RequestStopped, RequestTimeout
 from ._model import MemoryInfo, Model, TensorInfo, memory_needed
+from ._onnx_runtime import (
+    ExecutionMode,
+    GraphOptimizationLevel,
+    IOBinding,
+    OrtValue,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
 from ._session import InferenceSession
 from ._toolchain import compile, split, verify
 
@@ -16,16 +27,25 @@ __all__ = [
     "Context",
     "DeviceInfo",
     "Error",
+    "ExecutionMode",
+    "GraphOptimizationLevel",
+    "IOBinding",
     "InferenceSession",
     "MemoryInfo",
     "Model",
+    "OrtValue",
     "RequestStopped",
     "RequestTimeout",
+    "RunOptions",
+    "SessionOptions",
     "TensorInfo",
     "add_npu",
     "compile",
     "devices",
+    "get_available_providers",
+    "get_device",
     "memory_needed",
+    "set_default_logger_severity",
     "split",
     "stop_device",
     "verify",

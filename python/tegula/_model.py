@@ -21,7 +21,7 @@ class TensorInfo:
     """An input or output. real = scale * (value - zero_point), where the scale is not 0."""
 
     name: str
-    shape: list[int]
+    shape: list[Any]  # Integers, but a name or None for a size that the arrays will give.
     dtype: np.dtype[Any]
     scale: float
     zero_point: int

@@ -14,6 +14,15 @@ from . import _native
 from ._arrays import by_value, with_batch
 from ._errors import ArgumentError, RequestStopped
 from ._model import Model, PathOrBytes, TensorInfo
+from ._onnx_runtime import (
+    IOBinding,
+    OrtValue,
+    Providers,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+    warn_of_missing,
+)
 from ._request import Priority, Rows, is_by_instruction, priority_code, timeout_ms
 from ._sizes import Chooser
 from ._stream import Stream
@@ -44,26 +53,41 @@ class InferenceSession:
     """Runs a model on NumPy arrays, as ONNX Runtime's class of this name does.
 
     Any number of threads may call it at once. `max_batch` lets the first axis of the inputs be up
-    to that many times the model's; it has no limit where the source leaves its batch open. Other
-    options are those of `Model`.
+    to that many times the model's; it has no limit where the source leaves its batch open. ONNX
+    Runtime's `sess_options` and `providers` may also stand second and third. Other options are
+    those of `Model`.
     """
 
     def __init__(
         self,
         path: PathOrBytes,
-        backends: str | Sequence[str] | None = None,
-        threads: int = 1,
+        backends: str | Sequence[str] | SessionOptions | None = None,
+        threads: int | Providers | None = 1,
         *,
         max_batch: int | None = None,
+        sess_options: SessionOptions | None = None,
+        providers: Providers | None = None,
+        provider_options: object = None,
         **options: Any,
     ) -> None:
+        if isinstance(backends, SessionOptions):
+            backends, sess_options = None, backends
+        if isinstance(threads, Sequence):
+            threads, providers = 1, threads
+        if threads is None:
+            threads = 1
+        if sess_options is not None and sess_options.intra_op_num_threads > 0:
+            threads = sess_options.intra_op_num_threads
+        warn_of_missing(providers)
         self.model = Model(path, backends, **options)
         self._threads = threads
         self._max_batch = max_batch
         self._chooser = Chooser(self.model, max_batch)
-        if max_batch is None or (max_batch > 1 and not self._chooser.may_repeat()):
-            max_batch = 1
-        self._lanes = [_Lane(self.model, threads, max_batch)]
+        self._lanes: list[_Lane] = []
+        if self.model.shape_groups > 0:  # Otherwise the first arrays give the free sizes.
+            if max_batch is None or (max_batch > 1 and not self._chooser.may_repeat()):
+                max_batch = 1
+            self._lanes.append(_Lane(self.model, threads, max_batch))
         self._idle = list(self._lanes)
         self._stops = 0
         # State lives in one context, so its callers take turns.
@@ -81,6 +105,7 @@ class InferenceSession:
         self,
         output_names: Sequence[str | int] | None,
         input_feed: Feed,
+        run_options: RunOptions | None = None,
         *,
         priority: Priority = "normal",
         timeout: float | None = None,
@@ -93,6 +118,27 @@ class InferenceSession:
             0 if timeout is None else timeout_ms(timeout),
         )[0]
         return results if chosen is None else [results[index] for index in chosen]
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Feed,
+        run_options: RunOptions | None = None,
+    ) -> list[OrtValue]:
+        return [OrtValue(array) for array in self.run(output_names, input_dict_ort_values)]
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding()
+
+    def run_with_iobinding(
+        self, iobinding: IOBinding, run_options: RunOptions | None = None
+    ) -> None:
+        if not iobinding._outputs:
+            raise ArgumentError("no output is bound")
+        iobinding._take(self.run(list(iobinding._outputs), iobinding._inputs))
+
+    def get_providers(self) -> list[str]:
+        return get_available_providers()
 
     def run_async(
         self,
@@ -136,6 +182,8 @@ class InferenceSession:
         The keys are those of `tegula profile`.
         """
         if input_feed is None:
+            if self.model.shape_groups == 0:
+                raise ArgumentError("the model has free sizes, so a profile needs a feed")
             input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self.get_inputs())}
         result: dict[str, Any] = json.loads(self._run(input_feed, 0, 0, is_by_instruction(by))[1])
         return result
@@ -151,7 +199,8 @@ class InferenceSession:
         if (stream := self._stream) is not None:
             stream.take_turn()
             try:
-                self._lanes[0].context.reset_state()
+                for lane in self._lanes[:1]:
+                    lane.context.reset_state()
             finally:
                 stream.end_turn()
 
@@ -162,8 +211,7 @@ class InferenceSession:
         try:
             lane = self._idle.pop() if stream is None else self._lanes[0]
         except IndexError:
-            lane = _Lane(self.model, self._threads, 1)
-            self._lanes.append(lane)
+            lane = self._add_lane(feed)
         if stream is not None:
             stream.take_turn()
         try:
@@ -186,6 +234,14 @@ class InferenceSession:
                 self._idle.append(lane)
             else:
                 stream.end_turn()
+
+    def _add_lane(self, feed: Feed) -> _Lane:
+        model = self.model
+        if model.shape_groups == 0:
+            model = self._chooser.choose(tuple(x.shape for x in self._in_order(feed))).model
+        self._lanes.append(lane := _Lane(model, self._threads, 1))
+        # Two threads may both find that a model with state has no lane yet.
+        return lane if self._stream is None else self._lanes[0]
 
     def _prepare(self, lane: _Lane, feed: Feed) -> tuple[_native.Signature, Feed]:
         """Readies the lane for these arrays, and gives them exactly as the model takes them."""

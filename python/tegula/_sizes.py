@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from . import _native
 from ._arrays import fit
-from ._errors import ArgumentError
-from ._model import Model
+from ._errors import ArgumentError, Error
+from ._model import Model, shape_text
 
 Shapes = tuple[tuple[int, ...], ...]
 
-# Each has packed weights of its own.
-_MOST_RESIZED_MODELS = 8
+# They share their packed weights, so each costs only its structure.
+_MOST_RESIZED_MODELS = 128
 
 
 class Choice(NamedTuple):
@@ -21,7 +21,7 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    """Repeats the model's program only where that is right, and else compiles it for the arrays."""
+    """Compiles a source for the arrays, or repeats the model's program where that is right."""
 
     def __init__(self, model: Model, max_batch: int | None) -> None:
         self._model = model
@@ -30,6 +30,9 @@ class Chooser:
         self._repeats: bool | None = None
 
     def choose(self, shapes: Shapes) -> Choice:
+        if self._model.shape_groups == 0:
+            self._check_fixed_sizes(shapes)
+            return Choice(self._resized(shapes))
         try:
             group, batch = fit(self._model, dict(enumerate(shapes)))
         except ArgumentError:
@@ -39,9 +42,18 @@ class Chooser:
             self._check_limit(shapes, count)
             return Choice(self._resized(shapes))
         self._check_limit(shapes, batch)
-        if batch == 1 or self.may_repeat():
-            return Choice(self._model, group, batch)
-        return Choice(self._resized(shapes))
+        repeated = Choice(self._model, group, batch)
+        if batch == 1 or not self._model._can_resize:
+            return repeated
+        # The host is faster on a true batch. An NPU keeps the program that it has.
+        if self._model.device != 0 and self.may_repeat():
+            return repeated
+        try:
+            return Choice(self._resized(shapes))
+        except Error:
+            if self.may_repeat():
+                return repeated
+            raise
 
     def may_repeat(self) -> bool:
         """With no source to compile there is no other way, and a context says why it refuses."""
@@ -55,12 +67,22 @@ class Chooser:
                 self._repeats = False
         return self._repeats
 
+    def _check_fixed_sizes(self, shapes: Shapes) -> None:
+        for shape, tensor in zip(shapes, self._model.get_inputs(), strict=True):
+            if len(shape) != len(tensor.shape) or any(
+                isinstance(own, int) and own != size
+                for own, size in zip(tensor.shape, shape, strict=True)
+            ):
+                raise ArgumentError(
+                    f"input '{tensor.name}' is {tensor.shape}, but the array is {shape_text(shape)}"
+                )
+
     def _batch_along_free_axes(self, shapes: Shapes) -> int | None:
         """Rounded up. None unless the shapes are a group's but for their first axes."""
         for group in range(self._model.shape_groups if self._model._can_resize else 0):
             pairs = list(zip(shapes, (t.shape for t in self._model.get_inputs(group)), strict=True))
             if all(len(a) == len(own) and list(a[1:]) == own[1:] for a, own in pairs):
-                return max(-(-a[0] // own[0]) for a, own in pairs if own)
+                return max(-(-a[0] // int(own[0])) for a, own in pairs if own)
         return None
 
     def _check_limit(self, shapes: Shapes, batch: int) -> None:

@@ -40,7 +40,15 @@ Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
   request.prefer(npu);
   request.may_import_again = false;
   if (given.is_own_copy) request.memory->constants.adopt(file);
-  TG_ASSIGN(Package package, package_from(file, request));
+  std::optional<DeclaredPorts> ports;
+  Result<Package> compiled = package_from(file, request, &ports);
+  request.may_import_again = true;
+  if (ports && !ports->graph.outputs.empty()) {
+    return Opened{{.groups = {{std::move(ports->graph)}}},
+                  std::make_shared<SourceInMemory>(file, std::move(request)),
+                  Unsized{compiled.error(), std::move(ports->size_names), ports->has_state}};
+  }
+  TG_ASSIGN(Package package, std::move(compiled));
   if (is_package(file.span()) || !package.groups[0].graph.has_free_batch) {
     return Opened{std::move(package)};
   }

@@ -25,7 +25,12 @@ Result<toolchain::Options> options_from(const tg_source& source) {
     if (value != nullptr) TG_TRY(toolchain::apply_setting(options, name, value));
   }
   TG_ASSIGN(const auto shapes, texts_of(source.shapes, source.shape_count, "shapes"));
-  for (const std::string& text : shapes) TG_TRY(toolchain::apply_setting(options, "shape", text));
+  // Unlike a repeated flag, each of these is a group whatever it names.
+  for (const std::string& text : shapes) {
+    toolchain::Options own;
+    TG_TRY(toolchain::apply_setting(own, "shape", text));
+    options.shapes.push_back(own.shapes[0]);
+  }
   TG_ASSIGN(const auto places, texts_of(source.places, source.place_count, "places"));
   for (const std::string& text : places) TG_TRY(toolchain::apply_setting(options, "place", text));
   TG_ASSIGN(options.outputs, texts_of(source.outputs, source.output_count, "outputs"));

@@ -25,11 +25,14 @@ ImportOptions options_for(const CompileRequest& request, ShapeSet shapes) {
           request.signature, request.memory};
 }
 
-Result<Package> compile_source(const Bytes& file, CompileRequest request) {
+Result<Package> compile_source(const Bytes& file, CompileRequest request,
+                               std::optional<DeclaredPorts>* unsized) {
   if (request.shapes.empty()) request.shapes.emplace_back();
   std::vector<Graph> graphs;
   for (const ShapeSet& shapes : request.shapes) {
-    TG_ASSIGN(Graph graph, import_model(file, options_for(request, shapes)));
+    ImportOptions options = options_for(request, shapes);
+    if (request.shapes.size() == 1) options.unsized = unsized;
+    TG_ASSIGN(Graph graph, import_model(file, options));
     if (request.proves_rows && graph.has_free_batch) {
       const Status proof = prove_independent_rows(file, request, graph);
       graph.has_independent_rows = proof.has_value();
@@ -118,8 +121,9 @@ Status prove_independent_rows(const Bytes& file, const CompileRequest& request,
   });
 }
 
-Result<Package> package_from(const Bytes& file, const CompileRequest& request) {
-  if (!is_package(file.span())) return compile_source(file, request);
+Result<Package> package_from(const Bytes& file, const CompileRequest& request,
+                             std::optional<DeclaredPorts>* unsized) {
+  if (!is_package(file.span())) return compile_source(file, request, unsized);
   TG_ASSIGN(Package package, read_package(file, &request.memory->constants));
   TG_TRY(check_fixed_choices(package.groups[0].graph, request));
   if (!request.shapes.empty()) {

@@ -50,7 +50,9 @@ Folding folding_for(const Bytes& file);
 Status prove_independent_rows(const Bytes& file, const CompileRequest& request, const Graph& graph);
 
 /// A source model compiled, or a package as it is unless the request differs from it.
-/// The file's content decides which it is.
-Result<Package> package_from(const Bytes& file, const CompileRequest& request);
+/// The file's content decides which it is. Where a request for at most one shape group fails for
+/// want of a free size, `unsized` is filled.
+Result<Package> package_from(const Bytes& file, const CompileRequest& request,
+                             std::optional<DeclaredPorts>* unsized = nullptr);
 
 }  // namespace tegula

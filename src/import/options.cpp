@@ -7,6 +7,14 @@
 
 namespace tegula {
 
+void DeclaredPorts::add(std::vector<TensorId>& side, Tensor tensor,
+                        std::vector<std::string> names) {
+  names.resize(tensor.shape.size());
+  side.push_back(graph.tensors.size());
+  graph.tensors.push_back(std::move(tensor));
+  size_names.push_back(std::move(names));
+}
+
 Result<ShapeSet> parse_shapes(std::string_view text) {
   ShapeSet shapes;
   for (const std::string& part : split(text, ',')) {

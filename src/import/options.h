@@ -18,6 +18,16 @@ struct NamedShape {
 /// The input shapes of one shape group.
 using ShapeSet = std::vector<NamedShape>;
 
+/// A model's inputs and outputs as its file declares them.
+struct DeclaredPorts {
+  /// With no nodes, and -1 for each free size. It has no outputs unless the file types them all.
+  Graph graph;
+  std::vector<std::vector<std::string>> size_names;  ///< By tensor and axis. A name may be empty.
+  bool has_state = false;
+
+  void add(std::vector<TensorId>& side, Tensor tensor, std::vector<std::string> names = {});
+};
+
 struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
@@ -26,6 +36,8 @@ struct ImportOptions {
   std::string signature;  ///< Empty for the model's default.
   std::shared_ptr<SourceMemory> memory = std::make_shared<SourceMemory>();
   importing::SizeTrace* size_trace = nullptr;  ///< Filled, if it is set.
+  /// If it is set, it is filled when the import fails for want of a free size.
+  std::optional<DeclaredPorts>* unsized = nullptr;
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".

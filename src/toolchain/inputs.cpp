@@ -151,6 +151,29 @@ Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Option
   return files;
 }
 
+std::optional<ShapeSet> shapes_from_arrays(const Graph& declared, std::span<const InputFile> files,
+                                           std::optional<Layout> layout) {
+  if (files.empty()) return std::nullopt;
+  ShapeSet shapes;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const Shape& open = declared.tensors[declared.inputs[i]].shape;
+    Shape& shape = shapes.emplace_back(NamedShape{"", open}).shape;
+    if (const Result<NpyArray> array = NpyArray::parse(files[i].content)) {
+      Shape given = array->shape();
+      if (given.size() + 1 == open.size()) given = with_leading_one(given);
+      const auto fits = [](int64_t own, int64_t size) { return own < 0 || own == size; };
+      if (layout && given.size() == 4 && !std::ranges::equal(open, given, fits))
+        given = in_other_layout(given, *layout);
+      for (size_t axis = 0; axis < open.size() && given.size() == open.size(); ++axis) {
+        if (open[axis] < 0) shape[axis] = given[axis];
+      }
+    }
+    if (!shape.empty() && shape[0] < 0) shape[0] = 1;
+    if (std::ranges::count(shape, -1) > 0) return std::nullopt;
+  }
+  return shapes;
+}
+
 Shape with_batch(Shape shape, int64_t batch) {
   if (!shape.empty()) shape[0] *= batch;
   return shape;

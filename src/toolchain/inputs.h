@@ -14,6 +14,11 @@ struct InputFile {
 /// take the free inputs in order.
 Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Options& options);
 
+/// The inputs' shapes, with each free size taken from its array. Nothing if some file does not
+/// tell.
+std::optional<ShapeSet> shapes_from_arrays(const Graph& declared, std::span<const InputFile> files,
+                                           std::optional<Layout> layout);
+
 struct Fit {
   int64_t group = 0;
   int64_t batch = 1;

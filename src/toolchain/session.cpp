@@ -102,6 +102,23 @@ Status compile_for_arrays(const Bytes& file, CompileRequest request,
   return {};
 }
 
+// Also reads the input files. Where the source has free sizes, their arrays give them to `request`.
+Result<Package> package_for_inputs(const Options& options, CompileRequest& request,
+                                   std::vector<InputFile>& files) {
+  std::optional<DeclaredPorts> unsized;
+  Result<Package> package = package_from(*options.model_bytes, request, &unsized);
+  if (!package && !unsized) return about(options.subject(), std::move(package));
+  TG_ASSIGN(files, read_input_files(unsized ? unsized->graph : package->groups[0].graph, options));
+  if (const auto shapes =
+          unsized ? shapes_from_arrays(unsized->graph, files, options.input_options.layout)
+                  : std::nullopt) {
+    request.shapes = {*shapes};
+    package =
+        about("compiling it for the arrays' shapes", package_from(*options.model_bytes, request));
+  }
+  return about(options.subject(), std::move(package));
+}
+
 }  // namespace
 
 Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) {
@@ -180,13 +197,13 @@ Result<Session> open_session(const Options& given) {
   const Stopwatch opening;
   TG_ASSIGN(const Options options, with_model_read(given));
   const Bytes& file = *options.model_bytes;
-  TG_ASSIGN(const CompileRequest request, request_for(options));
-  TG_ASSIGN(Package package, about(options.subject(), package_from(file, request)));
+  TG_ASSIGN(CompileRequest request, request_for(options));
+  std::vector<InputFile> files;
+  TG_ASSIGN(Package package, package_for_inputs(options, request, files));
   Session session{
       .model_bytes = file, .memory = options.memory, .load_milliseconds = opening.milliseconds()};
   note_effects_of_options(package, options);
 
-  TG_ASSIGN(const std::vector<InputFile> files, read_input_files(package.groups[0].graph, options));
   Fit fit = fit_of(package, files, options.input_options.layout);
   const Stopwatch loading;
   TG_TRY(about(options.subject(), compile_for_arrays(file, request, files, package, fit)));

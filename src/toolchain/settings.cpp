@@ -99,13 +99,27 @@ Setting repeated(std::vector<T> Options::*list, auto parse) {
   }};
 }
 
+// Shapes that name other inputs than the last group's join that group.
+Status add_shapes(Options& options, const std::string& text) {
+  TG_ASSIGN(const ShapeSet shapes, parse_shapes(text));
+  const auto is_new = [&](const NamedShape& own) {
+    return !own.name.empty() &&
+           std::ranges::none_of(options.shapes.back(), [&](const NamedShape& other) {
+             return other.name.empty() || other.name == own.name;
+           });
+  };
+  if (options.shapes.empty() || !std::ranges::all_of(shapes, is_new)) options.shapes.emplace_back();
+  options.shapes.back().insert(options.shapes.back().end(), shapes.begin(), shapes.end());
+  return {};
+}
+
 const std::map<std::string_view, Setting>& settings() {
   using Input = InputOptions;
   static const std::map<std::string_view, Setting> table = {
       {"backends", parsed(own(&Options::backends), backends_named)},
       {"place", repeated(&Options::pins, parse_pin)},
       {"target", parsed(own(&Options::target), as_it_is)},
-      {"shape", repeated(&Options::shapes, parse_shapes)},
+      {"shape", {add_shapes}},
       {"numerics", parsed(own(&Options::numerics), numerics_named)},
       {"signature", parsed(own(&Options::signature), as_it_is)},
       {"outputs", repeated(&Options::outputs, as_it_is)},

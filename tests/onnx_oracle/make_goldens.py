@@ -126,6 +126,7 @@ def with_free_sizes():
     for port in model.graph.input:
         for size, symbol in zip(port.type.tensor_type.shape.dim, ("batch", "length"), strict=True):
             size.dim_param = symbol
+    model.graph.output[0].type.CopyFrom(model.graph.input[0].type)
     return model, b.inputs
 
 

@@ -78,7 +78,7 @@ struct Subgraph {
   std::vector<SourceNode> nodes;
   std::vector<std::string> outputs;
   ByName<Initializer> constants;
-  ByName<int32_t> output_types;  ///< Where the file gives them.
+  ByName<Port> typed_outputs;    ///< Those whose types the file gives.
   Attributes defaults;           ///< Of a function.
   std::optional<int64_t> opset;  ///< Of a function that names its own.
 };

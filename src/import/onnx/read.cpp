@@ -326,7 +326,7 @@ class Reader {
         case 12: {
           const Port port = read_port(view_in(m));
           result.outputs.push_back(port.name);
-          if (port.type != 0) result.output_types[port.name] = port.type;
+          if (port.type != 0) result.typed_outputs[port.name] = port;
           return true;
         }
         case 15:

@@ -11,15 +11,40 @@
 namespace tegula::onnx {
 namespace {
 
-// A free size follows one of the same name that is given, and a free batch is otherwise 1.
-std::vector<Tensor> settled(const std::vector<Port>& ports, const ShapeSet& asked) {
-  std::vector<Tensor> inputs;
-  for (const Port& port : ports) {
-    const DType type = concerning(fmt::format("input '{}'", printable(port.name)),
-                                  [&] { return exact_type(port.type); });
-    inputs.push_back({port.name, type, port.shape.value_or(kAnyShape)});
+DType type_of(std::string_view side, const Port& port) {
+  return concerning(fmt::format("{} '{}'", side, printable(port.name)),
+                    [&] { return exact_type(port.type); });
+}
+
+// Nothing if an input's rank is not known.
+std::optional<DeclaredPorts> declared_ports(const Subgraph& graph, const std::vector<Port>& inputs,
+                                            std::span<const std::optional<Shape>> given,
+                                            const std::vector<std::string>& outputs) {
+  DeclaredPorts ports;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<Shape>& shape = given[i] ? given[i] : inputs[i].shape;
+    if (!shape) return std::nullopt;
+    ports.add(ports.graph.inputs, {inputs[i].name, type_of("input", inputs[i]), *shape},
+              inputs[i].symbols);
   }
-  const auto given = must(shapes_by_input(inputs, asked));
+  if (!std::ranges::all_of(outputs,
+                           [&](const auto& name) { return graph.typed_outputs.contains(name); }))
+    return ports;
+  for (const std::string& name : outputs) {
+    const Port& port = graph.typed_outputs.at(name);
+    ports.add(ports.graph.outputs, {name, type_of("output", port), port.shape.value_or(Shape())},
+              port.symbols);
+  }
+  return ports;
+}
+
+// A free size follows one of the same name that is given, and a free batch is otherwise 1.
+std::vector<Tensor> settled(const Subgraph& graph, const std::vector<Port>& ports,
+                            const std::vector<std::string>& outputs, const ImportOptions& options) {
+  std::vector<Tensor> inputs;
+  for (const Port& port : ports)
+    inputs.push_back({port.name, type_of("input", port), port.shape.value_or(kAnyShape)});
+  const auto given = must(shapes_by_input(inputs, options.shapes));
   ByName<int64_t> sizes;
   for (size_t i = 0; i < ports.size(); ++i) {
     for (size_t axis = 0; given[i] && axis < ports[i].symbols.size(); ++axis) {
@@ -37,6 +62,8 @@ std::vector<Tensor> settled(const std::vector<Port>& ports, const ShapeSet& aske
       if (shape[axis] < 0) shape[axis] = known != sizes.end() ? known->second : axis == 0 ? 1 : -1;
     }
     if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) {
+      if (options.unsized != nullptr)
+        *options.unsized = declared_ports(graph, ports, given, outputs);
       throw Refusal{ask_for_shape(ports[i].name, shape)};
     }
   }
@@ -68,10 +95,8 @@ class Exports {
       : graph_(graph), scope_(scope), assembler_(assembler) {}
 
   void add(const std::string& name) {
-    if (const auto type = graph_.output_types.find(name); type != graph_.output_types.end()) {
-      concerning(fmt::format("output '{}'", printable(name)),
-                 [&] { return exact_type(type->second); });
-    }
+    if (const auto port = graph_.typed_outputs.find(name); port != graph_.typed_outputs.end())
+      type_of("output", port->second);
     // An output whose type the file does not give, as where a model is cut short, may be a float64.
     const Value own = scope_.operand(name).value();
     const Value value = own.is_float64 ? cast(own, kind(DType::kFloat32)) : own;
@@ -104,7 +129,7 @@ Graph translate(const Model& model, const Lowerings& table, const ImportOptions&
   Translation translation{model, table, options.size_trace};
   Assembler& assembler = translation.assembler;
   Scope scope(translation, model.graph, needed);
-  for (const Tensor& input : settled(ports, options.shapes))
+  for (const Tensor& input : settled(model.graph, ports, outputs, options))
     scope.set(input.name, inheriting(assembler.input({input}), {}));
 
   Exports exports(model.graph, scope, assembler);

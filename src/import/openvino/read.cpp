@@ -131,6 +131,19 @@ class Reader {
     return found->second;
   }
 
+  void add_output(const std::string& name, pugi::xml_node port) {
+    static const ByName<int32_t> codes = {
+        {"BOOL", kBoolCode}, {"FP32", kFloatCode}, {"I16", kInt16Code}, {"I32", kInt32Code},
+        {"I64", kInt64Code}, {"I8", kInt8Code},    {"U8", kUInt8Code}};
+    model_.graph.outputs.push_back(name);
+    const auto code = codes.find(port.attribute("precision").value());
+    if (code == codes.end()) return;
+    Shape shape;
+    for (const pugi::xml_node size : port.children("dim"))
+      shape.push_back(size.text().as_llong(-1));
+    model_.graph.typed_outputs[name] = {name, code->second, shape};
+  }
+
   void add(pugi::xml_node layer) {
     const int64_t id = id_of(layer);
     SourceNode node{.op = layer.attribute("type").value()};
@@ -142,7 +155,7 @@ class Reader {
       refuse("it has no ports");
     Subgraph& graph = model_.graph;
     const pugi::xml_node data = layer.child("data");
-    if (node.op == "Result") return graph.outputs.push_back(node.inputs[0]);
+    if (node.op == "Result") return add_output(node.inputs[0], layer.child("input").child("port"));
     if (node.op == "Parameter" || node.op == "Const") {
       const int32_t type = type_code(data.attribute("element_type").value());
       const std::string_view text = data.attribute("shape").value();

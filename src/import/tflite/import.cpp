@@ -9,25 +9,61 @@
 namespace tegula::tflite {
 namespace {
 
-// A free dimension keeps its stored size, unless that is only the converter's placeholder of 1.
-void settle_shape(Value& input, const std::vector<int32_t>& signature) {
-  Shape open = input.shape;
-  for (size_t axis = 0; axis < std::min(signature.size(), open.size()); ++axis) {
-    if (signature[axis] < 0 && open[axis] <= 1) open[axis] = axis == 0 ? 1 : -1;
+// With -1 for each size that the file leaves free.
+Shape open_shape(Shape shape, const file::Tensor& source) {
+  const std::vector<int32_t> signature = copy_of(source.shape_signature());
+  for (size_t axis = 0; axis < std::min(signature.size(), shape.size()); ++axis) {
+    if (signature[axis] < 0) shape[axis] = -1;
   }
-  if (std::ranges::count(open, -1) > 0) throw Refusal{ask_for_shape(input.name, open)};
-  input.shape = open;
+  return shape;
+}
+
+// A free dimension keeps its stored size, unless that is only the converter's placeholder of 1.
+Shape settled_shape(const Shape& stored, const file::Tensor& source) {
+  Shape shape = open_shape(stored, source);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] >= 0) continue;
+    if (axis == 0 || stored[axis] > 1) shape[axis] = std::max<int64_t>(stored[axis], 1);
+  }
+  return shape;
+}
+
+DeclaredPorts declared_ports(const ModelFile& model, const Selection& selection,
+                             std::span<const std::optional<Shape>> given) {
+  DeclaredPorts ports{.has_state = model.has_variables()};
+  const auto declared = [&](int32_t index, std::string alias) {
+    Tensor tensor = model.declared(model.main_graph(), index);
+    tensor.shape = open_shape(tensor.shape, ModelFile::tensor(model.main_graph(), index));
+    tensor.alias = std::move(alias);
+    return tensor;
+  };
+  for (size_t i = 0; i < given.size(); ++i) {
+    const int32_t index = selection.inputs[i];
+    Tensor input = declared(index, first_name(model.signature().inputs, index));
+    input.shape = given[i].value_or(input.shape);
+    ports.add(ports.graph.inputs, input);
+  }
+  Signature::Names unused = model.signature().outputs;
+  for (const int32_t index : selection.outputs) {
+    const auto [next, end] = unused.equal_range(index);
+    ports.add(ports.graph.outputs,
+              declared(index, next != end ? unused.extract(next).mapped() : ""));
+  }
+  ports.graph.signature = model.signature().key;
+  ports.graph.signatures = model.signature().all_keys;
+  return ports;
 }
 
 // Gives whether any has a free batch.
-bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSet& asked) {
+bool add_inputs(Scope& scope, const Selection& selection, const ImportOptions& options) {
+  const std::vector<int32_t>& indices = selection.inputs;
   const ModelFile& model = scope.translation.model;
   std::vector<Tensor> inputs;
   for (const int32_t index : indices) {
     inputs.push_back(model.declared(scope.graph, index));
     inputs.back().alias = first_name(model.signature().inputs, index);
   }
-  const auto shapes = must(shapes_by_input(inputs, asked));
+  const auto shapes = must(shapes_by_input(inputs, options.shapes));
   bool has_free_batch = false;
   for (size_t i = 0; i < indices.size(); ++i) {
     const file::Tensor& source = ModelFile::tensor(scope.graph, indices[i]);
@@ -35,10 +71,10 @@ bool add_inputs(Scope& scope, const std::vector<int32_t>& indices, const ShapeSe
     has_free_batch = has_free_batch || (!signature.empty() && signature[0] < 0);
     Value input{inputs[i]};
     ModelFile::expect_native_type(source);
-    if (shapes[i]) {
-      input.shape = *shapes[i];
-    } else {
-      settle_shape(input, signature);
+    input.shape = shapes[i].value_or(settled_shape(input.shape, source));
+    if (std::ranges::count(input.shape, -1) > 0) {
+      if (options.unsized != nullptr) *options.unsized = declared_ports(model, selection, shapes);
+      throw Refusal{ask_for_shape(input.name, input.shape)};
     }
     input = scope.translation.assembler.input(input);
     scope.set(indices[i], input);
@@ -69,7 +105,7 @@ Graph translate(const ModelFile& model, const ImportOptions& options) {
     ModelFile::expect_native_type(ModelFile::tensor(scope.graph, index));
     scope.exports[index];
   }
-  const bool has_free_batch = add_inputs(scope, selection.inputs, options.shapes);
+  const bool has_free_batch = add_inputs(scope, selection, options);
 
   for (size_t i = 0; i < selection.operators.size(); ++i) {
     const file::Operator& op = *selection.operators[i];

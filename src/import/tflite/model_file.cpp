@@ -106,6 +106,18 @@ const file::OperatorCode& ModelFile::code_of(const file::Operator& op) const {
   return *model_->operator_codes()->Get(op.code_index());
 }
 
+bool ModelFile::has_variables() const {
+  for (size_t i = 0; i < flatbuffers::VectorLength(model_->subgraphs()); ++i) {
+    const auto* tensors = subgraph(static_cast<int64_t>(i)).tensors();
+    if (tensors == nullptr) continue;
+    Budget::spend(tensors->size());
+    for (const file::Tensor* own : *tensors) {
+      if (own->is_variable() || own->type() == kResourceCode) return true;
+    }
+  }
+  return false;
+}
+
 std::string ModelFile::name_of(const file::Operator& op) const {
   const file::OperatorCode& code = code_of(op);
   const int short_code = code.short_code();  // NOLINT(bugprone-signed-char-misuse): it is a number.

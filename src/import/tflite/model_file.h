@@ -12,6 +12,8 @@ using namespace importing;  // NOLINT(google-build-using-namespace)
 
 /// The file's code for int32, as tensors and options spell it.
 inline constexpr int kInt32Code = 2;
+/// That for the handle of a variable.
+inline constexpr int kResourceCode = 13;
 
 /// Any number of tables can point to one long list or text, so each copy is paid for.
 template <typename T>
@@ -32,6 +34,9 @@ class ModelFile {
   const file::Subgraph& subgraph(int64_t index) const;
   const Signature& signature() const { return signature_; }
   const file::Subgraph& main_graph() const { return subgraph(signature_.subgraph); }
+
+  /// Whether any subgraph has a variable tensor or a resource.
+  bool has_variables() const;
 
   /// Such as "CONV_2D", or a custom operator's own name.
   std::string name_of(const file::Operator& op) const;

@@ -6,8 +6,6 @@
 namespace tegula::tflite {
 namespace {
 
-constexpr int kResourceCode = 13;
-
 bool is_resource(const file::Subgraph& graph, int32_t index) {
   return ModelFile::tensor(graph, index).type() == kResourceCode;
 }
