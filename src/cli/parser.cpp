@@ -159,7 +159,8 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
   add_repeated(*app, "place", "Pin a layer, or every layer of an operator type; may be repeated")
       ->type_name("NAME=BACKEND");
   add_setting(*app, "target", "The NPU to compile for. Default: npu1")->type_name("NAME|FILE.json");
-  add_repeated(*app, "shape", "Input shapes; repeat it for other inputs, or for another shape group")
+  add_repeated(*app, "shape",
+               "Input shapes; repeat it for other inputs, or for another shape group")
       ->type_name("[NAME=]1x96x96x3[,...]");
   add_setting(*app, "numerics", "Whose rounding a TFLite model gets. Default: tflite")
       ->type_name("tflite|tflm|litert");

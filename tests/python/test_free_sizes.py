@@ -61,7 +61,9 @@ def test_the_file_is_not_read_again(tmp_path):
     (path := tmp_path / "model.onnx").write_bytes(SUM.read_bytes())
     session = tegula.InferenceSession(path)
     path.write_bytes(b"")
-    assert_array_equal(session.run(None, {0: numbers(2, 3), 1: numbers(2, 3)})[0], 2 * numbers(2, 3))
+    assert_array_equal(
+        session.run(None, {0: numbers(2, 3), 1: numbers(2, 3)})[0], 2 * numbers(2, 3)
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,9 @@ def test_the_command_line_takes_the_sizes_from_the_array(saved, options, tmp_pat
     done = command("run", DOUBLING, "-i", tmp_path / "x.npy", "-o", tmp_path / "out", *options)
     assert done.returncode == 0, done.stderr
     assert_array_equal(np.load(tmp_path / "out" / "output_0.npy"), 2 * picture)
-    assert json.loads(command("verify", DOUBLING, "-i", tmp_path / "x.npy", *options).stdout)["matches"]
+    assert json.loads(command("verify", DOUBLING, "-i", tmp_path / "x.npy", *options).stdout)[
+        "matches"
+    ]
 
 
 def test_flags_that_name_other_inputs_make_one_group():
