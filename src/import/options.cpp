@@ -10,6 +10,8 @@ namespace tegula {
 void DeclaredPorts::add(std::vector<TensorId>& side, Tensor tensor,
                         std::vector<std::string> names) {
   names.resize(tensor.shape.size());
+  if (&side == &graph.inputs && !tensor.shape.empty() && tensor.shape[0] < 0)
+    graph.has_free_batch = true;
   side.push_back(graph.tensors.size());
   graph.tensors.push_back(std::move(tensor));
   size_names.push_back(std::move(names));

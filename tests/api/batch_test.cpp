@@ -28,6 +28,29 @@ TEST(ShapeGroups, EachGivesWhatItsOwnPackageWouldAndWeightsAreStoredOnce) {
   }
 }
 
+TEST(FreeSizes, ASourceWithoutThemShowsItsPortsAndRunsOnceResized) {
+  const Model source(source_path("tests/data/onnx/free_sizes/model.onnx"));
+  EXPECT_EQ(source.info().shape_group_count, 0);
+  EXPECT_TRUE(source.info().has_free_batch && source.info().can_resize);
+  const tg_tensor_info port = source.tensor(TG_INPUT, 1);
+  ASSERT_EQ(port.rank, 2);
+  EXPECT_EQ(port.shape[1], -1);
+  EXPECT_STREQ(port.size_names[1], "length");
+  tg_context* none = nullptr;
+  EXPECT_THAT(tg_context_create(source.handle(), nullptr, &none),
+              FailsWith(TG_BAD_ARGUMENT, "input 'x0' has free dimensions"));
+
+  const Model sized = source.resize({1, 3, 1, 1});
+  EXPECT_EQ(sized.tensor(TG_OUTPUT, 0).size_names, nullptr);
+  Context context(sized);
+  std::array<float, 3> values = {1, 2, 4};
+  context.write(0, values.data(), sizeof values);
+  context.write(1, &values[2], sizeof(float));
+  context.run();
+  context.read(0, values.data(), sizeof values);
+  EXPECT_EQ(values, (std::array<float, 3>{5, 6, 8}));
+}
+
 // The second output has 5 bytes, so most of its samples start inside a word.
 TEST(DynamicBatch, AnyCountUpToTheMaximumGivesEachSamplesOwnResult) {
   const std::string reference = many_outputs("reference");

@@ -338,6 +338,52 @@ def interpolate(e, op):
     return [resized(x, mode) for mode in ("nearest", "linear", "linear_onnx", "cubic")]
 
 
+@case("Interpolate")
+def first_interpolate(e, op):
+    x = e.ordinary(1, 2, 9, 8)
+    return [
+        e(op, x, sizes, opset="opset1", axes=[2, 3], mode=mode, align_corners=aligns)
+        for mode in ("nearest", "linear")
+        for sizes in ([14, 19], [4, 5])
+        for aligns in (False, True)
+    ]
+
+
+@case("GridSample")
+def grid_sample(e, op):
+    e.slack = 2e-5
+    x, grid = e.ordinary(1, 2, 5, 4), e.given(e.own(e.random.uniform(-2, 2, (1, 3, 6, 2))))
+    return [
+        e(op, x, grid, mode=mode, padding_mode=padding, align_corners=aligns)
+        for mode in ("nearest", "bilinear", "bicubic")
+        for padding in ("zeros", "border", "reflection")
+        for aligns in (False, True)
+    ]
+
+
+@case("GRUCell GRUSequence LSTMCell LSTMSequence RNNCell RNNSequence")
+def recurrent(e, op):
+    e.slack = 2e-5
+    functions = {"G": ["sigmoid", "tanh"], "L": ["sigmoid", "relu", "tanh"], "R": ["tanh"]}[op[0]]
+    rows = 5 * {"G": 3, "L": 4, "R": 1}[op[0]]
+    settings = {"hidden_size": 5, "activations": functions}
+    if op[0] == "G":
+        settings["linear_before_reset"] = e.fixes_operands
+    time, ways, lengths = [], [], []
+    if op.endswith("Sequence"):
+        time, ways, lengths = [4], [2], [np.int32([4, 2, 4])]
+        settings["direction"] = "bidirectional"
+
+    def some(*shape):
+        return e.own(e.random.uniform(-1, 1, shape))
+
+    x = e.given(some(3, *time, 6))
+    states = [e.given(some(3, *ways, 5)) for _ in range(2 if op[0] == "L" else 1)]
+    biases = some(*ways, rows + 5 * settings.get("linear_before_reset", 0))
+    weights = some(*ways, rows, 6), some(*ways, rows, 5), biases
+    return e(op, x, *states, *lengths, *weights, **settings)
+
+
 @case("NormalizeL2")
 def normalize(e, op):
     x = e.spotted(8, 5, spots=[np.inf, 0])

@@ -139,7 +139,8 @@ Lowerings layout_layers() {
       {"Gather", {lower_gather, "batch_dims"}},
       {"GatherElements", same_as("GatherElements", "axis")},
       {"GatherND", same_as("GatherND", "batch_dims")},
-      {"Pad", {lower_pad, "pad_mode"}},
+      // Old files repeat the value of input 3 in an attribute, which OpenVINO does not read.
+      {"Pad", {lower_pad, "pad_mode pad_value"}},
       {"Range", {lower_range, "output_type"}},
       {"Reshape",
        {[](Op op) {

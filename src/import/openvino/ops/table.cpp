@@ -49,6 +49,7 @@ const Lowerings& lowerings() {
   static const Lowerings table = [] {
     Lowerings all = arithmetic_layers();
     all.merge(layout_layers());
+    all.merge(recurrent_layers());
     all.merge(window_layers());
     // Each item is a name that IR and ONNX share, or `IrName=OnnxName`.
     const auto add = [&](std::string_view list, const auto& make) {

@@ -9,6 +9,7 @@ using Op = const Operator&;
 
 Lowerings arithmetic_layers();
 Lowerings layout_layers();
+Lowerings recurrent_layers();
 Lowerings window_layers();
 
 std::string lowered(std::string text);

@@ -84,6 +84,19 @@ Lowering adaptive_pool(Reduce::Kind kind) {
   return {lower, "index_element_type"};
 }
 
+// It has sizes for the axes that it lists.
+Results lower_first_interpolate(Op op) {
+  const std::string mode = op.text("mode", "");
+  if (mode != "nearest" && mode != "linear") refuse("its mode must be nearest or linear");
+  if (op.flag("antialias")) refuse("it antialiases, which is not supported in this version");
+  return op.call("Resize", {op.operand(), {}, {}, op.operand(1)},
+                 {{"axes", op.attribute("axes")},
+                  {"coordinate_transformation_mode",
+                   text_setting(op.flag("align_corners", true) ? "align_corners" : "asymmetric")},
+                  {"mode", text_setting(mode)},
+                  {"nearest_mode", text_setting("simple")}});
+}
+
 // Version 4 has both sizes and scales as inputs, and version 11 only the one that is used.
 Results lower_interpolate(Op op) {
   for (const char* name : {"pads_begin", "pads_end"}) {
@@ -91,6 +104,7 @@ Results lower_interpolate(Op op) {
         std::ranges::any_of(op.integers(name), [](int64_t pad) { return pad != 0; }))
       refuse("it pads, which is not supported");
   }
+  if (op.has("axes")) return lower_first_interpolate(op);
   const std::string mode = op.text("mode", "");
   const bool has_both = op.has_input(2) && op.operand(2).plain().stored().is_float();
   const size_t axes = has_both ? 3 : 2;
@@ -115,12 +129,13 @@ Lowerings window_layers() {
       {"AvgPool", pool("AveragePool")},
       {"Convolution", convolution("Conv", false)},
       {"ConvolutionBackpropData", convolution("ConvTranspose", false)},
+      {"GridSample", same_as("GridSample", "align_corners mode padding_mode")},
       {"GroupConvolution", convolution("Conv", true)},
       {"GroupConvolutionBackpropData", convolution("ConvTranspose", true)},
       {"Interpolate",
        {lower_interpolate,
-        "antialias coordinate_transformation_mode cube_coeff mode nearest_mode pads_begin pads_end "
-        "shape_calculation_mode"}},
+        "align_corners antialias axes coordinate_transformation_mode cube_coeff mode nearest_mode "
+        "pads_begin pads_end shape_calculation_mode"}},
       {"MaxPool", pool("MaxPool")},
   };
 }
