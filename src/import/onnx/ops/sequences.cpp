@@ -101,12 +101,11 @@ Results lower_sequence_length(const Operator& op) {
 }  // namespace
 
 Lowerings sequence_lowerings() {
-  using Op = const Operator&;
   return {
       {"ConcatFromSequence", on_sequences(lower_concat_from_sequence, "axis new_axis")},
       {"SequenceAt", on_sequences(lower_sequence_at)},
-      {"SequenceConstruct", {[](Op op) { return Operand::sequence(op.operands()); }}},
-      {"SequenceEmpty", {[](Op /*op*/) { return Operand::sequence({}); }, "dtype"}},
+      {"SequenceConstruct", {[](const Operator& op) { return Operand::sequence(op.operands()); }}},
+      {"SequenceEmpty", {[](const Operator& /*op*/) { return Operand::sequence({}); }, "dtype"}},
       {"SequenceErase", on_sequences(lower_sequence_erase)},
       {"SequenceInsert", on_sequences(lower_sequence_insert)},
       {"SequenceLength", on_sequences(lower_sequence_length)},

@@ -139,13 +139,13 @@ Results lower_mel_matrix(const Operator& op) {
 }  // namespace
 
 Lowerings signal_lowerings() {
-  using Op = const Operator&;
   constexpr std::string_view kOfWindows = "output_datatype periodic";
   return {
-      {"BlackmanWindow", {[](Op op) { return cosine_window(op, 0.42, 0.5, 0.08); }, kOfWindows}},
+      {"BlackmanWindow",
+       {[](const Operator& op) { return cosine_window(op, 0.42, 0.5, 0.08); }, kOfWindows}},
       {"DFT", {lower_dft, "axis inverse onesided"}},
       {"HammingWindow", {lower_hamming_window, "alpha beta output_datatype periodic"}},
-      {"HannWindow", {[](Op op) { return cosine_window(op, 0.5, 0.5); }, kOfWindows}},
+      {"HannWindow", {[](const Operator& op) { return cosine_window(op, 0.5, 0.5); }, kOfWindows}},
       {"MelWeightMatrix", {lower_mel_matrix, "output_datatype"}},
       {"STFT", {lower_stft, "onesided"}},
   };
