@@ -29,7 +29,7 @@ TEST(ShapeGroups, EachGivesWhatItsOwnPackageWouldAndWeightsAreStoredOnce) {
 }
 
 TEST(FreeSizes, ASourceWithoutThemShowsItsPortsAndRunsOnceResized) {
-  const Model source(source_path("tests/data/onnx/free_sizes/model.onnx"));
+  const Model source = load(sum_with_free_sizes());
   EXPECT_EQ(source.info().shape_group_count, 0);
   EXPECT_TRUE(source.info().has_free_batch && source.info().can_resize);
   const tg_tensor_info port = source.tensor(TG_INPUT, 1);

@@ -84,6 +84,11 @@ std::string delay_line(const char* backends) {
   return packed({std::move(graph)}, backends);
 }
 
+std::string sum_with_free_sizes() {
+  return std::string(
+      as_text(must(read_file(source_path("tests/data/onnx/free_sizes/model.onnx"))).span()));
+}
+
 std::string random_package(uint32_t seed) {
   return packed({GraphMaker(seed).random_graph(30'000)}, "cpu");
 }

@@ -36,6 +36,9 @@ std::string mixes_samples(Mixing how);
 /// Outputs the 1x4 input of the run before, starting from 7s.
 std::string delay_line(const char* backends);
 
+/// An ONNX source that adds two float inputs, whose sizes are "batch" and "length".
+std::string sum_with_free_sizes();
+
 std::string random_package(uint32_t seed);
 
 }  // namespace tegula::testing
