@@ -8,10 +8,10 @@
 #include "kernels/portable/portable.h"
 
 #ifdef TEGULA_HAS_AVX
-#include <cpu_features/cpuinfo_x86.h>
+#include <cpuinfo_x86.h>
 #endif
 #ifdef TEGULA_HAS_NEON
-#include <cpu_features/cpuinfo_aarch64.h>
+#include <cpuinfo_aarch64.h>
 #endif
 
 namespace tegula::kernels {

@@ -133,7 +133,7 @@ def test_python_gives_advice_in_its_own_terms():
     python(
         "import sys, pytest, tegula\n"
         "with pytest.raises(tegula.ArgumentError, match=r'as in shapes=..x=1x.x.x3..$'):\n"
-        "    tegula.Model(sys.argv[1])",
+        "    tegula.Context(tegula.Model(sys.argv[1]))",
         DATA / "awkward" / "free_size.tflite",
     )
 
