@@ -73,8 +73,8 @@ class InferenceSession:
         if isinstance(backends, SessionOptions):
             backends, sess_options = None, backends
         if isinstance(threads, Sequence):
-            threads, providers = 1, threads
-        if threads is None:
+            providers = threads
+        if threads is None or isinstance(threads, Sequence):
             threads = 1
         if sess_options is not None and sess_options.intra_op_num_threads > 0:
             threads = sess_options.intra_op_num_threads
