@@ -82,7 +82,7 @@ class InferenceSession:
         self.model = Model(path, backends, **options)
         self._threads = threads
         self._max_batch = max_batch
-        self._chooser = Chooser(self.model, max_batch)
+        self._chooser = Chooser(self.model, max_batch, backends)
         self._lanes: list[_Lane] = []
         if self.model.shape_groups > 0:  # Otherwise the first arrays give the free sizes.
             if max_batch is None or (max_batch > 1 and not self._chooser.may_repeat()):

@@ -1,10 +1,13 @@
 """Which program runs arrays of given shapes, and how many times."""
 
 import functools
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import _native
 from ._arrays import fit
+from ._devices import devices
 from ._errors import ArgumentError, Error
 from ._model import Model, shape_text
 
@@ -12,6 +15,8 @@ Shapes = tuple[tuple[int, ...], ...]
 
 # They share their packed weights, so each costs only its structure.
 _MOST_RESIZED_MODELS = 128
+# Of a batch's inputs. Past this a whole batch gains little, and its memory would only grow.
+_MOST_WHOLE_ELEMENTS = 1 << 22
 
 
 class Choice(NamedTuple):
@@ -23,8 +28,11 @@ class Choice(NamedTuple):
 class Chooser:
     """Compiles a source for the arrays, or repeats the model's program where that is right."""
 
-    def __init__(self, model: Model, max_batch: int | None) -> None:
+    def __init__(
+        self, model: Model, max_batch: int | None, backends: str | Sequence[str] | None
+    ) -> None:
         self._model = model
+        self._backends = [backends] if isinstance(backends, str) else list(backends or ())
         self._max_batch = max_batch
         self._resized = functools.lru_cache(_MOST_RESIZED_MODELS)(model._resized)
         self._repeats: bool | None = None
@@ -45,8 +53,11 @@ class Chooser:
         repeated = Choice(self._model, group, batch)
         if batch == 1 or not self._model._can_resize:
             return repeated
-        # The host is faster on a true batch. An NPU keeps the program that it has.
-        if self._model.device != 0 and self.may_repeat():
+        # The host is faster on a whole batch. For a device, compiling again costs more than that.
+        is_small = sum(map(math.prod, shapes)) <= _MOST_WHOLE_ELEMENTS
+        host = devices()[0]
+        is_on_host = self._model.device == host.index and self._backends in ([], [host.backend])
+        if not (is_on_host and is_small) and self.may_repeat():
             return repeated
         try:
             return Choice(self._resized(shapes))

@@ -96,8 +96,12 @@ def test_flags_that_name_other_inputs_make_one_group():
     assert tegula.Model(SUM, shapes=[{"x0": (2, 3)}, {"x1": (1, 3)}]).shape_groups == 2
 
 
-def test_a_free_batch_runs_whole_on_the_host():
-    session = tegula.InferenceSession(DATA / "awkward" / "stored_size.tflite")
-    picture = numbers(6, 4, 5, 3)
+@pytest.mark.parametrize(
+    ("backends", "batch", "compiled"),
+    [(None, 6, 6), ("cpu", 6, 6), ("mcu", 6, 1), (None, 70_000, 1)],
+)
+def test_a_small_free_batch_runs_whole_on_the_host(backends, batch, compiled):
+    session = tegula.InferenceSession(DATA / "awkward" / "stored_size.tflite", backends)
+    picture = numbers(batch, 4, 5, 3)
     assert_array_equal(session.run(None, {0: picture})[0], 2 * picture)
-    assert session._lanes[0].model.get_inputs()[0].shape == [6, 4, 5, 3]
+    assert session._lanes[0].model.get_inputs()[0].shape == [compiled, 4, 5, 3]
