@@ -111,6 +111,11 @@ TEST(Onnx, OneMessageNamesAllThatIsMissingAndTheCutBeforeIt) {
               HasSubstr("(Reshape): its input 'shape' depends on the data"));
 }
 
+TEST(Onnx, ANormalizationWithNoScaleIsRefused) {
+  EXPECT_THAT(error_of(open_onnx(folder_of("refused") + "no_scale.onnx")),
+              HasSubstr("(LayerNormalization): its input 1 is missing"));
+}
+
 TEST(Onnx, EveryTruncationIsRefused) {
   for (const char* name : {"opset_7", "classifier_ir"}) {
     const Bytes file = must(read_file(model_of(name)));

@@ -143,6 +143,8 @@ def awkward():
         b.model(b.Reshape(b.input(2, 3), b.input(2, dtype=np.int64))),
         folder / "computed_shape.onnx",
     )
+    b = Builder()
+    onnx.save(b.model(b.LayerNormalization(b.input(2, 3))), folder / "no_scale.onnx")
 
 
 def main(scratch):

@@ -41,7 +41,7 @@ Operand scaled(const Operator& op, const Operand& x) {
 Operand scaled_rows(const Operator& op, const Operand& x, const Shape& axes,
                     const Value& normalised, bool subtracts_mean) {
   std::vector<Value> inputs = {x.stored()};
-  for (size_t i = 1; i < 3 && op.has_input(i); ++i)
+  for (size_t i = 1; i < (op.has_input(2) ? 3 : 2); ++i)
     inputs.push_back(placed(x, op.input(i), x.rank() - op.operand(i).rank()));
   const Value product = normalised * inputs[1];
   const Value result = inputs.size() > 2 ? product + inputs[2] : product;
