@@ -116,6 +116,13 @@ TEST(Onnx, ANormalizationWithNoScaleIsRefused) {
               HasSubstr("(LayerNormalization): its input 1 is missing"));
 }
 
+TEST(Onnx, WhatItsRuntimesDoNotPinDownIsRefused) {
+  EXPECT_THAT(error_of(open_onnx(folder_of("refused") + "one_column.onnx")),
+              HasSubstr("may be repeated or padded"));
+  EXPECT_THAT(error_of(open_onnx(folder_of("refused") + "uneven_lengths.onnx")),
+              HasSubstr("may be shorter than its input"));
+}
+
 TEST(Onnx, EveryTruncationIsRefused) {
   for (const char* name : {"opset_7", "classifier_ir"}) {
     const Bytes file = must(read_file(model_of(name)));

@@ -338,12 +338,12 @@ def interpolate(e, op):
     return [resized(x, mode) for mode in ("nearest", "linear", "linear_onnx", "cubic")]
 
 
-@case("Interpolate")
+@case("Interpolate", ("float32", "uint8"))
 def first_interpolate(e, op):
-    x = e.ordinary(1, 2, 9, 8)
+    x = e.ordinary(1, 2, 9, 8) if e.is_float else e.drawn(1, 2, 9, 8)
     return [
         e(op, x, sizes, opset="opset1", axes=[2, 3], mode=mode, align_corners=aligns)
-        for mode in ("nearest", "linear")
+        for mode in (("nearest", "linear") if e.is_float else ("nearest",))
         for sizes in ([14, 19], [4, 5])
         for aligns in (False, True)
     ]

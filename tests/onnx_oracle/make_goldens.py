@@ -145,6 +145,13 @@ def awkward():
     )
     b = Builder()
     onnx.save(b.model(b.LayerNormalization(b.input(2, 3))), folder / "no_scale.onnx")
+    b = Builder(opset=24)
+    x = b.input(1, 2, 3, 4)
+    onnx.save(b.model(b.Attention(x, x, x, b.weights(3, 1))), folder / "one_column.onnx")
+    model, _ = composed_cases.built("com.microsoft.DynamicQuantizeLSTM", seed=0)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.int32([4, 2]), "lengths"))
+    model.graph.node[0].input[4] = "lengths"
+    onnx.save(model, folder / "uneven_lengths.onnx")
 
 
 def main(scratch):

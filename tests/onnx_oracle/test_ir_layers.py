@@ -59,3 +59,12 @@ def test_a_layer_matches_openvino(name, tmp_path):
     model = openvino().Model([ops.result(LAYERS[name](x))], [x])
     expected = openvino_ir(model, tmp_path / "model.xml")(inputs)
     assert_close(tegula.InferenceSession(tmp_path / "model.xml").run(None, inputs), expected)
+
+
+def test_the_first_interpolate_does_not_mix_integers(tmp_path):
+    """Its ties would round otherwise than OpenVINO's."""
+    x = ops.parameter([1, 2, 9, 8], np.uint8)
+    y = first_ops.interpolate(x, np.int64([14, 19]), {"axes": [2, 3], "mode": "linear"})
+    openvino().save_model(openvino().Model([ops.result(y)], [x]), str(tmp_path / "model.xml"))
+    with pytest.raises(tegula.Error, match="it mixes integers"):
+        tegula.InferenceSession(tmp_path / "model.xml")

@@ -50,6 +50,12 @@ std::optional<Value> bias_of(const Operator& op, const Value& scores) {
   std::optional<Value> bias;
   if (op.has_input(3)) {
     bias = op.input(3).is_float() ? op.input(3) : select(op.input(3), number(scores, 0), never);
+    if (bias->channels() == 1 && scores.size(3) > 1 && op.opset >= 24 &&
+        !op.flag("broadcasts_mask")) {
+      refuse(
+          "its mask has one column, which from opset 24 on may be repeated or padded; export the "
+          "model with a column for each key");
+    }
     if (bias->channels() > 1 && bias->channels() < scores.size(3)) {
       Shape after(bias->rank());
       after.back() = scores.size(3) - bias->channels();

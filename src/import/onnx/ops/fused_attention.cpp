@@ -37,6 +37,7 @@ Results attend(Op op, Inputs inputs, const std::optional<Operand>& mask) {
   const Attribute heads = setting({op.integer("num_heads")});
   Attributes settings = {{"q_num_heads", heads},
                          {"kv_num_heads", heads},
+                         {"broadcasts_mask", setting({1})},
                          {"is_causal", setting({op.integer("unidirectional", 0)})}};
   if (op.real("scale", 0) != 0) settings["scale"] = op.attribute("scale");
   return op.inner().call("Attention", inputs, settings);

@@ -160,6 +160,12 @@ Results unroll(const Operator& op, Transition step, size_t state_count,
   };
   const Value sequence = swapped(op.operand()).value();
   sequence.expect_rank(3);
+  // ONNX Runtime takes each step's range over the rows that are still running, in its own order.
+  if (has_8_bit_weights(op) && op.has_input(4) &&
+      (op.operand(4).is_computed() ||
+       std::ranges::count(op.list(4, "sequence_lens"), sequence.shape[0]) != sequence.shape[1])) {
+    refuse("its sequences may be shorter than its input, which is not supported in 8 bits");
+  }
   const std::string way = op.text("direction", "forward");
   std::vector<std::vector<Value>> results(1 + state_count);
   for (int64_t direction = 0; direction < (way == "bidirectional" ? 2 : 1); ++direction) {

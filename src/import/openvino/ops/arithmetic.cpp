@@ -125,7 +125,8 @@ Results lower_batch_norm(Op op) {
 }
 
 Results lower_attention(Op op) {
-  Attributes settings = {{"is_causal", flag_setting(op.flag("causal"))}};
+  Attributes settings = {{"is_causal", flag_setting(op.flag("causal"))},
+                         {"broadcasts_mask", flag_setting(true)}};
   if (op.has_input(4)) settings["scale"] = real_input(op, 4);
   if (op.has_input(5) || op.operand().rank() > 4)
     refuse("sinks, and more than two batch axes, are not supported");

@@ -89,6 +89,8 @@ Results lower_first_interpolate(Op op) {
   const std::string mode = op.text("mode", "");
   if (mode != "nearest" && mode != "linear") refuse("its mode must be nearest or linear");
   if (op.flag("antialias")) refuse("it antialiases, which is not supported in this version");
+  if (mode == "linear" && !op.operand().plain().stored().is_float())
+    refuse("it mixes integers, which is not supported in this version; convert the model again");
   return op.call("Resize", {op.operand(), {}, {}, op.operand(1)},
                  {{"axes", op.attribute("axes")},
                   {"coordinate_transformation_mode",
