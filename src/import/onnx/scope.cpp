@@ -147,7 +147,7 @@ void Scope::run(const SourceNode& node) {
       if (needed_.readers_of(node.outputs[i]).empty()) continue;
       refuse("its output {} ('{}') is not supported", i, printable(node.outputs[i]));
     }
-    Operand result = inheriting(results[i], op.has_input(0) ? op.inputs[0] : std::nullopt);
+    Operand result = inheriting(results[i], op.optional(0));
     if (depth_ == 0 && translation_.assembler.is_new(result.stored())) {
       Value declared = empty(result.stored(), {});
       declared.name = node.outputs[i];

@@ -7,14 +7,6 @@
 namespace tegula::onnx {
 namespace {
 
-Value with_channels_last(const Operand& operand) {
-  return operand.arranged(Operand::channels_last(operand.rank())).stored();
-}
-
-std::optional<Operand> bias_of(const Operator& op) {
-  return op.has_input(2) ? op.inputs[2] : std::nullopt;
-}
-
 Results convolution(const Operator& op, const Terms& terms) {
   const Shape shape = terms.input.shape();
   const std::vector<WindowAxis> windows = windows_of(op, shape, spatial(terms.weights.shape));
@@ -100,7 +92,7 @@ Results lower_conv_transpose(const Operator& op) {
   const Operand& source = op.operand(1);
   // With groups, a scale along the weights' second axis belongs to several output channels.
   const Terms terms =
-      Terms::of(op, op.operand(0), groups == 1 ? source : source.movable(), 1, bias_of(op));
+      Terms::of(op, op.operand(0), groups == 1 ? source : source.movable(), 1, op.optional(2));
   const Shape shape = terms.input.shape();
   const std::vector<WindowAxis> windows =
       transposed_windows(op, shape, spatial(terms.weights.shape));
@@ -164,7 +156,7 @@ Lowerings convolution_lowerings() {
       {"Col2Im", {lower_col2im, "dilations pads strides"}},
       {"Conv",
        {[](const Operator& op) {
-          return convolution(op, Terms::of(op, op.operand(0), op.operand(1), 0, bias_of(op)));
+          return convolution(op, Terms::of(op, op.operand(0), op.operand(1), 0, op.optional(2)));
         },
         kAttributes}},
       {"ConvInteger",

@@ -85,10 +85,6 @@ Value sampled(X map, const std::vector<SampleTaps>& axes, Binary::Kind join = kA
   return *total;
 }
 
-Value stored_channels_last(const Operand& x) {
-  return x.plain().arranged(Operand::channels_last(x.rank())).stored();
-}
-
 Value part_of(X tuples, int64_t axis, int64_t i) {
   return without_axis(take(tuples, axis, {i, 1}), axis);
 }
@@ -106,7 +102,7 @@ Value inside_map(const Operator& op, X position, double size) {
 }
 
 Results lower_grid_sample(const Operator& op) {
-  const Value map = stored_channels_last(op.operand());
+  const Value map = with_channels_last(op.operand().plain());
   const Value grid = cast(op.input(1), map);
   grid.expect_rank(map.rank());
   const int64_t count = map.rank() - 2;
@@ -156,7 +152,7 @@ Results lower_affine_grid(const Operator& op) {
 }
 
 Results lower_roi_align(const Operator& op) {
-  const Value map = stored_channels_last(op.operand());
+  const Value map = with_channels_last(op.operand().plain());
   map.expect_rank(4);
   const Value boxes = op.input(1) * number(map, op.real("spatial_scale", 1));
   boxes.expect_rank(2);
@@ -210,7 +206,7 @@ Results lower_deform_conv(const Operator& op) {
   const int64_t groups = op.integer("offset_group", 1);
   const int64_t depth = divided(in[1], groups);
   const int64_t maps = in[0] * groups;
-  const Value map = stored_channels_last(x.reshaped({maps, depth, in[2], in[3]}));
+  const Value map = with_channels_last(x.reshaped({maps, depth, in[2], in[3]}));
 
   const Shape by_tap = {maps, windows[0].size, windows[1].size, out[0], out[1]};
   const Value offsets =

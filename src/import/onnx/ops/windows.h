@@ -16,6 +16,11 @@ Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const V
 /// With `step - 1` zeros between neighbours along `axis`.
 Value spread(const Value& value, int64_t axis, int64_t step);
 
+/// As [batch, ..., channels].
+inline Value with_channels_last(const Operand& operand) {
+  return operand.arranged(Operand::channels_last(operand.rank())).stored();
+}
+
 inline Shape spatial(const Shape& shape) {
   if (shape.size() < 3) refuse("shape {} has no axis after the channels", to_string(shape));
   return {shape.begin() + 2, shape.end()};

@@ -58,10 +58,9 @@ Results lower_pad(Op op) {
   Shape cuts = pads;
   for (int64_t& margin : margins) margin = std::max<int64_t>(margin, 0);
   for (int64_t& cut : cuts) cut = std::min<int64_t>(cut, 0);
-  const Operand padded = op.call("Pad",
-                                 {op.operand(), integer_list(margins, DType::kInt64),
-                                  op.has_input(3) ? op.inputs[3] : std::nullopt},
-                                 {{"mode", text_setting(op.text("pad_mode", "constant"))}})[0];
+  const Operand padded =
+      op.call("Pad", {op.operand(), integer_list(margins, DType::kInt64), op.optional(3)},
+              {{"mode", text_setting(op.text("pad_mode", "constant"))}})[0];
   return op.call("Pad", {padded, integer_list(cuts, DType::kInt64)});
 }
 
@@ -153,8 +152,8 @@ Lowerings layout_layers() {
         "output_type"}},
       {"ShuffleChannels", {lower_shuffle_channels, "axis group"}},
       {"Slice", {[](Op op) {
-         return op.call("Slice", {op.operand(0), op.operand(1), op.operand(2),
-                                  op.has_input(4) ? op.inputs[4] : std::nullopt, op.operand(3)});
+         return op.call(
+             "Slice", {op.operand(0), op.operand(1), op.operand(2), op.optional(4), op.operand(3)});
        }}},
       {"SpaceToDepth", blocks("SpaceToDepth")},
       {"Split", {lower_split, "num_splits"}},
