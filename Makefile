@@ -8,7 +8,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
-.PHONY: bench-memory build-apart
+.PHONY: bench-memory bench-sizes build-apart
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -62,6 +62,10 @@ bench-threads: tests
 bench-memory: tests
 	@scripts/setup.sh onnx
 	PYTHONPATH=build/release/python build/venv/onnx/bin/python bench/memory.py $(MODELS)
+
+bench-sizes: tests
+	@scripts/setup.sh onnx
+	PYTHONPATH=build/release/python:tests/onnx_oracle build/venv/onnx/bin/python bench/sizes.py $(MODEL)
 
 bench-depth: all
 	@scripts/setup.sh onnx time

@@ -13,7 +13,7 @@ target_link_libraries(tegula_test_support
   PUBLIC tegula_compiler tegula_io tegula_runtime GTest::gmock GTest::gmock_main)
 
 # Apart from the rest, so that they can be built for another processor.
-add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/cpu_test.cpp
+add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/host_primitives_test.cpp backends/cpu_test.cpp
                                         backends/edge_values_test.cpp
                                         import/real_models_test.cpp kernels/rounding_test.cpp)
 target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
@@ -44,7 +44,7 @@ target_link_libraries(tegula_tests PRIVATE tegula_test_support tegula_calibratio
 add_dependencies(tegula_tests tegula)
 
 # These see only the public headers.
-add_executable(tegula_api_tests api/batch_test.cpp api/device_test.cpp api/misuse_test.cpp
+add_executable(tegula_api_tests api/batch_test.cpp api/device_test.cpp api/flexible_test.cpp api/misuse_test.cpp
                                 api/model_test.cpp api/process_test.cpp api/request_test.cpp
                                 api/tools_test.cpp)
 add_executable(tegula_allocation_test runtime/allocation_test.cpp)

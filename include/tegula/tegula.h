@@ -132,10 +132,14 @@ typedef struct {
   int32_t input_count, output_count, shape_group_count;
   int32_t has_free_batch;        /* The source model left its batch open. */
   int32_t has_state;             /* Its contexts keep values from one run to the next. */
-  int32_t can_resize;            /* tg_model_resize takes it. */
+  int32_t can_resize;            /* It can have flexible contexts, and be resized. */
   const char* signature;         /* The one that was loaded; empty for a model that has none. */
   const char* const* signatures; /* All that the source has. They last as long as the model. */
   size_t signature_count;
+  int32_t runs_in_stages; /* Its data decides sizes or branches, so its contexts are flexible. */
+  /* Keys and their texts in turn. ONNX's own fields have keys such as "onnx:producer_name". */
+  const char* const* metadata;
+  size_t metadata_count; /* Of keys. */
 } tg_model_info;
 
 typedef enum { TG_INPUT = 0, TG_OUTPUT = 1 } tg_direction;
@@ -147,7 +151,13 @@ typedef enum {
   TG_INT32 = 3,
   TG_INT64 = 4,
   TG_FLOAT32 = 5,
-  TG_BOOL = 6 /* A byte that holds 0 or 1. */
+  TG_BOOL = 6, /* A byte that holds 0 or 1. */
+  TG_FLOAT16 = 7,
+  TG_BFLOAT16 = 8,
+  TG_FLOAT64 = 9,
+  TG_UINT16 = 10,
+  TG_UINT32 = 11,
+  TG_UINT64 = 12
 } tg_type;
 
 /* The pointers last as long as the model. Values are dense, in row-major order. */
@@ -160,8 +170,9 @@ typedef struct {
   size_t bytes;
   float scale; /* real = scale * (value - zero_point); 0 where the tensor is not quantized. */
   int32_t zero_point;
-  /* A model with no shape group gives what its source declares: -1 for each free size, no bytes,
-   * and here a name for each axis, which may be empty. Otherwise this is null. */
+  /* For a model that can be resized, the name that its source gives each axis, which may be empty.
+   * Otherwise it is null. A model with no shape group has -1 for each free size, and then no bytes.
+   */
   const char* const* size_names;
 } tg_tensor_info;
 
@@ -169,6 +180,9 @@ typedef struct {
   size_t size;
   int32_t threads;   /* For layers on the host, the caller's among them. Default: 1. */
   int32_t max_batch; /* Default: 1. More is refused unless the samples are independent. */
+  /* Each run may have other shapes, in place of a shape group and a batch. It is so anyway for a
+   * model that has no shape group, or runs in stages. */
+  int32_t is_flexible;
 } tg_context_options;
 
 /* What loading, and then each context, adds to `bytes_in_use` of the host and of an NPU. */
@@ -183,7 +197,7 @@ TG_API tg_status tg_memory_needed(const tg_source* source, const tg_context_opti
                                   tg_memory_info* info);
 
 /* With TG_ANY_DEVICE, the model goes to the first device of its target, added if there is none. A
- * source whose free sizes are not given has no shape group, and runs only once it is resized. */
+ * source whose free sizes are not given has no shape group, and runs in a flexible context. */
 TG_API tg_status tg_model_load(const tg_source* source, int32_t device, tg_model** model);
 
 /* Another model, from a source that leaves sizes open, for inputs of other shapes. `sizes` has
@@ -206,6 +220,14 @@ TG_API tg_status tg_context_create(const tg_model* model, const tg_context_optio
 
 /* Stops any request, and waits for it and its callback. */
 TG_API void tg_context_destroy(tg_context* context);
+
+/* For a flexible context: gives an input its shape, before it is written. A size may be 0. */
+TG_API tg_status tg_context_set_shape(tg_context* context, int32_t input, const int64_t* shape,
+                                      int32_t rank);
+/* For a flexible context: an input as it is now, or an output of the last run. The pointers last
+ * until the shape changes. */
+TG_API tg_status tg_context_get_tensor(tg_context* context, tg_direction direction, int32_t index,
+                                       tg_tensor_info* info);
 
 /* Copies into an input, and ends any binding of it. `bytes` is what the next run will take. */
 TG_API tg_status tg_context_write(tg_context* context, int32_t input, const void* data,

@@ -156,6 +156,15 @@ class Context : public detail::Owner<tg_context, tg_context_destroy> {
           return tg_context_create(model.handle(), &own, context);
         }) {}
 
+  void set_shape(int32_t input, const std::vector<int64_t>& shape) {
+    detail::check(
+        tg_context_set_shape(handle(), input, shape.data(), static_cast<int32_t>(shape.size())));
+  }
+  tg_tensor_info tensor(tg_direction direction, int32_t index) {
+    return detail::get(detail::sized<tg_tensor_info>(), tg_context_get_tensor, handle(), direction,
+                       index);
+  }
+
   void write(int32_t input, const void* data, size_t bytes) {
     detail::check(tg_context_write(handle(), input, data, bytes));
   }

@@ -28,8 +28,9 @@ nb::list shape_of(const tg_tensor_info& tensor) {
     if (tensor.shape[axis] >= 0) {
       shape.append(tensor.shape[axis]);
     } else {
-      shape.append(*tensor.size_names[axis] != '\0' ? text_of(tensor.size_names[axis])
-                                                    : nb::none());
+      shape.append(tensor.size_names != nullptr && *tensor.size_names[axis] != '\0'
+                       ? text_of(tensor.size_names[axis])
+                       : nb::none());
     }
   }
   return shape;
@@ -139,7 +140,8 @@ void define_models(nb::module_& module) {
            [](const Model& self) {
              const tg_model_info m = self.info();
              return nb::make_tuple(m.device, m.input_count, m.output_count, m.shape_group_count,
-                                   m.has_free_batch != 0, m.has_state != 0, m.can_resize != 0);
+                                   m.has_free_batch != 0, m.has_state != 0, m.can_resize != 0,
+                                   m.runs_in_stages != 0);
            })
       .def("signatures",
            [](const Model& self) {
@@ -148,7 +150,22 @@ void define_models(nb::module_& module) {
              for (size_t i = 0; i < m.signature_count; ++i) all.append(text_of(m.signatures[i]));
              return nb::make_tuple(text_of(m.signature), all);
            })
-      .def("resize", &Model::resize, Unlocked())
+      .def("metadata",
+           [](const Model& self) {
+             const tg_model_info m = self.info();
+             nb::dict all;
+             for (size_t i = 0; i < m.metadata_count; ++i)
+               all[text_of(m.metadata[2 * i])] = text_of(m.metadata[2 * i + 1]);
+             return all;
+           })
+      .def("size_names",
+           [](const Model& self, bool is_output, int32_t index) {
+             const tg_tensor_info t = self.tensor(direction_of(is_output), index);
+             nb::list all;
+             for (int32_t axis = 0; axis < t.rank; ++axis)
+               all.append(text_of(t.size_names != nullptr ? t.size_names[axis] : ""));
+             return all;
+           })
       .def("tensor",
            [](const Model& self, bool is_output, int32_t index, int32_t group) {
              const tg_tensor_info t = self.tensor(direction_of(is_output), index, group);
@@ -202,10 +219,18 @@ void define_contexts(nb::module_& module) {
       .def(nb::init<int32_t, int32_t, const nb::list&, const nb::list&>());
   nb::class_<Context>(module, "Context")
       .def("__init__",
-           [](Context* self, const Model& model, int32_t threads, int32_t max_batch) {
+           [](Context* self, const Model& model, int32_t threads, int32_t max_batch,
+              bool is_flexible) {
              const nb::gil_scoped_release unlocked;
-             new (self) Context(model, {0, threads, max_batch});
+             new (self) Context(model, {0, threads, max_batch, is_flexible});
            })
+      .def("set_shape", &Context::set_shape)
+      .def("output",
+           [](Context& self, int32_t index) {
+             const tg_tensor_info t = self.tensor(TG_OUTPUT, index);
+             return nb::make_tuple(static_cast<int>(t.type), shape_of(t));
+           })
+      .def("run_flexibly", run_flexibly)
       .def("write",
            [](Context& self, int32_t input, nb::handle array) {
              View view;

@@ -28,20 +28,27 @@ bool open_if_exact(View& view, PyObject* value, const Signature& signature,
 // No binding may outlast the arrays.
 class Unbinder {
  public:
-  Unbinder(Context& context, const Signature& signature)
-      : context_(context.handle()), signature_(signature) {}
+  Unbinder(Context& context, size_t inputs, size_t outputs)
+      : context_(context.handle()), inputs_(inputs), outputs_(outputs) {}
   Unbinder(const Unbinder&) = delete;
   Unbinder& operator=(const Unbinder&) = delete;
   ~Unbinder() {
-    for (size_t i = 0; i < signature_.inputs.size(); ++i) tg_context_unbind(context_, TG_INPUT, i);
-    for (size_t i = 0; i < signature_.outputs.size(); ++i)
-      tg_context_unbind(context_, TG_OUTPUT, i);
+    for (size_t i = 0; i < inputs_; ++i) tg_context_unbind(context_, TG_INPUT, i);
+    for (size_t i = 0; i < outputs_; ++i) tg_context_unbind(context_, TG_OUTPUT, i);
   }
 
  private:
   tg_context* context_;
-  const Signature& signature_;
+  size_t inputs_, outputs_;
 };
+
+tg_request of_session(tg_request request, int priority, uint32_t timeout_ms, bool is_profiled) {
+  request.priority = static_cast<tg_priority>(priority);
+  request.timeout_ms = timeout_ms;
+  request.is_profiled = is_profiled;
+  request.keeps_state = is_profiled;  // A session's profile is no step of its stream.
+  return request;
+}
 
 // Python handles signals on the main thread alone, so no other need wait for the GIL.
 int32_t has_handler_raised(void* /*data*/) {
@@ -100,7 +107,7 @@ nb::object run_arrays(Context& context, const Signature& signature, nb::handle f
     if (!open_if_exact(views[i], value, signature, signature.inputs[i])) return nb::none();
   }
 
-  const Unbinder unbinder(context, signature);
+  const Unbinder unbinder(context, count, signature.outputs.size());
   for (size_t i = 0; i < count; ++i) context.bind(TG_INPUT, i, views[i]->buf, views[i]->len);
   nb::list results;
   for (size_t i = 0; i < signature.outputs.size(); ++i) {
@@ -111,13 +118,21 @@ nb::object run_arrays(Context& context, const Signature& signature, nb::handle f
     view.require(array, true);
     context.bind(TG_OUTPUT, i, view->buf, view->len);
   }
-  tg_request request = signature.request;
-  request.priority = static_cast<tg_priority>(priority);
-  request.timeout_ms = timeout_ms;
-  request.is_profiled = is_profiled;
-  request.keeps_state = is_profiled;  // A session's profile is no step of its stream.
-  run_interruptibly(context, request);
+  run_interruptibly(context, of_session(signature.request, priority, timeout_ms, is_profiled));
   return results;
+}
+
+void run_flexibly(Context& context, const nb::list& arrays, int priority, uint32_t timeout_ms,
+                  bool is_profiled) {
+  std::vector<View> views(arrays.size());
+  const Unbinder unbinder(context, views.size(), 0);
+  for (size_t i = 0; i < views.size(); ++i) {
+    View& view = views[i];
+    view.require(arrays[i], false);
+    context.set_shape(i, {view->shape, view->shape + view->ndim});
+    context.bind(TG_INPUT, i, view->buf, view->len);
+  }
+  run_interruptibly(context, of_session({}, priority, timeout_ms, is_profiled));
 }
 
 }  // namespace tegula::python

@@ -54,4 +54,9 @@ void run_interruptibly(Context& context, tg_request request);
 nb::object run_arrays(Context& context, const Signature& signature, nb::handle feed, int priority,
                       uint32_t timeout_ms, bool is_profiled);
 
+/// Runs a flexible context on the arrays in place, which have the inputs' types and order. The
+/// outputs stay in the context.
+void run_flexibly(Context& context, const nb::list& arrays, int priority, uint32_t timeout_ms,
+                  bool is_profiled);
+
 }  // namespace tegula::python

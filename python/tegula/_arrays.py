@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _native
 from ._errors import ArgumentError
-from ._model import Model, TensorInfo, shape_text
+from ._model import Model, TensorInfo, dtype_of, shape_text
+
+
+def _kind_of(dtype: np.dtype[Any]) -> str:
+    return "f" if dtype.name == "bfloat16" else dtype.kind
 
 
 def by_value(value: ArrayLike, tensor: TensorInfo) -> NDArray[Any]:
     """Dense, aligned and of the input's type. Only floats for a float input may be rounded."""
     array = np.asarray(value)
-    kind, wanted = array.dtype.kind, tensor.dtype
+    if array.dtype is tensor.dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    kind, wanted = _kind_of(array.dtype), tensor.dtype
     problem = f"input '{tensor.name}' is {wanted}, but the array is {array.dtype}"
     if kind not in "biuf":
         raise ArgumentError(problem)
-    if wanted.kind != "f" and array.dtype.newbyteorder("=") != wanted:
+    if _kind_of(wanted) != "f" and array.dtype.newbyteorder("=") != wanted:
         if kind == "f" and tensor.scale:
             raise ArgumentError(
                 f"{problem}; quantize it with scale {tensor.scale} "
@@ -28,6 +35,13 @@ def by_value(value: ArrayLike, tensor: TensorInfo) -> NDArray[Any]:
             if not np.array_equal(array.astype(wanted), array):
                 raise ArgumentError(f"{problem} with values that {wanted} cannot hold")
     return np.require(array, wanted, ["C", "A", "E"]).view(wanted)
+
+
+def read_flexible(context: _native.Context, output: int) -> NDArray[Any]:
+    code, shape = context.output(output)
+    array = np.empty(shape, dtype_of(code))
+    context.read(output, array)
+    return array
 
 
 def with_batch(shape: list[int], batch: int) -> tuple[int, ...]:

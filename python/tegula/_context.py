@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import by_value, fit, with_batch
+from ._arrays import by_value, fit, read_flexible, with_batch
 from ._devices import Buffer
 from ._model import Model
 from ._request import Priority, Rows, is_by_instruction, priority_code, timeout_ms
@@ -20,19 +20,25 @@ class Context:
 
     def __init__(self, model: Model, *, threads: int = 1, max_batch: int = 1) -> None:
         self._model = model
-        self._native = _native.Context(model._native, threads, max_batch)
+        self._is_flexible = model.shape_groups == 0
+        self._native = _native.Context(model._native, threads, max_batch, self._is_flexible)
         self._written: dict[int, tuple[int, ...]] = {}
         self._last = (0, 1)
 
     def write(self, input: str | int, value: ArrayLike) -> None:
         index = self._model._index(False, input)
         array = by_value(value, self._model._tensor(False, index))
-        fit(self._model, {index: array.shape})
+        if self._is_flexible:
+            self._native.set_shape(index, list(array.shape))
+        else:
+            fit(self._model, {index: array.shape})
         self._native.write(index, array)
         self._written[index] = array.shape
 
     def read(self, output: str | int) -> NDArray[Any]:
         index = self._model._index(True, output)
+        if self._is_flexible:
+            return read_flexible(self._native, index)
         group, batch = self._last
         tensor = self._model._tensor(True, index, group)
         array = np.empty(with_batch(tensor.shape, batch), tensor.dtype)
@@ -63,7 +69,7 @@ class Context:
         profile: bool = False,
     ) -> None:
         """The shape group and the batch default to those of the arrays that were written."""
-        group, count = fit(self._model, self._written)
+        group, count = (0, 1) if self._is_flexible else fit(self._model, self._written)
         chosen = (group if shape_group is None else shape_group, count if batch is None else batch)
         self._native.run(*chosen, priority_code(priority), timeout_ms(timeout), profile)
         self._last = chosen

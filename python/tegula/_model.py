@@ -1,3 +1,5 @@
+import functools
+import importlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +13,19 @@ from ._errors import ArgumentError
 PathOrBytes: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ShapeSet: TypeAlias = str | Sequence[int] | Mapping[str, Sequence[int]]
 
-# By tg_type, with ONNX Runtime's name for each.
-_TYPES = ("int8", "uint8", "int16", "int32", "int64", "float32", "bool")
-_ONNX_NAMES = {"float32": "float"}
+# By tg_type.
+_TYPES = (
+    *("int8", "uint8", "int16", "int32", "int64", "float32", "bool"),
+    *("float16", "bfloat16", "float64", "uint16", "uint32", "uint64"),
+)
+_ONNX_NAMES = {"float32": "float", "float64": "double"}
+
+
+@functools.cache
+def dtype_of(code: int) -> np.dtype[Any]:
+    if _TYPES[code] == "bfloat16":  # NumPy knows the name once this has been imported.
+        importlib.import_module("ml_dtypes")
+    return np.dtype(_TYPES[code])
 
 
 @dataclass(frozen=True)
@@ -114,21 +126,13 @@ class Model:
         signature: str | None = None,
     ) -> None:
         source = _source(model, backends, target, shapes, numerics, outputs, place, signature)
-        self._hold(_native.Model(source, -1 if device is None else device))
-
-    def _hold(self, native: _native.Model) -> None:
-        self._native = native
+        self._native = native = _native.Model(source, -1 if device is None else device)
         info = native.info()
         self.device: int = info[0]
         self._counts = info[1:3]
         self.shape_groups: int = info[3]
-        self._has_free_batch, self._has_state, self._can_resize = info[4:]
+        self._has_free_batch, self._has_state, self._can_resize, self._runs_in_stages = info[4:]
         self.signature, self.signatures = native.signatures()
-
-    def _resized(self, shapes: Sequence[Sequence[int]]) -> "Model":
-        other = Model.__new__(Model)
-        other._hold(self._native.resize([size for shape in shapes for size in shape]))
-        return other
 
     def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
         return [self._tensor(False, i, shape_group) for i in range(self._counts[0])]
@@ -138,7 +142,7 @@ class Model:
 
     def _tensor(self, is_output: bool, index: int, group: int = 0) -> TensorInfo:
         name, code, shape, scale, zero_point = self._native.tensor(is_output, index, group)
-        return TensorInfo(name, shape, np.dtype(_TYPES[code]), scale, zero_point)
+        return TensorInfo(name, shape, dtype_of(code), scale, zero_point)
 
     def _index(self, is_output: bool, key: str | int) -> int:
         if isinstance(key, str):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -79,6 +79,26 @@ class RunOptions:
 
     def add_run_config_entry(self, key: str, value: str) -> None:
         """Has no effect."""
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    """What an ONNX file says of itself. For another format it is all empty."""
+
+    producer_name: str = ""
+    graph_name: str = ""
+    domain: str = ""
+    description: str = ""
+    graph_description: str = ""
+    version: int = 2**63 - 1  # As ONNX Runtime has it for a model with none.
+    custom_metadata_map: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def _of(metadata: dict[str, str]) -> "ModelMetadata":
+        names = ("producer_name", "graph_name", "domain", "description", "graph_description")
+        texts: dict[str, Any] = {name: metadata.pop(f"onnx:{name}", "") for name in names}
+        version = int(metadata.pop("onnx:version", ModelMetadata.version))
+        return ModelMetadata(**texts, version=version, custom_metadata_map=metadata)
 
 
 def _check_host(device_type: str) -> None:

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import by_value, with_batch
+from ._arrays import by_value, read_flexible, with_batch
 from ._errors import ArgumentError, RequestStopped
 from ._model import Model, PathOrBytes, TensorInfo
 from ._onnx_runtime import (
     IOBinding,
+    ModelMetadata,
     OrtValue,
     Providers,
     RunOptions,
@@ -32,21 +33,37 @@ Arrays: TypeAlias = list[NDArray[Any]]
 
 
 class _Lane:
-    """A context, with what it ran last: most calls repeat that."""
+    """One caller's contexts, with what they ran last: most calls repeat that."""
 
-    __slots__ = ("context", "max_batch", "model", "signature")
+    __slots__ = ("_fixed", "_flexible", "_max_batch", "_model", "_threads", "context", "signature")
 
-    def __init__(self, model: Model, threads: int, max_batch: int) -> None:
-        self.context = _native.Context(model._native, threads, max_batch)
-        self.model = model
-        self.max_batch = max_batch
+    def __init__(self, model: Model, threads: int, max_batch: int | None) -> None:
+        """With no `max_batch`, it starts with a flexible context."""
+        self._model = model
+        self._threads = threads
+        self._max_batch = max_batch or 0
+        self.context = _native.Context(model._native, threads, max_batch or 1, max_batch is None)
+        self._fixed = None if max_batch is None else self.context
+        self._flexible = self.context if max_batch is None else None
         self.signature: _native.Signature | None = None
 
-    def change_to(self, model: Model, threads: int, max_batch: int) -> None:
-        context = _native.Context(model._native, threads, max_batch)
-        context.copy_state(self.context)
-        self.signature = None
-        self.context, self.model, self.max_batch = context, model, max_batch
+    def use_fixed(self, batch: int, room: int) -> None:
+        """A new context has room for that batch."""
+        if self._fixed is None or batch > self._max_batch:
+            self._fixed = _native.Context(self._model._native, self._threads, room, False)
+            self._max_batch = room
+        self._change_to(self._fixed)
+
+    def use_flexible(self) -> None:
+        if self._flexible is None:
+            self._flexible = _native.Context(self._model._native, self._threads, 1, True)
+        self._change_to(self._flexible)
+
+    def _change_to(self, context: _native.Context) -> None:
+        if context is not self.context:
+            if self._model._has_state:
+                context.copy_state(self.context)
+            self.context, self.signature = context, None
 
 
 class InferenceSession:
@@ -82,12 +99,14 @@ class InferenceSession:
         self.model = Model(path, backends, **options)
         self._threads = threads
         self._max_batch = max_batch
-        self._chooser = Chooser(self.model, max_batch, backends)
-        self._lanes: list[_Lane] = []
-        if self.model.shape_groups > 0:  # Otherwise the first arrays give the free sizes.
-            if max_batch is None or (max_batch > 1 and not self._chooser.may_repeat()):
-                max_batch = 1
-            self._lanes.append(_Lane(self.model, threads, max_batch))
+        self._chooser = Chooser(self.model, max_batch, backends, bool(options.get("shapes")))
+        self._inputs = self.model.get_inputs()
+        self._names = [t.name for t in self._inputs]
+        self._shows_size_names = not options.get("shapes")
+        is_flexible = self._chooser.is_always_flexible
+        if max_batch is None or (max_batch > 1 and (is_flexible or not self._chooser.may_repeat())):
+            max_batch = 1
+        self._lanes = [_Lane(self.model, threads, None if is_flexible else max_batch)]
         self._idle = list(self._lanes)
         self._stops = 0
         # State lives in one context, so its callers take turns.
@@ -96,10 +115,13 @@ class InferenceSession:
             _with_state.add(self)
 
     def get_inputs(self, shape_group: int = 0) -> list[TensorInfo]:
-        return self.model.get_inputs(shape_group)
+        return self._with_size_names(False, self.model.get_inputs(shape_group))
 
     def get_outputs(self, shape_group: int = 0) -> list[TensorInfo]:
-        return self.model.get_outputs(shape_group)
+        return self._with_size_names(True, self.model.get_outputs(shape_group))
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return ModelMetadata._of(self.model._native.metadata())
 
     def run(
         self,
@@ -182,9 +204,9 @@ class InferenceSession:
         The keys are those of `tegula profile`.
         """
         if input_feed is None:
-            if self.model.shape_groups == 0:
+            if not all(isinstance(size, int) for t in self._inputs for size in t.shape):
                 raise ArgumentError("the model has free sizes, so a profile needs a feed")
-            input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self.get_inputs())}
+            input_feed = {i: np.zeros(t.shape, t.dtype) for i, t in enumerate(self._inputs)}
         result: dict[str, Any] = json.loads(self._run(input_feed, 0, 0, is_by_instruction(by))[1])
         return result
 
@@ -211,7 +233,7 @@ class InferenceSession:
         try:
             lane = self._idle.pop() if stream is None else self._lanes[0]
         except IndexError:
-            lane = self._add_lane(feed)
+            lane = self._add_lane()
         if stream is not None:
             stream.take_turn()
         try:
@@ -222,12 +244,7 @@ class InferenceSession:
                     lane.signature, feed, priority, timeout, is_profiled
                 )
             if results is None:
-                stops = self._stops
-                signature, exact = self._prepare(lane, feed)
-                if self._stops != stops:  # Compiling for new sizes may have taken a while.
-                    raise RequestStopped("the request was stopped")
-                results = lane.context.run_arrays(signature, exact, priority, timeout, is_profiled)
-                assert results is not None
+                results = self._run_any(lane, feed, priority, timeout, is_profiled)
             return results, "" if by_instruction is None else lane.context.profile(by_instruction)
         finally:
             if stream is None:
@@ -235,33 +252,58 @@ class InferenceSession:
             else:
                 stream.end_turn()
 
-    def _add_lane(self, feed: Feed) -> _Lane:
-        model = self.model
-        if model.shape_groups == 0:
-            model = self._chooser.choose(tuple(x.shape for x in self._in_order(feed))).model
-        self._lanes.append(lane := _Lane(model, self._threads, 1))
-        # Two threads may both find that a model with state has no lane yet.
-        return lane if self._stream is None else self._lanes[0]
+    def _add_lane(self) -> _Lane:
+        max_batch = None if self._chooser.is_always_flexible else 1
+        self._lanes.append(lane := _Lane(self.model, self._threads, max_batch))
+        return lane
 
-    def _prepare(self, lane: _Lane, feed: Feed) -> tuple[_native.Signature, Feed]:
-        """Readies the lane for these arrays, and gives them exactly as the model takes them."""
+    def _run_any(
+        self, lane: _Lane, feed: Feed, priority: int, timeout: int, is_profiled: bool
+    ) -> Arrays:
+        stops = self._stops
         arrays = self._in_order(feed)
-        model, group, batch = self._chooser.choose(tuple(array.shape for array in arrays))
-        if model is not lane.model or batch > lane.max_batch:
-            lane.change_to(model, self._threads, 1 if batch == 1 else self._max_batch or batch)
+        fixed = self._chooser.choose(tuple(array.shape for array in arrays))
+        if fixed is None:
+            lane.use_flexible()
+        else:
+            lane.use_fixed(fixed.batch, 1 if fixed.batch == 1 else self._max_batch or fixed.batch)
+        if self._stops != stops:  # Choosing may have taken a while.
+            raise RequestStopped("the request was stopped")
+        context = lane.context
+        if fixed is None:
+            context.run_flexibly(arrays, priority, timeout, is_profiled)
+            return [read_flexible(context, i) for i in range(self.model._counts[1])]
+        lane.signature, exact = self._signature_for(arrays, *fixed)
+        results = context.run_arrays(lane.signature, exact, priority, timeout, is_profiled)
+        assert results is not None
+        return results
+
+    def _signature_for(
+        self, arrays: Arrays, group: int, batch: int
+    ) -> tuple[_native.Signature, Feed]:
+        """With the arrays under the names that it has for them."""
         inputs, outputs = (
             [(t.name, t.dtype, with_batch(t.shape, batch)) for t in tensors]
-            for tensors in (model.get_inputs(group), model.get_outputs(group))
+            for tensors in (self.model.get_inputs(group), self.model.get_outputs(group))
         )
         if len({name for name, _, _ in inputs}) < len(inputs):
             inputs = [(str(i), dtype, shape) for i, (_, dtype, shape) in enumerate(inputs)]
-        lane.signature = _native.Signature(group, batch, inputs, outputs)
-        return lane.signature, {name: arrays[i] for i, (name, _, _) in enumerate(inputs)}
+        feed = {name: arrays[i] for i, (name, _, _) in enumerate(inputs)}
+        return _native.Signature(group, batch, inputs, outputs), feed
+
+    def _with_size_names(self, is_output: bool, tensors: list[TensorInfo]) -> list[TensorInfo]:
+        """As in ONNX Runtime, a size that the source names shows as that name."""
+        for index, tensor in enumerate(tensors if self._shows_size_names else ()):
+            names = self.model._native.size_names(is_output, index)
+            tensor.shape[:] = [name or size for name, size in zip(names, tensor.shape, strict=True)]
+        return tensors
 
     def _in_order(self, feed: Feed) -> Arrays:
         if not isinstance(feed, Mapping):
             raise ArgumentError("the feed must be a dict from the inputs' names to arrays")
-        tensors = self.get_inputs()
+        tensors = self._inputs
+        if list(feed) == self._names:
+            return [by_value(x, tensor) for x, tensor in zip(feed.values(), tensors, strict=True)]
         values = {self.model._index(False, name): value for name, value in feed.items()}
         if missing := [f"'{t.name}'" for i, t in enumerate(tensors) if i not in values]:
             raise ArgumentError(f"the feed lacks input {', '.join(missing)}")

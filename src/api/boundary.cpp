@@ -14,8 +14,10 @@ tg_status status_of(Cause cause) {
   switch (cause) {
     case Cause::kBadFile:
     case Cause::kCannotWrite:
+    case Cause::kNeedsValues:
       return TG_BAD_FILE;
     case Cause::kBadArgument:
+    case Cause::kNeedsSizes:
       return TG_BAD_ARGUMENT;
     case Cause::kWrongOrder:
       return TG_WRONG_ORDER;

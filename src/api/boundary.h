@@ -32,8 +32,16 @@ class SpelledText {
 
 }  // namespace tegula::api
 
+/// It has one of the two.
 struct tg_context {
-  std::unique_ptr<tegula::Context> context;
+  std::unique_ptr<tegula::Context> fixed;
+  std::unique_ptr<tegula::FlexibleContext> flexible;
+
+  /// For the calls that both have.
+  template <typename Call>
+  auto visit(const Call& call) const {
+    return fixed ? call(*fixed) : call(*flexible);
+  }
 };
 struct tg_report {
   std::string json;

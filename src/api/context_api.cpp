@@ -12,8 +12,16 @@ std::span<uint8_t> span_of(const void* data, size_t bytes) {
 template <typename Act>
 Status on_port(tg_context* context, const tg_direction& direction, int32_t index, const Act& act) {
   TG_ASSIGN(const PortKind side, direction_of(direction));
-  TG_ASSIGN(TensorPort * port, context->context->port(side, index));
-  return act(*port);
+  return context->visit([&](auto& either) -> Status {
+    TG_ASSIGN(auto* const port, either.port(side, index));
+    return act(*port);
+  });
+}
+
+Status expect_flexible(const tg_context& context) {
+  if (context.flexible) return {};
+  return fail(Cause::kBadArgument,
+              "the context has the fixed shapes of its model; create one with 'is_flexible'");
 }
 
 // Checks every port before it acts on any, so that a failure changes nothing.
@@ -22,18 +30,21 @@ tg_status on_all_ports(tg_context* context, const tg_direction& direction, const
                        const size_t* bytes, size_t count, const Check& check, const Act& act) {
   return guarded({{"context", context}, {"data", data}, {"bytes", bytes}}, [&]() -> Status {
     TG_ASSIGN(const PortKind side, direction_of(direction));
-    TG_ASSIGN(const std::span<TensorPort> ports, context->context->ports(side));
-    if (count != ports.size()) {
-      return fail(Cause::kBadArgument, "too {} buffers: {} for the model's {} {}{}",
-                  count < ports.size() ? "few" : "many", count, ports.size(), name_of(side),
-                  ports.size() == 1 ? "" : "s");
-    }
-    for (size_t i = 0; i < count; ++i) {
-      if (data[i] == nullptr) return fail(Cause::kBadArgument, "'data[{}]' is null", i);
-      TG_TRY(check(ports[i], span_of(data[i], bytes[i])));
-    }
-    for (size_t i = 0; i < count; ++i) TG_TRY(act(ports[i], span_of(data[i], bytes[i])));
-    return {};
+    return context->visit([&](auto& either) -> Status {
+      TG_ASSIGN(const auto ports, either.ports(side));
+      if (count != ports.size()) {
+        return fail(Cause::kBadArgument, "too {} buffers: {} for the model's {} {}{}",
+                    count < ports.size() ? "few" : "many", count, ports.size(), name_of(side),
+                    ports.size() == 1 ? "" : "s");
+      }
+      for (size_t i = 0; i < count; ++i) {
+        if (data[i] == nullptr && bytes[i] != 0)
+          return fail(Cause::kBadArgument, "'data[{}]' is null", i);
+        TG_TRY(check(ports[i], span_of(data[i], bytes[i])));
+      }
+      for (size_t i = 0; i < count; ++i) TG_TRY(act(ports[i], span_of(data[i], bytes[i])));
+      return {};
+    });
   });
 }
 
@@ -42,38 +53,69 @@ tg_status on_all_ports(tg_context* context, const tg_direction& direction, const
 tg_status tg_context_create(const tg_model* model, const tg_context_options* options,
                             tg_context** context) {
   return guarded({{"model", model}, {"context", context}}, [&]() -> Status {
-    TG_ASSIGN(const ContextOptions own, model->options_for(options));
-    TG_ASSIGN(auto made, Context::create(model->model, own));
-    *context = new tg_context{std::move(made)};
+    TG_ASSIGN(const tg_context_options given, read_struct(options));
+    TG_ASSIGN(const std::optional<ContextOptions> own, model->fixed_options(given));
+    tg_context made;
+    if (own) {
+      TG_ASSIGN(made.fixed, Context::create(model->fixed, *own));
+    } else {
+      TG_ASSIGN(made.flexible,
+                FlexibleContext::create(model->flexible, given.threads != 0 ? given.threads : 1));
+    }
+    *context = new tg_context(std::move(made));
+
     return {};
   });
 }
 
 void tg_context_destroy(tg_context* context) {
   // A callback may still use the handle, so it stays whole until the last has returned.
-  if (context != nullptr) context->context->close();
+  if (context != nullptr) context->visit([](auto& either) { either.close(); });
   delete context;
 }
 
+tg_status tg_context_set_shape(tg_context* context, int32_t input, const int64_t* shape,
+                               int32_t rank) {
+  return guarded(
+      {{"context", context}, {"shape", rank != 0 ? static_cast<const void*>(shape) : context}},
+      [&]() -> Status {
+        TG_TRY(expect_flexible(*context));
+        if (rank < 0 || rank > static_cast<int32_t>(kMaxRank))
+          return fail(Cause::kBadArgument, "the rank must be from 0 to {}, not {}", kMaxRank, rank);
+        return context->flexible->set_shape(input, {shape, static_cast<size_t>(rank)});
+      });
+}
+
+tg_status tg_context_get_tensor(tg_context* context, tg_direction direction, int32_t index,
+                                tg_tensor_info* info) {
+  return guarded({{"context", context}, {"info", info}}, [&]() -> Status {
+    TG_TRY(expect_flexible(*context));
+    TG_ASSIGN(const PortKind side, direction_of(direction));
+    TG_ASSIGN(const FlexiblePort* port, context->flexible->port(side, index));
+    TG_TRY(port->check_shaped());
+    return write_struct(info, info_of(port->tensor()));
+  });
+}
+
 tg_status tg_context_write(tg_context* context, int32_t input, const void* data, size_t bytes) {
-  return guarded({{"context", context}, {"data", data}}, [&] {
+  return guarded({{"context", context}, {"data", bytes != 0 ? data : context}}, [&] {
     return on_port(context, TG_INPUT, input,
-                   [&](TensorPort& p) { return p.write(span_of(data, bytes)); });
+                   [&](auto& p) { return p.write(span_of(data, bytes)); });
   });
 }
 
 tg_status tg_context_read(tg_context* context, int32_t output, void* data, size_t bytes) {
-  return guarded({{"context", context}, {"data", data}}, [&] {
+  return guarded({{"context", context}, {"data", bytes != 0 ? data : context}}, [&] {
     return on_port(context, TG_OUTPUT, output,
-                   [&](TensorPort& p) { return p.read(span_of(data, bytes)); });
+                   [&](auto& p) { return p.read(span_of(data, bytes)); });
   });
 }
 
 tg_status tg_context_bind(tg_context* context, tg_direction direction, int32_t index, void* data,
                           size_t bytes) {
-  return guarded({{"context", context}, {"data", data}}, [&] {
+  return guarded({{"context", context}, {"data", bytes != 0 ? data : context}}, [&] {
     return on_port(context, direction, index,
-                   [&](TensorPort& p) { return p.bind(span_of(data, bytes)); });
+                   [&](auto& p) { return p.bind(span_of(data, bytes)); });
   });
 }
 
@@ -81,49 +123,51 @@ tg_status tg_context_write_all(tg_context* context, const void* const* data, con
                                size_t count) {
   return on_all_ports(
       context, TG_INPUT, data, bytes, count,
-      [](TensorPort& port, ByteSpan from) { return port.check_size(std::ssize(from)); },
-      [](TensorPort& port, ByteSpan from) { return port.write(from); });
+      [](auto& port, ByteSpan from) { return port.check_size(std::ssize(from)); },
+      [](auto& port, ByteSpan from) { return port.write(from); });
 }
 
 tg_status tg_context_read_all(tg_context* context, void* const* data, const size_t* bytes,
                               size_t count) {
   return on_all_ports(
       context, TG_OUTPUT, data, bytes, count,
-      [](TensorPort& port, ByteSpan to) { return port.check_read(std::ssize(to)); },
-      [](TensorPort& port, std::span<uint8_t> to) { return port.read(to); });
+      [](auto& port, ByteSpan to) { return port.check_read(std::ssize(to)); },
+      [](auto& port, std::span<uint8_t> to) { return port.read(to); });
 }
 
 tg_status tg_context_bind_all(tg_context* context, tg_direction direction, void* const* data,
                               const size_t* bytes, size_t count) {
   return on_all_ports(
       context, direction, data, bytes, count,
-      [](TensorPort& port, std::span<uint8_t> memory) { return port.check_binding(memory); },
-      [](TensorPort& port, std::span<uint8_t> memory) { return port.bind(memory); });
+      [](auto& port, std::span<uint8_t> memory) { return port.check_binding(memory); },
+      [](auto& port, std::span<uint8_t> memory) { return port.bind(memory); });
 }
 
 tg_status tg_context_bind_buffer(tg_context* context, tg_direction direction, int32_t index,
                                  tg_buffer* buffer) {
   return guarded({{"context", context}, {"buffer", buffer}}, [&] {
-    return on_port(context, direction, index,
-                   [&](TensorPort& p) { return p.bind(buffer->buffer); });
+    return on_port(context, direction, index, [&](auto& p) { return p.bind(buffer->buffer); });
   });
 }
 
 tg_status tg_context_chain(tg_context* context, int32_t input, tg_context* producer,
                            int32_t output) {
-  return guarded({{"context", context}, {"producer", producer}}, [&] {
-    return on_port(producer, TG_OUTPUT, output, [&](const TensorPort& from) -> Status {
-      if (context == producer) {
-        return fail(Cause::kBadArgument, "a context cannot follow itself; take turns with two");
-      }
-      return on_port(context, TG_INPUT, input, [&](TensorPort& to) { return to.follow(from); });
-    });
+  return guarded({{"context", context}, {"producer", producer}}, [&]() -> Status {
+    if (context->flexible || producer->flexible)
+      return fail(
+          Cause::kBadArgument,
+          "a flexible context cannot be chained; resize its model, or bind both to one buffer");
+    TG_ASSIGN(const TensorPort* from, producer->fixed->port(PortKind::kOutput, output));
+    if (context == producer)
+      return fail(Cause::kBadArgument, "a context cannot follow itself; take turns with two");
+    TG_ASSIGN(TensorPort* const to, context->fixed->port(PortKind::kInput, input));
+    return to->follow(*from);
   });
 }
 
 tg_status tg_context_unbind(tg_context* context, tg_direction direction, int32_t index) {
   return guarded({{"context", context}}, [&] {
-    return on_port(context, direction, index, [](TensorPort& port) {
+    return on_port(context, direction, index, [](auto& port) {
       port.unbind();
       return Status();
     });
@@ -131,10 +175,16 @@ tg_status tg_context_unbind(tg_context* context, tg_direction direction, int32_t
 }
 
 tg_status tg_context_reset_state(tg_context* context) {
-  return guarded({{"context", context}}, [&] { return context->context->reset_state(); });
+  return guarded({{"context", context}},
+                 [&] { return context->visit([](auto& either) { return either.reset_state(); }); });
 }
 
 tg_status tg_context_copy_state(tg_context* context, tg_context* from) {
-  return guarded({{"context", context}, {"from", from}},
-                 [&] { return context->context->copy_state(*from->context); });
+  return guarded({{"context", context}, {"from", from}}, [&]() -> Status {
+    TG_ASSIGN(const Context* holder, from->fixed ? Result<const Context*>(from->fixed.get())
+                                                 : from->flexible->state_holder());
+    return context->visit([&](auto& either) {
+      return holder != nullptr ? either.copy_state(*holder) : either.reset_state();
+    });
+  });
 }

@@ -1,33 +1,59 @@
 #include "api/model_handle.h"
 
-#include "api/boundary.h"
+#include "graph/port_name.h"
 
 using namespace tegula;
 
-tg_model::tg_model(std::shared_ptr<const Model> loaded, std::shared_ptr<const api::KeptSource> kept)
-    : model(std::move(loaded)), source(std::move(kept)) {
-  for (const std::string& key : model->graph().signatures) signatures.push_back(key.c_str());
+namespace {
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
 }
 
-tg_model::tg_model(api::Opened opened, int its_device)
-    : tg_model(std::make_shared<Model>(std::move(opened.package), WeightStore::Mode::kCount),
-               std::move(opened.source)) {
-  device = its_device;
-  unsized = std::move(opened.unsized);
-  for (const std::vector<std::string>& names : unsized->size_names) {
-    std::vector<const char*>& own = size_names.emplace_back();
-    for (const std::string& name : names) own.push_back(name.c_str());
-  }
+}  // namespace
+
+tg_tensor_info api::info_of(const Tensor& tensor) {
+  return {
+      .name = port_name(tensor).c_str(),
+      .type = static_cast<tg_type>(tensor.type),
+      .rank = tensor.shape == kAnyShape ? 0 : static_cast<int32_t>(tensor.shape.size()),
+      .shape = tensor.shape.data(),
+      .bytes = check_possibly_empty_shape(tensor.shape) ? static_cast<size_t>(tensor.bytes()) : 0,
+      .scale = tensor.scale,
+      .zero_point = tensor.zero_point};
 }
 
-Result<ContextOptions> tg_model::options_for(const tg_context_options* options) const {
-  if (unsized) return tl::unexpected(unsized->why);
-  TG_ASSIGN(const tg_context_options given, api::read_struct(options));
+tg_model::tg_model(api::Opened opened)
+    : Opened(std::move(opened)),
+      signatures(pointers_to(graph().signatures)),
+      metadata(pointers_to(graph().metadata)) {
+  if (!flexible) return;
+  for (const std::vector<std::string>& names : flexible->ports().size_names)
+    size_names.push_back(pointers_to(names));
+}
+
+Result<std::optional<ContextOptions>> tg_model::fixed_options(
+    const tg_context_options& given) const {
   ContextOptions own{given.threads != 0 ? given.threads : 1,
                      given.max_batch != 0 ? given.max_batch : 1};
-  if (own.max_batch <= 1 || !source) return own;
+  if (given.is_flexible != 0 && !flexible) {
+    return fail(Cause::kBadArgument,
+                "only a model with free sizes can have a flexible context, and only in libtegula");
+  }
+  // Several groups or a batch are things that only a fixed program has.
+  const bool prefers_stages =
+      runs_in_stages && fixed && fixed->group_count() == 1 && own.max_batch == 1;
+  if (given.is_flexible != 0 || !fixed || prefers_stages) {
+    if (own.max_batch == 1) return std::nullopt;
+    return fail(Cause::kBadArgument,
+                "a flexible context has no largest batch; set its inputs' shapes");
+  }
+  if (own.max_batch <= 1 || !flexible || !graph().has_free_batch || graph().has_independent_rows)
+    return own;
   if (!has_proved_rows) {
-    const Status proof = source->prove_independent_rows(model->package());
+    const Status proof = flexible->prove_independent_rows(fixed->package());
     if (!proof) return tl::unexpected(cannot_repeat(proof.error()));
     has_proved_rows = true;
   }

@@ -2,57 +2,45 @@
 
 #include <tegula/tegula.h>
 
-#include "runtime/context.h"
+#include "runtime/flexible_context.h"
 
 namespace tegula::api {
-
-/// A source model that leaves sizes open, kept with its weights files to be compiled again.
-class KeptSource {
- public:
-  virtual ~KeptSource() = default;
-  virtual Result<Package> compile_for(const std::vector<Shape>& inputs) const = 0;
-  virtual Status prove_independent_rows(const Package& package) const = 0;
-};
 
 struct ModelBytes {
   Bytes content;
   bool is_own_copy = false;  ///< So a pool may adopt it.
 };
 
-/// What is known of a source whose free sizes have not been given, beside its declared ports.
-struct Unsized {
-  Error why;                                         ///< It cannot run.
-  std::vector<std::vector<std::string>> size_names;  ///< By tensor and axis.
-  bool has_state = false;
+/// It has at least one of the two.
+struct Opened {
+  std::shared_ptr<const Model> fixed;
+  std::shared_ptr<const FlexibleModel> flexible;
+  bool runs_in_stages = false;
 };
 
-struct Opened {
-  Package package;  ///< If it is unsized, one graph of nothing but the ports.
-  std::shared_ptr<const KeptSource> source;  ///< Null for a package, or sizes that are fixed.
-  std::optional<Unsized> unsized;
-};
+using Loading = std::function<Result<std::shared_ptr<const Model>>(Package)>;
 
 /// Each library has its own: one compiles whatever it is given, and one only reads packages.
-/// `npu` is the target of the device that was asked for, or null.
-Result<Opened> open_package(const ModelBytes& given, const tg_source& source, const NpuTarget* npu);
+Result<Opened> open_model(const ModelBytes& given, const tg_source& source,
+                          std::optional<int> device, const Loading& load);
+
+tg_tensor_info info_of(const Tensor& tensor);
 
 }  // namespace tegula::api
 
-struct tg_model {
-  tg_model(std::shared_ptr<const tegula::Model> loaded,
-           std::shared_ptr<const tegula::api::KeptSource> kept);
-  /// Its model has ports and no shape group. The models that are resized from it go to
-  /// `its_device`.
-  tg_model(tegula::api::Opened opened, int its_device);
+struct tg_model : tegula::api::Opened {
+  explicit tg_model(tegula::api::Opened opened);
 
-  /// The proof that a batch needs takes several imports, so it is made only when one is asked for.
-  tegula::Result<tegula::ContextOptions> options_for(const tg_context_options* options) const;
+  /// For what all shape groups have in common.
+  const tegula::Graph& graph() const { return fixed ? fixed->graph() : flexible->ports().graph; }
+  int device() const { return (fixed ? fixed->device() : flexible->device()).index(); }
 
-  std::shared_ptr<const tegula::Model> model;
-  std::shared_ptr<const tegula::api::KeptSource> source;
-  int device = 0;
-  std::optional<tegula::api::Unsized> unsized;
-  std::vector<std::vector<const char*>> size_names;
-  std::vector<const char*> signatures;
+  /// Nothing for a flexible context. The proof that a batch needs takes several imports, so it is
+  /// made only when one is asked for.
+  tegula::Result<std::optional<tegula::ContextOptions>> fixed_options(
+      const tg_context_options& given) const;
+
+  std::vector<std::vector<const char*>> size_names;  ///< By declared tensor.
+  std::vector<const char*> signatures, metadata;
   mutable std::atomic<bool> has_proved_rows = false;
 };

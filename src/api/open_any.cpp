@@ -1,58 +1,45 @@
+// libtegula: a source model is compiled as it is loaded.
+
 #include "api/boundary.h"
 #include "api/source_options.h"
 #include "package_file/format.h"
+#include "toolchain/flexible_source.h"
 #include "toolchain/session.h"
 
 namespace tegula::api {
-namespace {
 
-class SourceInMemory : public KeptSource {
- public:
-  SourceInMemory(Bytes file, CompileRequest request)
-      : file_(std::move(file)), request_(std::move(request)) {}
-
-  Result<Package> compile_for(const std::vector<Shape>& inputs) const override {
-    CompileRequest request = request_;
-    request.shapes.assign(1, {});
-    for (const Shape& shape : inputs) request.shapes[0].push_back({"", shape});
-    return package_from(file_, request);
-  }
-
-  Status prove_independent_rows(const Package& package) const override {
-    for (const ShapeGroup& group : package.groups) {
-      TG_TRY(tegula::prove_independent_rows(file_, request_, group.graph));
-    }
-    return {};
-  }
-
- private:
-  Bytes file_;
-  CompileRequest request_;
-};
-
-}  // namespace
-
-Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
-                            const NpuTarget* npu) {
-  const Bytes& file = given.content;
+Result<Opened> open_model(const ModelBytes& given, const tg_source& source,
+                          std::optional<int> device, const Loading& load) {
   TG_ASSIGN(const toolchain::Options options, options_from(source));
   TG_ASSIGN(CompileRequest request, toolchain::request_for(options));
-  request.prefer(npu);
+  TG_ASSIGN(const Device* chosen, Device::at(device.value_or(0)));
+  request.prefer(chosen->target());
   request.may_import_again = false;
-  if (given.is_own_copy) request.memory->constants.adopt(file);
-  std::optional<DeclaredPorts> ports;
-  Result<Package> compiled = package_from(file, request, &ports);
-  request.may_import_again = true;
-  if (ports && !ports->graph.outputs.empty()) {
-    return Opened{{.groups = {{std::move(ports->graph)}}},
-                  std::make_shared<SourceInMemory>(file, std::move(request)),
-                  Unsized{compiled.error(), std::move(ports->size_names), ports->has_state}};
+  request.may_run_in_stages = true;
+  if (given.is_own_copy) request.memory->constants.adopt(given.content);
+  std::optional<KeptSource> kept;
+  Result<Package> package = package_from(given.content, request, &kept);
+  if (!package && !(kept && is_flexible(package.error()))) return tl::unexpected(package.error());
+
+  Opened opened{.runs_in_stages = !package && package.error().cause == Cause::kNeedsValues};
+  // A fixed program, where there can be one, tells the outputs' shapes.
+  if (opened.runs_in_stages) {
+    kept->request.may_import_again = true;
+    kept->request.may_run_in_stages = false;
+    package = kept->compile(kept->request.shapes);
   }
-  TG_ASSIGN(Package package, std::move(compiled));
-  if (is_package(file.span()) || !package.groups[0].graph.has_free_batch) {
-    return Opened{std::move(package)};
+  if (package) {
+    TG_ASSIGN(opened.fixed, load(std::move(*package)));
   }
-  return Opened{std::move(package), std::make_shared<SourceInMemory>(file, std::move(request))};
+  const auto stays_free = [&](const Graph& graph) {
+    return graph.has_free_batch ||
+           (request.shapes.empty() && (graph.has_free_sizes || is_package(given.content.span())));
+  };
+  if (kept && (!opened.fixed || opened.runs_in_stages || stays_free(opened.fixed->graph()))) {
+    TG_ASSIGN(opened.flexible, toolchain::make_flexible(std::move(*kept), device, opened.fixed,
+                                                        opened.runs_in_stages));
+  }
+  return opened;
 }
 
 }  // namespace tegula::api

@@ -3,8 +3,8 @@
 
 namespace tegula::api {
 
-Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
-                            const NpuTarget* /*npu*/) {
+Result<Opened> open_model(const ModelBytes& given, const tg_source& source,
+                          std::optional<int> /*device*/, const Loading& load) {
   constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
   if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0 ||
       source.numerics != nullptr || source.output_count != 0 || source.place_count != 0 ||
@@ -17,7 +17,18 @@ Result<Opened> open_package(const ModelBytes& given, const tg_source& source,
   ConstantPool pool;
   if (given.is_own_copy) pool.adopt(given.content);
   TG_ASSIGN(Package package, read_package(given.content, &pool));
-  return Opened{std::move(package)};
+  if (package.groups.empty()) {
+    if (package.source->runs_in_stages)
+      return fail(
+          "its sizes or branches depend on its data, and libtegula_run runs only fixed shape "
+          "groups; link libtegula");
+    return fail(
+        "its sizes are free, and libtegula_run runs only fixed shape groups; compile it with "
+        "`--shape`, or link libtegula");
+  }
+  package.source.reset();
+  TG_ASSIGN(auto model, load(std::move(package)));
+  return Opened{std::move(model)};
 }
 
 }  // namespace tegula::api

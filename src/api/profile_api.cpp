@@ -32,7 +32,9 @@ tg_status tg_profile_create(tg_context* context, tg_profile_rows rows, tg_profil
   return guarded({{"context", context}, {"profile", profile}}, [&]() -> Status {
     TG_ASSIGN(const int kind,
               checked_enum(rows, TG_BY_LAYER, TG_BY_INSTRUCTION, "tg_profile_rows"));
-    TG_ASSIGN(Profile made, context->context->profile(static_cast<ProfileRows>(kind)));
+    TG_ASSIGN(Profile made, context->visit([&](auto& either) {
+      return either.profile(static_cast<ProfileRows>(kind));
+    }));
     std::string json = report::profile(made, Format::kJson);
     *profile = new tg_profile{std::move(made), std::move(json)};
     return {};

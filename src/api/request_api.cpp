@@ -24,7 +24,7 @@ Result<Request> request_of(const tg_request* from) {
 tg_status tg_context_run(tg_context* context, const tg_request* request) {
   return guarded({{"context", context}}, [&]() -> Status {
     TG_ASSIGN(const Request own, request_of(request));
-    return context->context->run(own);
+    return context->visit([&](auto& either) { return either.run(own); });
   });
 }
 
@@ -32,17 +32,20 @@ tg_status tg_context_submit(tg_context* context, const tg_request* request, tg_c
                             void* user_data) {
   return guarded({{"context", context}}, [&]() -> Status {
     TG_ASSIGN(const Request own, request_of(request));
-    return context->context->submit(own, [=](const Status& status) {
+    const auto when_done = [=](const Status& status) {
       if (callback != nullptr) callback(context, to_code(status), user_data);
-    });
+    };
+    return context->visit([&](auto& either) { return either.submit(own, when_done); });
   });
 }
 
 tg_status tg_context_wait(tg_context* context, int32_t timeout_ms) {
   bool is_pending = false;
   const tg_status code = guarded({{"context", context}}, [&]() -> Status {
-    const std::optional<Status> outcome = context->context->wait(
-        timeout_ms < 0 ? std::nullopt : std::optional(std::chrono::milliseconds(timeout_ms)));
+    const auto limit =
+        timeout_ms < 0 ? std::nullopt : std::optional(std::chrono::milliseconds(timeout_ms));
+    const std::optional<Status> outcome =
+        context->visit([&](auto& either) { return either.wait(limit); });
     is_pending = !outcome;
     return outcome.value_or(fail("the request has not ended yet"));
   });
@@ -51,7 +54,7 @@ tg_status tg_context_wait(tg_context* context, int32_t timeout_ms) {
 
 tg_status tg_context_stop(tg_context* context) {
   return guarded({{"context", context}}, [&] {
-    context->context->stop();
+    context->visit([](auto& either) { either.stop(); });
     return Status();
   });
 }

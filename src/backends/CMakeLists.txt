@@ -1,5 +1,5 @@
 tegula_library(backends
-  SOURCES backend.cpp host_backend.cpp host_executable.cpp kernel_constants.cpp pacing.cpp
+  SOURCES backend.cpp host_backend.cpp host_executable.cpp host_loop.cpp kernel_constants.cpp pacing.cpp
           profile_row.cpp stop_signal.cpp thread_pool.cpp workers.cpp
   USES split kernels PRIVATE Threads::Threads)
 add_subdirectory(plain)

@@ -27,6 +27,8 @@ struct Frame {
   const StopSignal& stop;
   mutable const char* fault = nullptr;  ///< Set by a host kernel whose input values are invalid.
   PartitionState* state = nullptr;      ///< Of the partition that is running.
+  /// Counts the context's runs and the rounds of their loops, so that each gets new random numbers.
+  mutable uint64_t draw = 0;
 
   template <typename T = int8_t>
   const T* input(const Node& node, size_t i = 0) const {

@@ -1,6 +1,7 @@
 #include "backends/host_backend.h"
 
 #include "backends/host_executable.h"
+#include "graph/loops.h"
 
 namespace tegula {
 namespace {
@@ -13,8 +14,16 @@ class HostLoader final : public Loader {
     // Making one may read the whole graph, so a graph's partitions share it.
     if (std::exchange(graph_, &view.graph) != &view.graph) {
       TG_ASSIGN(maker_, backend_.kernel_maker(view.graph));
+      loops_ = loops_of(view.graph);
     }
     const Interval nodes = view.nodes();
+    std::vector<Interval> loops;
+    for (const Interval loop : loops_) {
+      if (!loop.overlaps(nodes)) continue;
+      if (loop.begin < nodes.begin || loop.end > nodes.end)
+        return fail("a loop leaves its partition");
+      loops.push_back(loop);
+    }
     std::vector<HostKernel> kernels(nodes.size());
     std::vector<JoinedKernel> joined;
     auto composite = view.composites.begin();
@@ -29,7 +38,7 @@ class HostLoader final : public Loader {
       i = (*composite++)->nodes.end;
     }
     std::ranges::move(maker_->join(view, kernels), std::back_inserter(joined));
-    return load_on_host(view.graph, nodes.begin, std::move(kernels), std::move(joined));
+    return load_on_host(view.graph, nodes.begin, std::move(kernels), std::move(joined), loops);
   }
 
  private:
@@ -37,6 +46,7 @@ class HostLoader final : public Loader {
   WeightStore& store_;
   const Graph* graph_ = nullptr;
   std::unique_ptr<KernelMaker> maker_;
+  std::vector<Interval> loops_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "backends/host_loop.h"
 #include "backends/lockstep.h"
 
 namespace tegula {
@@ -32,13 +33,18 @@ int64_t bytes_touched(const Graph& graph, const Node& node) {
 class HostExecutable final : public Executable {
  public:
   HostExecutable(const Graph& graph, int64_t first_node, std::vector<HostKernel> kernels,
-                 std::vector<JoinedKernel> joined)
+                 std::vector<JoinedKernel> joined, std::span<const Interval> loops)
       : graph_(graph),
         first_node_(first_node),
         kernels_(std::move(kernels)),
         joined_(std::move(joined)),
         stages_(kernels_.size()) {
     for (const JoinedKernel& each : joined_) stages_[each.nodes.begin - first_node].joined = &each;
+    loops_.reserve(loops.size());
+    for (const Interval loop : loops) {
+      stages_[loop.begin - first_node].loop = stages_[loop.end - 1 - first_node].loop =
+          &loops_.emplace_back(graph, loop);
+    }
     int64_t work = 0;
     for (size_t i = 0; i < kernels_.size(); ++i) {
       const int64_t cycles = std::min(kernels_[i].cycles, kMostCountedCycles);
@@ -57,6 +63,12 @@ class HostExecutable final : public Executable {
     Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
     for (int64_t i = 0, count = std::ssize(kernels_); i < count;) {
       if (frame.stop.is_raised_without_asking()) return frame.stop.reason();
+      if (const HostLoop* loop = stages_[i].loop) {
+        lockstep.wait();
+        i = next_after(*loop, i, frame);
+        if (frame.stop.is_interrupted()) return frame.stop.reason();
+        continue;
+      }
       const int workers = lockstep.width();
       const Chosen chosen = kernel_at(i, workers);
       const int parts = workers == 1 ? 1 : chosen.kernel.parts(workers);
@@ -82,6 +94,7 @@ class HostExecutable final : public Executable {
 
   struct Stage {
     const JoinedKernel* joined = nullptr;  // That starts with this node.
+    const HostLoop* loop = nullptr;        // That begins or ends with it.
     bool is_followed_by_question = false;
   };
 
@@ -96,6 +109,12 @@ class HostExecutable final : public Executable {
     return {joined->kernel, i + joined->nodes.size()};
   }
 
+  int64_t next_after(const HostLoop& loop, int64_t i, const Frame& frame) const {
+    const int64_t begin = loop.nodes().begin - first_node_;
+    if (i == begin) loop.start(frame);
+    return i == begin || loop.advance(frame) ? begin + 1 : i + 1;
+  }
+
   Status fault_in(int64_t node, const char* fault) const {
     const Layer& layer = graph_.layers[graph_.nodes[first_node_ + node].layer];
     return fail(Cause::kBadArgument, "{}: {}", describe(layer), fault);
@@ -105,6 +124,7 @@ class HostExecutable final : public Executable {
   int64_t first_node_;
   std::vector<HostKernel> kernels_;
   std::vector<JoinedKernel> joined_;
+  std::vector<HostLoop> loops_;
   std::vector<Stage> stages_;  // By node.
   int64_t shared_cycles_ = 0;
 };
@@ -119,13 +139,14 @@ void HostKernel::run(const Frame& frame) const {
 }
 
 LoadedPartition load_on_host(const Graph& graph, int64_t first_node,
-                             std::vector<HostKernel> kernels, std::vector<JoinedKernel> joined) {
+                             std::vector<HostKernel> kernels, std::vector<JoinedKernel> joined,
+                             std::span<const Interval> loops) {
   int64_t bytes = 0;
   for (const HostKernel& kernel : kernels) bytes = std::max(bytes, kernel.scratch_bytes);
   for (const JoinedKernel& each : joined) bytes = std::max(bytes, each.kernel.scratch_bytes);
-  return {
-      std::make_unique<HostExecutable>(graph, first_node, std::move(kernels), std::move(joined)),
-      bytes};
+  return {std::make_unique<HostExecutable>(graph, first_node, std::move(kernels), std::move(joined),
+                                           loops),
+          bytes};
 }
 
 }  // namespace tegula

@@ -27,8 +27,15 @@ decltype(auto) with_element_type(DType type, const Visit& visit) {
       return visit(int64_t{});
     case DType::kFloat32:
       return visit(float{});
+    case DType::kFloat16:
+    case DType::kBfloat16:
+    case DType::kFloat64:
+    case DType::kUInt16:
+    case DType::kUInt32:
+    case DType::kUInt64:
+      break;
   }
-  std::abort();  // Readers let no other value through.
+  std::abort();  // Inference lets no other type reach a kernel.
 }
 
 /// As a C++ cast, but defined for every value: a float saturates at int64, and NaN becomes 0.
@@ -61,5 +68,12 @@ void store_element(uint8_t* array, DType type, int64_t index, T value) {
 
 /// The value of an IEEE 754 half-precision number.
 float from_half(uint16_t bits);
+/// The nearest one, ties to even.
+uint16_t to_half(float value);
+float from_bfloat16(uint16_t bits);
+uint16_t to_bfloat16(float value);
+
+/// As `load_element`, for the types that only ports have too.
+double load_number(const uint8_t* array, DType type, int64_t index);
 
 }  // namespace tegula

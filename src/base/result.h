@@ -21,6 +21,8 @@ enum class Cause : uint8_t {
   kDeviceFault,
   kTimedOut,
   kStopped,
+  kNeedsSizes,   ///< A model cannot be compiled until its free sizes are given,
+  kNeedsValues,  ///< or cannot be compiled whole, since the run decides some size or branch.
 };
 
 struct Error {

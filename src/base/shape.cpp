@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "base/one_of.h"
+
 namespace tegula {
 namespace {
 
 struct TypeFacts {
   std::string_view name;
   int64_t size;
+  bool is_port_only = false;
 };
 constexpr TypeFacts facts_of(DType type) {
   switch (type) {
@@ -26,6 +29,18 @@ constexpr TypeFacts facts_of(DType type) {
       return {"float32", 4};
     case DType::kBool:
       return {"bool", 1};
+    case DType::kFloat16:
+      return {"float16", 2, true};
+    case DType::kBfloat16:
+      return {"bfloat16", 2, true};
+    case DType::kFloat64:
+      return {"float64", 8, true};
+    case DType::kUInt16:
+      return {"uint16", 2, true};
+    case DType::kUInt32:
+      return {"uint32", 4, true};
+    case DType::kUInt64:
+      return {"uint64", 8, true};
   }
   return {};
 }
@@ -35,6 +50,19 @@ constexpr TypeFacts facts_of(DType type) {
 int64_t size_of(DType type) { return facts_of(type).size; }
 
 std::string_view name_of(DType type) { return facts_of(type).name; }
+
+bool is_port_only(DType type) { return facts_of(type).is_port_only; }
+
+bool is_floating(DType type) {
+  return is_one_of(type, {DType::kFloat32, DType::kFloat16, DType::kBfloat16, DType::kFloat64});
+}
+
+Status check_possibly_empty_shape(const Shape& shape) {
+  if (std::ranges::count(shape, 0) == 0) return check_shape(shape);
+  Shape others = shape;
+  std::ranges::replace(others, 0, 1);
+  return check_shape(others);
+}
 
 Status check_shape(const Shape& shape) {
   if (shape.size() > kMaxRank)
@@ -78,7 +106,7 @@ Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
     if (size != shorter[i] && size != 1 && shorter[i] != 1) {
       return fail("shapes {} and {} do not broadcast", to_string(a), to_string(b));
     }
-    size = std::max(size, shorter[i]);
+    if (size == 1) size = shorter[i];
   }
   return shape;
 }

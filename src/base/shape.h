@@ -9,7 +9,25 @@
 namespace tegula {
 
 /// The values are stored in packages: append only.
-enum class DType : uint8_t { kInt8, kUInt8, kInt16, kInt32, kInt64, kFloat32, kBool };
+enum class DType : uint8_t {
+  kInt8,
+  kUInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kFloat32,
+  kBool,
+  kFloat16,
+  kBfloat16,
+  kFloat64,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+};
+
+/// Whether only inputs and outputs have the type. No primitive but `Recode` takes or gives it.
+bool is_port_only(DType type);
+bool is_floating(DType type);
 
 /// 0 for a number that is no type.
 int64_t size_of(DType type);
@@ -23,6 +41,8 @@ inline constexpr int64_t kMaxElements = (int64_t{1} << 31) - 1;
 
 /// Refuses a shape with an empty dimension or past the limits. The functions below need a good one.
 Status check_shape(const Shape& shape);
+/// The same, but sizes may be 0.
+Status check_possibly_empty_shape(const Shape& shape);
 
 /// The product of dimensions [begin, end).
 int64_t element_count(const Shape& shape, size_t begin = 0, size_t end = kMaxRank);

@@ -30,10 +30,12 @@ Result<std::string> run_naming_shortages(const Command& command, const Options& 
 std::string_view name_of(Cause cause) {
   switch (cause) {
     case Cause::kBadFile:
+    case Cause::kNeedsValues:
       return "bad_file";
     case Cause::kCannotWrite:
       return "cannot_write";
     case Cause::kBadArgument:
+    case Cause::kNeedsSizes:
       return "bad_argument";
     case Cause::kWrongOrder:
       return "wrong_order";

@@ -7,6 +7,8 @@ namespace tegula {
 
 Status run_passes(Graph& graph, const PassOptions& options, ConstantPool& constants) {
   PageRecycler recycler;
+  if (options.folding != Folding::kNone && options.folding != Folding::kClamps)
+    fold_requantization(graph);
   if (options.folding != Folding::kNone) fold_into_producers(graph, options.folding);
   if (options.quantize) TG_TRY(options.quantize(graph));
   if (options.wants_int8_io) strip_wrappers(graph);

@@ -30,6 +30,10 @@ Status run_passes(Graph& graph, const PassOptions& options, ConstantPool& consta
 
 void fold_into_producers(Graph& graph, Folding folding);
 
+/// Where integer sums become floats only to be scaled, shifted, clamped and quantized again, their
+/// convolution does all that. Models that were quantized in training are saved in this way.
+void fold_requantization(Graph& graph);
+
 /// Removes the layers that only turn a float or uint8 input into int8, or an int8 result back.
 void strip_wrappers(Graph& graph);
 

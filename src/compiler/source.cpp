@@ -5,6 +5,7 @@
 #include "compiler/compiler.h"
 #include "compiler/independent_rows.h"
 #include "compiler/passes.h"
+#include "graph/loops.h"
 #include "import/onnx/import.h"
 #include "import/openvino/import.h"
 #include "import/recognize.h"
@@ -25,29 +26,45 @@ ImportOptions options_for(const CompileRequest& request, ShapeSet shapes) {
           request.signature, request.memory};
 }
 
-Result<Package> compile_source(const Bytes& file, CompileRequest request,
-                               std::optional<DeclaredPorts>* unsized) {
-  if (request.shapes.empty()) request.shapes.emplace_back();
-  std::vector<Graph> graphs;
-  for (const ShapeSet& shapes : request.shapes) {
-    ImportOptions options = options_for(request, shapes);
-    if (request.shapes.size() == 1) options.unsized = unsized;
-    TG_ASSIGN(Graph graph, import_model(file, options));
-    if (request.proves_rows && graph.has_free_batch) {
-      const Status proof = prove_independent_rows(file, request, graph);
-      graph.has_independent_rows = proof.has_value();
-      if (!proof) graph.why_rows_depend = proof.error().message;
-    }
-    if (!request.may_import_again && !graph.has_free_batch && &shapes == &request.shapes.back())
-      request.memory->constants.release_stored();
-    TG_TRY(rewrite(graph, request, folding_for(file)));
-    graphs.push_back(std::move(graph));
+// A short loop loses nothing by being written out. For a backend that has no loops, a longer one is
+// too, unless the host is there to take it.
+constexpr int64_t kMostUnrolledOnHost = 8;
+constexpr int64_t kMostUnrolledBesideHost = 512;
+
+int64_t most_unrolled_rounds(const CompileRequest& request, BackendList backends) {
+  for (const Pin& pin : request.pins) backends.push_back(pin.backend);
+  const auto has_loops = [all = defaults::complete_list()](const Backend* backend) {
+    return std::ranges::count(all, backend) > 0;
+  };
+  if (request.quantize || std::ranges::none_of(backends, has_loops)) return INT64_MAX;
+  return std::ranges::all_of(backends, has_loops) ? kMostUnrolledOnHost : kMostUnrolledBesideHost;
+}
+
+Result<KeptSource> keep(const Bytes& file, const CompileRequest& request) {
+  TG_ASSIGN(auto model, open_source(file, options_for(request, {})));
+  return KeptSource{file, request, std::move(model)};
+}
+
+// The source of a package, under the choices that the package was made with.
+Result<KeptSource> keep(const Package& package, CompileRequest request) {
+  const PackagedSource& source = *package.source;
+  for (const auto& named : source.side_files)
+    request.memory->side_file(named.first, [&] { return named.second; });
+  request.path.clear();
+  request.outputs = source.outputs;
+  request.signature = source.signature;
+  request.numerics = source.numerics;
+  request.backends = request.backends.value_or(package.backends);
+  request.may_import_again = true;
+  request.pins.insert(request.pins.begin(), package.pins.begin(), package.pins.end());
+  if (!request.target) {
+    TG_ASSIGN(request.target, target_of(package));
   }
-  const NpuTarget target = request.target                      ? *request.target
-                           : request.default_target != nullptr ? *request.default_target
-                                                               : defaults::target();
-  return place_and_compile(std::move(graphs), request.backends.value_or(request.default_backends),
-                           target, request.pins);
+  if (request.shapes.empty() && !source.shapes.empty()) {
+    request.shapes.emplace_back();
+    for (const Shape& shape : source.shapes) request.shapes[0].push_back({"", shape});
+  }
+  return keep(source.file, request);
 }
 
 // For what only a source can change.
@@ -89,50 +106,7 @@ Result<ShapeGroup> group_with(const Package& package, const ShapeSet& shapes) {
               join(known, " and "));
 }
 
-}  // namespace
-
-Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
-  if (tflite::is_tflite(file.span())) return tflite::import(file, options);
-  const bool is_onnx = onnx::is_onnx(file.span());
-  if (!is_onnx && !openvino::is_ir(file.span())) {
-    const bool may_be_weights = options.path.ends_with(".bin") || options.path.ends_with("data");
-    return fail("{}{}", explain_unreadable_model(file.span()),
-                may_be_weights ? ". If these are weights, name the .xml or .onnx beside them" : "");
-  }
-  if (options.numerics != Numerics::kTflite) {
-    return fail(Cause::kBadArgument,
-                TG_OPTION("numerics") " is for TFLite and Circle models; leave it out");
-  }
-  if (!options.signature.empty()) return tl::unexpected(no_such_signature(options.signature, {}));
-  return (is_onnx ? onnx::import : openvino::import)(file, options);
-}
-
-// TFLite's reference kernels define how floats round too. The other formats leave that open.
-Folding folding_for(const Bytes& file) {
-  return tflite::is_tflite(file.span()) ? Folding::kClamps : Folding::kArithmetic;
-}
-
-Status prove_independent_rows(const Bytes& file, const CompileRequest& request,
-                              const Graph& graph) {
-  return prove_independent_rows(graph, [&](const ShapeSet& shapes, importing::SizeTrace& trace) {
-    ImportOptions options = options_for(request, shapes);
-    options.size_trace = &trace;
-    return import_model(file, options);
-  });
-}
-
-Result<Package> package_from(const Bytes& file, const CompileRequest& request,
-                             std::optional<DeclaredPorts>* unsized) {
-  if (!is_package(file.span())) return compile_source(file, request, unsized);
-  TG_ASSIGN(Package package, read_package(file, &request.memory->constants));
-  TG_TRY(check_fixed_choices(package.groups[0].graph, request));
-  if (!request.shapes.empty()) {
-    std::vector<ShapeGroup> chosen;
-    for (const ShapeSet& shapes : request.shapes) {
-      TG_ASSIGN(chosen.emplace_back(), group_with(package, shapes));
-    }
-    package.groups = std::move(chosen);
-  }
+Result<Package> refitted(Package package, const CompileRequest& request) {
   const BackendList backends =
       for_target(request.backends.value_or(package.backends), package.target);
   if (backends == package.backends && !request.wants_int8_io && !request.quantize &&
@@ -145,12 +119,150 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request,
       backends == defaults::reference_alone() ? std::vector<Pin>() : package.pins;
   std::vector<Graph> graphs;
   for (ShapeGroup& group : package.groups) {
+    TG_TRY(unroll_loops(group.graph, most_unrolled_rounds(request, backends)));
     TG_TRY(rewrite(group.graph, request, Folding::kNone));
     drop_pins_of_removed_layers(pins, group.graph);
     graphs.push_back(std::move(group.graph));
   }
   pins.insert(pins.end(), request.pins.begin(), request.pins.end());
   return place_and_compile(std::move(graphs), backends, request.target.value_or(own), pins);
+}
+
+Result<std::vector<ShapeGroup>> groups_with(const Package& package,
+                                            std::span<const ShapeSet> shapes) {
+  std::vector<ShapeGroup> chosen;
+  for (const ShapeSet& own : shapes) {
+    TG_ASSIGN(chosen.emplace_back(), group_with(package, own));
+  }
+  return chosen;
+}
+
+}  // namespace
+
+NpuTarget KeptSource::target() const {
+  return request.target                      ? *request.target
+         : request.default_target != nullptr ? *request.default_target
+                                             : defaults::target();
+}
+
+importing::Freedom KeptSource::freedom() const {
+  return {most_unrolled_rounds(request, backends()), request.may_run_in_stages,
+          request.quantize != nullptr};
+}
+
+Result<DeclaredPorts> KeptSource::ports() const {
+  const importing::Budget budget(model->file_bytes());
+  return importing::catching(
+      [&] { return model->ports(request.shapes.size() == 1 ? request.shapes[0] : ShapeSet()); });
+}
+
+Result<Package> KeptSource::compile(std::vector<ShapeSet> shapes) const {
+  const bool has_shapes = !shapes.empty();
+  if (!has_shapes) shapes.emplace_back();
+  std::vector<Graph> graphs;
+  for (const ShapeSet& own : shapes) {
+    ImportOptions options = options_for(request, own);
+    options.freedom = freedom();
+    TG_ASSIGN(Graph graph, graph_of(*model, options));
+    if (request.proves_rows && graph.has_free_batch) {
+      const Status proof = prove_independent_rows(graph);
+      graph.has_independent_rows = proof.has_value();
+      if (!proof) graph.why_rows_depend = proof.error().message;
+    }
+    const bool stays_free = graph.has_free_batch || (graph.has_free_sizes && !has_shapes);
+    if (!request.may_import_again && !stays_free && &own == &shapes.back())
+      request.memory->constants.release_stored();
+    TG_TRY(rewrite(graph, request, folding_for(file)));
+    graphs.push_back(std::move(graph));
+  }
+  return place_and_compile(std::move(graphs), backends(), target(), request.pins);
+}
+
+Result<Package> KeptSource::compile_stage(Graph graph) const {
+  graph.numerics = request.numerics.value_or(graph.numerics);
+  TG_TRY(rewrite(graph, request, folding_for(file)));
+  std::vector<Pin> pins = request.pins;
+  drop_pins_of_removed_layers(pins, graph);
+  std::vector<Graph> graphs;
+  graphs.push_back(std::move(graph));
+  return place_and_compile(std::move(graphs), backends(), target(), pins);
+}
+
+Status KeptSource::prove_independent_rows(const Graph& graph) const {
+  return tegula::prove_independent_rows(graph,
+                                        [&](const ShapeSet& shapes, importing::SizeTrace& trace) {
+                                          ImportOptions options = options_for(request, shapes);
+                                          options.size_trace = &trace;
+                                          return graph_of(*model, options);
+                                        });
+}
+
+Result<PackagedSource> KeptSource::packaged() const {
+  TG_ASSIGN(const DeclaredPorts declared, ports());
+  PackagedSource source{.file = file,
+                        .side_files = request.memory->side_files(),
+                        .outputs = request.outputs,
+                        .signature = declared.graph.signature,
+                        .numerics = declared.graph.numerics};
+  if (request.shapes.size() == 1) source.shapes = declared.default_shapes;
+  // An IR's weights are named after its own file, which has no name in a package.
+  if (openvino::is_ir(file.span()) && !source.side_files.empty())
+    source.side_files[0].first = openvino::kWeightsInMemory;
+  return source;
+}
+
+OpenedSource open_source(const Bytes& file, const ImportOptions& options) {
+  if (tflite::is_tflite(file.span())) return tflite::open(file, options);
+
+  const bool is_onnx = onnx::is_onnx(file.span());
+  if (!is_onnx && !openvino::is_ir(file.span())) {
+    const bool may_be_weights = options.path.ends_with(".bin") || options.path.ends_with("data");
+    return fail("{}{}", explain_unreadable_model(file.span()),
+                may_be_weights ? ". If these are weights, name the .xml or .onnx beside them" : "");
+  }
+  if (options.numerics != Numerics::kTflite) {
+    return fail(Cause::kBadArgument,
+                TG_OPTION("numerics") " is for TFLite and Circle models; leave it out");
+  }
+  if (!options.signature.empty()) return tl::unexpected(no_such_signature(options.signature, {}));
+  return (is_onnx ? onnx::open : openvino::open)(file, options);
+}
+
+Result<Graph> import_model(const Bytes& file, const ImportOptions& options) {
+  TG_ASSIGN(const auto source, open_source(file, options));
+  return graph_of(*source, options);
+}
+
+// TFLite's reference kernels define how floats round too. The other formats leave that open.
+Folding folding_for(const Bytes& file) {
+  return tflite::is_tflite(file.span()) ? Folding::kClamps : Folding::kArithmetic;
+}
+
+Result<Package> package_from(const Bytes& file, const CompileRequest& request,
+                             std::optional<KeptSource>* source) {
+  std::optional<KeptSource> own;
+  std::optional<KeptSource>& kept = source != nullptr ? *source : own;
+  if (!is_package(file.span())) {
+    TG_ASSIGN(kept, keep(file, request));
+    return kept->compile(request.shapes);
+  }
+  TG_ASSIGN(Package package, read_package(file, &request.memory->constants));
+  const std::optional<PackagedSource>& inside = package.source;
+  TG_TRY(check_fixed_choices(
+      package.groups.empty() ? Graph{.numerics = inside->numerics, .signature = inside->signature}
+                             : package.groups[0].graph,
+      request));
+  Result<std::vector<ShapeGroup>> chosen = groups_with(package, request.shapes);
+  if (inside) {
+    TG_ASSIGN(kept, about("its source", keep(package, request)));
+    if (package.groups.empty() || !chosen || (inside->runs_in_stages && request.may_run_in_stages))
+      return kept->compile(kept->request.shapes);
+  }
+  if (!request.shapes.empty()) {
+    TG_ASSIGN(package.groups, std::move(chosen));
+  }
+  package.source.reset();
+  return refitted(std::move(package), request);
 }
 
 }  // namespace tegula

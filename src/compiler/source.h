@@ -5,7 +5,7 @@
 #include "backends/registry/defaults.h"
 #include "compiler/passes.h"
 #include "compiler/pins.h"
-#include "import/options.h"
+#include "import/source_model.h"
 
 namespace tegula {
 
@@ -28,9 +28,10 @@ struct CompileRequest {
   /// more imports.
   bool proves_rows = false;
   std::shared_ptr<SourceMemory> memory = std::make_shared<SourceMemory>();
-  /// If false, only a source with a free batch can be imported again with this `memory`. Weights
-  /// that the passes replace are then freed at once.
+  /// If false, only a source with sizes that are still free can be imported again with this
+  /// `memory`. Weights that the passes replace are then freed at once.
   bool may_import_again = true;
+  bool may_run_in_stages = false;  ///< As in `Freedom`.
 
   /// Makes the defaults those for an NPU of that target, unless it is null.
   void prefer(const NpuTarget* npu) {
@@ -40,19 +41,46 @@ struct CompileRequest {
   }
 };
 
-/// By the importer that the content calls for. The graph has been through no pass.
+/// A source model and what is asked of it, to be compiled for any shapes.
+struct KeptSource {
+  Bytes file;
+  CompileRequest request;
+  std::shared_ptr<const SourceModel> model;
+
+  BackendList backends() const { return request.backends.value_or(request.default_backends); }
+  NpuTarget target() const;
+  importing::Freedom freedom() const;
+  /// With the request's shapes, if it has one set.
+  Result<DeclaredPorts> ports() const;
+
+  /// A shape group for each set. With none, there is one of the default shapes.
+  Result<Package> compile(std::vector<ShapeSet> shapes) const;
+  /// For a graph that has been through no pass, and may lack the layers that pins name.
+  Result<Package> compile_stage(Graph graph) const;
+  /// Of a graph that was made from it. The error says why the proof fails.
+  Status prove_independent_rows(const Graph& graph) const;
+  /// Its pool must have kept the files.
+  Result<PackagedSource> packaged() const;
+};
+
+/// By the importer that the content calls for.
+OpenedSource open_source(const Bytes& file, const ImportOptions& options);
+
+/// The same, and a graph of it that has been through no pass.
 Result<Graph> import_model(const Bytes& file, const ImportOptions& options);
 
 /// What the passes may do to a model in that format.
 Folding folding_for(const Bytes& file);
 
-/// Of a graph that the request made from that source. The error says why the proof fails.
-Status prove_independent_rows(const Bytes& file, const CompileRequest& request, const Graph& graph);
-
 /// A source model compiled, or a package as it is unless the request differs from it.
-/// The file's content decides which it is. Where a request for at most one shape group fails for
-/// want of a free size, `unsized` is filled.
+/// The file's content decides which it is. `source` gets the source model, or the one in the
+/// package, even if this then fails.
 Result<Package> package_from(const Bytes& file, const CompileRequest& request,
-                             std::optional<DeclaredPorts>* unsized = nullptr);
+                             std::optional<KeptSource>* source = nullptr);
+
+/// Whether a flexible context can run what failed to compile with that error.
+inline bool is_flexible(const Error& error) {
+  return is_one_of(error.cause, {Cause::kNeedsSizes, Cause::kNeedsValues});
+}
 
 }  // namespace tegula

@@ -3,9 +3,19 @@
 #include <set>
 
 #include "base/text.h"
+#include "graph/loops.h"
 #include "graph/port_name.h"
 
 namespace tegula {
+
+Status check_portable(const Primitive& op) {
+  return std::visit(
+      []<typename Op>(const Op& /*own*/) -> Status {
+        if constexpr (OnlyOnHost<Op>) return fail("{}, which only the host can do", Op::kWhyOnHost);
+        return {};
+      },
+      op);
+}
 
 std::string describe(const Layer& layer) {
   return printable(fmt::format("layer '{}' ({})", layer.name, layer.op));
@@ -49,10 +59,13 @@ std::vector<bool> layers_with_nodes(const Graph& graph) {
 
 std::vector<uint64_t> macs_by_layer(const Graph& graph) {
   std::vector<uint64_t> macs(graph.layers.size());
+  uint64_t rounds = 1;
   for (const Node& node : graph.nodes) {
+    if (const auto* loop = std::get_if<LoopBegin>(&node.op)) rounds *= loop->rounds;
+    if (const auto* loop = std::get_if<LoopEnd>(&node.op)) rounds /= loop->rounds;
     const bool is_convolution = std::holds_alternative<Convolution>(node.op);
     if (!is_convolution && !std::holds_alternative<MatMul>(node.op)) continue;
-    macs[node.layer] += graph.output(node).elements() *
+    macs[node.layer] += rounds * graph.output(node).elements() *
                         element_count(graph.input(node, 1).shape, is_convolution ? 1 : 2);
   }
   return macs;
@@ -63,6 +76,7 @@ std::vector<int64_t> last_uses(const Graph& graph) {
   for (int64_t index = 0; index < std::ssize(graph.nodes); ++index) {
     for (const TensorId id : graph.nodes[index].inputs) last[id] = index;
   }
+  keep_through_loops(graph, last);
   for (const TensorId id : graph.outputs) last[id] = std::ssize(graph.nodes);
   for (const State& state : graph.states) last[state.next] = std::ssize(graph.nodes);
   return last;

@@ -77,6 +77,7 @@ struct Graph {
   std::vector<Composite>
       composites;               ///< In order. Rewriting nodes needs `locate_composites` after it.
   bool has_free_batch = false;  ///< The source left the first dimension of an input open.
+  bool has_free_sizes = false;  ///< Or any dimension. Packages do not store this.
   Numerics numerics = Numerics::kTflite;  ///< Whose rounding the importer gave its nodes.
   /// Proved from the source: a longer first axis gives what runs on its parts give, end to end.
   bool has_independent_rows = false;
@@ -84,6 +85,9 @@ struct Graph {
   std::vector<PixelConvention> pixel_conventions;  ///< One for each input, or none at all.
   std::string signature;                           ///< The source's entry point that this is.
   std::vector<std::string> signatures;             ///< All that the source has.
+  /// Keys and their texts in turn: ONNX's own fields, as in "onnx:producer_name", and then the
+  /// model's.
+  std::vector<std::string> metadata;
 
   const Tensor& input(const Node& node, size_t i = 0) const { return tensors[node.inputs[i]]; }
   const Tensor& output(const Node& node, size_t i = 0) const { return tensors[node.outputs[i]]; }
@@ -112,7 +116,8 @@ std::vector<bool> layers_with_nodes(const Graph& graph);
 std::vector<uint64_t> macs_by_layer(const Graph& graph);
 
 /// Per tensor, the index of the last node that reads it: the node count for an output or the next
-/// value of a state, and -1 for a tensor that nothing reads.
+/// value of a state, and -1 for a tensor that nothing reads. What a loop reads from before it, it
+/// reads until its end.
 std::vector<int64_t> last_uses(const Graph& graph);
 
 }  // namespace tegula

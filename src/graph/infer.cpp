@@ -7,6 +7,7 @@
 #include "embedded/row_functions.h"
 #include "graph/copies.h"
 #include "graph/kinds.h"
+#include "graph/loops.h"
 #include "graph/quantization.h"
 
 namespace tegula {
@@ -401,6 +402,82 @@ class Inference {
     return broadcast_shape(input(0).shape, input(1).shape);
   }
 
+  Result<Shape> operator()(const Recode& op) const {
+    TG_TRY(expect_inputs(1));
+    TG_TRY(check_kind(op.kind));
+    const DType from = input(0).type;
+    Shape shape = input(0).shape;
+    if (op.kind == Recode::Kind::kSmallUInt64)
+      return same_types(1, {kInt64}).map([&] { return shape; });
+    if (op.kind == Recode::Kind::kValue) {
+      const auto [narrow, wide] =
+          is_port_only(from) ? std::pair{from, output_type_} : std::pair{output_type_, from};
+      const bool fits = narrow == kUInt16 ? wide == kInt32
+                        : narrow == kUInt32
+                            ? wide == kInt64
+                            : is_one_of(narrow, {kFloat16, kBfloat16}) && wide == kFloat32;
+      if (!fits) return unsupported_conversion();
+      return shape;
+    }
+    const int64_t row_bytes = input(0).channels() * size_of(from);
+    if (output_type_ == kBool || row_bytes % size_of(output_type_) != 0)
+      return unsupported_conversion();
+    if (size_of(from) == size_of(output_type_)) return shape;
+    if (shape.empty()) return unsupported_conversion();
+    shape.back() = row_bytes / size_of(output_type_);
+    return shape;
+  }
+
+  Result<Shape> operator()(const Scatter& op) const {
+    using enum Binary::Kind;
+    TG_TRY(expect_inputs(3));
+    if (op.join)
+      TG_TRY(check_kind(*op.join, is_one_of(*op.join, {kAdd, kMultiply, kMaximum, kMinimum})));
+    for (const size_t i : {0, 2}) {
+      if (input(i).type != output_type_) return unsupported_conversion(i);
+    }
+    TG_TRY(expect_among(input(1).type, {kInt64}));
+    const Shape& rows = input(0).shape;
+    if (rows.size() != 2 || input(2).shape != Shape{input(1).elements(), rows[1]}) {
+      return fail("updates of shape {} do not fit rows of shape {}", to_string(input(2).shape),
+                  to_string(rows));
+    }
+    return rows;
+  }
+
+  Result<Shape> operator()(const Bitwise& op) const {
+    TG_TRY(check_kind(op.kind));
+    TG_TRY(same_types(2, {kInt8, kUInt8, kInt16, kInt32, kInt64}));
+    if (input(0).shape != input(1).shape) return fail("its inputs differ in shape");
+    return input(0).shape;
+  }
+
+  Result<Shape> operator()(const Suppress& op) const {
+    TG_TRY(expect_inputs(3));
+    for (const size_t i : {0, 1, 2}) TG_TRY(expect_among(input(i).type, {kFloat32}));
+    TG_TRY(expect_among(output_type_, {kInt32}));
+    const Shape& scores = input(1).shape;
+    if (scores.size() != 3 || input(0).shape != Shape{scores[0], scores[2], 4} ||
+        input(2).elements() != 3) {
+      return fail("boxes {} do not fit scores {}", to_string(input(0).shape), to_string(scores));
+    }
+    if (op.candidates.value_or(1) < 1) return fail("it has no candidates");
+    return Shape{scores[0], scores[1], op.most};
+  }
+
+  Result<Shape> operator()(const Random& op) const {
+    TG_TRY(expect_inputs(1));
+    if (input(0).type != kInt64 || output_type_ != kFloat32) return unsupported_conversion();
+    if (!std::isfinite(op.second - op.first) || op.second < (op.is_normal ? 0 : op.first)) {
+      return fail("{} and {} describe no distribution", op.first, op.second);
+    }
+    return op.shape;
+  }
+
+  // The ends of a loop have any number of outputs, and are inferred apart.
+  Result<Shape> operator()(const LoopBegin& /*op*/) const { std::abort(); }
+  Result<Shape> operator()(const LoopEnd& /*op*/) const { std::abort(); }
+
  private:
   const Tensor& input(size_t i) const { return graph_.tensors[inputs_[i]]; }
 
@@ -441,21 +518,64 @@ class Inference {
   DType output_type_;
 };
 
+// Each output has the type of one input, and its shape but for the axis of rounds.
+template <typename Op>
+Result<std::vector<Shape>> shapes_at_end_of_loop(const Graph& graph, const Op& op,
+                                                 std::span<const TensorId> inputs,
+                                                 std::span<const DType> output_types) {
+  constexpr size_t kFirst = std::is_same_v<Op, LoopEnd> ? 1 : 0;
+  if (op.rounds < 1 || op.rounds > kMostLoopRounds)
+    return fail("a loop must have from 1 to {} rounds", kMostLoopRounds);
+  if (op.carried < 0 || op.carried >= std::ssize(inputs) || output_types.empty() ||
+      output_types.size() + kFirst != inputs.size() || graph.tensors[inputs[0]].type != kInt64 ||
+      !graph.tensors[inputs[0]].shape.empty()) {
+    return fail("its tensors are not those of a loop");
+  }
+  std::vector<Shape> shapes;
+  for (size_t i = kFirst; i < inputs.size(); ++i) {
+    const Tensor& input = graph.tensors[inputs[i]];
+    if (input.type != output_types[i - kFirst]) return fail("a loop changes a tensor's type");
+    Shape& shape = shapes.emplace_back(input.shape);
+    if (i <= static_cast<size_t>(op.carried)) continue;
+    if (kFirst == 1) {
+      shape.insert(shape.begin(), op.rounds);
+      continue;
+    }
+    if (shape.empty() || shape[0] != op.rounds)
+      return fail("shape {} has no slice for each of {} rounds", to_string(shape), op.rounds);
+    shape.erase(shape.begin());
+  }
+  return shapes;
+}
+
 }  // namespace
 
 Result<std::vector<Shape>> infer_shapes(const Graph& graph, const Primitive& op,
                                         const std::vector<TensorId>& inputs,
                                         std::span<const DType> output_types) {
+  if (!std::holds_alternative<Recode>(op)) {
+    const auto check_type = [](DType type) {
+      return is_port_only(type) ? expect_among(type, {}) : Status();
+    };
+    for (const TensorId id : inputs) TG_TRY(check_type(graph.tensors[id].type));
+    for (const DType type : output_types) TG_TRY(check_type(type));
+  }
+  if (const auto* begin = std::get_if<LoopBegin>(&op))
+    return shapes_at_end_of_loop(graph, *begin, inputs, output_types);
+  if (const auto* end = std::get_if<LoopEnd>(&op))
+    return shapes_at_end_of_loop(graph, *end, inputs, output_types);
   const bool gives_scales = std::holds_alternative<RowQuantize>(op);
-  if (const size_t count = gives_scales ? 2 : 1; output_types.size() != count) {
+  const bool has_second = gives_scales || std::holds_alternative<Suppress>(op);
+  if (const size_t count = has_second ? 2 : 1; output_types.size() != count) {
     return fail("it has {} outputs, not {}", output_types.size(), count);
   }
+
   std::vector<Shape> shapes(output_types.size());
   TG_ASSIGN(shapes[0], std::visit(Inference(graph, inputs, output_types[0]), op));
-  if (gives_scales) {
+  if (has_second) {
     TG_TRY(expect_among(output_types[1], {kFloat32}));
     shapes[1] = shapes[0];
-    if (!shapes[1].empty()) shapes[1].back() = 1;
+    if (gives_scales && !shapes[1].empty()) shapes[1].back() = 1;
   }
   return shapes;
 }

@@ -185,7 +185,7 @@ void set_pixel_convention(Graph& graph, size_t input, PixelConvention convention
 
 PixelConvention suited_to(const Tensor& input, PixelConvention stated) {
   if (!is_usable_scaling(stated)) return {};
-  if (input.type == DType::kFloat32) return stated;
+  if (is_floating(input.type)) return stated;
   if (!is_quantized_input(input)) return {};
   const RealRange own = real_range(stated);
   const RealRange held = quantized_range(input);

@@ -136,6 +136,31 @@ constexpr bool exists(Float64::Kind kind) {
   return false;
 }
 
+constexpr bool exists(Recode::Kind kind) {
+  using enum Recode::Kind;
+  switch (kind) {
+    case kValue:
+    case kBits:
+    case kSmallUInt64:
+      return true;
+  }
+  return false;
+}
+
+constexpr bool exists(Bitwise::Kind kind) {
+  using enum Bitwise::Kind;
+  switch (kind) {
+    case kAnd:
+    case kOr:
+    case kXor:
+    case kShiftLeft:
+    case kShiftRight:
+    case kShiftRightUnsigned:
+      return true;
+  }
+  return false;
+}
+
 /// Kinds are numbered from 0 with no gaps.
 template <typename Kind>
 constexpr int count_of() {

@@ -313,10 +313,98 @@ struct Float64 {
   Binary::Kind binary = Binary::Kind::kAdd;
 };
 
+// Only the host's own backends have the primitives from here on. The others give `kWhyOnHost` as
+// their reason.
+
+/// Between the types that only ports have and those that hold their values.
+struct Recode {
+  static constexpr std::string_view kWhyOnHost = "it changes how elements are encoded";
+
+  enum class Kind : uint8_t {
+    /// float16 or bfloat16 and float32, uint16 and int32, or uint32 and int64, either way. Floats
+    /// round to even, and integers wrap.
+    kValue,
+    kBits,         ///< The same bytes as any type but bool. The last axis makes up for a new width.
+    kSmallUInt64,  ///< Copies the int64 that holds a uint64. One of 2^63 or more fails the run.
+  };
+  Kind kind = Kind::kValue;
+};
+
+/// Inputs: rows [n, width], int64 indices [m] and updates [m, width]. Gives the rows, with each
+/// update joined in turn to the row of its index. An index out of range fails the run.
+struct Scatter {
+  static constexpr std::string_view kWhyOnHost = "it writes to computed places one after another";
+
+  /// kAdd, kMultiply, kMaximum or kMinimum. Without it, an update replaces the row.
+  std::optional<Binary::Kind> join;
+};
+
+/// Two inputs of one integer type and one shape. A shift by less than 0 or by the type's width or
+/// more moves every bit out.
+struct Bitwise {
+  static constexpr std::string_view kWhyOnHost = "it works on single bits";
+
+  enum class Kind : uint8_t { kAnd, kOr, kXor, kShiftLeft, kShiftRight, kShiftRightUnsigned };
+  Kind kind = Kind::kAnd;
+};
+
+/// Non-maximum suppression of each list of scores. float32 inputs: two opposite corners of each box
+/// [batch, n, 4], scores [batch, lists, n], and three limits: the overlap past which a better box
+/// hides another, the score to beat, which is NaN for none, and the sigma by which a smaller
+/// overlap lowers a score, which is 0 for none. Both outputs are [batch, lists, most], the best
+/// first: int32 indices that end in -1s, and scores that end in 0s.
+struct Suppress {
+  static constexpr std::string_view kWhyOnHost = "it thins out boxes one after another";
+
+  int64_t most = 1;
+  std::optional<int64_t> candidates;  ///< Only so many of the best scores take part.
+  bool hides_at_limit = false;        ///< An overlap that equals its limit is past it.
+  bool sorts_corners = true;          ///< Otherwise a box with swapped corners overlaps nothing.
+};
+
+/// float32 noise, which differs from run to run of a context and is the same in every new one. The
+/// input is an int64 seed.
+struct Random {
+  static constexpr std::string_view kWhyOnHost = "it draws random numbers one after another";
+
+  Shape shape;
+  bool is_normal = false;
+  float first = 0;   ///< The least value, or the mean.
+  float second = 1;  ///< The end of the range, or the deviation.
+};
+
+/// The nodes from here to the `LoopEnd` that reads the first output run `rounds` times. Inputs: an
+/// int64 0, the first value of each carried tensor, and tensors with a slice for each round along
+/// their first axes. Outputs: the round's number, each carried tensor, and the round's slices.
+struct LoopBegin {
+  static constexpr std::string_view kWhyOnHost = "it is a loop too long to unroll";
+
+  int64_t rounds = 1;
+  int64_t carried = 0;
+};
+
+/// Inputs: the round's number, the next value of each carried tensor, and slices. Outputs: the last
+/// value of each carried tensor, and the slices of all rounds along a new first axis.
+struct LoopEnd {
+  static constexpr std::string_view kWhyOnHost = LoopBegin::kWhyOnHost;
+
+  int64_t rounds = 1;
+  int64_t carried = 0;
+};
+
+template <typename Op>
+concept OnlyOnHost = requires {
+  Op::kWhyOnHost;
+};
+
 /// Packages store the index: append only.
-using Primitive = std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape,
-                               StridedCopy, MatMul, Unary, Select, TopK, Gather, Resize,
-                               L2Normalize, RowQuantize, Detection, Float64>;
+using Primitive =
+    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy,
+                 MatMul, Unary, Select, TopK, Gather, Resize, L2Normalize, RowQuantize, Detection,
+                 Float64, Recode, Scatter, Bitwise, Suppress, Random, LoopBegin, LoopEnd>;
+
+/// Refuses a primitive that only the host's own backends have.
+Status check_portable(const Primitive& op);
 
 /// Normalises float32 rows, each made of the last axes: less its mean if `subtracts_mean` (layer
 /// normalisation, or else RMS normalisation), divided by the root of its mean square plus

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "graph/loops.h"
 #include "graph/port_name.h"
 
 namespace tegula {
@@ -30,6 +31,15 @@ class Follower {
   Place operator()(const TopK& op) const { return unless(is_along(op.axis)); }
   Place operator()(const Resize& /*op*/) const { return unless(is_along(1) || is_along(2)); }
   Place operator()(const Detection& /*op*/) const { return std::nullopt; }
+  Place operator()(const Bitwise& /*op*/) const { return elementwise(); }
+  Place operator()(const Recode& /*op*/) const {
+    return output() == shape() ? place() : along_rows();
+  }
+  Place operator()(const Scatter& /*op*/) const { return std::nullopt; }
+  Place operator()(const Suppress& /*op*/) const { return std::nullopt; }
+  Place operator()(const Random& /*op*/) const { return std::nullopt; }
+  Place operator()(const LoopBegin& /*op*/) const { return std::nullopt; }
+  Place operator()(const LoopEnd& /*op*/) const { return std::nullopt; }
 
   Place operator()(const MatMul& /*op*/) const {
     if (!place(1)) return unless(is_along(2));
@@ -155,7 +165,9 @@ Status check_repeatable(const Graph& graph) {
                           : printable(graph.why_rows_depend));
   }
   const Shape first = graph.inputs.empty() ? Shape() : graph.tensors[graph.inputs[0]].shape;
-  TG_TRY(follow_samples(graph, first.empty() ? 1 : first[0]));
+  Graph unrolled = graph;
+  TG_TRY(unroll_loops(unrolled));
+  TG_TRY(follow_samples(unrolled, first.empty() ? 1 : first[0]));
   return {};
 }
 

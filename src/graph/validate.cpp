@@ -6,6 +6,7 @@
 #include "graph/composites.h"
 #include "graph/copies.h"
 #include "graph/infer.h"
+#include "graph/loops.h"
 #include "graph/quantization.h"
 
 namespace tegula {
@@ -96,6 +97,7 @@ Status validate(const Graph& graph) {
                   printable(current.name));
     }
   }
+  TG_TRY(check_loops(graph));
   return check_composites(graph);
 }
 

@@ -1,4 +1,4 @@
-tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp float64.cpp folding.cpp
+tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp cut.cpp empty.cpp fourier.cpp loops.cpp problems.cpp stages/driver.cpp stages/stage.cpp float64.cpp folding.cpp
                               indexing.cpp movement.cpp options.cpp recognize.cpp size_trace.cpp
                               source_memory.cpp
                               transposed.cpp value.cpp
@@ -8,10 +8,10 @@ add_subdirectory(openvino)
 
 set(sources
   import.cpp metadata.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
-  samples.cpp selection.cpp signatures.cpp sparsity.cpp translation.cpp
+  samples.cpp selection.cpp signatures.cpp sparsity.cpp stages.cpp translation.cpp
   ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp
   ops/fixed_point.cpp ops/indexing.cpp ops/layout.cpp ops/lstm.cpp ops/normalization.cpp
-  ops/products.cpp ops/recurrent.cpp ops/reductions.cpp ops/resampling.cpp ops/slicing.cpp
+  ops/products.cpp ops/recurrent.cpp ops/reductions.cpp ops/resampling.cpp ops/signal.cpp ops/slicing.cpp ops/unpooling.cpp
   ops/table.cpp ops/weighted.cpp)
 list(TRANSFORM sources PREPEND tflite/)
 tegula_library(import_tflite SOURCES ${sources} USES import)

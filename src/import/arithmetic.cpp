@@ -16,7 +16,7 @@ using enum DType;
 Value binary(Binary::Kind kind, const Value& a, const Value& b, Clamp clamp) {
   const Binary op{.kind = kind, .clamp = clamp};
   const Value like = op.is_comparison() ? importing::kind(kBool) : a;
-  if (a.is_empty() || b.is_empty()) return empty(like, (a.is_empty() ? a : b).shape);
+
   return apply(op, {a, b}, like);
 }
 
@@ -89,12 +89,20 @@ Value standardize(const Value& value, const Shape& axes, float epsilon) {
   return centred * unary(Unary::Kind::kRsqrt, variance + number(value, epsilon));
 }
 
-// Each round doubles the number of neighbours in every result.
 Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive,
                  bool is_reversed) {
-  axis = axis_in(value, axis);
-  const int64_t size = value.shape[axis];
   const Value neutral = number(value, kind == Binary::Kind::kMultiply ? 1 : 0);
+  return accumulate([=](const Value& a, const Value& b) { return binary(kind, a, b); }, neutral,
+                    std::move(value), axis, is_exclusive, is_reversed);
+}
+
+// Each round doubles the number of neighbours in every result.
+Value accumulate(const std::function<Value(const Value&, const Value&)>& join, const Value& neutral,
+                 Value value, int64_t axis, bool is_exclusive, bool is_reversed) {
+  axis = axis_in(value, axis);
+  if (value.is_empty()) return value;
+  const int64_t size = value.shape[axis];
+
   const auto shifted = [&](int64_t by) {
     const Shape none(value.rank(), 0);
     Shape margin = none;
@@ -102,7 +110,7 @@ Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive
     return is_reversed ? pad(take(value, axis, {by, size - by}), none, margin, neutral)
                        : pad(take(value, axis, {0, size - by}), margin, none, neutral);
   };
-  for (int64_t by = 1; by < size; by *= 2) value = binary(kind, value, shifted(by));
+  for (int64_t by = 1; by < size; by *= 2) value = join(value, shifted(by));
   return is_exclusive ? shifted(1) : value;
 }
 

@@ -31,6 +31,8 @@ const Node* Assembler::maker_in_layer(const Value& value) const {
 }
 
 Value Assembler::input(const Value& declared) {
+  if (std::ranges::count(declared.shape, 0) > 0)
+    needs_values("input '{}' is empty", printable(declared.name));
   return value_of(must(add_input(declared)), declared);
 }
 
@@ -76,6 +78,7 @@ Value Assembler::named(const Value& value, const Value& declared) {
     Value result = declared;
     result.shape = value.shape;
     result.data = value.data;
+    result.is_data = value.is_data;
     return result;
   }
   const bool is_ready = maker_in_layer(value) != nullptr && value.scale == declared.scale &&
@@ -95,8 +98,16 @@ void Assembler::forget_idle_layer() {
   }
 }
 
+void Assembler::abandon_layer() {
+  for (; !graph_.nodes.empty() && graph_.nodes.back().layer + 1 == graph_.layers.size();
+       graph_.nodes.pop_back()) {
+    for (const TensorId id : graph_.nodes.back().outputs) unnamed_.erase(id);
+  }
+  graph_.layers.pop_back();
+}
+
 Value Assembler::computed(const Value& value, const Value& declared) {
-  if (value.is_empty()) refuse("tensor '{}' is empty", printable(declared.name));
+  if (value.is_empty()) needs_values("tensor '{}' is empty", printable(declared.name));
   const bool is_ready = maker_in_layer(value) != nullptr;
   return named(is_ready ? value : add_one(whole_copy(value.shape), value, value), declared);
 }

@@ -8,9 +8,27 @@
 
 namespace tegula::importing {
 
+/// How the graph may differ from one that every backend and tool can take.
+struct Freedom {
+  /// A longer loop stays a loop, which only the host runs.
+  int64_t most_unrolled_rounds = INT64_MAX;
+  /// A branch on the data, or a long loop whose rounds differ, is then refused as one that needs
+  /// values, where it could also be written out.
+  bool may_run_in_stages = false;
+  /// For the quantizer, which finishes a model that is quantized only in part.
+  bool keeps_float_products = false;
+};
+
 /// Collects the nodes behind an importer's values.
 class Assembler : private GraphBuilder {
  public:
+  explicit Assembler(Freedom its_freedom = {}) : freedom(its_freedom) {}
+
+  const Freedom freedom;
+  /// For a stage: gives the value of a tensor that is one of its inputs, and otherwise nothing.
+  std::function<Constant(TensorId)> reveal;
+  std::vector<int64_t> open_loops;  ///< The rounds of those that are being lowered.
+
   using GraphBuilder::begin_layer;
 
   Value input(const Value& declared);
@@ -29,6 +47,8 @@ class Assembler : private GraphBuilder {
 
   /// Takes back `begin_layer`, unless the layer has nodes.
   void forget_idle_layer();
+  /// Takes it back with its nodes, whose values must not be used again.
+  void abandon_layer();
 
   /// As `named`, and computed by a node even if `value` is a constant, an input or a state.
   Value computed(const Value& value, const Value& declared);

@@ -17,6 +17,7 @@ thread_local Budget* current = nullptr;
 
 void check_operator_count(int64_t count, std::string_view counted) {
   if (count > kMostOperators) {
+    if (current != nullptr) current->run_out();
     refuse("the model is past the limit of {} {}", with_commas(kMostOperators), counted);
   }
 }
@@ -34,6 +35,7 @@ void Budget::spend(int64_t count, int64_t work_each) {
   if (current == nullptr) return;
   int64_t work = 0;
   if (__builtin_mul_overflow(count, work_each, &work) || work > current->limit_ - current->spent_) {
+    current->run_out();
     refuse(
         "unrolling the model and computing its constants is past the limit of {} units of work, "
         "plus {} for each byte of its files",
@@ -45,6 +47,8 @@ void Budget::spend(int64_t count, int64_t work_each) {
 bool Budget::is_new(const Constant& constant) {
   return current == nullptr || current->seen_.emplace(constant.identity(), constant).second;
 }
+
+bool Budget::has_run_out() { return current != nullptr && current->has_run_out_; }
 
 void Budget::count_step() {
   if (current != nullptr) check_operator_count(++current->steps_, "operators once unrolled");

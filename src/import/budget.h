@@ -12,6 +12,8 @@ namespace tegula::importing {
 /// Of a file, of its calls and loops once unrolled, and of the primitives that they are lowered to.
 inline constexpr int64_t kMostOperators = kMaxNodes;
 inline constexpr int kMostNestedCalls = 32;
+/// Of a loop whose rounds differ, where the model may run in stages.
+inline constexpr int64_t kMostUnrolledBeforeStages = 1024;
 /// Of one axis. Far above any picture, and it keeps the lists of samples small.
 inline constexpr int64_t kMostResizedLength = 1 << 20;
 
@@ -42,6 +44,9 @@ class Budget {
   /// the same slices of their weights.
   static bool is_new(const Constant& constant);
 
+  /// Whether something has been refused for being past the limit.
+  static bool has_run_out();
+  void run_out() { has_run_out_ = true; }
   /// One source operator or call, each time that it is lowered.
   static void count_step();
 
@@ -50,6 +55,7 @@ class Budget {
   int64_t limit_;
   int64_t spent_ = 0;
   int64_t steps_ = 0;
+  bool has_run_out_ = false;
   std::map<const void*, Constant> seen_;
 };
 

@@ -62,6 +62,10 @@ Value float64_ranks(const Value& x) {
 }  // namespace
 
 bool computes_in_float64(const Primitive& op, const std::vector<Value>& inputs) {
+  const auto* scatter = std::get_if<Scatter>(&op);
+  if ((scatter != nullptr && !scatter->join) || std::holds_alternative<Recode>(op) ||
+      std::holds_alternative<LoopBegin>(op) || std::holds_alternative<LoopEnd>(op))
+    return false;
   return std::ranges::any_of(inputs, &Value::is_float64) && !std::holds_alternative<Float64>(op) &&
          !std::holds_alternative<Reshape>(op) && !std::holds_alternative<StridedCopy>(op) &&
          !std::holds_alternative<Select>(op) && !std::holds_alternative<Gather>(op);

@@ -45,26 +45,30 @@ std::optional<Rearranged> as_recipe(const Primitive& op, const Value& source, co
 void spend_on_reading(const Graph& graph, const Node& node) {
   const int64_t inputs = graph.input(node).elements();
   const int64_t outputs = graph.output(node).elements();
-  std::visit(Overloaded{
-                 [&](const Convolution& op) {
-                   Budget::spend(outputs, op.window.taps() *
-                                              (graph.input(node, 1).channels() + kElementWork));
-                 },
-                 [&](const Pool& op) { Budget::spend(outputs, op.window.taps() * kElementWork); },
-                 [&](const MatMul&) { Budget::spend(outputs, graph.input(node).channels()); },
-                 [&](const Reduce&) { Budget::spend(inputs, kElementWork); },
-                 [&](const RowQuantize&) { Budget::spend(inputs, kElementWork); },
-                 [&](const TopK&) { Budget::spend(inputs, kSortWork); },
-                 [&](const Detection& op) {
-                   const Tensor& scores = graph.input(node, 1);
-                   const int64_t kept =
-                       std::max(op.max_detections, op.detections_per_class.value_or(0));
-                   Budget::spend(scores.elements(), kSortWork + std::min(kept, scores.shape[1]));
-                   Budget::spend(op.classes, kSortWork * op.max_detections);
-                 },
-                 [](const auto&) {},
-             },
-             node.op);
+  std::visit(
+      Overloaded{
+          [&](const Convolution& op) {
+            Budget::spend(outputs,
+                          op.window.taps() * (graph.input(node, 1).channels() + kElementWork));
+          },
+          [&](const Pool& op) { Budget::spend(outputs, op.window.taps() * kElementWork); },
+          [&](const MatMul&) { Budget::spend(outputs, graph.input(node).channels()); },
+          [&](const Reduce&) { Budget::spend(inputs, kElementWork); },
+          [&](const RowQuantize&) { Budget::spend(inputs, kElementWork); },
+          [&](const TopK&) { Budget::spend(inputs, kSortWork); },
+          [&](const Suppress& op) {
+            Budget::spend(graph.input(node, 1).elements(), kSortWork + op.most);
+          },
+          [&](const Scatter&) { Budget::spend(graph.input(node, 2).elements(), kElementWork); },
+          [&](const Detection& op) {
+            const Tensor& scores = graph.input(node, 1);
+            const int64_t kept = std::max(op.max_detections, op.detections_per_class.value_or(0));
+            Budget::spend(scores.elements(), kSortWork + std::min(kept, scores.shape[1]));
+            Budget::spend(op.classes, kSortWork * op.max_detections);
+          },
+          [](const auto&) {},
+      },
+      node.op);
 }
 
 }  // namespace
@@ -99,6 +103,7 @@ std::vector<Value> fold(Primitive op, const std::vector<Value>& inputs,
   for (const Shape& shape : must(infer_shapes(graph, node.op, node.inputs, types)))
     must(check_tensor(results.emplace_back(empty(likes[results.size()], shape))));
 
+  for (Value& result : results) result.is_data = std::ranges::any_of(inputs, &Value::is_data);
   Value& first = results[0];
   if (std::holds_alternative<Reshape>(node.op)) {
     first.data = inputs[0].data;

@@ -19,6 +19,13 @@ int64_t whole_steps(int64_t from, int64_t to, int64_t by) {
   return static_cast<int64_t>((apart(from, to) - 1) / apart(by, 0)) + 1;
 }
 
+Shape indexed_axes(const Value& data, const Value& points, int64_t first) {
+  const int64_t depth = points.size(-1);
+  if (first < 0 || first + depth > data.rank())
+    refuse("its indices have {} parts, and its data {} axes", depth, data.rank());
+  return {data.shape.begin() + first, data.shape.begin() + first + depth};
+}
+
 }  // namespace
 
 Value counting(DType type, const Shape& shape) {
@@ -54,16 +61,7 @@ Value one_hot(const Value& indices, int64_t depth, int64_t axis, const Value& on
                 reshape(off, {}));
 }
 
-Value gather_points(const Value& data, const Value& points, int64_t batch_axes) {
-  const int64_t depth = points.size(-1);
-  if (batch_axes < 0 || batch_axes + depth > data.rank()) {
-    refuse("its indices have {} parts, and its data {} axes", depth, data.rank());
-  }
-  const auto first = data.shape.begin() + batch_axes;
-  const Shape indexed(first, first + depth);
-  Shape flat(data.shape.begin(), first);
-  flat.push_back(element_count(indexed));
-  flat.insert(flat.end(), first + depth, data.shape.end());
+Value offsets_of_points(const Shape& indexed, const Value& points) {
   const Value strides = integer_list(strides_of(indexed), DType::kInt64);
   const Value parts = cast(points, strides);
   // A part outside its own axis must not reach another row. It makes the offset negative, which
@@ -73,9 +71,60 @@ Value gather_points(const Value& data, const Value& points, int64_t batch_axes) 
              binary(Binary::Kind::kLess, parts, integer_list(indexed, parts.type)));
   const Value outside = number(parts, -static_cast<double>(element_count(indexed)));
   const Value offsets =
-      depth == 1 ? parts
-                 : reduce(Reduce::Kind::kSum, select(is_inside, parts * strides, outside), {-1});
-  return gather(reshape(data, flat), without_axis(offsets, -1), batch_axes, batch_axes);
+      indexed.size() == 1
+          ? parts
+          : reduce(Reduce::Kind::kSum, select(is_inside, parts * strides, outside), {-1});
+  return without_axis(offsets, -1);
+}
+
+Value gather_points(const Value& data, const Value& points, int64_t batch_axes) {
+  const Shape indexed = indexed_axes(data, points, batch_axes);
+  Shape flat(data.shape.begin(), data.shape.begin() + batch_axes);
+  flat.push_back(element_count(indexed));
+  flat.insert(flat.end(), data.shape.begin() + batch_axes + std::ssize(indexed), data.shape.end());
+  return gather(reshape(data, flat), offsets_of_points(indexed, points), batch_axes, batch_axes);
+}
+
+Value scatter_rows(const Value& data, int64_t rows, const Value& indices, const Value& updates,
+                   std::optional<Binary::Kind> join) {
+  if (updates.is_empty()) return data;
+  if (data.is_empty()) refuse("it writes to a tensor of shape {}", to_string(data.shape));
+  const int64_t count = indices.elements();
+  const Value all =
+      apply(Scatter{join},
+            {reshape(data, {rows, -1}), reshape(cast(indices, kind(DType::kInt64)), {count}),
+             reshape(updates, {count, -1})},
+            data);
+  return reshape(all, data.shape);
+}
+
+Value scatter_points(const Value& data, const Value& points, const Value& updates,
+                     std::optional<Binary::Kind> join) {
+  const Shape indexed = indexed_axes(data, points, 0);
+  return scatter_rows(data, element_count(indexed), offsets_of_points(indexed, points), updates,
+                      join);
+}
+
+Shape places_of_non_zeros(const Value& x) {
+  const Value flags = cast(x, kind(DType::kBool));
+  Budget::spend(flags.elements(), sizeof(int64_t));
+  const Bytes bytes = flags.data.decoded();
+  Shape places;
+  for (int64_t i = 0; i < std::ssize(bytes); ++i) {
+    if (bytes.data()[i] != 0) places.push_back(i);
+  }
+  return places;
+}
+
+Value non_zero_points(const Value& x) {
+  const Shape places = places_of_non_zeros(x);
+  const Shape strides = strides_of(x.shape);
+  Budget::spend(std::ssize(places) * x.rank(), sizeof(int64_t));
+  Shape indices;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    for (const int64_t place : places) indices.push_back(place / strides[axis] % x.shape[axis]);
+  }
+  return reshape(integer_list(indices, DType::kInt64), {x.rank(), std::ssize(places)});
 }
 
 Run Subscript::along(int64_t size) const {

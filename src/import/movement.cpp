@@ -142,7 +142,13 @@ Value concatenate(const std::vector<Value>& values, int64_t axis) {
     shapes.push_back(value.shape);
   }
   if (parts.size() == 1) return parts[0];
-  if (parts.empty() && !values.empty()) return values[0];
+  if (parts.empty() && !values.empty()) {
+    Shape shape = values[0].shape;
+    for (size_t i = 1; i < values.size(); ++i)
+      shape[axis_in(values[0], axis)] += values[i].size(axis);
+    if (element_count(shape) != 0) refuse("its empty inputs cannot be joined along axis {}", axis);
+    return empty(values[0], shape);
+  }
   StridedCopy copy = must(concatenation(shapes, axis));
   return apply(std::move(copy), parts, parts[0]);
 }

@@ -7,16 +7,6 @@
 
 namespace tegula {
 
-void DeclaredPorts::add(std::vector<TensorId>& side, Tensor tensor,
-                        std::vector<std::string> names) {
-  names.resize(tensor.shape.size());
-  if (&side == &graph.inputs && !tensor.shape.empty() && tensor.shape[0] < 0)
-    graph.has_free_batch = true;
-  side.push_back(graph.tensors.size());
-  graph.tensors.push_back(std::move(tensor));
-  size_names.push_back(std::move(names));
-}
-
 Result<ShapeSet> parse_shapes(std::string_view text) {
   ShapeSet shapes;
   for (const std::string& part : split(text, ',')) {
@@ -70,7 +60,7 @@ Error ask_for_shape(std::string_view input, const Shape& shape) {
   std::vector<std::string> sizes;
   for (const int64_t size : shape) sizes.push_back(size < 0 ? "?" : std::to_string(size));
   return fail(
-             Cause::kBadArgument,
+             Cause::kNeedsSizes,
              "input '{0}' has free dimensions; give their sizes, as in " TG_OPTION("shape {0}={1}"),
              printable(input), shape == kAnyShape ? "1x3x224x224" : join(sizes, "x"))
       .value();
@@ -94,18 +84,6 @@ Error no_such_signature(std::string_view asked, const std::vector<std::string>& 
     message = fmt::format("it has no signature '{}', only '{}'", printable(asked), listed);
   }
   return {message, Cause::kBadArgument};
-}
-
-Error unsupported_operators(const std::vector<std::string>& operators,
-                            const std::vector<std::string>& tensors_before) {
-  std::string cut;
-  for (const std::string& name : tensors_before)
-    cut.append(cut.empty() ? "" : kBetweenOptionValues).append(printable(name));
-  return fail("these operators are not supported: {}; export the model without them{}",
-              printable(join(operators, ", ")),
-              cut.empty() ? ""
-                          : fmt::format(", or stop before them with " TG_OPTION("outputs {}"), cut))
-      .value();
 }
 
 }  // namespace tegula

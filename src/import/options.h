@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/declared_ports.h"
+#include "import/assembler.h"
 #include "import/source_memory.h"
 
 // What a user may ask of any importer.
@@ -18,16 +19,6 @@ struct NamedShape {
 /// The input shapes of one shape group.
 using ShapeSet = std::vector<NamedShape>;
 
-/// A model's inputs and outputs as its file declares them.
-struct DeclaredPorts {
-  /// With no nodes, and -1 for each free size. It has no outputs unless the file types them all.
-  Graph graph;
-  std::vector<std::vector<std::string>> size_names;  ///< By tensor and axis. A name may be empty.
-  bool has_state = false;
-
-  void add(std::vector<TensorId>& side, Tensor tensor, std::vector<std::string> names = {});
-};
-
 struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
@@ -36,8 +27,7 @@ struct ImportOptions {
   std::string signature;  ///< Empty for the model's default.
   std::shared_ptr<SourceMemory> memory = std::make_shared<SourceMemory>();
   importing::SizeTrace* size_trace = nullptr;  ///< Filled, if it is set.
-  /// If it is set, it is filled when the import fails for want of a free size.
-  std::optional<DeclaredPorts>* unsized = nullptr;
+  importing::Freedom freedom;
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".
@@ -47,13 +37,10 @@ Result<ShapeSet> parse_shapes(std::string_view text);
 /// unless that input's shape is `kAnyShape`.
 Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor> inputs,
                                                           const ShapeSet& shapes);
-inline const Shape kAnyShape = {-2};
 
 /// The messages that every importer needs. A negative size is a free one.
 Error ask_for_shape(std::string_view input, const Shape& shape);
 Error no_such_output(std::string_view name);
 Error no_such_signature(std::string_view asked, const std::vector<std::string>& known);
-Error unsupported_operators(const std::vector<std::string>& operators,
-                            const std::vector<std::string>& tensors_before);
 
 }  // namespace tegula

@@ -14,6 +14,12 @@ template <typename... Args>
   throw Refusal{fail(format, std::forward<Args>(args)...).value()};
 }
 
+/// For what only a run can tell, such as a size that is computed. The model then runs in stages.
+template <typename... Args>
+[[noreturn]] void needs_values(fmt::format_string<Args...> format, Args&&... args) {
+  throw Refusal{fail(Cause::kNeedsValues, format, std::forward<Args>(args)...).value()};
+}
+
 template <typename T>
 T must(Result<T> result) {
   if (!result) throw Refusal{std::move(result.error())};

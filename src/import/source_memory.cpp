@@ -13,4 +13,9 @@ Bytes SourceMemory::side_file(const std::string& name, const std::function<Bytes
   return side_files_.emplace(name, file).first->second;
 }
 
+std::vector<std::pair<std::string, Bytes>> SourceMemory::side_files() {
+  const std::lock_guard lock(mutex_);
+  return {side_files_.begin(), side_files_.end()};
+}
+
 }  // namespace tegula

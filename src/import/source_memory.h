@@ -15,6 +15,8 @@ class SourceMemory {
   /// A file beside the model, by the name that the model gives it. `read` is called the first time.
   /// It gives memory of the caller's own, which the pool adopts.
   Bytes side_file(const std::string& name, const std::function<Bytes()>& read);
+  /// All that have been read.
+  std::vector<std::pair<std::string, Bytes>> side_files();
 
  private:
   ForkSafeMutex mutex_;

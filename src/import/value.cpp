@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "graph/copies.h"
 #include "import/assembler.h"
+#include "import/empty.h"
 #include "import/float64.h"
 #include "import/folding.h"
 #include "import/movement.h"
@@ -14,7 +15,9 @@ namespace tegula::importing {
 namespace {
 
 template <typename T>
-std::vector<T> elements_of(const Value& value) {
+std::vector<T> elements_of(const Value& given) {
+  if (given.assembler != nullptr) return elements_of<T>(known(given, given.name));
+  const Value& value = given;
   if (!value.is_constant() && !value.is_empty()) {
     refuse("tensor '{}' must be a constant", printable(value.name));
   }
@@ -71,11 +74,13 @@ Value float64_kind() {
   return like;
 }
 
-void check_possibly_empty(const Shape& shape) {
-  if (std::ranges::count(shape, 0) == 0) return must(check_shape(shape));
-  Shape others = shape;
-  std::ranges::replace(others, 0, 1);
-  must(check_shape(others));
+Value known(const Value& value, std::string_view what) {
+  if (value.assembler == nullptr) return value;
+  Value result = value;
+  result.assembler = nullptr;
+  if (value.assembler->reveal) result.data = value.assembler->reveal(value.id);
+  if (!result.is_constant()) needs_values("its input '{}' depends on the data", printable(what));
+  return result;
 }
 
 void spend_on_copy(const Value& value) {
@@ -131,7 +136,7 @@ std::vector<Value> apply_for_all(Primitive op, const std::vector<Value>& inputs,
   spend_on_parameters(op);
   Assembler* assembler = nullptr;
   for (const Value& input : inputs) {
-    if (input.is_empty()) refuse("it reads a tensor of shape {}", to_string(input.shape));
+    if (input.is_empty()) return apply_to_empty(op, inputs, likes);
     if (input.assembler != nullptr) assembler = input.assembler;
   }
   if (computes_in_float64(op, inputs)) return {apply_in_float64(op, inputs, likes[0])};

@@ -19,6 +19,8 @@ struct Value : Tensor {
   std::vector<int32_t> zero_points;
   int64_t scale_axis = 0;
   bool is_float64 = false;  ///< An int64 that holds the bits of a float64.
+  /// A constant that one run has computed, or been given. Stages take it as an input.
+  bool is_data = false;
 
   int64_t rank() const { return std::ssize(shape); }
   bool is_empty() const { return elements() == 0; }
@@ -45,10 +47,14 @@ Value integer_list(const Shape& values, DType type = DType::kInt32);
 
 /// With no data. Every new shape passes through here: apart from sizes of 0, it must be a good one.
 Value empty(const Value& like, const Shape& shape);
-void check_possibly_empty(const Shape& shape);
+inline void check_possibly_empty(const Shape& shape) { must(check_possibly_empty_shape(shape)); }
 
 /// Pays for handing a value on, which copies its name and scales.
 void spend_on_copy(const Value& value);
+
+/// As a constant. A stage is compiled for the value of an input that is asked for in this way. Any
+/// other computed value ends the stage, and `what` names it in that refusal.
+Value known(const Value& value, std::string_view what);
 
 /// The stored values of a constant or empty tensor of integers.
 Shape exact_integers_of(const Value& value);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/elements.h"
 #include "embedded/rounding.h"
 
 namespace tegula {
@@ -11,15 +12,27 @@ namespace {
 
 // The largest clipping error allowed, relative to the values' root mean square.
 constexpr double kMostClipping = 0.05;
+constexpr double kLargestHalf = 65504;
+
+uint64_t bits_in(DType type, double value) {
+  if (type == DType::kFloat64) return std::bit_cast<uint64_t>(value);
+  if (type == DType::kFloat32) return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (type == DType::kFloat16) return to_half(static_cast<float>(value));
+  if (type == DType::kBfloat16) return to_bfloat16(static_cast<float>(value));
+  return static_cast<uint64_t>(static_cast<int64_t>(value));
+}
 
 }  // namespace
 
 InputWriter::InputWriter(InputSpec spec) : spec_(std::move(spec)) {
   if (is_float()) {
-    highest_ = std::numeric_limits<float>::max();
+    highest_ = spec_.type == DType::kFloat16   ? kLargestHalf
+               : spec_.type == DType::kFloat64 ? std::numeric_limits<double>::max()
+                                               : std::numeric_limits<float>::max();
     lowest_ = -highest_;
-  } else if (is_bool() || spec_.type == DType::kUInt8) {
-    highest_ = is_bool() ? 1 : 255;
+  } else if (is_bool() || spec_.type == DType::kUInt8 || is_port_only(spec_.type)) {
+    highest_ =
+        is_bool() ? 1 : std::ldexp(1, std::min(static_cast<int>(8 * size_of(spec_.type)), 52)) - 1;
   } else {
     lowest_ = -std::ldexp(1, std::min(static_cast<int>(8 * size_of(spec_.type) - 1), 52));
     highest_ = -lowest_ - 1;
@@ -32,10 +45,7 @@ bool InputWriter::holds(double value) const {
   return is_float() ? is_within || !std::isfinite(value) : is_within && value == std::floor(value);
 }
 
-void InputWriter::put_stored(double value) {
-  put_bits(is_float() ? std::bit_cast<uint32_t>(static_cast<float>(value))
-                      : static_cast<uint64_t>(static_cast<int64_t>(value)));
-}
+void InputWriter::put_stored(double value) { put_bits(bits_in(spec_.type, value)); }
 
 void InputWriter::put_bits(uint64_t bits) {
   for (int64_t left = size_of(spec_.type); left > 0; --left, bits >>= 8) {

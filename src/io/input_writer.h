@@ -9,7 +9,7 @@ class InputWriter {
  public:
   explicit InputWriter(InputSpec spec);
 
-  bool is_float() const { return spec_.type == DType::kFloat32; }
+  bool is_float() const { return is_floating(spec_.type); }
   bool is_bool() const { return spec_.type == DType::kBool; }
   bool is_quantized() const { return !is_float() && size_of(spec_.type) <= 2 && spec_.scale > 0; }
 

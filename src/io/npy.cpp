@@ -30,6 +30,14 @@ std::string_view after_key(std::string_view header, std::string_view key) {
   return value == std::string_view::npos ? "" : header.substr(value);
 }
 
+// The format has no bfloat16.
+Bytes as_float32(ByteSpan bfloat16s) {
+  std::vector<float> values;
+  for (size_t at = 0; at < bfloat16s.size(); at += 2)
+    values.push_back(from_bfloat16(load_unaligned<uint16_t>(&bfloat16s[at])));
+  return Bytes(std::move(values));
+}
+
 Result<Shape> parse_shape(std::string_view text) {
   const size_t end = text.find(')');
   if (!text.starts_with('(') || end == std::string_view::npos)
@@ -40,17 +48,21 @@ Result<Shape> parse_shape(std::string_view text) {
     if (error != std::errc()) return fail("its header has a malformed shape");
     at = next - text.data();
   }
-  TG_TRY(check_shape(shape));
+  TG_TRY(check_possibly_empty_shape(shape));
   return shape;
 }
 
 }  // namespace
 
 NpyArray::NpyArray(Bytes data, DType type, Shape shape)
-    : data_(std::move(data)),
-      shape_(std::move(shape)),
-      kind_(name_of(type)[0]),
-      width_(static_cast<int>(size_of(type))) {}
+    : data_(std::move(data)), shape_(std::move(shape)) {
+  if (type == DType::kBfloat16) {
+    data_ = as_float32(data_.span());
+    type = DType::kFloat32;
+  }
+  kind_ = name_of(type)[0];
+  width_ = static_cast<int>(size_of(type));
+}
 
 bool NpyArray::is_npy(ByteSpan file) { return as_text(file).starts_with(kMagic); }
 
@@ -145,6 +157,7 @@ Shape without_ones(Shape shape) {
 }
 
 std::vector<uint8_t> to_npy(DType type, const Shape& shape, ByteSpan data) {
+  if (type == DType::kBfloat16) return to_npy(DType::kFloat32, shape, as_float32(data).span());
   std::string sizes;
   for (const int64_t size : shape) sizes += fmt::format("{}, ", size);
   std::string header =

@@ -52,7 +52,7 @@ int64_t weight_bytes(const Package& package) {
 }
 
 Status check_groups(const Package& package) {
-  if (package.groups.empty()) return fail("it has no shape group");
+  if (package.groups.empty()) return package.source ? Status() : fail("it has no shape group");
   const Graph& first = package.groups[0].graph;
   for (const ShapeGroup& group : package.groups) {
     const auto alike = [&](TensorId a, TensorId b) {

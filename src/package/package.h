@@ -64,13 +64,27 @@ struct SharedBlob {
   Bytes bytes;
 };
 
+/// The model that a package was made from, for the sizes and branches that its groups lack.
+struct PackagedSource {
+  Bytes file;
+  std::vector<std::pair<std::string, Bytes>>
+      side_files;                    ///< By the names that the model gives them.
+  std::vector<std::string> outputs;  ///< Where it was cut, if it was.
+  std::vector<Shape> shapes;         ///< Of its inputs, if they were given.
+  std::string signature;
+  Numerics numerics = Numerics::kTflite;
+  /// The groups, if there are any, compute both sides of a branch that the source need not.
+  bool runs_in_stages = false;
+};
+
 /// A compiled model. Its groups have the same inputs and outputs, shapes aside, and share weights.
 struct Package {
   std::vector<ShapeGroup> groups;
   BackendList backends;  ///< As asked for.
   NpuTarget target;
   std::vector<SharedBlob> shared_blobs;
-  std::vector<Pin> pins;  ///< Kept, so that compiling the package again obeys them.
+  std::vector<Pin> pins;                 ///< Kept, so that compiling the package again obeys them.
+  std::optional<PackagedSource> source;  ///< With it, there may be no group.
 
   bool lists(const Backend* backend) const;
   bool uses(const Backend* backend) const;

@@ -33,6 +33,15 @@ auto fields(Resize& p) { return std::tie(p.arithmetic, p.rows, p.columns); }
 auto fields(L2Normalize& p) { return std::tie(p.shifts_first); }
 auto fields(RowQuantize& p) { return std::tie(p.is_asymmetric); }
 auto fields(Float64& p) { return std::tie(p.kind, p.unary, p.binary); }
+auto fields(Recode& p) { return std::tie(p.kind); }
+auto fields(Scatter& p) { return std::tie(p.join); }
+auto fields(Bitwise& p) { return std::tie(p.kind); }
+auto fields(Suppress& p) {
+  return std::tie(p.most, p.candidates, p.hides_at_limit, p.sorts_corners);
+}
+auto fields(Random& p) { return std::tie(p.shape, p.is_normal, p.first, p.second); }
+auto fields(LoopBegin& p) { return std::tie(p.rounds, p.carried); }
+auto fields(LoopEnd& p) { return std::tie(p.rounds, p.carried); }
 auto fields(Detection& p) {
   return std::tie(p.classes, p.max_detections, p.classes_per_detection, p.detections_per_class,
                   p.score_threshold, p.overlap_threshold, p.scales);

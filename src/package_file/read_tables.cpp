@@ -2,6 +2,7 @@
 
 #include "backends/registry/registry.h"
 #include "base/flatbuffer.h"
+#include "package_file/format.h"
 #include "package_file/parameters.h"
 #include "package_generated.h"
 
@@ -52,6 +53,9 @@ Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from,
   for (const flatbuffers::String* name : items_of(from.signatures())) {
     graph.signatures.push_back(name->str());
   }
+  for (const flatbuffers::String* text : items_of(from.metadata()))
+    graph.metadata.push_back(text->str());
+  if (graph.metadata.size() % 2 != 0) return fail("a key of its metadata has no text");
   for (const stored::PixelConvention* pixels : items_of(from.pixel_conventions())) {
     TG_ASSIGN(graph.pixel_conventions.emplace_back(), read_pixel_convention(*pixels));
   }
@@ -122,6 +126,9 @@ class TableReader {
       TG_ASSIGN(own.backend, backend(blob->backend()));
       TG_ASSIGN(own.bytes, blob_at(*blob->bytes()));
     }
+    if (root.source() != nullptr) {
+      TG_ASSIGN(package_.source, read_source(*root.source()));
+    }
     return std::move(package_);
   }
 
@@ -132,8 +139,7 @@ class TableReader {
   }
 
   Result<Bytes> bytes_at(const stored::Range& range) const {
-    if (range.offset() % kAlignment != 0 || range.offset() > weights_.size() ||
-        range.size() > weights_.size() - range.offset()) {
+    if (range.offset() > weights_.size() || range.size() > weights_.size() - range.offset()) {
       return fail("some bytes lie outside its weights section");
     }
     return file_.share(weights_.subspan(range.offset(), range.size()));
@@ -170,6 +176,24 @@ class TableReader {
       TG_ASSIGN(constants_.emplace_back(), Constant::derive(std::move(recipe), std::move(sources)));
     }
     return {};
+  }
+
+  Result<PackagedSource> read_source(const stored::Source& from) const {
+    PackagedSource source{.signature = flatbuffers::GetString(from.signature()),
+                          .runs_in_stages = from.runs_in_stages()};
+    if (from.file()->offset() % kWeightsAlignment != 0) return fail("its source is out of place");
+    TG_ASSIGN(source.file, bytes_at(*from.file()));
+    TG_ASSIGN(source.numerics, numerics_named(from.numerics()->str()));
+    for (const stored::SideFile* side : items_of(from.side_files())) {
+      TG_ASSIGN(Bytes bytes, bytes_at(*side->bytes()));
+      source.side_files.emplace_back(side->name()->str(), std::move(bytes));
+    }
+    for (const flatbuffers::String* name : items_of(from.outputs()))
+      source.outputs.push_back(name->str());
+    for (const stored::Sizes* shape : items_of(from.shapes())) {
+      TG_TRY(check_possibly_empty_shape(source.shapes.emplace_back(values_of(shape->sizes()))));
+    }
+    return source;
   }
 
   Result<Reason> read_reason(const stored::Reason& from) const {
@@ -227,11 +251,21 @@ Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
   for (const stored::Pin* pin : items_of(root.pins())) size.add(sizeof(Pin), pin->name());
   for (const stored::Constant* own : items_of(root.constants()))
     size.add(sizeof(Tensor), own->parameters(), own->sources());
+  if (const stored::Source* source = root.source()) {
+    for (const stored::SideFile* side : items_of(source->side_files()))
+      size.add(sizeof(Bytes), side->name());
+    for (const flatbuffers::String* name : items_of(source->outputs()))
+      size.add(sizeof(std::string), name);
+    for (const stored::Sizes* shape : items_of(source->shapes()))
+      size.add(sizeof(Shape), shape->sizes());
+  }
   for (const stored::ShapeGroup* group : *root.groups()) {
     size.add(sizeof(ShapeGroup), group->inputs(), group->outputs(), group->why_rows_depend(),
              group->signature());
     for (const flatbuffers::String* name : items_of(group->signatures()))
       size.add(sizeof(std::string), name);
+    for (const flatbuffers::String* text : items_of(group->metadata()))
+      size.add(sizeof(std::string), text);
     for (const stored::PixelConvention* pixels : items_of(group->pixel_conventions()))
       size.add(sizeof(PixelConvention), pixels->mean(), pixels->deviation());
     for (const stored::Tensor* tensor : *group->tensors())

@@ -50,6 +50,7 @@ class Writer {
   explicit Writer(WeightsSection& weights) : weights_(weights) {}
 
   ByteSpan build(const Package& package) {
+    const auto source = package.source ? write(*package.source) : 0;
     const auto groups = each(package.groups);
     const auto backends = each(package.backends);
     const auto target = out_.CreateString(package.target.text);
@@ -57,7 +58,7 @@ class Writer {
     const auto family = write(std::string(package.target.family->family_name()));
     const auto constants = out_.CreateVector(constants_);
     out_.Finish(stored::CreatePackage(out_, groups, backends, target, pins, family, constants,
-                                      each(package.shared_blobs)));
+                                      each(package.shared_blobs), source));
     return {out_.GetBufferPointer(), out_.GetSize()};
   }
 
@@ -74,13 +75,29 @@ class Writer {
     return entry->second;
   }
 
-  // An encoded constant keeps its recipe. Any other is stored in the order that its tensor has.
+  // Where the bytes of a constant that is no recipe lie in one of the source's files, if they do.
+  std::optional<stored::Range> place_in_source(const Constant& constant) const {
+    if (source_files_.empty() || constant.recipe() != nullptr) return std::nullopt;
+    const auto start = reinterpret_cast<uintptr_t>(constant.unaligned().data());
+    for (const auto& [file, range] : source_files_) {
+      const uintptr_t offset = start - reinterpret_cast<uintptr_t>(file);
+      if (offset < range.size()) return stored::Range(range.offset() + offset, constant.size());
+    }
+    return std::nullopt;
+  }
+
+  // An encoded constant keeps its recipe, and so does one that only reorders a part of the source.
+  // Any other is stored in the order that its tensor has.
   uint32_t index_of(const Constant& constant) {
     if (const auto known = indices_.find(constant.identity()); known != indices_.end())
       return known->second;
-    if (!constant.is_encoded()) {
-      const stored::Range range = weights_.add(constant.decoded().span());
-      const auto [entry, is_new] = by_offset_.try_emplace(range.offset(), constants_.size());
+    if (!constant.is_encoded() &&
+        (constant.recipe() == nullptr || !place_in_source(constant.unordered()))) {
+      const std::optional<stored::Range> shared = place_in_source(constant);
+      const stored::Range range = shared ? *shared : weights_.add(constant.decoded().span());
+
+      const auto [entry, is_new] =
+          by_range_.try_emplace({range.offset(), range.size()}, constants_.size());
       if (is_new) constants_.push_back(stored::CreateConstant(out_, &range));
       return indices_[constant.identity()] = entry->second;
     }
@@ -142,6 +159,30 @@ class Writer {
     return stored::CreatePartition(out_, write(partition.backend), partition.nodes.size(), blobs);
   }
 
+  stored::Range add_source_file(const Bytes& file) {
+    return source_files_.emplace_back(file.data(), weights_.add(file.span())).second;
+  }
+
+  Offset<stored::SideFile> write(const std::pair<std::string, Bytes>& named) {
+    const stored::Range range = add_source_file(named.second);
+    return stored::CreateSideFile(out_, write(named.first), &range);
+  }
+
+  Offset<stored::Sizes> write(const Shape& shape) {
+    return stored::CreateSizes(out_, out_.CreateVector(shape));
+  }
+
+  Offset<stored::Source> write(const PackagedSource& source) {
+    const stored::Range file = add_source_file(source.file);
+    const auto side_files = each(source.side_files);
+    const auto outputs = each(source.outputs);
+    const auto shapes = each(source.shapes);
+    const auto signature = write(source.signature);
+    return stored::CreateSource(out_, &file, side_files, outputs, shapes, signature,
+                                write(std::string(name_of(source.numerics))),
+                                source.runs_in_stages);
+  }
+
   Offset<stored::SharedBlob> write(const SharedBlob& blob) {
     const stored::Range range = weights_.add(blob.bytes.span());
     return stored::CreateSharedBlob(out_, write(blob.backend), &range);
@@ -184,10 +225,11 @@ class Writer {
     const auto pixel_conventions = each(graph.pixel_conventions);
     const auto signature = write(graph.signature);
     const auto signatures = each(graph.signatures);
+    const auto metadata = graph.metadata.empty() ? 0 : each(graph.metadata);
     return stored::CreateShapeGroup(out_, tensors, nodes, layers, inputs, outputs, states,
                                     graph.has_free_batch, numerics, partitions,
                                     graph.has_independent_rows, why_rows_depend, pixel_conventions,
-                                    signature, signatures, each(graph.composites));
+                                    signature, signatures, each(graph.composites), metadata);
   }
 
   template <typename T>
@@ -202,7 +244,8 @@ class Writer {
   WeightsSection& weights_;
   std::vector<Offset<stored::Constant>> constants_;
   std::map<const void*, uint32_t> indices_;
-  std::map<uint64_t, uint32_t> by_offset_;
+  std::map<std::pair<uint64_t, uint64_t>, uint32_t> by_range_;
+  std::vector<std::pair<const uint8_t*, stored::Range>> source_files_;
   std::deque<Bytes> kept_;  // For the keys of `blobs_`.
   std::unordered_map<std::string_view, Blob> blobs_;
 };
@@ -211,17 +254,23 @@ class Writer {
 size_t bound_of_tables(const Package& package) {
   constexpr size_t kTableBytes = 512;
   size_t bytes = package.target.text.size() + (1 + package.shared_blobs.size()) * kTableBytes;
+  if (const std::optional<PackagedSource>& source = package.source) {
+    bytes += source->signature.size() + (1 + source->shapes.size()) * kTableBytes;
+    for (const std::string& name : source->outputs) bytes += name.size() + kTableBytes;
+    for (const auto& named : source->side_files) bytes += named.first.size() + kTableBytes;
+  }
   for (const Pin& pin : package.pins) bytes += pin.name.size() + kTableBytes;
   for (const ShapeGroup& group : package.groups) {
     const Graph& graph = group.graph;
     bytes += graph.why_rows_depend.size() + graph.signature.size();
     for (const std::string& name : graph.signatures) bytes += name.size() + kTableBytes;
+    for (const std::string& text : graph.metadata) bytes += text.size() + kTableBytes;
     for (const PixelConvention& pixels : graph.pixel_conventions) {
       bytes += (pixels.mean.size() + pixels.deviation.size()) * sizeof(double) + kTableBytes;
     }
     for (const Tensor& tensor : graph.tensors)
       bytes += tensor.name.size() + tensor.alias.size() +
-               (tensor.data.is_encoded() ? 16 : 1) * kTableBytes;
+               (tensor.data.is_encoded() ? 16 : 2) * kTableBytes;
     for (const Layer& layer : graph.layers)
       bytes += layer.name.size() + layer.op.size() + kTableBytes;
     for (const Reasons& reasons : group.reasons) {

@@ -199,6 +199,41 @@ std::string to_tables(const Facts& facts) {
 
 }  // namespace
 
+std::string inspection(const DeclaredPorts& ports, std::span<const ProfileRow> layers,
+                       Format format) {
+  const Graph& graph = ports.graph;
+  Table tensors({"", "name", "shape", "type"});
+  for (const auto* ids : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ids) {
+      tensors.add({ids == &graph.inputs ? "input" : "output", port_name(graph.tensors[id]),
+                   ports.shown_shape(id), std::string(name_of(graph.tensors[id].type))});
+    }
+  }
+  Json json = {{"inputs", to_json(graph, graph.inputs)},
+               {"outputs", to_json(graph, graph.outputs)},
+               {"shape_groups", 0},
+               {"numerics", name_of(graph.numerics)},
+               {"signature", graph.signature},
+               {"signatures", graph.signatures},
+               {"layers", Json::array()}};
+  Table table({"layer", "op", "backend", ">MACs", "note"});
+  for (const ProfileRow& layer : layers) {
+    if (layer.is_transfer || layer.layer == kSetUpLayer) continue;
+    const uint64_t macs = layer.counters[counter::kMacs];
+    const std::string reason = spell_options(describe(layer.reasons), Spelling::kFlags);
+    Json row = {
+        {"name", layer.name}, {"op", layer.op}, {"backend", layer.backend->name()}, {"macs", macs}};
+    if (!reason.empty()) row["reason"] = reason;
+    if (!layer.fused_into.empty()) row["fused_into"] = layer.fused_into;
+    json["layers"].push_back(std::move(row));
+    table.add({shortened(layer.name), layer.op, std::string(layer.backend->name()),
+               with_commas(macs),
+               layer.fused_into.empty() ? reason : "fused into " + shortened(layer.fused_into)});
+  }
+  return format == Format::kJson ? to_text(json)
+                                 : tensors.render() + (layers.empty() ? "" : "\n" + table.render());
+}
+
 Result<std::string> inspection(const Package& package, bool with_disassembly, Format format) {
   Facts facts{package};
   TG_ASSIGN(const NpuTarget target, target_of(package));

@@ -26,7 +26,7 @@ Summary summarise(const Tensor& tensor, ByteSpan bytes, bool ranks) {
   Summary summary;
   const size_t count = tensor.elements();
   for (size_t i = 0; i < count; ++i) {
-    auto value = load_element<double>(bytes.data(), tensor.type, static_cast<int64_t>(i));
+    auto value = load_number(bytes.data(), tensor.type, static_cast<int64_t>(i));
     if (tensor.scale > 0 && tensor.type != DType::kFloat32)
       value = (value - tensor.zero_point) * tensor.scale;
     summary.low = std::min(summary.low, value);
@@ -52,9 +52,12 @@ std::string outputs(std::span<const Tensor> results, std::span<const std::string
     Json json = {{"name", port_name(tensor)},     {"shape", tensor.shape},
                  {"dtype", name_of(tensor.type)}, {"min", summary.low},
                  {"max", summary.high},           {"mean", summary.mean}};
-    text += fmt::format("output {} '{}': {} {}, real values from {:.4g} to {:.4g}, mean {:.4g}\n",
-                        i, printable(port_name(tensor)), to_string(tensor.shape),
-                        name_of(tensor.type), summary.low, summary.high, summary.mean);
+    text += fmt::format("output {} '{}': {} {}, {}\n", i, printable(port_name(tensor)),
+                        to_string(tensor.shape), name_of(tensor.type),
+                        tensor.elements() == 0
+                            ? "empty"
+                            : fmt::format("real values from {:.4g} to {:.4g}, mean {:.4g}",
+                                          summary.low, summary.high, summary.mean));
     Table classes({">class", ">score", "label"});
     for (const auto& [score, index] : summary.top) {
       json["top"].push_back({{"index", index}, {"label", labels[index]}, {"score", score}});

@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "compiler/support.h"
+#include "graph/declared_ports.h"
 #include "runtime/profile.h"
 
 // What the commands print, as text for people or as one JSON document.
@@ -9,6 +10,9 @@ namespace tegula::report {
 
 /// Of the first shape group, with the inputs and outputs of the others.
 Result<std::string> inspection(const Package& package, bool with_disassembly, Format format);
+/// Of a model with no shape group. The layers are those of a run, if there has been one.
+std::string inspection(const DeclaredPorts& ports, std::span<const ProfileRow> layers,
+                       Format format);
 
 std::string profile(const Profile& profile, Format format);
 

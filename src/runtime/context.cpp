@@ -1,6 +1,5 @@
 #include "runtime/context.h"
 
-#include "base/pages.h"
 #include "graph/samples.h"
 
 namespace tegula {
@@ -10,15 +9,13 @@ using Clock = StopSignal::Clock;
 
 constexpr std::array kPortKinds = {PortKind::kInput, PortKind::kOutput};
 
-int64_t work_bytes(const Model& model, ContextOptions options) {
+int64_t work_bytes(const Model& model, const ContextOptions& options) {
   return model.needs().arena_bytes + options.threads * model.needs().scratch_bytes_per_worker;
 }
 
-Status check_options(const Model& model, ContextOptions options) {
-  if (options.threads < 1 || options.threads > kMaxThreads) {
-    return fail(Cause::kBadArgument, "the thread count must be from 1 to {}, not {}", kMaxThreads,
-                options.threads);
-  }
+Status check_options(const Model& model, const ContextOptions& options) {
+  TG_TRY(check_threads(options.threads));
+
   if (options.max_batch < 1 || options.max_batch > kMaxBatch) {
     return fail(Cause::kBadArgument, "the largest batch must be from 1 to {}, not {}", kMaxBatch,
                 options.max_batch);
@@ -32,6 +29,29 @@ Status check_options(const Model& model, ContextOptions options) {
 
 }  // namespace
 
+Status check_threads(int threads) {
+  if (threads >= 1 && threads <= kMaxThreads) return {};
+  return fail(Cause::kBadArgument, "the thread count must be from 1 to {}, not {}", kMaxThreads,
+              threads);
+}
+
+Status check_idle(const ProcessFlag& is_busy) {
+  if (!is_busy) return {};
+  return fail(Cause::kWrongOrder, "the context is serving a request; wait for it or stop it first");
+}
+
+StopSignal signal_for(const Request& request, const StopCounter& context, const Device& device,
+                      Clock::time_point submitted) {
+  return {context, device.stops(),
+          request.timeout ? std::optional(submitted + *request.timeout) : std::nullopt,
+          request.should_stop};
+}
+
+tl::unexpected<Error> no_profile() {
+  return fail(Cause::kWrongOrder,
+              "there is no profile; ask for one in a request, and let that request succeed");
+}
+
 Error cannot_repeat(const Error& why) {
   return {fmt::format("the model cannot take a larger batch by repeating its program, since {}; "
                       "compile the source model again, with " TG_OPTION(
@@ -40,7 +60,7 @@ Error cannot_repeat(const Error& why) {
           Cause::kBadArgument};
 }
 
-Result<Footprint> Context::footprint(const Model& model, ContextOptions options) {
+Result<Footprint> Context::footprint(const Model& model, const ContextOptions& options) {
   TG_TRY(check_options(model, options));
   Footprint total{work_bytes(model, options) + StateStore::bytes_for(model.package()),
                   model.needs().device_scratch_bytes};
@@ -53,31 +73,40 @@ Result<Footprint> Context::footprint(const Model& model, ContextOptions options)
   return total;
 }
 
-Context::Context(std::shared_ptr<const Model> model, ContextOptions options)
+Context::Context(std::shared_ptr<const Model> model, const ContextOptions& options)
     : model_(std::move(model)),
       options_(options),
-      workers_(options.threads),
-      arena_(work_bytes(*model_, options)),
-      states_(model_->package()) {
-  prefer_huge_pages(arena_);
-  charge_.add(arena_.size() + StateStore::bytes_for(model_->package()));
-  for (int worker = 0; worker < options.threads; ++worker) {
-    scratch_.push_back(arena_.data() + model_->needs().arena_bytes +
-                       worker * model_->needs().scratch_bytes_per_worker);
+      workspace_(options.workspace ? options.workspace
+                                   : std::make_shared<Workspace>(options.threads)),
+      states_(model_->package()),
+      scratch_(options.threads),
+      views_(model_->group_count()) {
+  workspace_->reserve(work_bytes(*model_, options));
+  charge_.add(StateStore::bytes_for(model_->package()));
+  for (size_t group = 0; group < views_.size(); ++group) {
+    views_[group].tensors = model_->group(group).constants;
+    views_[group].device_addresses.resize(views_[group].tensors.size());
   }
-  for (size_t group = 0; group < model_->group_count(); ++group) {
-    const Graph& graph = model_->graph(group);
-    View& view = views_.emplace_back();
-    view.device_addresses.resize(graph.tensors.size());
-    for (size_t id = 0; id < graph.tensors.size(); ++id) {
-      const std::optional<int64_t> offset = model_->group(group).plan.offsets[id];
-      view.tensors.push_back(offset ? arena_.data() + *offset : model_->group(group).constants[id]);
+  point_into_arena();
+}
+
+void Context::point_into_arena() {
+  uint8_t* const arena = workspace_->arena();
+  if (std::exchange(arena_, arena) == arena) return;
+  for (int worker = 0; worker < options_.threads; ++worker) {
+    scratch_[worker] =
+        arena + model_->needs().arena_bytes + worker * model_->needs().scratch_bytes_per_worker;
+  }
+  for (size_t group = 0; group < views_.size(); ++group) {
+    const auto& offsets = model_->group(group).plan.offsets;
+    for (size_t id = 0; id < offsets.size(); ++id) {
+      if (offsets[id]) views_[group].tensors[id] = arena + *offsets[id];
     }
   }
 }
 
 Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> model,
-                                                 ContextOptions options) {
+                                                 const ContextOptions& options) {
   // The system may promise more than it has, and then kill the process that takes it up.
   TG_ASSIGN(const Footprint needs, footprint(*model, options));
   if (const int64_t memory = Device::host().memory_bytes(); needs.host > memory) {
@@ -91,7 +120,8 @@ Result<std::unique_ptr<Context>> Context::create(std::shared_ptr<const Model> mo
   }
   for (const PortKind kind : kPortKinds) {
     for (size_t i = 0; i < ports_of(own.graph(), kind).size(); ++i) {
-      TG_ASSIGN(TensorPort port, TensorPort::create(own, kind, i, options.max_batch));
+      TG_ASSIGN(TensorPort port,
+                TensorPort::create(own, kind, i, options.max_batch, !options.workspace));
       (kind == PortKind::kInput ? context->inputs_ : context->outputs_).push_back(std::move(port));
     }
   }
@@ -109,18 +139,13 @@ void Context::close() {
   thread_.close();
 }
 
-Status Context::check_idle() const {
-  if (!is_busy_) return {};
-  return fail(Cause::kWrongOrder, "the context is serving a request; wait for it or stop it first");
-}
-
 Result<std::span<TensorPort>> Context::ports(PortKind kind) {
   TG_TRY(check_idle());
   return kind == PortKind::kInput ? inputs_ : outputs_;
 }
 
 Result<TensorPort*> Context::port(PortKind kind, int64_t index) {
-  TG_ASSIGN(const size_t position, model_->checked_port(kind, index));
+  TG_ASSIGN(const size_t position, checked_port(model_->graph(), kind, index));
   TG_ASSIGN(const std::span<TensorPort> all, ports(kind));
   return &all[position];
 }
@@ -164,9 +189,7 @@ Status Context::begin(const Request& request, bool is_queued) {
   Device& device = model_->device();
   submitted_ = Clock::now();
   signal_ =
-      StopSignal(stops_, device.stops(),
-                 request.timeout ? std::optional(submitted_ + *request.timeout) : std::nullopt,
-                 request.should_stop);
+      request.within != nullptr ? *request.within : signal_for(request, stops_, device, submitted_);
   // After the signal is set, so that closing either refuses the request or stops it.
   Status ready =
       is_closing_ ? fail(Cause::kStopped, "the context is being destroyed") : check(request);
@@ -226,6 +249,7 @@ void Context::stop() {
 
 Status Context::run_batch() {
   measurements_.clear();
+  point_into_arena();
   for (int64_t sample = 0; sample < request_.batch; ++sample) TG_TRY(run_sample(sample));
   if (!request_.keeps_state) states_.advance(request_.group, views_[request_.group].tensors);
   for (TensorPort& output : outputs_) output.set_result(request_.group, request_.batch);
@@ -241,7 +265,11 @@ Status Context::run_sample(int64_t sample) {
       TG_TRY(port.begin_sample(group, sample, view.tensors, view.device_addresses));
     }
   }
-  Frame frame{view.tensors, view.device_addresses, scratch_, device_scratch_.address(), workers_,
+  Frame frame{view.tensors,
+              view.device_addresses,
+              scratch_,
+              device_scratch_.address(),
+              workspace_->workers(),
               signal_};
   const auto& executables = model_->group(group).executables;
   const auto run_partition = [&](size_t i, Measurement* measurement) {
@@ -253,10 +281,12 @@ Status Context::run_sample(int64_t sample) {
     if (model_->package().groups[group].partitions[i].backend->traits().is_emulated) continue;
     TG_TRY(run_partition(i, nullptr));
   }
+  frame.draw = workspace_->draw;
   if (request_.is_profiled) measurements_.emplace_back(executables.size());
   for (size_t i = 0; i < executables.size(); ++i) {
     TG_TRY(run_partition(i, request_.is_profiled ? &measurements_.back()[i] : nullptr));
   }
+  workspace_->draw = frame.draw + 1;
   for (TensorPort& output : outputs_) {
     TG_TRY(output.end_sample(group, sample, view.tensors, view.device_addresses));
   }
@@ -265,10 +295,7 @@ Status Context::run_sample(int64_t sample) {
 
 Result<Profile> Context::profile(ProfileRows rows) const {
   TG_TRY(check_idle());
-  if (measurements_.empty()) {
-    return fail(Cause::kWrongOrder,
-                "there is no profile; ask for one in a request, and let that request succeed");
-  }
+  if (measurements_.empty()) return no_profile();
   TG_ASSIGN(const NpuTarget target, model_->target());
   return make_profile(model_->package(), request_.group, target, measurements_, rows);
 }

@@ -4,6 +4,7 @@
 #include "runtime/request_thread.h"
 #include "runtime/state_store.h"
 #include "runtime/tensor_port.h"
+#include "runtime/workspace.h"
 
 namespace tegula {
 
@@ -14,7 +15,14 @@ struct ContextOptions {
   int threads = 1;
   int64_t max_batch = 1;
   bool has_proved_rows = false;  ///< From the source, for a model whose graphs hold no proof.
+  /// Of a `FlexibleContext`. The new context then has no memory for its ports, which must be bound.
+  std::shared_ptr<Workspace> workspace;
 };
+
+Status check_threads(int threads);
+/// For a call that a context refuses while it serves a request.
+Status check_idle(const ProcessFlag& is_busy);
+tl::unexpected<Error> no_profile();
 
 /// For a batch that repeating the program would get wrong, or might.
 Error cannot_repeat(const Error& why);
@@ -29,23 +37,29 @@ struct Request {
   emulator::Recording* recording = nullptr;  ///< Gets a trace of each NPU job.
   StopCallback should_stop;
   bool keeps_state = false;  ///< State stays as it was before the request.
+  const StopSignal* within =
+      nullptr;  ///< Of a request that this is a part of. It replaces the timeout and the callback.
 };
+
+StopSignal signal_for(const Request& request, const StopCounter& context, const Device& device,
+                      StopSignal::Clock::time_point submitted);
 
 /// Everything that a run changes: inputs, outputs, state, one arena and threads. It serves one
 /// request at a time, and refuses all but `wait` and `stop` meanwhile.
 class Context {
  public:
-  static Result<Footprint> footprint(const Model& model, ContextOptions options);
+  static Result<Footprint> footprint(const Model& model, const ContextOptions& options);
   static Result<std::unique_ptr<Context>> create(std::shared_ptr<const Model> model,
-                                                 ContextOptions options = {});
+                                                 const ContextOptions& options = {});
 
-  Context(std::shared_ptr<const Model> model, ContextOptions options);
+  Context(std::shared_ptr<const Model> model, const ContextOptions& options);
   ~Context() { close(); }
 
   /// Stops any request, waits for it and its callback, and refuses all later ones.
   void close();
 
   const Model& model() const { return *model_; }
+  const std::shared_ptr<const Model>& shared_model() const { return model_; }
 
   /// A negative index counts from the end.
   Result<TensorPort*> port(PortKind kind, int64_t index);
@@ -78,7 +92,8 @@ class Context {
     std::vector<std::unique_ptr<PartitionState>> partitions;
   };
 
-  Status check_idle() const;
+  Status check_idle() const { return tegula::check_idle(is_busy_); }
+  void point_into_arena();
   Status check(const Request& request) const;
   Status begin(const Request& request, bool is_queued);
   Status execute();
@@ -87,8 +102,8 @@ class Context {
 
   std::shared_ptr<const Model> model_;
   ContextOptions options_;
-  Workers workers_;
-  ZeroedBytes arena_;
+  std::shared_ptr<Workspace> workspace_;
+  const uint8_t* arena_ = nullptr;  // Where the views and the scratch areas point.
   StateStore states_;
   std::vector<uint8_t*> scratch_;
   DeviceBlock device_scratch_;

@@ -52,15 +52,6 @@ Table& table() {
 
 int host_cores() { return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)); }
 
-Result<Device*> first_npu_with(const NpuTarget& target) {
-  Table& all = table();
-  const std::lock_guard lock(all.mutex);
-  for (Device& npu : all.npus) {
-    if (*npu.target() == target) return &npu;
-  }
-  return all.add(target);
-}
-
 }  // namespace
 
 int Device::count() {
@@ -89,10 +80,19 @@ Result<Device*> Device::add_npu(const NpuTarget& target) {
   return table().add(target);
 }
 
+Result<Device*> Device::npu_with(const NpuTarget& target) {
+  Table& all = table();
+  const std::lock_guard lock(all.mutex);
+  for (Device& npu : all.npus) {
+    if (*npu.target() == target) return &npu;
+  }
+  return all.add(target);
+}
+
 Result<Device*> Device::for_package(const Package& package, std::optional<int> index) {
   if (index.value_or(0) == 0 && !package.uses(package.target.family)) return &host();
   TG_ASSIGN(const NpuTarget target, target_of(package));
-  if (!index) return first_npu_with(target);
+  if (!index) return npu_with(target);
 
   TG_ASSIGN(Device * device, at(*index));
   const bool is_for_npu = package.lists(target.family);

@@ -30,6 +30,8 @@ class Device {
   static Result<Device*> at(int index);
   static Device& host();
   static Result<Device*> add_npu(const NpuTarget& target);
+  /// The first one with that target, which is added if there is none.
+  static Result<Device*> npu_with(const NpuTarget& target);
 
   /// The device to load a package on. With no index, that is the first one with the package's
   /// target, which is added if there is none.

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "graph/loops.h"
 #include "plan/arena.h"
 
 namespace tegula {
@@ -24,6 +25,10 @@ class Planner {
       storage_[id].is_in_arena = !graph_.tensors[id].is_constant();
     }
     for (const State& state : graph_.states) storage_[state.current].is_in_arena = false;
+    // Each round writes to a loop's outputs.
+    for (const Interval loop : loops_of(graph_)) {
+      for (const TensorId id : graph_.nodes[loop.end - 1].outputs) keep_alive(id, loop);
+    }
     for (const PartitionView& partition : partitions) add(partition);
     for (TensorId id = 0; id < last_.size(); ++id) of(id).tensors.push_back(id);
     for (const State& state : graph_.states) of(state.next).host_touches = true;

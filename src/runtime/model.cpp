@@ -72,6 +72,7 @@ std::vector<uint8_t*> constants_for_frames(const ShapeGroup& group) {
 }  // namespace
 
 Result<std::shared_ptr<const Model>> Model::load(Package package, std::optional<int> device) {
+  if (package.groups.empty()) return fail("it has no shape group");
   auto model = std::make_shared<Model>(std::move(package), WeightStore::Mode::kPack);
   TG_ASSIGN(model->device_, Device::for_package(model->package_, device));
   TG_TRY(model->prepare());
@@ -139,18 +140,18 @@ Result<size_t> Model::checked_group(int64_t index) const {
               groups_.size());
 }
 
-Result<size_t> Model::checked_port(PortKind kind, int64_t index) const {
-  const int64_t count = std::ssize(ports_of(graph(), kind));
+Result<size_t> checked_port(const Graph& graph, PortKind kind, int64_t index) {
+  const int64_t count = std::ssize(ports_of(graph, kind));
   if (index >= -count && index < count) return index < 0 ? index + count : index;
   return fail(Cause::kBadArgument, "there is no {} {}; the model has {}", name_of(kind), index,
               count);
 }
 
-Result<size_t> Model::port_named(PortKind kind, std::string_view name) const {
-  const std::vector<TensorId>& ids = ports_of(graph(), kind);
-  if (const std::optional<size_t> index = find_named(graph(), ids, name)) return *index;
+Result<size_t> port_named(const Graph& graph, PortKind kind, std::string_view name) {
+  const std::vector<TensorId>& ids = ports_of(graph, kind);
+  if (const std::optional<size_t> index = find_named(graph, ids, name)) return *index;
   return fail(Cause::kBadArgument, "the model has no {0} named '{1}'; its {0}s are {2}",
-              name_of(kind), printable(name), quoted_names(graph(), ids));
+              name_of(kind), printable(name), quoted_names(graph, ids));
 }
 
 }  // namespace tegula

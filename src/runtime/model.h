@@ -16,6 +16,10 @@ inline const std::vector<TensorId>& ports_of(const Graph& graph, PortKind kind) 
   return kind == PortKind::kInput ? graph.inputs : graph.outputs;
 }
 
+/// A negative index counts from the end.
+Result<size_t> checked_port(const Graph& graph, PortKind kind, int64_t index);
+Result<size_t> port_named(const Graph& graph, PortKind kind, std::string_view name);
+
 /// A package, loaded: weights packed or uploaded, and memory planned. It never changes, so any
 /// number of contexts on any threads may share it.
 class Model {
@@ -54,10 +58,6 @@ class Model {
   Result<NpuTarget> target() const;
 
   Result<size_t> checked_group(int64_t index) const;
-
-  /// A negative index counts from the end.
-  Result<size_t> checked_port(PortKind kind, int64_t index) const;
-  Result<size_t> port_named(PortKind kind, std::string_view name) const;
 
   const Tensor& tensor(PortKind kind, size_t index, size_t group = 0) const {
     return graph(group).tensors[ports_of(graph(group), kind)[index]];

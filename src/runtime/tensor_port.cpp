@@ -45,11 +45,12 @@ Footprint TensorPort::footprint(const Model& model, PortKind kind, size_t index,
 }
 
 Result<TensorPort> TensorPort::create(const Model& model, PortKind kind, size_t index,
-                                      int64_t max_batch) {
+                                      int64_t max_batch, bool has_memory) {
   TensorPort port(model, kind, index, max_batch);
   for (size_t group = 0; group < model.group_count(); ++group) {
     port.sample_bytes_.push_back(port.tensor(group).bytes());
   }
+  if (!has_memory) return port;
   const Footprint own = footprint(model, kind, index, max_batch);
   TG_ASSIGN(port.own_, Buffer::create(own.device > 0 ? model.device() : Device::host(),
                                       own.host + own.device, Buffer::Caching::kUncached));

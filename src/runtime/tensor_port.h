@@ -11,8 +11,9 @@ class TensorPort {
   /// Of its own memory, which lies on the card if only the NPU touches it.
   static Footprint footprint(const Model& model, PortKind kind, size_t index, int64_t max_batch);
 
+  /// One with no memory of its own can only be bound.
   static Result<TensorPort> create(const Model& model, PortKind kind, size_t index,
-                                   int64_t max_batch);
+                                   int64_t max_batch, bool has_memory);
 
   /// Copies into the input's own memory, and ends any binding.
   Status write(ByteSpan bytes);

@@ -1,5 +1,5 @@
 tegula_library(toolchain
-  SOURCES bench.cpp calibration.cpp compile.cpp inputs.cpp listings.cpp
+  SOURCES bench.cpp calibration.cpp compile.cpp flexible_source.cpp inputs.cpp listings.cpp
           model_layers.cpp options.cpp
           output_names.cpp profile.cpp quantizing.cpp run.cpp session.cpp settings.cpp split.cpp
           verify.cpp

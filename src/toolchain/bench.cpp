@@ -16,10 +16,10 @@ constexpr double kWarmUpMilliseconds = 50;
 Result<Answer> bench_model(const Options& options, const BenchOptions& own, Format format) {
   Options once = options;
   once.may_import_again = false;
+  once.may_run_in_stages = true;
   TG_ASSIGN(const Session session, open_session(once));
-  const Package& package = session.context->model().package();
-  report::Latency latency{
-      options.threads, session.load_milliseconds, {}, package.uses(package.target.family)};
+
+  report::Latency latency{options.threads, session.load_milliseconds, {}, session.uses_npu()};
   for (const Stopwatch warming; warming.milliseconds() < kWarmUpMilliseconds;)
     TG_TRY(about(options.subject(), session.run()));
 

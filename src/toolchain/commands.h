@@ -20,7 +20,7 @@ Result<Answer> compile_model(const Options& options, const CompileOptions& own, 
 struct InspectOptions {
   bool disassembles = false;
 };
-Result<Answer> inspect_model(const Options& options, const InspectOptions& own, Format format);
+Result<Answer> inspect_model(const Options& given, const InspectOptions& own, Format format);
 
 struct RunOptions {
   std::optional<std::string> output, labels, dump;

@@ -160,6 +160,10 @@ std::optional<ShapeSet> shapes_from_arrays(const Graph& declared, std::span<cons
     Shape& shape = shapes.emplace_back(NamedShape{"", open}).shape;
     if (const Result<NpyArray> array = NpyArray::parse(files[i].content)) {
       Shape given = array->shape();
+      if (open == kAnyShape) {
+        shape = given;
+        continue;
+      }
       if (given.size() + 1 == open.size()) given = with_leading_one(given);
       const auto fits = [](int64_t own, int64_t size) { return own < 0 || own == size; };
       if (layout && given.size() == 4 && !std::ranges::equal(open, given, fits))
@@ -168,8 +172,8 @@ std::optional<ShapeSet> shapes_from_arrays(const Graph& declared, std::span<cons
         if (open[axis] < 0) shape[axis] = given[axis];
       }
     }
-    if (!shape.empty() && shape[0] < 0) shape[0] = 1;
-    if (std::ranges::count(shape, -1) > 0) return std::nullopt;
+    if (!shape.empty() && shape[0] == -1) shape[0] = 1;
+    if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) return std::nullopt;
   }
   return shapes;
 }
@@ -203,17 +207,16 @@ Fit fit_of(const Package& package, std::span<const InputFile> files, std::option
   return best.value_or(Fit{});
 }
 
-Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
-                    const Options& options) {
+Result<std::vector<Input>> read_inputs(const Graph& graph, int64_t batch,
+                                       std::span<const InputFile> files, const Options& options) {
   const InputOptions& how = options.input_options;
-  TG_ASSIGN(const std::span<TensorPort> ports, context.ports(PortKind::kInput));
-  const Graph& graph = context.model().graph(fit.group);
+
   const std::vector<bool> must_be_zero = feeds_single_choice(graph);
   std::vector<InputSpec> specs;
-  std::vector<Input> inputs(ports.size());
-  for (uint32_t i = 0; i < ports.size(); ++i) {
+  std::vector<Input> inputs(graph.inputs.size());
+  for (uint32_t i = 0; i < inputs.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.inputs[i]];
-    specs.push_back(spec_of(graph, i, fit.batch));
+    specs.push_back(spec_of(graph, i, batch));
     if (files.empty()) {
       inputs[i].bytes = random_input(specs[i], i);
       if (specs[i].holds_indices && must_be_zero[graph.inputs[i]]) {
@@ -222,7 +225,6 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
     } else {
       TG_ASSIGN(inputs[i], read_and_report(files[i], port_name(tensor), specs[i], options));
     }
-    TG_TRY(ports[i].write(inputs[i].bytes));
   }
   if ((how.normalizes() || how.bgr == true) && !options.quantizes &&
       std::ranges::none_of(inputs, &Input::is_from_pixels)) {
@@ -230,7 +232,8 @@ Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
         "bgr") " apply to pixels, but no input has any; pass a picture, "
                "or an array with " TG_OPTION("input-as pixels"));
   }
-  return options.save_input ? save_inputs(inputs, specs, files, *options.save_input) : Status();
+  if (options.save_input) TG_TRY(save_inputs(inputs, specs, files, *options.save_input));
+  return inputs;
 }
 
 }  // namespace tegula::toolchain

@@ -30,8 +30,9 @@ Fit fit_of(const Package& package, std::span<const InputFile> files, std::option
 Shape with_batch(Shape shape, int64_t batch);
 InputSpec spec_of(const Graph& graph, size_t input, int64_t batch);
 
-/// Seeded random values where there are no files. Also does what --save-input asks.
-Status write_inputs(Context& context, Fit fit, std::span<const InputFile> files,
-                    const Options& options);
+/// The bytes of each input. They are seeded random values where there are no files. Also does what
+/// --save-input asks.
+Result<std::vector<Input>> read_inputs(const Graph& graph, int64_t batch,
+                                       std::span<const InputFile> files, const Options& options);
 
 }  // namespace tegula::toolchain

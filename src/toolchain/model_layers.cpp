@@ -25,7 +25,7 @@ Result<ModelLayers> ModelLayers::of(const Options& options, const Session& sessi
   }
   layers.options_.model_bytes = session.model_bytes;
   layers.options_.memory = session.memory;
-  layers.has_source_ = !is_package(session.model_bytes.span());
+  layers.has_source_ = !session.model_bytes.empty() && !is_package(session.model_bytes.span());
   return layers;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "package_file/format.h"
+#include "runtime/model.h"
 
 namespace tegula::toolchain {
 
@@ -15,14 +16,8 @@ Result<Options> with_model_read(Options options) {
 }
 
 Result<size_t> input_of(const InputData& data, const Graph& graph) {
-  const int64_t count = std::ssize(graph.inputs);
-  if (data.name.empty()) {
-    if (data.index >= -count && data.index < count) return (data.index + count) % count;
-    return fail(Cause::kBadArgument, "there is no input {}; the model has {}", data.index, count);
-  }
-  if (const std::optional<size_t> index = find_named(graph, graph.inputs, data.name)) return *index;
-  return fail(Cause::kBadArgument, "the model has no input named '{}'; its inputs are {}",
-              printable(data.name), quoted_names(graph, graph.inputs));
+  return data.name.empty() ? checked_port(graph, PortKind::kInput, data.index)
+                           : port_named(graph, PortKind::kInput, data.name);
 }
 
 }  // namespace tegula::toolchain

@@ -32,7 +32,8 @@ struct Options {
   std::optional<Bytes> model_bytes;  ///< If set, the path is not read.
   /// Belongs with `model_bytes`: a copy of the options that keeps the one must keep the other.
   std::shared_ptr<SourceMemory> memory;
-  bool may_import_again = true;  ///< As in `CompileRequest`.
+  bool may_import_again = true;    ///< As in `CompileRequest`.
+  bool may_run_in_stages = false;  ///< The command can do without a fixed program.
   std::optional<BackendList> backends;
   std::vector<Pin> pins;
   std::optional<std::string> target;

@@ -58,22 +58,25 @@ Result<Answer> profile_model(const Options& options, const ProfileOptions& own, 
   Options preferring = options;
   preferring.prefers_npu = options.device != 0;
   preferring.may_import_again = false;
+  preferring.may_run_in_stages = !own.html && !own.trace;
   TG_ASSIGN(Session session, open_session(preferring));
-  const Package& package = session.context->model().package();
-  if (!options.backends && preferring.prefers_npu && !package.lists(package.target.family)) {
+  const Package* const package = session.staged ? nullptr : &session.context->model().package();
+  if (!options.backends && preferring.prefers_npu &&
+      !(package != nullptr ? package->lists(package->target.family) : session.uses_npu())) {
     options.listener.note("the package was not compiled for the NPU; add " TG_OPTION(
         "backends npu,cpu") " for its cycles");
   }
   Request& request = session.request;
-  emulator::Recording recording =
-      report::recording_for(package.groups[request.group], request.batch);
+  std::optional<emulator::Recording> recording;
   request.is_profiled = true;
   request.warms_up = true;
-  if (own.html || own.trace) request.recording = &recording;
+  if (own.html || own.trace)
+    request.recording =
+        &recording.emplace(report::recording_for(package->groups[request.group], request.batch));
   TG_TRY(about(options.subject(), session.run()));
 
   const ProfileRows rows = own.by == "layer" ? ProfileRows::kLayers : ProfileRows::kInstructions;
-  TG_ASSIGN(const Profile profile, about(options.subject(), session.context->profile(rows)));
+  TG_ASSIGN(const Profile profile, about(options.subject(), session.profile(rows)));
   for (const std::string& text : profile.notes) options.listener.note(text);
   Answer answer{report::profile(profile, format)};
   FileSet files;

@@ -13,11 +13,12 @@ namespace {
 
 constexpr int64_t kMaxLabelFileBytes = 64 << 20;
 
-Result<std::vector<std::string>> read_labels(const std::string& path, const Graph& graph,
+Result<std::vector<std::string>> read_labels(const std::string& path,
+                                             std::span<const Tensor> outputs, int64_t batch,
                                              const Listener& listener) {
   TG_ASSIGN(const Bytes file, read_file(path, kMaxLabelFileBytes));
   std::vector<int64_t> class_counts;
-  for (const TensorId id : graph.outputs) class_counts.push_back(graph.tensors[id].elements());
+  for (const Tensor& output : outputs) class_counts.push_back(output.elements() / batch);
   TG_ASSIGN(Labels labels, about(path, parse_labels(file.span(), class_counts)));
   if (!labels.note.empty()) listener.note(path + ": " + labels.note);
   return std::move(labels.by_class);
@@ -61,13 +62,15 @@ Result<Answer> run_model(const Options& options, const RunOptions& own, Format f
   if (own.dump) TG_TRY(check_output_folder(TG_OPTION("dump"), *own.dump));
   Options opening = options;
   opening.may_import_again = own.dump.has_value();
+  opening.may_run_in_stages = !own.dump;
   TG_ASSIGN(const Session session, open_session(opening));
-  std::vector<std::string> labels;
-  if (own.labels) {
-    TG_ASSIGN(labels, read_labels(*own.labels, session.graph(), options.listener));
-  }
   TG_TRY(about(options.subject(), session.run()));
   TG_ASSIGN(const std::vector<Tensor> results, session.results());
+  std::vector<std::string> labels;
+  if (own.labels) {
+    TG_ASSIGN(labels, read_labels(*own.labels, results, session.request.batch, options.listener));
+  }
+
   Answer answer{report::outputs(results, labels, format)};
   FileSet files;
   // The dump runs the model again, so it comes before any draft is waiting.

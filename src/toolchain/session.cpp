@@ -5,6 +5,7 @@
 #include "graph/port_name.h"
 #include "io/npy.h"
 #include "package_file/format.h"
+#include "toolchain/flexible_source.h"
 #include "toolchain/inputs.h"
 #include "toolchain/stopwatch.h"
 
@@ -27,32 +28,17 @@ void note_scales(const Graph& graph, const Listener& listener) {
   }
 }
 
-void note_effects_of_options(const Package& package, const Options& options) {
-  const Listener& listener = options.listener;
-  if (options.wants_int8_io) note_scales(package.groups[0].graph, listener);
-  if (const Graph& graph = package.groups[0].graph;
-      options.signature.empty() && graph.signatures.size() > 1) {
-    listener.note(printable(fmt::format(
-        "this is signature '{}' of '{}'; choose another from the source model with " TG_OPTION(
-            "signature"),
-        graph.signature, join(graph.signatures, "', '"))));
-  }
-  if (options.target && !package.lists(package.target.family)) {
-    listener.note(
-        TG_OPTION("target") " has no effect unless npu is among the backends; add " TG_OPTION(
-            "backends npu,cpu"));
-  }
+bool has_free_inputs(const DeclaredPorts& ports) {
+  return std::ranges::any_of(ports.graph.inputs, [&](TensorId id) {
+    return std::ranges::any_of(ports.graph.tensors[id].shape,
+                               [](int64_t size) { return size < 0; });
+  });
 }
 
-// With `errors`, it is to be stored.
-Result<Package> package_for(const Options& given, LayerErrors* errors) {
-  TG_ASSIGN(const Options options, with_model_read(given));
-  TG_ASSIGN(CompileRequest request, request_for(options, errors));
-  request.proves_rows = errors != nullptr;
-  const Bytes& file = *options.model_bytes;
-  TG_ASSIGN(Package package, about(options.subject(), package_from(file, request)));
-  note_effects_of_options(package, options);
-  return package;
+bool needs_fixed_shapes(const CompileRequest& request, BackendList backends) {
+  for (const Pin& pin : request.pins) backends.push_back(pin.backend);
+  return std::ranges::any_of(
+      backends, [](const Backend* backend) { return backend->traits().runs_without_runtime; });
 }
 
 // The inputs' shapes, where the arrays differ from the graph's in their first axes alone.
@@ -75,49 +61,105 @@ std::optional<ShapeSet> with_rows_of(std::span<const InputFile> files, const Gra
   return differs ? std::optional(shapes) : std::nullopt;
 }
 
-// Where the source leaves its batch open, it is compiled for the arrays. The program is repeated
-// only where that is proved to give the same: if calibrating has made it for one size, or if a
-// backend refuses the larger one.
-Status compile_for_arrays(const Bytes& file, CompileRequest request,
-                          std::span<const InputFile> files, Package& package, Fit& fit) {
-  Graph& graph = package.groups[fit.group].graph;
-  if (!graph.has_free_batch || is_package(file.span())) return {};
-  const std::optional<ShapeSet> shapes = with_rows_of(files, graph, fit.batch);
-  if (!shapes) return {};
-  const auto may_repeat = [&] {
-    if (fit.batch == 1 || !prove_independent_rows(file, request, graph)) return false;
-    graph.has_independent_rows = true;
-    package.groups = {ShapeGroup(package.groups[std::exchange(fit.group, 0)])};
-    return true;
-  };
-  if (request.quantize && may_repeat()) return {};
-  request.shapes = {*shapes};
-  Result<Package> sized = package_from(file, request);
-  if (!sized) {
-    if (!request.quantize && may_repeat()) return {};
-    return about("compiling it for the arrays' shapes", Status(tl::unexpected(sized.error())));
-  }
-  package = std::move(*sized);
-  fit = {};
-  return {};
-}
+// A model as a command has opened it, for the arrays that it was given.
+class Opening {
+ public:
+  Opening(const Options& options, const CompileRequest& request)
+      : options_(options), package_(package_from(*options.model_bytes, request, &source_)) {}
 
-// Also reads the input files. Where the source has free sizes, their arrays give them to `request`.
-Result<Package> package_for_inputs(const Options& options, CompileRequest& request,
-                                   std::vector<InputFile>& files) {
-  std::optional<DeclaredPorts> unsized;
-  Result<Package> package = package_from(*options.model_bytes, request, &unsized);
-  if (!package && !unsized) return about(options.subject(), std::move(package));
-  TG_ASSIGN(files, read_input_files(unsized ? unsized->graph : package->groups[0].graph, options));
-  if (const auto shapes =
-          unsized ? shapes_from_arrays(unsized->graph, files, options.input_options.layout)
-                  : std::nullopt) {
-    request.shapes = {*shapes};
-    package =
-        about("compiling it for the arrays' shapes", package_from(*options.model_bytes, request));
+  Status check() {
+    if (!package_ && !(source_ && is_flexible(package_.error())))
+      return tl::unexpected(package_.error());
+    if (source_) {
+      TG_ASSIGN(ports_, source_->ports());
+    }
+    return {};
   }
-  return about(options.subject(), std::move(package));
-}
+
+  Status read_files() {
+    TG_ASSIGN(files_,
+              read_input_files(package_ ? package_->groups[0].graph : ports_.graph, options_));
+    return {};
+  }
+
+  void compile_for_arrays() {
+    const std::optional<Layout> layout = options_.input_options.layout;
+    if (package_) fit_ = fit_of(*package_, files_, layout);
+    if (!source_) return;
+    if (package_ && graph().has_free_batch) shapes_ = with_rows_of(files_, graph(), fit_.batch);
+    if (!shapes_ && (!package_ || source_->request.shapes.empty()))
+      shapes_ = shapes_from_arrays(ports_.graph, files_, layout);
+    const auto is_same = [&](const NamedShape& own, TensorId id) {
+      return own.shape == graph().tensors[id].shape;
+    };
+    if (!shapes_ || (package_ && std::ranges::equal(*shapes_, graph().inputs, is_same))) return;
+    // The program is repeated only where that is proved to give the same: if calibrating has made
+    // it for one size, or if a backend refuses the larger one.
+    const bool quantizes = source_->request.quantize != nullptr;
+    if (quantizes && may_repeat()) return;
+    Result<Package> sized =
+        about("compiling it for the arrays' shapes", source_->compile({*shapes_}));
+    if (!sized && !quantizes && may_repeat()) return;
+    package_ = std::move(sized);
+    fit_ = {};
+  }
+
+  Status load(Session& session) {
+    if (!package_ && package_.error().cause == Cause::kNeedsValues &&
+        source_->request.may_run_in_stages)
+      return load_stages(session);
+    TG_ASSIGN(Package package, std::move(package_));
+    note_effects_of_options(package, options_);
+    TG_ASSIGN(auto model, Model::load(std::move(package), options_.device));
+    note_fallbacks(model->package(), options_.listener);
+    TG_ASSIGN(session.context, Context::create(std::move(model), {options_.threads, fit_.batch}));
+    session.request = {.group = fit_.group, .batch = fit_.batch};
+    return {};
+  }
+
+  Status write_inputs(const Session& session) const {
+    TG_ASSIGN(
+        const std::vector<Input> inputs,
+        read_inputs(session.staged ? ports_.graph : session.graph(), fit_.batch, files_, options_));
+    const auto write_to = [&](auto& context) -> Status {
+      TG_ASSIGN(const auto ports, context.ports(PortKind::kInput));
+      for (size_t i = 0; i < ports.size(); ++i) TG_TRY(ports[i].write(inputs[i].bytes));
+      return {};
+    };
+    return session.staged ? write_to(*session.staged) : write_to(*session.context);
+  }
+
+ private:
+  Graph& graph() { return package_->groups[fit_.group].graph; }
+
+  bool may_repeat() {
+    if (!package_ || fit_.batch == 1 || !graph().has_free_batch ||
+        !source_->prove_independent_rows(graph()))
+      return false;
+    graph().has_independent_rows = true;
+    package_->groups = {ShapeGroup(package_->groups[std::exchange(fit_.group, 0)])};
+    return true;
+  }
+
+  Status load_stages(Session& session) {
+    if (shapes_) source_->request.shapes = {*shapes_};
+    source_->request.shapes.resize(std::min<size_t>(source_->request.shapes.size(), 1));
+    TG_ASSIGN(auto model, make_flexible(*source_, options_.device, nullptr, true));
+    ports_ = model->ports();
+    for (size_t i = 0; i < ports_.graph.inputs.size(); ++i)
+      ports_.graph.tensors[ports_.graph.inputs[i]].shape = ports_.default_shapes[i];
+    TG_ASSIGN(session.staged, FlexibleContext::create(std::move(model), options_.threads));
+    return {};
+  }
+
+  const Options& options_;
+  std::optional<KeptSource> source_;
+  Result<Package> package_;
+  DeclaredPorts ports_;
+  std::vector<InputFile> files_;
+  std::optional<ShapeSet> shapes_;  // That the arrays ask for.
+  Fit fit_;
+};
 
 }  // namespace
 
@@ -130,7 +172,10 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
                          .path = options.model,
                          .pins = options.pins,
                          .signature = options.signature,
-                         .may_import_again = options.may_import_again};
+                         .may_import_again = options.may_import_again,
+                         // Quantizing needs the whole graph.
+                         .may_run_in_stages = options.may_run_in_stages && !options.quantizes &&
+                                              !options.wants_int8_io};
   if (options.memory) request.memory = options.memory;
   if (options.prefers_npu) request.default_backends = defaults::on_npu();
   if (options.quantizes) {
@@ -147,6 +192,23 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
   TG_ASSIGN(const Device* device, Device::at(options.device.value_or(0)));
   request.prefer(device->target());
   return request;
+}
+
+void note_effects_of_options(const Package& package, const Options& options) {
+  const Listener& listener = options.listener;
+  if (options.wants_int8_io) note_scales(package.groups[0].graph, listener);
+  if (const Graph& graph = package.groups[0].graph;
+      options.signature.empty() && graph.signatures.size() > 1) {
+    listener.note(printable(fmt::format(
+        "this is signature '{}' of '{}'; choose another from the source model with " TG_OPTION(
+            "signature"),
+        graph.signature, join(graph.signatures, "', '"))));
+  }
+  if (options.target && !package.lists(package.target.family)) {
+    listener.note(
+        TG_OPTION("target") " has no effect unless npu is among the backends; add " TG_OPTION(
+            "backends npu,cpu"));
+  }
 }
 
 void note_fallbacks(const Package& package, const Listener& listener) {
@@ -174,47 +236,100 @@ void note_fallbacks(const Package& package, const Listener& listener) {
         fmt::format("{} more layers fall back; `tegula inspect` lists them", count - kMostNotes));
 }
 
-Result<Package> open_package(const Options& options) { return package_for(options, nullptr); }
+Result<Package> open_package(const Options& given) {
+  TG_ASSIGN(const Options options, with_model_read(given));
+  TG_ASSIGN(const CompileRequest request, request_for(options));
+  TG_ASSIGN(Package package, about(options.subject(), package_from(*options.model_bytes, request)));
+  note_effects_of_options(package, options);
+  return package;
+}
 
-Result<Package> package_to_store(const Options& options, LayerErrors& errors) {
-  return package_for(options, &errors);
+Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) {
+  TG_ASSIGN(Options options, with_model_read(given));
+  options.may_run_in_stages = true;
+  TG_ASSIGN(CompileRequest request, request_for(options, &errors));
+  request.proves_rows = true;
+  if (request.may_run_in_stages) request.memory->constants.keep_files();
+  std::optional<KeptSource> source;
+  Result<Package> package =
+      about(options.subject(), package_from(*options.model_bytes, request, &source));
+  const bool may_keep_source = source && request.may_run_in_stages;
+  const bool runs_in_stages =
+      may_keep_source && !package && package.error().cause == Cause::kNeedsValues;
+  StoredModel stored;
+  if (may_keep_source && (package || is_flexible(package.error()))) {
+    TG_ASSIGN(DeclaredPorts ports, about(options.subject(), source->ports()));
+    const bool is_free = has_free_inputs(ports) && request.shapes.empty();
+    if (runs_in_stages || (is_free && !needs_fixed_shapes(source->request, source->backends()))) {
+      stored.ports = std::move(ports);
+    } else if (!package && is_free) {
+      package.error().message += "; a package for npu or mcu has fixed shapes";
+    }
+  }
+  // Where a fixed program can stand in, libtegula_run and `split` have that.
+  if (runs_in_stages) {
+    KeptSource fixed = *source;
+    fixed.request.may_run_in_stages = false;
+    package = fixed.compile(fixed.request.shapes);
+  }
+  if (!package && stored.ports)
+    package = Package{.backends = for_target(source->backends(), source->target()),
+                      .target = source->target(),
+                      .pins = source->request.pins};
+  TG_ASSIGN(stored.package, std::move(package));
+  if (stored.ports) {
+    TG_ASSIGN(stored.package.source, source->packaged());
+    stored.package.source->runs_in_stages = runs_in_stages;
+  }
+  if (stored.package.groups.empty()) return stored;
+  note_effects_of_options(stored.package, options);
+  stored.ports.reset();
+  return stored;
+}
+
+bool Session::uses_npu() const {
+  if (staged) return staged->model().device().npu() != nullptr;
+  return context->model().package().uses(context->model().package().target.family);
 }
 
 Result<std::vector<Tensor>> Session::results() const {
-  TG_ASSIGN(const std::span<TensorPort> ports, context->ports(PortKind::kOutput));
-  std::vector<Tensor> tensors;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    Tensor& tensor = tensors.emplace_back(graph().tensors[graph().outputs[i]]);
-    tensor.shape = with_batch(tensor.shape, request.batch);
-    std::vector<uint8_t> bytes(tensor.bytes());
-    TG_TRY(ports[i].read(bytes));
-    tensor.data = Bytes(std::move(bytes));
-  }
-  return tensors;
+  const auto read_from = [&](auto& own, const auto& tensor_at) -> Result<std::vector<Tensor>> {
+    TG_ASSIGN(const auto ports, own.ports(PortKind::kOutput));
+
+    std::vector<Tensor> tensors;
+    for (size_t i = 0; i < ports.size(); ++i) {
+      Tensor& tensor = tensors.emplace_back(tensor_at(ports[i], i));
+      tensor.shape = with_batch(tensor.shape, request.batch);
+      std::vector<uint8_t> bytes(tensor.bytes());
+      TG_TRY(ports[i].read(bytes));
+      tensor.data = Bytes(std::move(bytes));
+    }
+    return tensors;
+  };
+  if (staged)
+    return read_from(*staged,
+                     [](const FlexiblePort& port, size_t /*index*/) { return port.tensor(); });
+  return read_from(*context, [&](const TensorPort& /*port*/, size_t i) {
+    return graph().tensors[graph().outputs[i]];
+  });
 }
 
 Result<Session> open_session(const Options& given) {
-  const Stopwatch opening;
+  const Stopwatch reading;
   TG_ASSIGN(const Options options, with_model_read(given));
-  const Bytes& file = *options.model_bytes;
-  TG_ASSIGN(CompileRequest request, request_for(options));
-  std::vector<InputFile> files;
-  TG_ASSIGN(Package package, package_for_inputs(options, request, files));
-  Session session{
-      .model_bytes = file, .memory = options.memory, .load_milliseconds = opening.milliseconds()};
-  note_effects_of_options(package, options);
-
-  Fit fit = fit_of(package, files, options.input_options.layout);
+  TG_ASSIGN(const CompileRequest request, request_for(options));
+  Opening opening(options, request);
+  TG_TRY(about(options.subject(), opening.check()));
+  Session session{.model_bytes = *options.model_bytes,
+                  .memory = options.memory,
+                  .load_milliseconds = reading.milliseconds()};
+  TG_TRY(opening.read_files());
   const Stopwatch loading;
-  TG_TRY(about(options.subject(), compile_for_arrays(file, request, files, package, fit)));
-  TG_ASSIGN(auto model, about(options.subject(), Model::load(std::move(package), options.device)));
-  note_fallbacks(model->package(), options.listener);
-  TG_ASSIGN(
-      session.context,
-      about(options.subject(), Context::create(std::move(model), {options.threads, fit.batch})));
+  opening.compile_for_arrays();
+  TG_TRY(about(options.subject(), opening.load(session)));
   session.load_milliseconds += loading.milliseconds();
-  session.request = {.group = fit.group, .batch = fit.batch};
-  TG_TRY(write_inputs(*session.context, fit, files, options));
+  TG_TRY(opening.write_inputs(session));
+
   return session;
 }
 

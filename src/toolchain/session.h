@@ -1,33 +1,42 @@
 #pragma once
 
 #include "compiler/source.h"
-#include "runtime/context.h"
+#include "runtime/flexible_context.h"
 #include "toolchain/quantizing.h"
 
 namespace tegula::toolchain {
 
+void note_effects_of_options(const Package& package, const Options& options);
 void note_fallbacks(const Package& package, const Listener& listener);
 
 /// The errors of quantizing go to `errors`, or else to the listener. A request that quantizes
 /// refers to the options, which must outlive it.
 Result<CompileRequest> request_for(const Options& options, LayerErrors* errors = nullptr);
 
-Result<Package> open_package(const Options& options);
+Result<Package> open_package(const Options& given);
 
-/// The same, with what a package needs once its source is gone.
-Result<Package> package_to_store(const Options& options, LayerErrors& errors);
+/// A package with what it needs once its source file is gone.
+struct StoredModel {
+  Package package;
+  std::optional<DeclaredPorts> ports;  ///< If it has no shape group.
+};
+Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors);
 
 /// A context that holds the options' inputs, and the request that runs them.
 struct Session {
   std::unique_ptr<Context> context;
+  std::unique_ptr<FlexibleContext> staged;  ///< In its place, for a model that runs in stages.
   Request request;
-  Bytes model_bytes;
+  Bytes model_bytes;  ///< Empty for one stage of a model.
   std::shared_ptr<SourceMemory> memory;
   double load_milliseconds = 0;
 
   const Graph& graph() const { return context->model().graph(request.group); }
-  Status run() const { return context->run(request); }
-
+  Status run() const { return staged ? staged->run(request) : context->run(request); }
+  Result<Profile> profile(ProfileRows rows) const {
+    return staged ? staged->profile(rows) : context->profile(rows);
+  }
+  bool uses_npu() const;
   /// After a run: the outputs with their values as data, and the batch in their shapes.
   Result<std::vector<Tensor>> results() const;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "toolchain/commands.h"
@@ -65,8 +66,38 @@ Result<std::vector<Verdict>> verify_backends(const ModelLayers& layers, const Se
     TG_ASSIGN(verdicts.emplace_back(),
               judge_backends(layers, expected, std::move(package), tolerance));
   }
-  if (verdicts.empty())
-    return fail("only reference runs this model, so there is nothing to compare");
+
+  return verdicts;
+}
+
+// Each stage is a model of its own, with the inputs that it first had in a run.
+Result<std::vector<Verdict>> verify_stages(Options options, const Session& whole,
+                                           double tolerance) {
+  std::vector<std::pair<std::shared_ptr<const Model>, std::vector<Bytes>>> stages;
+  std::set<const Model*> seen;
+  whole.staged->observe(
+      [&](const std::shared_ptr<const Model>& model, std::span<const Bytes> inputs) {
+        if (seen.insert(model.get()).second)
+          stages.push_back({model, {inputs.begin(), inputs.end()}});
+      });
+  TG_TRY(about(options.subject(), whole.run()));
+  options.listener.note = Listener::ignore;
+  std::vector<Verdict> verdicts;
+  for (const auto& [model, inputs] : stages) {
+    Session session;
+    TG_ASSIGN(session.context, Context::create(model));
+    TG_ASSIGN(const std::span<TensorPort> ports, session.context->ports(PortKind::kInput));
+    for (size_t i = 0; i < ports.size(); ++i) TG_TRY(ports[i].write(inputs[i].span()));
+    TG_ASSIGN(const ModelLayers layers, ModelLayers::of(options, session));
+    TG_ASSIGN(const std::vector<Verdict> own, verify_backends(layers, session, tolerance));
+    for (const Verdict& part : own) {
+      auto sum = std::ranges::find(verdicts, part.subject, &Verdict::subject);
+      if (sum == verdicts.end()) sum = verdicts.insert(sum, {part.subject});
+      sum->layers += part.layers;
+      sum->tipped += part.tipped;
+      sum->findings.insert(sum->findings.end(), part.findings.begin(), part.findings.end());
+    }
+  }
   return verdicts;
 }
 
@@ -115,6 +146,7 @@ Result<std::vector<Verdict>> verify_dump(const ModelLayers& layers, const Verify
 }
 
 Options options_for(Options options, const VerifyOptions& own) {
+  options.may_run_in_stages = !own.against;
   if (!own.against) return options;
   options.backends = defaults::reference_alone();
   options.device.reset();
@@ -144,15 +176,25 @@ Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Fo
   }
   const Options effective = options_for(options, own);
   TG_ASSIGN(const Session session, open_session(effective));
+  const auto answer_for = [&](std::span<const Verdict> verdicts, Numerics numerics,
+                              int64_t steps) -> Result<Answer> {
+    if (verdicts.empty())
+      return fail("only reference runs this model, so there is nothing to compare");
+    return Answer{verify::verdict_report(verdicts, numerics, steps, format), failure_in(verdicts)};
+  };
+  if (session.staged) {
+    TG_ASSIGN(const std::vector<Verdict> verdicts,
+              verify_stages(effective, session, own.tolerance));
+    return answer_for(verdicts, session.staged->model().ports().graph.numerics, 1);
+  }
   TG_ASSIGN(ModelLayers layers, ModelLayers::of(effective, session));
   if (!own.against && !layers.graph().states.empty()) layers = layers.over_steps(kStepsWithState);
   TG_ASSIGN(
       const std::vector<Verdict> verdicts,
       own.against ? verify_dump(layers, own) : verify_backends(layers, session, own.tolerance));
-  Answer answer{
-      verify::verdict_report(verdicts, layers.graph().numerics,
-                             layers.graph().states.empty() ? 1 : layers.feed().batch, format),
-      failure_in(verdicts)};
+  TG_ASSIGN(Answer answer, answer_for(verdicts, layers.graph().numerics,
+                                      layers.graph().states.empty() ? 1 : layers.feed().batch));
+
   if (own.against && !effective.has_inputs() && !answer.failure.empty()) {
     answer.failure += "; the inputs were random, so give " TG_OPTION(
         "input") " those that the dump was made with";

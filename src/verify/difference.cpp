@@ -44,6 +44,15 @@ Difference compare(const Tensor& expected, const Tensor& actual, double toleranc
   return difference;
 }
 
+Tensor in_float64(Tensor tensor) {
+  std::vector<double> numbers(tensor.elements());
+  for (int64_t i = 0; i < std::ssize(numbers); ++i)
+    numbers[i] = load_number(tensor.data.data(), tensor.type, i);
+  tensor.type = DType::kFloat64;
+  tensor.data = Bytes(std::move(numbers));
+  return tensor;
+}
+
 }  // namespace
 
 Shape index_of(int64_t offset, const Shape& shape) {
@@ -56,6 +65,14 @@ Shape index_of(int64_t offset, const Shape& shape) {
 
 Difference difference_between(const Tensor& expected, const Tensor& actual, double tolerance) {
   if (std::memcmp(expected.data.data(), actual.data.data(), expected.data.size()) == 0) return {};
+  if (is_port_only(expected.type)) {
+    // Two roundings of nearly equal numbers may be a step of the type apart.
+    const double step = expected.type == DType::kFloat16    ? 0x1p-10
+                        : expected.type == DType::kBfloat16 ? 0x1p-7
+                                                            : 0;
+    return compare<double>(in_float64(expected), in_float64(actual),
+                           is_floating(expected.type) ? tolerance + step : 0);
+  }
   return with_element_type(expected.type, [&](auto zero) {
     return compare<decltype(zero)>(expected, actual, tolerance);
   });

@@ -18,6 +18,8 @@ class ConstantPool {
   /// once that constant no longer needs them, so from then on only `stored` may read the weights
   /// there.
   void adopt(const Bytes& file);
+  /// Before any constant is taken: no page is to be given back, since the files will be read whole.
+  void keep_files() { keeps_files_ = true; }
 
   /// The constant whose bytes are that part of a file, which must outlive the pool. It fails only
   /// for a part of an adopted file that overlaps another, whose pages are gone.
@@ -45,6 +47,7 @@ class ConstantPool {
   uint64_t id_;
   ForkSafeMutex mutex_;
   std::vector<Bytes> files_;
+  bool keeps_files_ = false;
   std::map<const uint8_t*, Part> parts_;  // By their starts. None overlaps another.
   std::unordered_map<uint64_t, std::weak_ptr<Constant::State>> by_hash_;
   size_t hashes_before_sweep_ = 1024;

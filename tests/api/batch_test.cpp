@@ -36,12 +36,8 @@ TEST(FreeSizes, ASourceWithoutThemShowsItsPortsAndRunsOnceResized) {
   ASSERT_EQ(port.rank, 2);
   EXPECT_EQ(port.shape[1], -1);
   EXPECT_STREQ(port.size_names[1], "length");
-  tg_context* none = nullptr;
-  EXPECT_THAT(tg_context_create(source.handle(), nullptr, &none),
-              FailsWith(TG_BAD_ARGUMENT, "input 'x0' has free dimensions"));
-
   const Model sized = source.resize({1, 3, 1, 1});
-  EXPECT_EQ(sized.tensor(TG_OUTPUT, 0).size_names, nullptr);
+  EXPECT_EQ(sized.tensor(TG_OUTPUT, 0).shape[1], 3);
   Context context(sized);
   std::array<float, 3> values = {1, 2, 4};
   context.write(0, values.data(), sizeof values);

@@ -107,8 +107,7 @@ TEST_F(Quantize, TheRestOfAPartlyQuantizedModelReachesTheNpu) {
       count += layer["op"] == "Conv" && layer["backend"] == "npu" ? 1 : 0;
     return count;
   };
-  EXPECT_EQ(on_npu(""), 0);
-  EXPECT_THAT(content("out"), HasSubstr("--quantize int8 converts it"));
+  EXPECT_EQ(on_npu(""), 1) << "the last convolution gives floats";
   EXPECT_EQ(on_npu(kOptions), 2);
 }
 

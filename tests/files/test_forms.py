@@ -132,8 +132,8 @@ def test_python_takes_back_a_name_that_is_not_utf_8():
 def test_python_gives_advice_in_its_own_terms():
     python(
         "import sys, pytest, tegula\n"
-        "with pytest.raises(tegula.ArgumentError, match=r'as in shapes=..x=1x.x.x3..$'):\n"
-        "    tegula.Context(tegula.Model(sys.argv[1]))",
+        "with pytest.raises(tegula.ArgumentError, match=r'sizes with `shapes`$'):\n"
+        "    tegula.memory_needed(sys.argv[1])",
         DATA / "awkward" / "free_size.tflite",
     )
 

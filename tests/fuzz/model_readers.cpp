@@ -6,7 +6,9 @@
 #include "fuzz/readers.h"
 #include "package_file/format.h"
 #include "report/report.h"
+#include "runtime/flexible_context.h"
 #include "support/graph_maker.h"
+#include "toolchain/flexible_source.h"
 
 namespace tegula::testing {
 namespace {
@@ -43,11 +45,41 @@ Status compile_and_run(Graph graph, ByteSpan file) {
   return inspect_and_run(std::move(package));
 }
 
-Status read_source(ByteSpan file, const ImportOptions& options) {
+// Free sizes are small, and so are the values, which may become sizes.
+Status run_flexibly(const Bytes& file, const std::string& path) {
+  std::optional<KeptSource> kept;
+  const Result<Package> package =
+      package_from(file, {.path = path, .may_run_in_stages = true}, &kept);
+  if (!kept) return package ? Status() : tl::unexpected(package.error());
+  TG_ASSIGN(const auto model, toolchain::make_flexible(std::move(*kept), std::nullopt));
+  TG_ASSIGN(const auto context, FlexibleContext::create(model, 1));
+  Graph ports = model->ports().graph;
+  for (size_t i = 0; i < ports.inputs.size(); ++i) {
+    Tensor& input = ports.tensors[ports.inputs[i]];
+    for (int64_t& size : input.shape)
+      size = size < 0 ? static_cast<int64_t>(file.size() % 4) : size;
+    TG_TRY(check_shape(input.shape));
+    if (input.elements() > 1 << 14) return {};
+    TG_TRY(context->set_shape(static_cast<int64_t>(i), input.shape));
+    Buffer values(input.bytes());
+    for (size_t at = 0; at < values.size(); at += size_of(input.type))
+      values[at] = (at / size_of(input.type) + file.size()) % 2;
+    TG_ASSIGN(FlexiblePort* const port, context->port(PortKind::kInput, static_cast<int64_t>(i)));
+    TG_TRY(port->write(values));
+  }
+  return context->run({.timeout = kRunLimit, .is_profiled = true});
+}
+
+Status read_source(ByteSpan file, ImportOptions options) {
   const Bytes copy = copy_of(file);
-  TG_ASSIGN(Graph graph, import_model(copy, options));
-  fold_into_producers(graph, folding_for(copy));
-  return compile_and_run(std::move(graph), file);
+  if (hash_bytes(file) % 2 == 0)
+    options.freedom = {.most_unrolled_rounds = 2, .may_run_in_stages = true};
+  Result<Graph> graph = import_model(copy, options);
+  if (!graph)
+    return is_flexible(graph.error()) ? run_flexibly(copy, options.path)
+                                      : tl::unexpected(graph.error());
+  fold_into_producers(*graph, folding_for(copy));
+  return compile_and_run(std::move(*graph), file);
 }
 
 Buffers contents_of(std::initializer_list<std::string_view> endings) {
@@ -99,6 +131,17 @@ Buffers package_seeds() {
   for (const Buffer& file : contents_of({".tgl"})) add_file(file);
   for (const char* name : {"encoded", "normalized"})
     add(import_file(source_path(fmt::format("tests/data/onnx/{}/model.onnx", name))), {kCpu});
+  for (const std::string& path : files_in("tests/data/onnx/staged", ".onnx")) {
+    Package package{.backends = {kCpu}, .target = defaults::target()};
+    package.source = {.file = Bytes(content_of(path)), .runs_in_stages = true};
+    add_file(must(write_package(package)));
+  }
+  for (const std::string& path : files_in("tests/data/onnx/composed", ".onnx")) {
+    const Graph graph =
+        must(import_model(Bytes(content_of(path)), {.freedom = {.most_unrolled_rounds = 8}}));
+    if (std::ranges::any_of(graph.nodes, [](const Node& node) { return !check_portable(node.op); }))
+      add(graph, {kCpu});
+  }
   for (const std::string& path : files_in("tests/data/operators", ".tflite")) {
     if (path.ends_with(".tflm.tflite") || path.ends_with(".litert.tflite")) continue;
     add(import_file(path), {kCpu});
@@ -118,6 +161,7 @@ Status read_payload(ByteSpan input) {
                                    .checksum = hash_bytes(payload)});
   file.insert(file.end(), payload.begin(), payload.end());
   TG_ASSIGN(Package package, read_package(copy_of(file)));
+  if (package.groups.empty()) return run_flexibly(copy_of(file), "");
   for (const ShapeGroup& group : package.groups) {
     if (!is_quick(group.graph)) return {};
     for (const Partition& partition : group.partitions) {

@@ -114,10 +114,10 @@ TEST(Variables, LiveInTheContextUntilItIsReset) {
   EXPECT_EQ(step(), 12);
 }
 
-TEST(Branches, MustFollowFromConstants) {
+TEST(Branches, OfAFixedProgramMustFollowFromConstants) {
   EXPECT_THAT(result_of(must(open_awkward("fixed_branch.tflite")), {2, -3}), ElementsAre(4, 9));
   EXPECT_THAT(error_of(open_awkward("computed_branch.tflite")),
-              HasSubstr("condition depends on the model's inputs"));
+              HasSubstr("'condition' depends on the data"));
 }
 
 TEST(Composites, RunTheirDecomposition) {

@@ -2,8 +2,7 @@
 #include <flatbuffers/flatbuffers.h>
 
 #include "base/text.h"
-#include "import/onnx/import.h"
-#include "import/openvino/import.h"
+#include "compiler/source.h"
 #include "import/tflite/import.h"
 #include "support/harness.h"
 
@@ -72,7 +71,7 @@ Text input(const Text& shape, int type = kFloat) {
 // Its output is "y".
 Result<Graph> onnx_model(const Text& graph) {
   const Text output = field(12, field(1, "y"));
-  return onnx::import(file_of(number(1, 8) + field(7, graph + output) + field(8, number(2, 17))),
+  return import_model(file_of(number(1, 8) + field(7, graph + output) + field(8, number(2, 17))),
                       {});
 }
 
@@ -271,9 +270,9 @@ Result<Graph> onnx_chain(int layers) {
 }
 
 Result<Graph> ir_model(const Text& layers, const Text& edges = "") {
-  return openvino::import(file_of("<net version='11'><layers>" + layers + "</layers><edges>" +
-                                  edges + "</edges></net>"),
-                          {});
+  return import_model(file_of("<net version='11'><layers>" + layers + "</layers><edges>" + edges +
+                              "</edges></net>"),
+                      {});
 }
 
 Result<Graph> ir_chain(int count) {

@@ -8,11 +8,11 @@ namespace {
 TEST(Import, RefusesByName) {
   const std::pair<const char*, const char*> cases[] = {
       {"tests/data/refused/split_v_computed_axis.tflite",
-       "layer 'left' (SPLIT_V): its axis input 'the_axis' is not a constant"},
+       "layer 'left' (SPLIT_V): its input 'axis' depends on the data"},
       {"tests/data/refused/split_v_computed_sizes.tflite",
-       "layer 'left' (SPLIT_V): its sizes input 'the_sizes' is not a constant"},
+       "layer 'left' (SPLIT_V): its input 'sizes' depends on the data"},
       {"tests/data/refused/unsupported_operators.tflite",
-       "not supported: RFFT2D (version 1), UNIQUE (version 1);"},
+       "not supported: LSH_PROJECTION (version 1), SKIP_GRAM (version 1);"},
   };
   for (const auto& [path, message] : cases) {
     EXPECT_THAT(error_of(tflite::import(must(read_file(source_path(path))))), HasSubstr(message));

@@ -132,6 +132,8 @@ def assert_close(actual, expected, share=1e-4):
     for got, wanted in zip(actual, expected, strict=True):
         assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
         if wanted.dtype.kind == "f":
-            np.testing.assert_allclose(got, wanted, 1e-5, share * np.ptp(wanted) + 1e-6)
+            np.testing.assert_allclose(
+                got, wanted, 1e-5, share * (np.ptp(wanted) if wanted.size else 0) + 1e-6
+            )
         else:
             np.testing.assert_array_equal(got, wanted)

@@ -6,17 +6,20 @@ where that has no kernel.
 
 import numpy as np
 from builder import Builder, onnx_runtime
-from onnx import TensorProto, helper, parser
+from onnx import TensorProto, helper, parser, shape_inference
 from onnx.reference import ReferenceEvaluator
 
 CASES = {}
-NEWER_THAN_ONNX_RUNTIME = ("CausalConvWithState", "GeGLU", "SwiGLU")
+IN_STAGES = set()
+NEWER_THAN_ONNX_RUNTIME = ("CausalConvWithState", "GeGLU", "SwiGLU", "BitCast", "GroupedMatMul")
+NEWER_THAN_ONNX_RUNTIME += ("LinearAttention", "LogCumSumExp")
 
 
 class Composer(Builder):
     def __init__(self, op, seed):
         super().__init__(29 if op in NEWER_THAN_ONNX_RUNTIME else 24, seed)
         self.op = op
+        self.types_outputs = op.startswith(("Bit", "Cast"))  # Or they have their widened types.
 
     def pick(self, *choices):
         return choices[self.random.integers(len(choices))]
@@ -43,8 +46,9 @@ class Composer(Builder):
         return self.random.uniform(0.005, 0.02, shape)
 
 
-def case(names):
+def case(names, in_stages=False):
     def register(fill):
+        IN_STAGES.update(names.split() * in_stages)
         CASES.update(dict.fromkeys(names.split(), fill))
         return fill
 
@@ -56,12 +60,14 @@ def built(op, seed):
     outputs = CASES[op](b)
     model = b.model(*([outputs] if isinstance(outputs, str) else outputs))
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return model, b.inputs
+    return shape_inference.infer_shapes(model) if b.types_outputs else model, b.inputs
 
 
 def expected_of(op, model, inputs):
-    # ONNX Runtime's Col2Im departs from the definition where the two sides' pads differ.
-    oracle = ReferenceEvaluator if op in (*NEWER_THAN_ONNX_RUNTIME, "Col2Im") else onnx_runtime
+    # ONNX Runtime's Col2Im departs from the definition where the two sides' pads differ, and its
+    # Bernoulli gives 1 where the definition gives 0.
+    is_defined = op in (*NEWER_THAN_ONNX_RUNTIME, "Bernoulli", "Col2Im")
+    oracle = ReferenceEvaluator if is_defined else onnx_runtime
     return oracle(model).run(None, inputs)
 
 

@@ -73,11 +73,13 @@ def assert_same(got, wanted, inputs, slack=0):
     assert not rows, f"{len(wrong)} of {wanted.size} differ: " + "; ".join(rows)
 
 
-def on_each_backend(model, inputs):
+def on_each_backend(model, inputs, needs_host=False):
     """Yields the outputs. A microcontroller has no functions of float64."""
     for names in BACKENDS:
         try:
-            session = tegula.InferenceSession(model, names)
+            session = tegula.InferenceSession(
+                model, names + ["cpu"] * (needs_host and names == ["mcu"])
+            )
         except tegula.Error as error:
             if names == ["mcu"] and "in float64 it has kernels only" in str(error):
                 continue

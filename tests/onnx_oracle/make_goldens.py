@@ -6,6 +6,7 @@ from pathlib import Path
 
 import composed_cases
 import corners
+import dynamic_cases
 import models
 import numpy as np
 import onnx
@@ -33,6 +34,19 @@ def save(name, model, inputs, **options):
     folder = folder_for(name)
     onnx.save(model, folder / "model.onnx", **options)
     record(folder, inputs)
+
+
+def save_staged(name, op):
+    """One model, with the inputs of the seeds that fit it."""
+    folder = folder_for(f"staged/{name}")
+    model, first = composed_cases.built(op, seed=1)
+    onnx.save(model, folder / "model.onnx")
+    feeds = [composed_cases.built(op, seed)[1] for seed in range(1, 5)]
+    for number, feed in enumerate(feeds):
+        if all(feed[key].shape == first[key].shape for key in first):
+            record(
+                folder_for(f"staged/{name}/case{number}"), feed, onnx_runtime(model).run(None, feed)
+            )
 
 
 def ties(b):
@@ -130,6 +144,25 @@ def with_free_sizes():
     return model, b.inputs
 
 
+def with_all_of_a_source():
+    """Metadata, a branch on the data, and weights large enough to lie in a file of their own."""
+    b = Builder()
+    x = b.dense(b.input(2, 8), 8, 8)
+    sides = {
+        f"{side}_branch": dynamic_cases.body([(op, [x], [side])], [], [side])
+        for side, op in (("then", "Neg"), ("else", "Exp"))
+    }
+    model = b.model(b.If(b.Less(b.ReduceSum(x), 0.0), **sides))
+    helper.set_model_props(model, {"task": "none"})
+    return model, b.inputs
+
+
+def with_bfloat16():
+    b = Builder()
+    model = b.model(b.Cast(b.input(3), to=onnx.TensorProto.BFLOAT16))
+    onnx.save(onnx.shape_inference.infer_shapes(model), folder_for("bfloat16") / "model.onnx")
+
+
 def awkward():
     folder = folder_for("refused")
     b = Builder()
@@ -162,18 +195,19 @@ def main(scratch):
     save("encoded", *encoded())
     save("function", *with_function())
     save("free_sizes", *with_free_sizes())
-    save(
-        "external",
-        *models.build(models.classifier),
-        save_as_external_data=True,
-        location="weights.data",
-        size_threshold=64,
-    )
+    apart = {"save_as_external_data": True, "location": "weights.data", "size_threshold": 64}
+    save("external", *models.build(models.classifier), **apart)
+    save("kept_source", *with_all_of_a_source(), **apart)
+    with_bfloat16()
     awkward()
+
     for corner in corners.ALL:
         save(f"corners/{corner.__name__}", *corner())
 
     for fill, op in {fill: op for op, fill in composed_cases.CASES.items()}.items():
+        if op in composed_cases.IN_STAGES:
+            save_staged(fill.__name__, op)
+            continue
         model, inputs = composed_cases.built(op, seed=1)
         folder = folder_for(f"composed/{fill.__name__}")
         onnx.save(model, folder / "model.onnx")

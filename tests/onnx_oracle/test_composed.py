@@ -1,3 +1,4 @@
+import dynamic_cases
 import pytest
 from builder import assert_close
 from composed_cases import CASES, built, expected_of
@@ -9,5 +10,6 @@ from edge_values import on_each_backend
 def test_an_operator_matches_its_oracle(op, seed):
     model, inputs = built(op, seed)
     expected = expected_of(op, model, inputs)
-    for results in on_each_backend(model.SerializeToString(), inputs):
+    needs_host = CASES[op].__module__ == dynamic_cases.__name__
+    for results in on_each_backend(model.SerializeToString(), inputs, needs_host):
         assert_close(results, expected)

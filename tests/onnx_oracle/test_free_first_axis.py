@@ -152,10 +152,14 @@ def feeds(seed=0):
 def check(names, folder, seed=0):
     path, package = saved(names, folder, seed), folder / "model.tgl"
     command("compile", path, "-o", package)
-    oracle, source, stored = onnx_runtime(path), *map(tegula.InferenceSession, (path, package))
+    oracle, source, free = onnx_runtime(path), *map(tegula.InferenceSession, (path, package))
+    # Only a package for the host can be compiled for other sizes.
+    command("compile", path, "-o", package, "--backends", "mcu,cpu")
+    stored = tegula.InferenceSession(package)
     for feed in feeds(seed):
         expected = oracle.run(None, feed)
         assert_close(source.run(None, feed), expected, 1e-3)
+        assert_close(free.run(None, feed), expected, 1e-3)
         if len(feed["x0"]) == 1 or set(names) <= INDEPENDENT.keys():
             assert_close(stored.run(None, feed), expected, 1e-3)
         else:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import ir_dynamic_cases
 import numpy as np
 import pytest
 from builder import openvino, openvino_ir
@@ -45,8 +46,8 @@ def test_a_layer_matches_openvino_at_the_edges(op, fill, dtype, seed, tmp_path):
 
 def test_no_layer_is_left_out():
     text = "".join(path.read_text() for path in SOURCE.glob("*.cpp"))
-    names = set(re.findall(r'^ {6}\{"([A-Z]\w+)",', text, re.M))
+    names = set(re.findall(r'^(?: {6}|  return \{)\{"([A-Z]\w+)",', text, re.M))
     for items in re.findall(r"add\((\".*?\"),\n", text, re.S):
         names.update(re.findall(r"(?<![=\w])\w+", items))
     # A file spells these three in its own way.
-    assert names - {"PReLU", "ReLU", "SoftMax"} == CASES.keys() - {"PRelu"}
+    assert names - {"PReLU", "ReLU", "SoftMax"} == {*CASES, *ir_dynamic_cases.CASES} - {"PRelu"}

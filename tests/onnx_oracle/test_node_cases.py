@@ -23,70 +23,60 @@ def as_array(value):
     return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
 
 
-def run(case, fixed, backend):
-    """With the inputs from `fixed` on made constants, as a shape or an axis must be."""
-    model = onnx.ModelProto()
-    model.CopyFrom(case.model)
-    names = [port.name for port in model.graph.input]
-    inputs = dict(zip(names, map(as_array, case.data_sets[0][0]), strict=False))
-    for name in names[fixed:]:
-        model.graph.initializer.append(
-            onnx.numpy_helper.from_array(np.asarray(inputs.pop(name)), name)
-        )
-    session = tegula.InferenceSession(model.SerializeToString(), [backend])
-    return session.run(None, {name: np.asarray(value) for name, value in inputs.items()})
+def run(case, backend):
+    session = tegula.InferenceSession(case.model.SerializeToString(), [backend])
+    names = [port.name for port in case.model.graph.input]
+    given = zip(names, case.data_sets[0][0], strict=False)
+    return session.run(None, {name: np.asarray(as_array(value)) for name, value in given})
+
+
+def check(case, actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if "bernoulli" in case.name:  # Its expected values are draws of NumPy's generator.
+        assert set(actual.ravel().tolist()) <= {0, 1}
+    elif expected.dtype.name == "bfloat16":  # As ONNX's own runner compares them.
+        np.testing.assert_allclose(np.float32(actual), np.float32(expected), 2**-6, case.atol)
+    elif expected.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, case.rtol, max(case.atol, 1e-6))
+    else:
+        np.testing.assert_array_equal(actual, expected)
 
 
 @cache
-def outcome(name):
-    """How the case passes: "as it is", "with constants", or the message that refuses it."""
+def refusal_of(name):
+    """None for a case that passes."""
     case = CASES[name]
-    count = len(case.model.graph.input)
-    if not all(isinstance(as_array(x), np.ndarray | np.generic) for x in case.data_sets[0][0]):
-        with pytest.raises(tegula.Error) as refusal:
-            tegula.InferenceSession(case.model.SerializeToString())
-        return str(refusal.value)
-    for fixed in range(count, -1, -1):
-        try:
-            results = [run(case, fixed, backend) for backend in ("reference", "cpu")]
-        except tegula.Error as error:
-            if "depends on the data" in str(error) and fixed > 0:
-                continue
-            return str(error)
-        for outputs in results:
-            for actual, expected in zip(outputs, map(as_array, case.data_sets[0][1]), strict=True):
-                assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-                if expected.dtype.kind == "f":
-                    np.testing.assert_allclose(actual, expected, case.rtol, max(case.atol, 1e-6))
-                else:
-                    np.testing.assert_array_equal(actual, expected)
-        return "as it is" if fixed == count else "with constants"
+    try:
+        tegula.Model(case.model.SerializeToString())
+        results = [run(case, backend) for backend in ("reference", "cpu")]
+    except tegula.Error as error:
+        return str(error)
+    for outputs in results:
+        for actual, expected in zip(outputs, map(as_array, case.data_sets[0][1]), strict=True):
+            check(case, actual, expected)
+    return None
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_case_passes_or_is_refused_by_name(name):
-    if (result := outcome(name)) not in ("as it is", "with constants"):
+    if result := refusal_of(name):
         assert re.search(
             r"layer '.*' \(\w+\)|operators are not supported: \w|(input|output|tensor) '", result
         )
 
 
 def test_the_manual_has_the_counts():
-    outcomes = defaultdict(set)
+    passes = defaultdict(bool)
     for name, case in CASES.items():
         if len(case.model.graph.node) == 1:
-            outcomes[case.model.graph.node[0].op_type].add(outcome(name))
-    plain = sorted(op for op, seen in outcomes.items() if "as it is" in seen)
-    fixed = sorted(
-        op for op, seen in outcomes.items() if "with constants" in seen and op not in plain
-    )
-    passed = sum(outcome(name) in ("as it is", "with constants") for name in CASES)
+            passes[case.model.graph.node[0].op_type] |= refusal_of(name) is None
+    missing = sorted(op for op in passes if not passes[op])
+    passed = sum(refusal_of(name) is None for name in CASES)
     page = " ".join(PAGE.read_text().split())
-    assert len(plain) >= 90
+    assert passed >= 1900
     for text in (
-        f"{len(plain) + len(fixed)} of {len(outcomes)} operator types",
+        f"{len(passes) - len(missing)} of {len(passes)} operator types",
         f"{passed:,} of {len(CASES):,} cases",
-        ", ".join(plain),
-        ", ".join(fixed),
+        ", ".join(missing),
     ):
         assert text in page

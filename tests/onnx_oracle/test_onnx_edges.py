@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import composed_cases
+import dynamic_cases  # noqa: F401  (It adds to the composed cases.)
 import numpy as np
 import onnx
 import pytest

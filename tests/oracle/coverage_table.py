@@ -4,7 +4,7 @@ import families  # noqa: F401  (It fills GENERATORS.)
 from case import GENERATORS
 
 # The reference resolvers leave these out, and each has only one kernel.
-WITHOUT_REFERENCE_KERNEL = {"CEIL", "CUMSUM", "ELU", "ROUND"}
+WITHOUT_REFERENCE_KERNEL = {"CEIL", "CUMSUM", "ELU", "RFFT2D", "ROUND"}
 # Its reference kernel leaves out the last channel of each window, unlike the one that people run.
 WITHOUT_REFERENCE_KERNEL.add("LOCAL_RESPONSE_NORMALIZATION")
 # TensorFlow Lite 2.19 refuses these.

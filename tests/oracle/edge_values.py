@@ -23,16 +23,21 @@ FLOATS = {
     "large": [2.0**24 + 2, -(2.0**24), 2.0**23 + 1, 2.0**31, -(2.0**31), 3e9, 5e18, -7e18, 1e30],
     "huge": [3e38, -3e38, 1e38, 2e19],
 }
-WEIGHTED = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
+WEIGHTED = {"CONV_2D", "CONV_3D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
 RECURRENT = {"LSTM", "RNN", "SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM", "UNIDIRECTIONAL_SEQUENCE_RNN"}
 # They add up many floats. Whether such a sum overflows depends on its order.
 SUMMING = WEIGHTED | RECURRENT | {"ADD_N", "BATCH_MATMUL", "CUMSUM", "MEAN", "REDUCE_PROD", "SUM"}
 SUMMING |= {"AVERAGE_POOL_2D", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION", "RESIZE_BILINEAR"}
+SUMMING |= {"RFFT2D", "SCATTER_ND"}
 NOT_FINITE = {"nan", "infinite"}
 # By operator, or by operator and kind: the themes for which TensorFlow Lite defines no result.
 UNDEFINED = {
     "TOPK_V2": {"nan"},  # Its heap has no order with NaN.
     "TFLite_Detection_PostProcess": {"nan"},  # Nor has its sort.
+    "RFFT2D": NOT_FINITE | {"large"},  # Which bins overflow depends on the algorithm.
+    # Equal scores leave their heaps in no defined order, unless they are too low to count.
+    "NON_MAX_SUPPRESSION_V4": set(FLOATS) - {"tiny"},
+    "NON_MAX_SUPPRESSION_V5": set(FLOATS) - {"tiny"},
     "ADD_N": {"infinite"},  # It clamps each partial sum, so infinities of both signs cancel.
     "RELU6": {"nan"},  # Its reference kernel gives 0, and its default kernel NaN, as tegula does.
     "HARD_SWISH": {"huge"},  # Its reference kernel overflows, and its default kernel does not.

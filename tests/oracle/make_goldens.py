@@ -1,4 +1,4 @@
-"""Writes tests/data/operators and tests/data/refused. `make goldens` runs it.
+"""Writes tests/data/operators, staged and refused. `make goldens` runs it.
 
 NAME.tflite is for TensorFlow Lite's numerics, NAME.tflm.tflite and NAME.litert.tflite for the
 others'. Beside each, a .bin file holds the bytes of the inputs and then of the oracle's outputs,
@@ -6,9 +6,11 @@ for one step after another.
 """
 
 import itertools
+import shutil
 
 import edge_values
 import numpy as np
+import staged_models
 from coverage_table import COVERED, NOT_IN_TFLITE
 from model_builder import ModelBuilder
 from oracles import ROOT, run_oracle
@@ -132,12 +134,28 @@ def split_v_with_computed(role):
 
 def unsupported_operators():
     model = ModelBuilder()
-    for name in ("RFFT2D", "UNIQUE", "RFFT2D"):
+    for name in ("LSH_PROJECTION", "SKIP_GRAM", "LSH_PROJECTION"):
         model.operator(name, [model.input(np.zeros([4], np.float32))], [model.output(np.float32)])
     return model
 
 
+def write_staged():
+    shutil.rmtree(DATA / "staged", ignore_errors=True)
+    for make in staged_models.ALL:
+        model, feeds = make()
+        folder, flatbuffer = DATA / "staged" / make.__name__, model.serialize()
+        for number, step in enumerate(
+            zip(feeds, run_oracle("tflite", flatbuffer, feeds), strict=True)
+        ):
+            (case := folder / f"case{number}").mkdir(parents=True)
+            for side, arrays in zip(("input", "output"), step, strict=True):
+                for index, array in enumerate(arrays):
+                    np.save(case / f"{side}_{index}.npy", array)
+        (folder / "model.tflite").write_bytes(flatbuffer)
+
+
 def main():
+    write_staged()
     for path in (DATA / "operators").glob("*.tflite"):
         path.unlink()
         path.with_suffix(".bin").unlink()

@@ -69,6 +69,7 @@ def tflite_cases():
     quantizing = ("--quantize", "int8", "--calibration", pictures / "calibration", *read_as)
     # No framework quantizes as tegula does, so it has no steps.
     yield "calibrated", package_of(pictures / "model.tflite", *quantizing), b""
+    yield "free_with_signature", package_of(DATA / "awkward" / "stored_size.tflite"), b""
     mixing = DATA / "free_rows" / "tflite_free_cumsum"
     shape = np.load(mixing / "case0" / "input_0.npy").shape
     yield case_in(mixing, "--shape", "x".join(map(str, shape)))
@@ -86,6 +87,18 @@ def onnx_cases():
     names = ("classifier", "dynamic", "encoded", "encoder", "normalized", "recogniser", "segmenter")
     for name in (*names, "corners/timestamps"):
         yield case(name, [golden(name)])
+    for name in (
+        "bit_shift",
+        "long_recurrence",
+        "noise",
+        "scatter_points",
+        "wide_and_narrow_ports",
+    ):
+        yield case(f"composed/{name}", [golden(f"composed/{name}")])
+
+    cut = ("--outputs", "if4", "--shape", "2x8")
+    yield case("kept_source", [golden("kept_source")], *cut)
+    yield case("bfloat16", [])  # NumPy alone has no such arrays.
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
     rows = golden("free_sizes")

@@ -31,6 +31,8 @@ def test_a_source_whose_rows_interact_is_compiled_for_the_arrays(model, backends
 def test_what_can_only_repeat_refuses_rows_that_interact(model, tmp_path):
     given, expected = case_of(model)
     package = compiled(model, tmp_path)
+    assert_allclose(tegula.InferenceSession(package).run(None, {0: given})[0], expected, 0, 1e-5)
+    package = compiled(model, tmp_path, "--backends", "mcu")
     with pytest.raises(tegula.ArgumentError, match="compile the source model again, with `shapes`"):
         tegula.InferenceSession(package).run(None, {0: given})
     for each in (model, package):
@@ -60,6 +62,6 @@ def test_more_sizes_than_are_kept_compiled():
     model = DATA / "free_rows" / "tflite_free_cumsum" / "model.tflite"
     session = tegula.InferenceSession(model)
     shape = session.get_inputs()[0].shape[1:]
-    for rows in [*range(1, 30), 2, 3]:
+    for rows in [*range(1, 140), 2, 3]:
         given = np.arange(rows * np.prod(shape, dtype=int), dtype=np.float32).reshape(rows, *shape)
         assert_array_equal(session.run(None, {0: given})[0], given.cumsum(0))

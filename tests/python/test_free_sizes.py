@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tegula
 from numpy.testing import assert_array_equal
-from packages import DATA
+from packages import DATA, compiled
 
 SUM = DATA / "onnx" / "free_sizes" / "model.onnx"
 DOUBLING = DATA / "awkward" / "free_size.tflite"
@@ -44,14 +44,13 @@ def test_a_free_size_shows_by_its_name():
 
 @pytest.mark.parametrize("shape", [(1, 2, 2, 4), (2, 2, 3)])
 def test_a_fixed_size_and_the_rank_stay_fixed(shape):
-    with pytest.raises(tegula.ArgumentError, match=r"'picture' is \[None, None, None, 3\], but"):
+    with pytest.raises(tegula.ArgumentError, match=r"'picture' is \[\?, \?, \?, 3\], but"):
         tegula.InferenceSession(DOUBLING).run(None, {0: numbers(*shape)})
 
 
 def test_what_has_no_arrays_asks_for_the_sizes():
-    for attempt in (lambda: tegula.Context(tegula.Model(SUM)), lambda: tegula.memory_needed(SUM)):
-        with pytest.raises(tegula.ArgumentError, match=r"model\.onnx: input 'x0' has free dim"):
-            attempt()
+    with pytest.raises(tegula.ArgumentError, match="give their sizes with `shapes`"):
+        tegula.memory_needed(SUM)
     with pytest.raises(tegula.ArgumentError, match="needs a feed"):
         tegula.InferenceSession(SUM).profile()
     assert "--shape x0=1x?" in command("bench", SUM).stderr
@@ -97,11 +96,33 @@ def test_flags_that_name_other_inputs_make_one_group():
 
 
 @pytest.mark.parametrize(
-    ("backends", "batch", "compiled"),
-    [(None, 6, 6), ("cpu", 6, 6), ("mcu", 6, 1), (None, 70_000, 1)],
+    ("backends", "batch", "is_whole"),
+    [(None, 6, True), ("cpu", 6, True), ("mcu", 6, False), (None, 70_000, False)],
 )
-def test_a_small_free_batch_runs_whole_on_the_host(backends, batch, compiled):
+def test_a_small_free_batch_runs_whole_on_the_host(backends, batch, is_whole):
     session = tegula.InferenceSession(DATA / "awkward" / "stored_size.tflite", backends)
     picture = numbers(batch, 4, 5, 3)
     assert_array_equal(session.run(None, {0: picture})[0], 2 * picture)
-    assert session._lanes[0].model.get_inputs()[0].shape == [compiled, 4, 5, 3]
+    assert (session._chooser.choose((picture.shape,)) is None) == is_whole
+
+
+def test_a_package_for_the_host_keeps_them_free(tmp_path):
+    session = tegula.InferenceSession(compiled(SUM, tmp_path))
+    assert session.get_inputs()[0].shape == ["batch", "length"]
+    for shape in ((2, 3), (0, 3), (5, 0), (1, 9)):
+        assert_array_equal(
+            session.run(None, {0: numbers(*shape), 1: numbers(*shape)})[0], 2 * numbers(*shape)
+        )
+    assert (
+        "--shape" in command("compile", SUM, "-o", tmp_path / "npu.tgl", "--backends", "npu").stderr
+    )
+    assert "--shape" in command("split", tmp_path / "model.tgl", "-o", tmp_path / "split").stderr
+
+
+def test_a_context_follows_what_is_written():
+    context = tegula.Context(tegula.Model(SUM))
+    for shape in ((2, 3), (1, 9)):
+        for index in (0, 1):
+            context.write(index, numbers(*shape))
+        context.run()
+        assert_array_equal(context.read(0), 2 * numbers(*shape))

@@ -47,5 +47,26 @@ TEST(Cpu, ARunAllocatesNothing) {
   }
 }
 
+TEST(Cpu, ARunAtAKnownSizeAllocatesNothing) {
+  Context context(load(sum_with_free_sizes()));
+  const std::array<std::vector<int64_t>, 3> shapes = {{{1, 3}, {4, 50}, {2, 7}}};
+  std::array<float, 200> values{};
+  const auto allocations_of_each_size = [&] {
+    const int64_t before = allocations;
+    for (const std::vector<int64_t>& shape : shapes) {
+      const size_t bytes = shape[0] * shape[1] * sizeof(float);
+      for (const int32_t input : {0, 1}) {
+        context.set_shape(input, shape);
+        context.write(input, values.data(), bytes);
+      }
+      context.run();
+      context.read(0, values.data(), bytes);
+    }
+    return allocations - before;
+  };
+  EXPECT_GT(allocations_of_each_size(), 0);
+  EXPECT_EQ(allocations_of_each_size(), 0);
+}
+
 }  // namespace
 }  // namespace tegula::testing

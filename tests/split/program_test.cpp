@@ -70,6 +70,9 @@ TEST(McuProgram, GivesEveryOperatorsGoldensStepAfterStep) {
     const ImportOptions options{
         .numerics = must(numerics_named(suffix.empty() ? "tflite" : suffix.substr(1)))};
     const Graph graph = must(tflite::import(must(read_file(path)), options));
+    if (!std::ranges::all_of(graph.nodes,
+                             [](const Node& node) { return check_portable(node.op).has_value(); }))
+      continue;
     const Bytes golden = must(read_file(path.replace_extension(".bin")));
     const uint8_t* next = golden.data();
     const auto take = [&](std::span<const TensorId> ids) {

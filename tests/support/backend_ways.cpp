@@ -38,6 +38,12 @@ bool opencl_takes(const Node& node) {
   return !std::holds_alternative<Detection>(node.op) && !std::holds_alternative<Float64>(node.op);
 }
 
+bool takes(const Backend* backend, const Graph& graph, const Node& node) {
+  if (backend == kNpu) return npu_takes(graph, node);
+  if (backend == kCpu || backend == kReference) return true;
+  return check_portable(node.op) && (backend != kOpenCl || opencl_takes(node));
+}
+
 // Both pages also name limits on the values of weights. Only the backend knows where those lie.
 bool is_refused_for_its_weights(const Graph& graph, const Node& node, const Backend* backend) {
   if (!std::holds_alternative<Convolution>(node.op)) return false;
@@ -51,10 +57,10 @@ bool is_refused_for_its_weights(const Graph& graph, const Node& node, const Back
 BackendList expected_backends(const Graph& graph, const Backend* backend) {
   BackendList expected(graph.layers.size());
   for (const Node& node : graph.nodes) {
-    const bool takes =
-        (backend == kNpu ? npu_takes(graph, node) : backend != kOpenCl || opencl_takes(node)) &&
-        !is_refused_for_its_weights(graph, node, backend);
-    expected[node.layer] = takes && expected[node.layer] != kCpu ? backend : kCpu;
+    const bool is_taken =
+        takes(backend, graph, node) && !is_refused_for_its_weights(graph, node, backend);
+
+    expected[node.layer] = is_taken && expected[node.layer] != kCpu ? backend : kCpu;
   }
   return expected;
 }
@@ -63,7 +69,9 @@ BackendList expected_backends(const Graph& graph, const Backend* backend) {
 Package compile_in_place(Graph graph, const Backend* backend) {
   for (size_t i = 0; i < graph.layers.size(); ++i)
     graph.layers[i].name += graph.layers.size() > 1 ? fmt::format(" ({})", i) : "";
-  if (!backend->traits().has_own_memory) return compile_for(std::move(graph), {backend});
+  const auto is_taken = [&](const Node& node) { return takes(backend, graph, node); };
+  if (!backend->traits().has_own_memory && std::ranges::all_of(graph.nodes, is_taken))
+    return compile_for(std::move(graph), {backend});
   graph = compile_for(std::move(graph), {kReference}).groups[0].graph;
   const BackendList expected = expected_backends(graph, backend);
   std::vector<Pin> pins;

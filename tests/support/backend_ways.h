@@ -5,8 +5,8 @@
 namespace tegula::testing {
 
 /// Calls `test` with the graph on that backend, for each thread count and set of kernels that it
-/// has. Only the NPU and OpenCL may leave layers to the processor, and only those that their pages
-/// of the manual say that they refuse. It asserts that every layer runs where it should.
+/// has. A backend may leave to the processor only the layers that its page of the manual says
+/// that it refuses. It asserts that every layer runs where it should.
 void for_each_way(const Graph& graph, const Backend* backend,
                   const std::function<void(const Package&, int)>& test);
 

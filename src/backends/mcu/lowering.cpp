@@ -71,7 +71,15 @@ int64_t Site::lead_of(const Window& window, int64_t pixels_at_a_time) const {
 }
 
 Lowered lower(const Graph& graph, const Node& node, Kernels kernels) {
-  return std::visit([&](const auto& op) { return lower(op, Site{graph, node, kernels}); }, node.op);
+  return std::visit(
+      [&]<typename Op>(const Op& op) -> Lowered {
+        if constexpr (OnlyOnHost<Op>) {
+          std::abort();  // `check` refuses it.
+        } else {
+          return lower(op, Site{graph, node, kernels});
+        }
+      },
+      node.op);
 }
 
 }  // namespace tegula::mcu

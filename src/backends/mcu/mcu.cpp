@@ -18,6 +18,7 @@ uint8_t* address_of(const Argument& argument, const Frame& frame) {
 }  // namespace
 
 Status check(const Graph& graph, const Node& node) {
+  TG_TRY(check_portable(node.op));
   for (const auto* side : {&node.inputs, &node.outputs}) {
     for (const TensorId id : *side) {
       const Tensor& tensor = graph.tensors[id];

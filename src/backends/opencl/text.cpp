@@ -42,6 +42,13 @@ std::string type_name(DType type, int lanes) {
         return "long";
       case DType::kFloat32:
         return "float";
+      case DType::kFloat16:
+      case DType::kBfloat16:
+      case DType::kFloat64:
+      case DType::kUInt16:
+      case DType::kUInt32:
+      case DType::kUInt64:
+        break;
     }
     return {};
   };

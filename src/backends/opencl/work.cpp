@@ -71,7 +71,13 @@ Result<Work> work_for(const Site& site) {
                  [](const Float64& /*op*/) -> Result<Work> {
                    return fail("it computes in float64, which has no kernel");
                  },
-                 [&](const auto& op) { return generate(op, site); }},
+                 [&]<typename Op>(const Op& op) -> Result<Work> {
+                   if constexpr (OnlyOnHost<Op>) {
+                     return tl::unexpected(check_portable(op).error());
+                   } else {
+                     return generate(op, site);
+                   }
+                 }},
       site.node.op);
 }
 

@@ -1,4 +1,4 @@
 tegula_library(plain
-  SOURCES detection.cpp elementwise.cpp float64.cpp indexing.cpp resize.cpp row_scaling.cpp
+  SOURCES bits.cpp random.cpp suppression.cpp detection.cpp elementwise.cpp float64.cpp indexing.cpp resize.cpp row_scaling.cpp
           softmax.cpp
   USES backends)

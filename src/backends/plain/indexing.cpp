@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/plain/arithmetic.h"
 #include "backends/plain/ops.h"
 #include "base/elements.h"
 
@@ -58,6 +59,29 @@ HostKernel prepare(const TopK& op, const Graph& graph, const Node& node) {
       }
     };
     return shared_kernel(lines, 2 * lines * length, run, length * 4);
+  });
+}
+
+HostKernel prepare(const Scatter& op, const Graph& graph, const Node& node) {
+  const Tensor& rows = graph.input(node);
+  return with_element_type(rows.type, [&](auto zero) {
+    using T = decltype(zero);
+    return HostKernel{[&op, &node, length = rows.shape[0], width = rows.shape[1],
+                       count = graph.input(node, 1).elements()](const Frame& frame) {
+      std::copy_n(frame.input<T>(node), length * width, frame.output<T>(node));
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t index = frame.input<int64_t>(node, 1)[i];
+        if (index < 0 || index >= length) {
+          frame.fault = "an index is out of range";
+          return;
+        }
+        const T* const update = frame.input<T>(node, 2) + i * width;
+        T* const row = frame.output<T>(node) + index * width;
+        if (!op.join) std::copy_n(update, width, row);
+        for (int64_t k = 0; k < width && op.join; ++k)
+          row[k] = binary_result(*op.join, row[k], update[k]);
+      }
+    }};
   });
 }
 

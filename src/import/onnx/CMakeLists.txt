@@ -1,7 +1,7 @@
 tegula_library(import_onnx
-  SOURCES import.cpp input_scales.cpp operand.cpp operator.cpp read.cpp scope.cpp selection.cpp
+  SOURCES import.cpp input_scales.cpp operand.cpp operator.cpp ports.cpp read.cpp stages.cpp scope.cpp selection.cpp
           side_files.cpp tensors.cpp translate.cpp
-          ops/activations.cpp ops/attention.cpp ops/binary.cpp ops/control.cpp ops/convolution.cpp
+          ops/activations.cpp ops/attention.cpp ops/binary.cpp ops/bits.cpp ops/choosing.cpp ops/linear_attention.cpp ops/random.cpp ops/scatter.cpp ops/control.cpp ops/convolution.cpp
           ops/einsum.cpp ops/fused_attention.cpp ops/fusions.cpp ops/indexing.cpp ops/layout.cpp
           ops/losses.cpp ops/matrices.cpp ops/normalization.cpp ops/pooling.cpp ops/products.cpp
           ops/qoperators.cpp ops/quantized.cpp ops/recurrent.cpp ops/reductions.cpp ops/resize.cpp

@@ -12,9 +12,9 @@ bool is_onnx(ByteSpan file) {
              std::string_view::npos;
 }
 
-Result<Graph> import(const Bytes& file, const ImportOptions& options) {
+OpenedSource open(const Bytes& file, const ImportOptions& options) {
   const Budget budget(std::ssize(file));
-  return catching([&] { return translate(read_model(file, options), lowerings(), options); });
+  return catching([&] { return source_model(read_model(file, options), lowerings(), options); });
 }
 
 }  // namespace tegula::onnx

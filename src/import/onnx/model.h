@@ -79,6 +79,7 @@ struct Subgraph {
   std::vector<std::string> outputs;
   ByName<Initializer> constants;
   ByName<Port> typed_outputs;    ///< Those whose types the file gives.
+  ByName<Port> typed_results;    ///< The same for other tensors.
   Attributes defaults;           ///< Of a function.
   std::optional<int64_t> opset;  ///< Of a function that names its own.
 };
@@ -86,7 +87,9 @@ struct Subgraph {
 struct Model {
   int64_t opset = 0;
   Subgraph graph;
-  ByName<Subgraph> functions;  ///< By the full name of the operators that call them.
+  ByName<Subgraph> functions;         ///< By the full name of the operators that call them.
+  int64_t file_bytes = 0;             ///< With those of its weights files.
+  std::vector<std::string> metadata;  ///< As in `Graph`.
 };
 
 }  // namespace tegula::onnx

@@ -44,13 +44,14 @@ std::vector<Operand> Operator::operands(size_t first) const {
 }
 
 Value Operator::constant(size_t i, std::string_view what) const {
-  if (operand(i).is_computed()) {
-    refuse(
-        "its input '{}' depends on the data, but must be a constant; export the model with it "
-        "fixed",
-        what);
+  const Operand& x = operand(i);
+  return x.is_computed() ? x.with(known(x.stored(), what)).value() : x.value();
+}
+
+void Operator::require_values() const {
+  for (const std::optional<Operand>& x : inputs) {
+    if (x && x->is_computed()) needs_values("the size of its result depends on the data");
   }
-  return input(i);
 }
 
 const Attribute& Operator::attribute(std::string_view name) const {

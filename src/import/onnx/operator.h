@@ -31,8 +31,10 @@ struct Operator {
   }
   std::vector<Operand> operands(size_t first = 0) const;
   Value input(size_t i = 0) const { return operand(i).value(); }
-  /// `what` names it in the refusal of one that is computed.
+  /// As `known` gives it.
   Value constant(size_t i, std::string_view what) const;
+  /// For an operator whose inputs hardly ever repeat, so that no stage is compiled for them.
+  void require_values() const;
 
   bool has(std::string_view name) const { return attributes.contains(name); }
   const Attribute& attribute(std::string_view name) const;

@@ -155,6 +155,18 @@ std::pair<std::string, std::string> read_pair(protozero::data_view bytes) {
   return pair;
 }
 
+// Adds those fields of a model or a graph to its metadata.
+void read_description(protozero::data_view bytes, const std::map<uint32_t, std::string>& keys,
+                      std::vector<std::string>& metadata) {
+  for_fields(bytes, [&](uint32_t field, Message& m) {
+    if (!keys.contains(field)) return false;
+    metadata.insert(metadata.end(),
+                    {"onnx:" + keys.at(field),
+                     m.wire_type() == Wire::varint ? std::to_string(m.get_int64()) : text_in(m)});
+    return true;
+  });
+}
+
 // The version in an import of ONNX's own operators.
 std::optional<int64_t> own_opset(protozero::data_view bytes) {
   const auto [domain, version] = read_pair(bytes);
@@ -169,20 +181,35 @@ class Reader {
 
   Model model() {
     Model model;
-    for_fields({as_text(file_.span()).data(), file_.size()}, [&](uint32_t field, Message& m) {
-      if (field == 7) model.graph = graph(view_in(m));
+    const protozero::data_view whole(as_text(file_.span()).data(), file_.size());
+    read_description(whole,
+                     {{2, "producer_name"}, {4, "domain"}, {5, "version"}, {6, "description"}},
+                     model.metadata);
+    std::vector<std::string> own_metadata;
+    for_fields(whole, [&](uint32_t field, Message& m) {
+      if (field == 7) {
+        const protozero::data_view bytes = view_in(m);
+        model.graph = graph(bytes);
+        read_description(bytes, {{2, "graph_name"}, {10, "graph_description"}}, model.metadata);
+      }
+      if (field == 14) {
+        const auto [key, text] = read_pair(view_in(m));
+        own_metadata.insert(own_metadata.end(), {key, text});
+      }
       if (field == 25) model.functions.insert(function(view_in(m)));
       if (field == 8) {
         model.opset = own_opset(view_in(m)).value_or(model.opset);
         has_opset_ = true;
       }
-      return field == 7 || field == 8 || field == 25;
+      return field == 7 || field == 8 || field == 14 || field == 25;
     });
+    std::ranges::move(own_metadata, std::back_inserter(model.metadata));
     for (const SourceNode& node : model.graph.nodes) {
       if (node.op == "neu mode")
         refuse("it is already compiled for an AXERA NPU (.axmodel); pass the original model");
     }
     if (!has_opset_ || model.graph.outputs.empty()) refuse_damaged();
+    model.file_bytes = std::ssize(file_) + files_->bytes();
     return model;
   }
 
@@ -327,6 +354,11 @@ class Reader {
           const Port port = read_port(view_in(m));
           result.outputs.push_back(port.name);
           if (port.type != 0) result.typed_outputs[port.name] = port;
+          return true;
+        }
+        case 13: {
+          Port port = read_port(view_in(m));
+          if (port.type != 0 && depth_ == 1) result.typed_results.emplace(port.name, port);
           return true;
         }
         case 15:

@@ -12,30 +12,41 @@
 namespace tegula::onnx {
 namespace {
 
-// Adds what is not supported in the operator, and in those that it calls.
-void find_unsupported(const Model& model, const Lowerings& table, const SourceNode& first,
-                      std::set<const Subgraph*>& seen, std::set<std::string>& unsupported) {
-  for (std::vector waiting = {&first}; !waiting.empty();) {
-    const SourceNode& node = *waiting.back();
-    waiting.pop_back();
-    const auto enter = [&](const Subgraph* graph) {
-      if (graph == nullptr || !seen.insert(graph).second) return;
-      for (const SourceNode& inner : graph->nodes) waiting.push_back(&inner);
-    };
-    for (const auto& attribute : node.attributes) enter(attribute.second.graph.get());
-    const std::string name = node.full_name();
-    if (const auto function = model.functions.find(name); function != model.functions.end()) {
-      enter(&function->second);
-    } else if (const auto lowering = table.find(name); lowering == table.end()) {
-      unsupported.insert(name);
-    } else {
-      const std::vector<std::string> known = split(lowering->second.attributes, ' ');
-      for (const auto& attribute : node.attributes) {
-        if (std::ranges::count(known, attribute.first) > 0) continue;
-        unsupported.insert(fmt::format("{} with attribute '{}'", name, attribute.first));
-      }
-    }
+std::set<std::string> unknown_attributes(const SourceNode& node, const Lowering& lowering) {
+  std::set<std::string> unknown;
+  const std::vector<std::string> known =
+      node.attributes.empty() ? std::vector<std::string>() : split(lowering.attributes, ' ');
+  for (const auto& attribute : node.attributes) {
+    if (std::ranges::count(known, attribute.first) == 0)
+      unknown.insert(fmt::format("{} with attribute '{}'", node.full_name(), attribute.first));
   }
+  return unknown;
+}
+
+using Findings = std::map<const Subgraph*, std::set<std::string>>;
+
+// A graph that calls itself, or lies too deep, is refused when it is lowered.
+std::set<std::string> unsupported_below(const Model& model, const Lowerings& table,
+                                        const SourceNode& node, Findings& known, int depth) {
+  std::set<std::string> found;
+  const auto enter = [&](const Subgraph* graph) {
+    if (graph == nullptr || depth > kMostNestedCalls) return;
+    const auto [entry, is_new] = known.try_emplace(graph);
+    for (size_t i = 0; is_new && i < graph->nodes.size(); ++i)
+      entry->second.merge(unsupported_below(model, table, graph->nodes[i], known, depth + 1));
+    Budget::spend(std::ssize(entry->second), kOperandWork);
+    found.insert(entry->second.begin(), entry->second.end());
+  };
+  for (const auto& attribute : node.attributes) enter(attribute.second.graph.get());
+  const std::string name = node.full_name();
+  if (const auto function = model.functions.find(name); function != model.functions.end()) {
+    enter(&function->second);
+  } else if (const auto lowering = table.find(name); lowering == table.end()) {
+    found.insert(name);
+  } else {
+    found.merge(unknown_attributes(node, lowering->second));
+  }
+  return found;
 }
 
 }  // namespace
@@ -105,24 +116,17 @@ std::vector<const SourceNode*> needed_nodes(const Subgraph& graph,
   return order;
 }
 
-void check_support(const Model& model, const Lowerings& table,
-                   std::span<const SourceNode* const> nodes) {
-  std::set<std::string> unsupported;
-  std::set<const Subgraph*> seen;
-  std::unordered_set<std::string_view> computed(nodes.size());
-  std::vector<std::string> cut;  // What the first unsupported operator reads from earlier ones.
-  for (const SourceNode* node : nodes) {
-    const bool all_were_supported = unsupported.empty();
-    find_unsupported(model, table, *node, seen, unsupported);
-    if (!all_were_supported) continue;
-    for (const std::string& name : node->inputs) {
-      if (!unsupported.empty() && computed.erase(name) > 0) cut.push_back(name);
-    }
-    computed.insert(node->outputs.begin(), node->outputs.end());
-  }
-  if (!unsupported.empty()) {
-    throw Refusal{unsupported_operators({unsupported.begin(), unsupported.end()}, cut)};
-  }
+std::set<std::string> unsupported_in(const Model& model, const Lowerings& table,
+                                     const SourceNode& node, Findings& known) {
+  return unsupported_below(model, table, node, known, 0);
+}
+
+Layer layer_of(const SourceNode& node) {
+  const auto first =
+      std::ranges::find_if(node.outputs, [](const auto& name) { return !name.empty(); });
+  return {first != node.outputs.end() ? *first : node.op, node.op, std::nullopt,
+          is_one_of<std::string_view>(node.op,
+                                      {"ConvInteger", "MatMulInteger", "DynamicQuantizeLinear"})};
 }
 
 }  // namespace tegula::onnx

@@ -54,17 +54,20 @@ Bytes SideFiles::open(const std::string& location) {
       by_real_path_.emplace(path, must(read_file(path, machine_memory_bytes())));
     return by_real_path_.at(path);
   });
-  if (in_budget_.insert(file.data()).second) Budget::add_file(std::ssize(file));
+  if (in_budget_.insert(file.data()).second) {
+    Budget::add_file(std::ssize(file));
+    bytes_ += std::ssize(file);
+  }
   return file;
 }
 
-// A file that cannot be read is an error only where its weights are needed.
 void SideFiles::read_ahead(const std::string& location) {
-  (void)catching([&] { return open(location); });
+  if (!by_location_.contains(location))
+    by_location_.emplace(location, catching([&] { return open(location); }));
 }
 
-Bytes SideFiles::part(const std::string& location, uint64_t offset, uint64_t length) {
-  const Bytes file = open(location);
+Bytes SideFiles::part(const std::string& location, uint64_t offset, uint64_t length) const {
+  const Bytes file = must(by_location_.at(location));
   if (as_text(file.span()).starts_with("version https://git-lfs")) {
     refuse("its weights file '{}' is a Git LFS pointer; run git lfs pull", printable(location));
   }

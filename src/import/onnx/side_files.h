@@ -12,10 +12,11 @@ class SideFiles {
  public:
   explicit SideFiles(const ImportOptions& options);
 
-  /// For a model that is to be imported again, when other sizes may need other weights.
+  /// While the model is read. A file that cannot be read is an error only where a part is needed.
   void read_ahead(const std::string& location);
+  int64_t bytes() const { return bytes_; }
 
-  Bytes part(const std::string& location, uint64_t offset, uint64_t length);
+  Bytes part(const std::string& location, uint64_t offset, uint64_t length) const;
 
   /// For a part of one of these files, or of the model's own.
   Constant constant(const Bytes& part, int32_t type) const;
@@ -28,6 +29,8 @@ class SideFiles {
   std::shared_ptr<SourceMemory> memory_;
   ByName<Bytes> by_real_path_;
   std::set<const uint8_t*> in_budget_;
+  ByName<Result<Bytes>> by_location_;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace tegula::onnx

@@ -62,15 +62,18 @@ double widened(int32_t code, const uint8_t* bytes, int64_t i) {
   return code == kBoolCode ? bytes[i] : load_unaligned<uint16_t>(bytes + 2 * i);
 }
 
-void check_fits_int64(const Value& value) {
-  if (value.assembler != nullptr)
-    refuse("it computes in uint64, which is not supported; export the model with int64");
-  if (std::ranges::any_of(exact_integers_of(value), [](int64_t x) { return x < 0; }))
-    refuse("it has a uint64 of 2^63 or more, which is not supported");
+// An int64 holds the bits of a uint64, whose upper half a cast must move.
+Value cast_with_uint64(const Value& x, const Value& like) {
+  using enum Binary::Kind;
+  if (like.is_float()) {
+    const Value real = cast(x, float64_kind());
+    return cast(select(binary(kLess, x, number(x, 0)), real + number(real, 0x1p64), real), like);
+  }
+  const Value is_high = binary(kLessEqual, number(x, 0x1p63), x);
+  return cast(select(is_high, x - number(x, 0x1p64), x), like);
 }
 
 Operand wrapped(const Operand& x, int32_t code) {
-  if (code == kUInt64Code) check_fits_int64(x.stored());
   if (code != kUInt16Code && code != kUInt32Code) return x;
   return x.with(binary(Binary::Kind::kFloorModulo, x.stored(),
                        number(x.stored(), std::ldexp(1, supported(code).bits))));
@@ -105,20 +108,45 @@ int32_t plain_code(const Operand& operand) {
 
 DType exact_type(int32_t code) {
   const ElementType& type = supported(code);
-  if (type.name != name_of(type.wide)) {
-    refuse("{} is not supported here; export the model with {}", type.name,
-           code == kDoubleCode ? "float32" : name_of(type.wide));
+  if (type.name == name_of(type.wide)) return type.wide;
+  for (const DType own : {kFloat16, kBfloat16, kFloat64, kUInt16, kUInt32, kUInt64}) {
+    if (type.name == name_of(own)) return own;
   }
-  return type.wide;
+  refuse("{} is not supported here; export the model with {}", type.name, name_of(type.wide));
+}
+
+Operand from_port(const Value& value, int32_t code) {
+  const Recode op{size_of(value.type) == 8 ? Recode::Kind::kBits : Recode::Kind::kValue};
+  return Operand(is_port_only(value.type) ? apply(op, {value}, wide_kind(code)) : value)
+      .typed(code, true);
+}
+
+Value to_port(const Operand& x, int32_t code) {
+  const DType type = exact_type(code);
+  const Recode op{size_of(type) == 8 ? Recode::Kind::kBits : Recode::Kind::kValue};
+  if (is_port_only(type))
+    return apply(op, {(x.source_type() == code ? x : cast_to(x, code)).value()}, kind(type));
+  const Value own = x.value();
+  return own.is_float64 ? cast(own, kind(kFloat32)) : own;
+}
+
+Operand below_sign_bit(const Operand& x) {
+  return x.with(apply(Recode{Recode::Kind::kSmallUInt64}, {x.stored()}, x.stored()))
+      .typed(kUInt64Code);
 }
 
 Operand cast_to(const Operand& x, int32_t code) {
   if (supported(code).bits < 8) exact_type(code);
+  if (code == x.source_type()) return x;
   const Operand source = x.is_rounded() ? x : rounded(x, x.source_type());
-  if (code == x.source_type()) return source.typed(code, true);
   const bool is_held_alike = plain_code(source) == plain_code(wide_kind(code));
+  if (is_held_alike) return rounded(wrapped(source, code), code).typed(code, true);
+  const Value own = source.plain().stored();
+  const Value like = wide_kind(code);
+  const bool has_uint64 = (x.source_type() == kUInt64Code && like.is_float()) ||
+                          (code == kUInt64Code && own.is_float());
   const Operand wide =
-      is_held_alike ? source : source.plain().with(cast(source.plain().stored(), wide_kind(code)));
+      source.plain().with(has_uint64 ? cast_with_uint64(own, like) : cast(own, like));
   return rounded(wrapped(wide, code), code).typed(code, true);
 }
 
@@ -148,7 +176,7 @@ Value decode(int32_t code, const Shape& shape, const Constant& bytes) {
   }
   if (value.bytes() == std::ssize(bytes) && code != kBoolCode) {
     value.data = bytes;
-    if (code == kUInt64Code) check_fits_int64(value);
+
     return value;
   }
   std::vector<uint8_t> wide(value.bytes());

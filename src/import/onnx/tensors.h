@@ -14,8 +14,13 @@ Value wide_kind(int32_t code);
 /// The type that an operand's plain form has, with no regard to what it may hold for its source.
 int32_t plain_code(const Operand& operand);
 
-/// Refuses a type that no tensor has exactly, as an input or an output needs.
+/// Refuses a type that no input or output can have.
 DType exact_type(int32_t code);
+/// Between a value of that exact type and the operand that holds it.
+Operand from_port(const Value& value, int32_t code);
+Value to_port(const Operand& x, int32_t code);
+/// For an operator that takes a uint64 for an int64. A value of 2^63 or more fails the run.
+Operand below_sign_bit(const Operand& x);
 
 /// A constant of the wide type, from packed little-endian elements.
 Value decode(int32_t code, const Shape& shape, const Constant& bytes);

@@ -1,170 +1,227 @@
 #include "import/onnx/translate.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
-#include "import/onnx/scope.h"
+#include "import/cut.h"
+#include "import/onnx/ports.h"
 #include "import/onnx/selection.h"
+#include "import/onnx/stages.h"
 #include "import/onnx/tensors.h"
+#include "import/problems.h"
 
 namespace tegula::onnx {
 namespace {
 
-DType type_of(std::string_view side, const Port& port) {
-  return concerning(fmt::format("{} '{}'", side, printable(port.name)),
-                    [&] { return exact_type(port.type); });
-}
-
-// Nothing if an input's rank is not known.
-std::optional<DeclaredPorts> declared_ports(const Subgraph& graph, const std::vector<Port>& inputs,
-                                            std::span<const std::optional<Shape>> given,
-                                            const std::vector<std::string>& outputs) {
-  DeclaredPorts ports;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const std::optional<Shape>& shape = given[i] ? given[i] : inputs[i].shape;
-    if (!shape) return std::nullopt;
-    ports.add(ports.graph.inputs, {inputs[i].name, type_of("input", inputs[i]), *shape},
-              inputs[i].symbols);
-  }
-  if (!std::ranges::all_of(outputs,
-                           [&](const auto& name) { return graph.typed_outputs.contains(name); }))
-    return ports;
-  for (const std::string& name : outputs) {
-    const Port& port = graph.typed_outputs.at(name);
-    ports.add(ports.graph.outputs, {name, type_of("output", port), port.shape.value_or(Shape())},
-              port.symbols);
-  }
-  return ports;
-}
-
-// A free size follows one of the same name that is given, and a free batch is otherwise 1.
-std::vector<Tensor> settled(const Subgraph& graph, const std::vector<Port>& ports,
-                            const std::vector<std::string>& outputs, const ImportOptions& options) {
-  std::vector<Tensor> inputs;
-  for (const Port& port : ports)
-    inputs.push_back({port.name, type_of("input", port), port.shape.value_or(kAnyShape)});
-  const auto given = must(shapes_by_input(inputs, options.shapes));
-  ByName<int64_t> sizes;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    for (size_t axis = 0; given[i] && axis < ports[i].symbols.size(); ++axis) {
-      sizes.emplace(ports[i].symbols[axis], (*given[i])[axis]);
+// The part of a model that its outputs need.
+struct Selected {
+  Selected(Model model, const Lowerings& table, const std::vector<std::string>& cut)
+      : program(std::move(model), table),
+        outputs(cut.empty() ? graph().outputs : cut),
+        needed(graph(), outputs),
+        inputs(cut.empty() ? graph().inputs : inputs_for(graph(), needed.nodes, outputs)) {
+    std::map<const Subgraph*, std::set<std::string>> known;
+    for (const SourceNode* node : needed.nodes) {
+      std::set<std::string> own = unsupported_in(program.model, table, *node, known);
+      if (!own.empty()) unsupported_nodes.insert(node);
+      unsupported.merge(own);
     }
   }
-  for (const Port& port : ports) {
-    if (!port.symbols.empty()) sizes.emplace(port.symbols[0], 1);
-  }
-  for (const char* unnamed : {"", "?", "None", "-1"}) sizes.erase(unnamed);
-  for (size_t i = 0; i < ports.size(); ++i) {
-    Shape& shape = inputs[i].shape = given[i].value_or(inputs[i].shape);
-    for (size_t axis = 0; axis < ports[i].symbols.size(); ++axis) {
-      const auto known = sizes.find(ports[i].symbols[axis]);
-      if (shape[axis] < 0) shape[axis] = known != sizes.end() ? known->second : axis == 0 ? 1 : -1;
-    }
-    if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) {
-      if (options.unsized != nullptr)
-        *options.unsized = declared_ports(graph, ports, given, outputs);
-      throw Refusal{ask_for_shape(ports[i].name, shape)};
-    }
-  }
-  return inputs;
-}
 
-// The inputs that a graph still needs once it is cut short.
-std::vector<Port> inputs_for(const Subgraph& graph, std::span<const SourceNode* const> nodes,
-                             const std::vector<std::string>& outputs) {
-  std::set<std::string> read(outputs.begin(), outputs.end());
-  std::set<std::string> known;
-  for (const SourceNode* node : nodes) {
-    for (std::string& name : names_read_by(*node)) read.insert(std::move(name));
-    known.insert(node->outputs.begin(), node->outputs.end());
-  }
-  std::vector<Port> inputs = graph.inputs;
-  std::erase_if(inputs, [&](const Port& port) { return !read.contains(port.name); });
-  for (const Port& port : inputs) known.insert(port.name);
-  for (const std::string& name : outputs) {
-    if (!known.contains(name) && !graph.constants.contains(name))
-      throw Refusal{no_such_output(name)};
-  }
-  return inputs;
-}
+  const Subgraph& graph() const { return program.model.graph; }
 
-class Exports {
+  Program program;
+  std::vector<std::string> outputs;
+  NeededNodes needed;
+  std::vector<Port> inputs;
+  std::set<std::string> unsupported;
+  std::set<const SourceNode*> unsupported_nodes;
+};
+
+// One import. It goes on after a refusal, to find the model's other problems.
+class Importer {
  public:
-  Exports(const Subgraph& graph, Scope& scope, Assembler& assembler)
-      : graph_(graph), scope_(scope), assembler_(assembler) {}
+  Importer(const Selected& selected, const ImportOptions& options)
+      : selected_(selected),
+        assembler_(options.freedom),
+        translation_{selected.program, &assembler_, options.size_trace},
+        scope_(translation_, selected.graph(), selected.needed),
+        wanted_(selected.outputs.begin(), selected.outputs.end()),
+        refused_(selected.unsupported_nodes) {
+    problems_.unsupported = selected.unsupported;
+  }
 
-  void add(const std::string& name) {
-    if (const auto port = graph_.typed_outputs.find(name); port != graph_.typed_outputs.end())
-      type_of("output", port->second);
-    // An output whose type the file does not give, as where a model is cut short, may be a float64.
-    const Value own = scope_.operand(name).value();
-    const Value value = own.is_float64 ? cast(own, kind(DType::kFloat32)) : own;
+  Graph graph(const ShapeSet& shapes) && {
+    try {
+      add_inputs(shapes);
+    } catch (const Refusal&) {
+      refuse_any_problems();
+      throw;
+    }
+    for (const SourceNode* node : selected_.needed.nodes) {
+      if (problems_.has_room()) add(*node);
+    }
+    refuse_any_problems();
+    std::vector<Value> results;
+    for (const std::string& name : selected_.outputs) {
+      if (!exports_.contains(name)) {
+        assembler_.begin_layer(name, "Identity");
+        add_export(name);
+      }
+      results.push_back(exports_.at(name));
+    }
+    Graph graph = std::move(assembler_).build(results);
+    set_input_scales(graph, translation_.scaled_reads);
+    graph.metadata = selected_.program.model.metadata;
+    for (const Port& port : selected_.inputs) {
+      const Shape& shape = port.shape ? *port.shape : kAnyShape;
+      graph.has_free_batch = graph.has_free_batch || (!shape.empty() && shape[0] < 0);
+      graph.has_free_sizes =
+          graph.has_free_sizes || std::ranges::any_of(shape, [](int64_t size) { return size < 0; });
+    }
+    return graph;
+  }
+
+ private:
+  void add_inputs(const ShapeSet& shapes) {
+    const std::vector<Tensor> inputs = settled(selected_.inputs, shapes);
+    for (const std::string& name : selected_.outputs) output_code(selected_.graph(), name);
+    for (const Tensor& input : inputs) {
+      if (std::ranges::any_of(input.shape, [](int64_t size) { return size < 0; }))
+        throw Refusal{ask_for_shape(input.name, input.shape)};
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      assembler_.begin_layer(inputs[i].name, "Cast");
+      scope_.set(inputs[i].name,
+                 from_port(assembler_.input({inputs[i]}), selected_.inputs[i].type));
+      assembler_.forget_idle_layer();
+    }
+  }
+
+  void add_export(const std::string& name) {
+    const int32_t code = output_code(selected_.graph(), name);
+    Operand x = scope_.operand(name);
+    // Only the last step may have a port's type, so a constant is copied before that.
+    if (is_port_only(exact_type(code)) && !x.is_computed()) {
+      Value held = x.value();
+      held.name = name;
+      x = Operand(assembler_.computed(held, held)).typed(x.source_type());
+    }
+    const Value value = to_port(x, code);
     Value declared = empty(value, {});
     declared.name = name;
     const bool is_ready = value.assembler != nullptr && value.name == name &&
                           !assembler_.is_new(value) && value.source_axes.empty();
-    values[name] = is_ready ? value : assembler_.computed(value, declared);
+    exports_[name] = is_ready ? value : assembler_.computed(value, declared);
   }
 
-  ByName<Value> values;
+  void add(const SourceNode& node) {
+    const auto is_missing = [&](const std::string& name) { return missing_.contains(name); };
+    if (refused_.contains(&node) ||
+        (!missing_.empty() && std::ranges::any_of(names_read_by(node), is_missing)))
+      return skip(node);
+    try {
+      scope_.run_layer(node, [&] {
+        for (const std::string& name : node.outputs) {
+          if (wanted_.contains(name)) add_export(name);
+        }
+      });
+    } catch (Refusal& refusal) {
+      if (refusal.error.cause == Cause::kNeedsValues && assembler_.freedom.may_run_in_stages) {
+        if (problems_.empty())
+          throw Refusal{
+              about(describe(layer_of(node)), Status(tl::unexpected(refusal.error))).error()};
+      } else {
+        problems_.add(layer_of(node), std::move(refusal.error));
+        refused_.insert(&node);
+      }
+      missing_.insert(node.outputs.begin(), node.outputs.end());
+      missing_.erase("");
+    }
+  }
+
+  // Where the file gives the results' shapes, the operators after it can still be tried.
+  void skip(const SourceNode& node) {
+    const ByName<Port>& typed = selected_.graph().typed_results;
+    for (const std::string& name : node.outputs) {
+      const auto port = typed.find(name);
+      const bool stands_in =
+          refused_.contains(&node) && port != typed.end() && port->second.shape && catching([&] {
+            scope_.set(
+                name,
+                Operand(assembler_.input(empty(wide_kind(port->second.type), *port->second.shape)))
+                    .typed(port->second.type));
+            return true;
+          });
+      if (!stands_in && !name.empty()) missing_.insert(name);
+    }
+  }
+
+  void refuse_any_problems() const {
+    if (problems_.empty()) return;
+    std::vector<Step> steps;
+    for (const SourceNode* node : selected_.needed.nodes)
+      steps.push_back({node->op, names_read_by(*node), node->outputs, refused_.contains(node)});
+    std::vector<std::string> inputs;
+    for (const Port& port : selected_.inputs) inputs.push_back(port.name);
+    throw Refusal{problems_.error(cut_before_refused(steps, inputs, selected_.outputs))};
+  }
+
+  const Selected& selected_;
+  Assembler assembler_;
+  Translation translation_;
+  Scope scope_;
+  std::set<std::string> wanted_, missing_;
+  std::set<const SourceNode*> refused_;
+  Problems problems_;
+  ByName<Value> exports_;
+};
+
+class OnnxSource final : public SourceModel {
+ public:
+  OnnxSource(Model model, const Lowerings& table, const ImportOptions& options)
+      : selected_(std::move(model), table, options.outputs) {}
+
+  int64_t file_bytes() const override { return selected_.program.model.file_bytes; }
+
+  DeclaredPorts ports(const ShapeSet& shapes) const override {
+    DeclaredPorts ports =
+        declared_ports(selected_.graph(), selected_.inputs, selected_.outputs, shapes);
+    ports.graph.metadata = selected_.program.model.metadata;
+    return ports;
+  }
+
+  Graph graph(const ImportOptions& options) const override {
+    return Importer(selected_, options).graph(options.shapes);
+  }
+
+  std::vector<Tensor> run(std::vector<Tensor> inputs, Driver& driver) const override {
+    Translation translation{.program = selected_.program, .driver = &driver};
+    Scope scope(translation, selected_.graph(), selected_.needed);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Value input{std::move(inputs[i])};
+      input.is_data = true;
+      scope.set(selected_.inputs[i].name, from_port(input, selected_.inputs[i].type));
+    }
+    ScopeBlock(scope).run();
+    std::vector<Tensor> outputs;
+    for (const std::string& name : selected_.outputs) {
+      outputs.push_back(concerning(fmt::format("output '{}'", printable(name)), [&] {
+        return to_port(scope.operand(name), output_code(selected_.graph(), name));
+      }));
+    }
+    return outputs;
+  }
 
  private:
-  const Subgraph& graph_;
-  Scope& scope_;
-  Assembler& assembler_;
+  Selected selected_;
 };
 
 }  // namespace
 
-Graph translate(const Model& model, const Lowerings& table, const ImportOptions& options) {
-  const bool is_cut = !options.outputs.empty();
-  const std::vector<std::string>& outputs = is_cut ? options.outputs : model.graph.outputs;
-  const NeededNodes needed(model.graph, outputs);
-  const std::vector<const SourceNode*>& nodes = needed.nodes;
-  const std::vector<Port> ports =
-      is_cut ? inputs_for(model.graph, nodes, outputs) : model.graph.inputs;
-  check_support(model, table, nodes);
-
-  Translation translation{model, table, options.size_trace};
-  Assembler& assembler = translation.assembler;
-  Scope scope(translation, model.graph, needed);
-  for (const Tensor& input : settled(model.graph, ports, outputs, options))
-    scope.set(input.name, inheriting(assembler.input({input}), {}));
-
-  Exports exports(model.graph, scope, assembler);
-  const std::set<std::string> wanted(outputs.begin(), outputs.end());
-  for (const SourceNode* node : nodes) {
-    const auto first =
-        std::ranges::find_if(node->outputs, [](const auto& name) { return !name.empty(); });
-    const Layer layer{first != node->outputs.end() ? *first : node->op, node->op};
-    assembler.begin_layer(layer.name, layer.op,
-                          is_one_of<std::string_view>(
-                              layer.op, {"ConvInteger", "MatMulInteger", "DynamicQuantizeLinear"}));
-    concerning(describe(layer), [&] {
-      scope.run(*node);
-      for (const std::string& name : node->outputs) {
-        if (wanted.contains(name)) exports.add(name);
-      }
-    });
-    // Arithmetic on shapes and weights is no part of a run.
-    if (!scope.operand(layer.name).is_computed()) assembler.forget_idle_layer();
-  }
-
-  std::vector<Value> results;
-  for (const std::string& name : outputs) {
-    if (!exports.values.contains(name)) {
-      assembler.begin_layer(name, "Identity");
-      exports.add(name);
-    }
-    results.push_back(exports.values.at(name));
-  }
-  Graph graph = std::move(assembler).build(results);
-  set_input_scales(graph, translation.scaled_reads);
-  graph.has_free_batch = std::ranges::any_of(ports, [](const Port& port) {
-    return !port.shape || (!port.shape->empty() && port.shape->front() < 0);
-  });
-  return graph;
+std::shared_ptr<const SourceModel> source_model(Model model, const Lowerings& table,
+                                                const ImportOptions& options) {
+  return std::make_shared<OnnxSource>(std::move(model), table, options);
 }
 
 }  // namespace tegula::onnx

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "import/onnx/ops/table.h"
-#include "import/options.h"
+#include "import/source_model.h"
 
 namespace tegula::onnx {
 
-Graph translate(const Model& model, const Lowerings& table, const ImportOptions& options);
+std::shared_ptr<const SourceModel> source_model(Model model, const Lowerings& table,
+                                                const ImportOptions& options);
 
 }  // namespace tegula::onnx

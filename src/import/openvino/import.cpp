@@ -13,10 +13,10 @@ bool is_ir(ByteSpan file) {
          start.find("<net ") != std::string::npos;
 }
 
-Result<Graph> import(const Bytes& file, const ImportOptions& options) {
+OpenedSource open(const Bytes& file, const ImportOptions& options) {
   const Budget budget(std::ssize(file));
   return catching(
-      [&] { return translate(read_model(file.span(), options), lowerings(), options); });
+      [&] { return source_model(read_model(file.span(), options), lowerings(), options); });
 }
 
 }  // namespace tegula::openvino

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "import/onnx/side_files.h"
 #include "import/onnx/tensors.h"
+#include "import/openvino/bodies.h"
+#include "import/openvino/import.h"
 #include "import/openvino/model.h"
 
 namespace tegula::openvino {
@@ -54,19 +56,25 @@ std::string first_name(std::string_view names) {
   return name;
 }
 
+// What the main graph and its bodies share.
+struct Reading {
+  std::shared_ptr<SideFiles> files;
+  std::string weights;
+  int64_t operators = 0;
+  int64_t bodies = 0;
+};
+
 class Reader {
  public:
-  Reader(pugi::xml_node net, const ImportOptions& options)
-      : layers_(net.child("layers")),
-        files_(std::make_shared<SideFiles>(options)),
-        weights_(std::filesystem::path(options.path).filename().replace_extension(".bin")) {
-    if (options.path.empty()) weights_ = "model.bin";
-    files_->read_ahead(weights_);
-    int64_t operators = 0;
+  Reader(pugi::xml_node net, Reading& reading, int depth)
+      : layers_(net.child("layers")), reading_(reading), depth_(depth) {
+    if (depth > kMostNestedCalls) refuse("its bodies nest past the limit of {}", kMostNestedCalls);
+    if (depth > 0) body_.prefix = fmt::format("(body {}) ", ++reading.bodies);
     for (const pugi::xml_node layer : layers_.children("layer")) {
       if (std::string_view(layer.attribute("type").value()) != "Const")
-        check_operator_count(++operators);
+        check_operator_count(++reading.operators);
     }
+
     for (const pugi::xml_node edge : net.child("edges").children("edge")) {
       const auto number = [&](const char* key) { return edge.attribute(key).as_llong(); };
       sources_[{number("to-layer"), number("to-port")}] = {number("from-layer"),
@@ -75,13 +83,17 @@ class Reader {
     name_tensors();
   }
 
-  Model model() && {
+  Body read() && {
     for (const pugi::xml_node layer : layers_.children("layer")) {
       concerning(fmt::format("layer '{}'", printable(layer.attribute("name").value())),
                  [&] { add(layer); });
     }
-    if (model_.graph.outputs.empty()) refuse("it has no Result layer");
-    return std::move(model_);
+    if (body_.results.empty()) refuse("it has no Result layer");
+    if (depth_ > 0) {
+      body_.graph.inputs.clear();
+      body_.graph.outputs.clear();
+    }
+    return std::move(body_);
   }
 
  private:
@@ -101,7 +113,7 @@ class Reader {
     const auto offer = [&](Socket tensor, const std::string& name) {
       Budget::spend(std::ssize(name), 2);
       if (!name.empty() && !names_.contains(tensor) && taken.insert(name).second)
-        names_[tensor] = name;
+        names_[tensor] = body_.prefix + name;
     };
     for (const pugi::xml_node layer : layers_.children("layer")) {
       if (const pugi::xml_attribute names = layer.attribute("output_names")) {
@@ -133,15 +145,18 @@ class Reader {
 
   void add_output(const std::string& name, pugi::xml_node port) {
     static const ByName<int32_t> codes = {
-        {"BOOL", kBoolCode}, {"FP32", kFloatCode}, {"I16", kInt16Code}, {"I32", kInt32Code},
-        {"I64", kInt64Code}, {"I8", kInt8Code},    {"U8", kUInt8Code}};
-    model_.graph.outputs.push_back(name);
+        {"BOOL", kBoolCode},   {"FP32", kFloatCode}, {"I16", kInt16Code},
+        {"I32", kInt32Code},   {"I64", kInt64Code},  {"I8", kInt8Code},
+        {"U8", kUInt8Code},    {"FP16", kHalfCode},  {"BF16", kBrainFloatCode},
+        {"FP64", kDoubleCode}, {"U16", kUInt16Code}, {"U32", kUInt32Code},
+        {"U64", kUInt64Code}};
+    body_.graph.outputs.push_back(name);
     const auto code = codes.find(port.attribute("precision").value());
     if (code == codes.end()) return;
     Shape shape;
     for (const pugi::xml_node size : port.children("dim"))
       shape.push_back(size.text().as_llong(-1));
-    model_.graph.typed_outputs[name] = {name, code->second, shape};
+    body_.graph.typed_outputs[name] = {name, code->second, shape};
   }
 
   void add(pugi::xml_node layer) {
@@ -153,9 +168,10 @@ class Reader {
       node.outputs.push_back(name_of({id, id_of(port)}));
     if ((node.op == "Result" ? node.inputs : node.outputs).empty() && node.op != "Assign")
       refuse("it has no ports");
-    Subgraph& graph = model_.graph;
+    Subgraph& graph = body_.graph;
     const pugi::xml_node data = layer.child("data");
-    if (node.op == "Result") return add_output(node.inputs[0], layer.child("input").child("port"));
+    if (node.op == "Result")
+      return add_output(body_.results[id] = node.inputs[0], layer.child("input").child("port"));
     if (node.op == "Parameter" || node.op == "Const") {
       const int32_t type = type_code(data.attribute("element_type").value());
       const std::string_view text = data.attribute("shape").value();
@@ -163,7 +179,7 @@ class Reader {
       if (node.op == "Const") {
         const uint64_t offset = data.attribute("offset").as_ullong();
         graph.constants[node.outputs[0]] = {
-            type, [=, files = files_, weights = weights_] {
+            type, [=, files = reading_.files, weights = reading_.weights] {
               const int64_t bytes = packed_bytes(type, shape);
               return decode(type, shape,
                             bytes == 0
@@ -176,19 +192,22 @@ class Reader {
         graph.inputs.push_back(
             {node.outputs[0], type, shape, std::vector<std::string>(shape.size())});
       }
+      if (node.op == "Parameter") body_.parameters[id] = graph.inputs.back();
       return;
     }
     for (const pugi::xml_attribute item : data.attributes())
       node.attributes[item.name()] = attribute_of(item.value());
+    add_bodies(layer, node,
+               [&](pugi::xml_node net) { return Reader(net, reading_, depth_ + 1).read(); });
     graph.nodes.push_back(std::move(node));
   }
 
   pugi::xml_node layers_;
-  std::shared_ptr<SideFiles> files_;
-  std::string weights_;
+  Reading& reading_;
+  int depth_;
   std::map<Socket, Socket> sources_;
   std::map<Socket, std::string> names_;
-  Model model_{.opset = INT64_MAX};
+  Body body_;
 };
 
 }  // namespace
@@ -220,7 +239,15 @@ Model read_model(ByteSpan xml, const ImportOptions& options) {
         "later",
         version);
   }
-  return Reader(net, options).model();
+  Reading reading{
+      std::make_shared<SideFiles>(options),
+      options.path.empty()
+          ? std::string(kWeightsInMemory)
+          : std::filesystem::path(options.path).filename().replace_extension(".bin").string()};
+  reading.files->read_ahead(reading.weights);
+  return {.opset = INT64_MAX,
+          .graph = Reader(net, reading, 0).read().graph,
+          .file_bytes = std::ssize(xml) + reading.files->bytes()};
 }
 
 }  // namespace tegula::openvino

@@ -19,20 +19,20 @@ constexpr int kFloat16Code = 1;
 constexpr int kInt4Code = 17;
 
 DType type_of(int code) {
-  constexpr std::array<std::pair<int, DType>, 9> kTypes = {{{0, kFloat32},
-                                                            {kFloat16Code, kFloat32},
-                                                            {kInt32Code, kInt32},
-                                                            {3, kUInt8},
-                                                            {4, kInt64},
-                                                            {6, kBool},
-                                                            {7, kInt16},
-                                                            {9, kInt8},
-                                                            {kInt4Code, kInt8}}};
+  constexpr std::array<std::pair<int, DType>, 10> kTypes = {{{kComplexCode, kInt64},
+                                                             {0, kFloat32},
+                                                             {kFloat16Code, kFloat32},
+                                                             {kInt32Code, kInt32},
+                                                             {3, kUInt8},
+                                                             {4, kInt64},
+                                                             {6, kBool},
+                                                             {7, kInt16},
+                                                             {9, kInt8},
+                                                             {kInt4Code, kInt8}}};
   for (const auto& [known, type] : kTypes) {
     if (known == code) return type;
   }
-  constexpr std::array<std::pair<int, std::string_view>, 7> kOthers = {{{5, "string"},
-                                                                        {8, "complex64"},
+  constexpr std::array<std::pair<int, std::string_view>, 6> kOthers = {{{5, "string"},
                                                                         {10, "float64"},
                                                                         {14, "variant"},
                                                                         {15, "uint32"},
@@ -140,6 +140,9 @@ std::string ModelFile::tensor_name(const file::Subgraph& graph, int32_t index) {
 }
 
 void ModelFile::expect_native_type(const file::Tensor& tensor) {
+  if (tensor.type() == kComplexCode)
+    refuse("tensor '{}': complex64 is not supported as an input or output",
+           printable(copy_of(tensor.name())));
   if (tensor.type() != kFloat16Code && tensor.type() != kInt4Code) return;
   refuse("tensor '{}' enters or leaves the model as {}, which only weights may be",
          printable(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");

@@ -14,6 +14,8 @@ using namespace importing;  // NOLINT(google-build-using-namespace)
 inline constexpr int kInt32Code = 2;
 /// That for the handle of a variable.
 inline constexpr int kResourceCode = 13;
+/// That for complex64, whose two floats an int64 holds.
+inline constexpr int kComplexCode = 8;
 
 /// Any number of tables can point to one long list or text, so each copy is paid for.
 template <typename T>
@@ -45,7 +47,7 @@ class ModelFile {
   static const file::Tensor& tensor(const file::Subgraph& graph, int32_t index);
   static std::string tensor_name(const file::Subgraph& graph, int32_t index);
 
-  /// Refuses float16 and int4, which only constants may have.
+  /// Refuses float16, int4 and complex64, which only tensors inside a model may have.
   static void expect_native_type(const file::Tensor& tensor);
 
   /// A tensor as the file declares it, with no data. float16 is float32, and int4 is int8.

@@ -18,6 +18,15 @@ const void* Operator::empty_table() {
   return &kBytes[4];
 }
 
+Shape Operator::custom_fields(size_t count) const {
+  const std::vector<uint8_t> bytes = copy_of(op_.custom_options());
+  if (bytes.size() < count * sizeof(int32_t)) refuse("its options are missing");
+  Shape fields;
+  for (size_t i = 0; i < count; ++i)
+    fields.push_back(load_unaligned<int32_t>(&bytes[i * sizeof(int32_t)]));
+  return fields;
+}
+
 Value Operator::input(size_t i) const {
   if (!has_input(i)) refuse("input {} is missing", i);
   return scope_.value(inputs_[i]);
@@ -45,12 +54,7 @@ std::vector<Value> Operator::inputs() const {
 
 Value Operator::constant(size_t i, std::string_view role) const {
   if (!has_input(i)) refuse("its {} input is missing", role);
-  Value value = input(i);
-  if (value.assembler != nullptr) {
-    refuse("its {} input '{}' is not a constant; export the model with a fixed value there", role,
-           printable(value.name));
-  }
-  return value;
+  return known(input(i), role);
 }
 
 Shape Operator::integers(size_t i, std::string_view role) const {

@@ -30,6 +30,9 @@ class Operator {
     return *static_cast<const Options*>(has_options<Options>() ? op_.options() : empty_table());
   }
 
+  /// For a custom operator whose options are a C struct: its first so many int32 fields.
+  Shape custom_fields(size_t count) const;
+
   bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i] >= 0; }
   Value input(size_t i = 0) const;
   /// With the quantization that the file declares, which alone has scales along an axis.
@@ -37,7 +40,7 @@ class Operator {
   std::optional<Value> optional_input(size_t i) const;
   std::vector<Value> inputs() const;
 
-  /// `role` names the input in the refusal if it is not a constant.
+  /// As `known` gives it.
   Value constant(size_t i, std::string_view role) const;
   Shape integers(size_t i, std::string_view role) const;
   Shape integers(size_t i, std::string_view role, size_t count) const;

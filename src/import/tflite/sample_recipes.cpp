@@ -68,6 +68,10 @@ SampleRecipe::Options svdf_options(int32_t rank) { return {Options::SvdfOptions,
 constexpr std::string_view kIsState = "state in the context";
 constexpr std::string_view kIsComputed = "computed at import";
 constexpr std::string_view kIsInlined = "inlined at import";
+constexpr std::string_view kIsControl = "inlined, or driven between stages";
+constexpr std::string_view kIsComplex = "float32, on cpu and reference";
+// TFLite's C struct, with the padding SAME and a stride and a window of 2.
+const Sizes kPoolStruct = {1, 2, 2, 2, 2, 0};
 
 }  // namespace
 
@@ -87,10 +91,16 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"CALL_ONCE", {.remark = kIsState}},
       {"CAST", {.inputs = {image()}, .outputs = {kFloatOut}}},
       {"CEIL", {.inputs = {image()}}},
+      {"COMPLEX_ABS", {.remark = kIsComplex}},
       {"CONCATENATION", {.inputs = {image(), image()}}},
       {"CONV_2D",
        {.inputs = {image(), weights({8, 3, 3, 8}), bias({8})},
         .options = convolution_options(Options::ConvOptions, 1)}},
+      {"CONV_3D",
+       {.inputs = {data({1, 2, 4, 4, 8}), constant({2, 3, 3, 8, 8}), bias({8})},
+        .options = {Options::Conv3dOptions, {kSamePadding, 1, 1, 1}}}},
+      {"Convolution2DTransposeBias",
+       {.inputs = {image(), constant({8, 2, 2, 8}), bias({8})}, .custom_fields = kPoolStruct}},
       {"COS", {.inputs = {image()}}},
       {"CUMSUM", {.inputs = {image(), list({3})}}},
       {"DENSIFY", {.remark = kIsComputed}},
@@ -121,7 +131,8 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"HASHTABLE_LOOKUP",
        {.inputs = {indices({2}), list({1, 2}), constant({2, 8})},
         .outputs = {kDataOut, kInt32Out}}},
-      {"IF", {.remark = kIsInlined}},
+      {"IF", {.remark = kIsControl}},
+      {"IMAG", {.remark = kIsComplex}},
       {"INSTANCE_NORM", {.inputs = {image(), constant({8}), constant({8})}}},
       {"L2_NORMALIZATION", {.inputs = {image()}, .outputs = {fixed_scale_out(128, 0)}}},
       {"L2_POOL_2D", {.inputs = {image()}, .options = pool_options(2)}},
@@ -138,11 +149,20 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"LSTM", {.inputs = lstm_inputs(data({1, 8}))}},
       {"MAXIMUM", {.inputs = {image(), image()}}},
       {"MAX_POOL_2D", {.inputs = {image()}, .options = pool_options(2)}},
+      {"MaxPoolingWithArgmax2D",
+       {.inputs = {image()}, .outputs = {kDataOut, kFloatOut}, .custom_fields = kPoolStruct}},
+      {"MaxUnpooling2D", {.inputs = {image(), image()}, .custom_fields = kPoolStruct}},
       {"MEAN", {.inputs = {image(), list({1, 2})}}},
       {"MINIMUM", {.inputs = {image(), image()}}},
       {"MIRROR_PAD", {.inputs = {data({4, 8}), list({1, 1, 1, 1})}}},
       {"MUL", {.inputs = {image(), image()}}},
       {"NEG", {.inputs = {image()}}},
+      {"NON_MAX_SUPPRESSION_V4",
+       {.inputs = {data({8, 4}), data({8}), list({4}), constant({1}), constant({1})},
+        .outputs = {kInt32Out, kInt32Out}}},
+      {"NON_MAX_SUPPRESSION_V5",
+       {.inputs = {data({8, 4}), data({8}), list({4}), constant({1}), constant({1}), constant({1})},
+        .outputs = {kInt32Out, kDataOut, kInt32Out}}},
       {"NOT_EQUAL", {.inputs = {image(), image()}, .outputs = {kBoolOut}}},
       {"ONE_HOT", {.inputs = {indices({2}), list({4}), constant({1}), constant({1})}}},
       {"PACK", {.inputs = {image(), image()}}},
@@ -154,6 +174,7 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"RANGE", {.remark = kIsComputed}},
       {"RANK", {.remark = kIsComputed}},
       {"READ_VARIABLE", {.remark = kIsState}},
+      {"REAL", {.remark = kIsComplex}},
       {"REDUCE_ALL", {.inputs = {bools({4, 8}), list({1})}, .outputs = {kBoolOut}}},
       {"REDUCE_ANY", {.inputs = {bools({4, 8}), list({1})}, .outputs = {kBoolOut}}},
       {"REDUCE_MAX", {.inputs = {image(), list({1, 2})}}},
@@ -167,11 +188,13 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"RESIZE_BILINEAR", {.inputs = {image(), list({8, 8})}}},
       {"RESIZE_NEAREST_NEIGHBOR", {.inputs = {image(), list({8, 8})}}},
       {"REVERSE_V2", {.inputs = {image(), list({2})}}},
+      {"RFFT2D", {.remark = kIsComplex}},
       {"RMS_NORM", {.inputs = {image(), constant({8})}}},
       {"RNN",
        {.inputs = {data({1, 8}), weights({8, 8}), weights({8, 8}), bias({8}), state({1, 8})}}},
       {"ROUND", {.inputs = {image()}}},
       {"RSQRT", {.inputs = {image()}}},
+      {"SCATTER_ND", {.inputs = {indices({2, 1}), data({2, 8}), list({4, 8})}}},
       {"SELECT", {.inputs = {bools({8}), data({8}), data({8})}}},
       {"SELECT_V2", {.inputs = {bools({8}), data({8}), data({8})}}},
       {"SHAPE", {.remark = kIsComputed}},
@@ -213,7 +236,8 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
        {.inputs = {data({1, 2, 8}), weights({8, 8}), weights({8, 8}), bias({8}), state({1, 8})}}},
       {"UNPACK", {.inputs = {data({2, 8})}, .outputs = {kDataOut, kDataOut}}},
       {"VAR_HANDLE", {.remark = kIsState}},
-      {"WHILE", {.remark = kIsInlined}},
+      {"WHERE", {.remark = "on the host, between stages"}},
+      {"WHILE", {.remark = kIsControl}},
       {"ZEROS_LIKE", {.remark = kIsComputed}},
   };
   return recipes;

@@ -56,7 +56,8 @@ struct SampleRecipe {
   std::vector<Input> inputs = {};
   std::vector<Output> outputs = {{Output::Type::kData}};
   Options options = {};
-  /// Set for an operator that leaves no work to a backend, and so has no model.
+  std::vector<int32_t> custom_fields = {};  ///< For a custom operator whose options are a C struct.
+  /// Set for an operator that no model of one operator can show.
   std::string_view remark = {};
 };
 

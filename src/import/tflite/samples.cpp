@@ -49,7 +49,9 @@ class SampleWriter {
     const flatbuffers::Offset<void> options = add_options(recipe.options);
     const std::vector<int32_t> intermediates(5, tensor(kInt8s, {}));
     const std::optional<int> code = operator_code(op_);
-    const std::vector<uint8_t> custom = detection_options();
+    std::vector<uint8_t> custom =
+        recipe.custom_fields.empty() ? detection_options() : std::vector<uint8_t>();
+    for (const int32_t field : recipe.custom_fields) append_bytes(custom, field);
     const std::vector operators = {file::CreateOperatorDirect(
         out_, 0, &inputs, &outputs, recipe.options.table, options, &custom, &intermediates)};
     const int number = code.value_or(*operator_code("CUSTOM"));

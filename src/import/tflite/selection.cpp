@@ -12,11 +12,6 @@ namespace {
 
 using Operators = std::vector<const file::Operator*>;
 
-Operators operators_of(const file::Subgraph& graph) {
-  if (graph.operators() == nullptr) return {};
-  return {graph.operators()->begin(), graph.operators()->end()};
-}
-
 int32_t tensor_named(const ModelFile& model, const std::string& name) {
   const file::Subgraph& graph = model.main_graph();
   const auto count = static_cast<int32_t>(flatbuffers::VectorLength(graph.tensors()));
@@ -83,26 +78,21 @@ void find_unsupported(const ModelFile& model, const file::Operator& first, std::
   }
 }
 
-void check_support(const ModelFile& model, const Operators& operators) {
-  std::set<std::string> unsupported;
-  std::set<int64_t> seen;
-  std::unordered_set<int32_t> computed(operators.size());
-  std::vector<std::string> cut;  // What the first unsupported operator reads from earlier ones.
-  for (const file::Operator* op : operators) {
-    const bool all_were_supported = unsupported.empty();
-    find_unsupported(model, *op, seen, unsupported);
-    for (const int32_t index : copy_of(op->inputs())) {
-      if (all_were_supported && !unsupported.empty() && computed.contains(index)) {
-        cut.push_back(ModelFile::tensor_name(model.main_graph(), index));
-      }
-    }
-    for (const int32_t index : copy_of(op->outputs())) computed.insert(index);
-  }
-  if (unsupported.empty()) return;
-  throw Refusal{unsupported_operators({unsupported.begin(), unsupported.end()}, cut)};
+}  // namespace
+
+Operators operators_of(const file::Subgraph& graph) {
+  if (graph.operators() == nullptr) return {};
+  return {graph.operators()->begin(), graph.operators()->end()};
 }
 
-}  // namespace
+Layer layer_of(const ModelFile& model, const file::Subgraph& graph, const file::Operator& op,
+               size_t position) {
+  Layer layer{.op = model.name_of(op)};
+  layer.name = flatbuffers::VectorLength(op.outputs()) > 0
+                   ? ModelFile::tensor_name(graph, op.outputs()->Get(0))
+                   : fmt::format("{}_{}", layer.op, position);
+  return layer;
+}
 
 Selection select_operators(const ModelFile& model, const std::vector<std::string>& outputs) {
   const file::Subgraph& graph = model.main_graph();
@@ -112,7 +102,12 @@ Selection select_operators(const ModelFile& model, const std::vector<std::string
     for (const std::string& name : outputs) selection.outputs.push_back(tensor_named(model, name));
     keep_needed(model, selection);
   }
-  check_support(model, selection.operators);
+  std::set<int64_t> seen;
+  for (const file::Operator* op : selection.operators) {
+    std::set<std::string> own;
+    find_unsupported(model, *op, seen, own);
+    if (!own.empty()) selection.unsupported[op] = std::move(own);
+  }
   return selection;
 }
 

@@ -1,7 +1,10 @@
 #include "import/tflite/translation.h"
 
 #include "base/text.h"
+#include "import/empty.h"
 #include "import/tflite/ops/table.h"
+#include "import/tflite/selection.h"
+#include "import/tflite/stages.h"
 
 namespace tegula::tflite {
 namespace {
@@ -57,6 +60,9 @@ Value Scope::find(int32_t index) {
   if (const auto found = values_.find(index); found != values_.end()) {
     return found->second = to_signed(found->second);
   }
+  if (before_ != nullptr && before_->values_.contains(index)) {
+    return values_[index] = to_signed(translation.draft->read(std::to_string(index)).value);
+  }
   const auto known = translation.constants.find({&graph, index});
   if (known != translation.constants.end()) return known->second;
   const Value stored = translation.model.stored(graph, index);
@@ -100,8 +106,53 @@ void Scope::run(const file::Operator& op) {
   Budget::count_step();
   const auto lowering = lowerings().find(translation.model.name_of(op));
   if (lowering == lowerings().end()) refuse("this operator is not supported");
-  lowering->second(Operator(op, *this));
+  check_complex(op, lowering->first);
+  try {
+    lowering->second(Operator(op, *this));
+  } catch (const Refusal& refusal) {
+    if (refusal.error.cause == Cause::kNeedsValues || !run_on_empty(op)) throw;
+  }
   if (translation.size_trace != nullptr) trace_results(op);
+}
+
+// A complex number is held as the bits of an int64, which only some operators may be given.
+void Scope::check_complex(const file::Operator& op, std::string_view name) const {
+  for (const auto* side : {op.inputs(), op.outputs()}) {
+    for (size_t i = 0; i < flatbuffers::VectorLength(side); ++i) {
+      if (side->Get(i) < 0 || ModelFile::tensor(graph, side->Get(i)).type() != kComplexCode)
+        continue;
+      if (is_one_of<std::string_view>(
+              name, {"COMPLEX_ABS", "CONCATENATION", "EXPAND_DIMS", "GATHER", "IMAG", "PACK",
+                     "REAL", "RESHAPE", "RFFT2D", "SHAPE", "SLICE", "SPLIT", "SQUEEZE",
+                     "STRIDED_SLICE", "TRANSPOSE"}))
+        return;
+      refuse("it cannot compute in complex64");
+    }
+  }
+}
+
+bool Scope::run_on_empty(const file::Operator& op) {
+  std::map<int32_t, Value> given;
+  for (const int32_t index : copy_of(op.inputs())) {
+    if (values_.contains(index)) given[index] = values_.at(index);
+  }
+  if (std::ranges::none_of(given, [](const auto& entry) { return entry.second.is_empty(); }) ||
+      translation.model.has_variables())
+    return false;
+  const std::vector<int32_t> outputs = copy_of(op.outputs());
+  const auto shapes = empty_shapes_from([&](Assembler& scratch, const StandIn& stand_in) {
+    Translation own(translation.model, translation.numerics, scratch);
+    Scope probe(own, graph, depth_);
+    for (const auto& [index, value] : given)
+      probe.set(index, value.is_constant() ? value : stand_in(value));
+    probe.run(op);
+    std::vector<Shape> sizes;
+    for (const int32_t index : outputs) sizes.push_back(probe.value(index).shape);
+    return sizes;
+  });
+  for (size_t i = 0; shapes && i < outputs.size(); ++i)
+    define(outputs[i], empty(result_kind(outputs[i]), (*shapes)[i]));
+  return shapes.has_value();
 }
 
 void Scope::trace_results(const file::Operator& op) {
@@ -127,12 +178,19 @@ std::vector<Value> Scope::call(int64_t subgraph, const std::vector<Value>& argum
   if (inputs.size() != arguments.size()) {
     refuse("subgraph {} takes {} inputs, not {}", subgraph, inputs.size(), arguments.size());
   }
-  for (size_t i = 0; i < inputs.size(); ++i) callee.define(inputs[i], arguments[i]);
-  for (size_t i = 0; i < flatbuffers::VectorLength(callee.graph.operators()); ++i) {
-    const file::Operator& op = *callee.graph.operators()->Get(i);
-    concerning(fmt::format("{} in subgraph {}", translation.model.name_of(op), subgraph),
-               [&] { callee.run(op); });
+  const bool is_run = translation.driver != nullptr;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    callee.define(inputs[i], is_run ? as_argument(arguments[i]) : arguments[i]);
+  const std::vector<const file::Operator*> operators = operators_of(callee.graph);
+  if (is_run) {
+    ScopeBlock block(callee, operators, copy_of(callee.graph.outputs()));
+    translation.driver->run(block);
   }
+  for (size_t i = 0; i < operators.size() && !is_run; ++i) {
+    concerning(fmt::format("{} in subgraph {}", translation.model.name_of(*operators[i]), subgraph),
+               [&] { callee.run(*operators[i]); });
+  }
+
   std::vector<Value> results;
   for (const int32_t index : copy_of(callee.graph.outputs()))
     results.push_back(callee.value(index));

@@ -5,14 +5,16 @@
 
 #include "import/assembler.h"
 #include "import/size_trace.h"
+#include "import/stages/driver.h"
 #include "import/tflite/model_file.h"
 
 namespace tegula::tflite {
 
-/// What all of a model's subgraphs share.
+/// What all of a model's subgraphs share in one import, one stage or one run.
 class Translation {
  public:
-  Translation(const ModelFile& source, Numerics rounding) : model(source), numerics(rounding) {}
+  Translation(const ModelFile& source, Numerics rounding, Assembler& its_assembler)
+      : model(source), numerics(rounding), assembler(its_assembler) {}
 
   /// A variable that nothing has initialised starts as the zeros of `declared`.
   Value read(const std::string& variable, const Value& declared);
@@ -20,7 +22,9 @@ class Translation {
 
   const ModelFile& model;
   const Numerics numerics;
-  Assembler assembler;
+  Assembler& assembler;      ///< A run adds nothing to it, since its values are all constants.
+  Driver* driver = nullptr;  ///< Of a run.
+  Draft* draft = nullptr;    ///< Of a stage.
   SizeTrace* size_trace = nullptr;
   bool is_initialising = false;
   /// Constants, by subgraph and index, so that each call of a subgraph shares them.
@@ -63,10 +67,15 @@ class Scope {
   std::map<int32_t, std::optional<Value>> exports;
 
  private:
+  friend class ScopeBlock;
+
   Value find(int32_t index);
+  void check_complex(const file::Operator& op, std::string_view name) const;
+  bool run_on_empty(const file::Operator& op);
   void trace_results(const file::Operator& op);
 
   int depth_;
+  Scope* before_ = nullptr;  // Of a stage: the scope in the run that it is a part of.
   std::unordered_map<int32_t, Value> values_;
 };
 

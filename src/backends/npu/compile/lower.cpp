@@ -38,6 +38,7 @@ Status check_types(const Graph& graph, const Node& node) {
 }
 
 Result<DataId> lower_node(const Node& node, Lowering& lowering) {
+  TG_TRY(check_portable(node.op));
   TG_TRY(check_types(lowering.graph, node));
   lowering.set_layer(node.layer);
   return std::visit(

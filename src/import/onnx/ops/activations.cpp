@@ -143,7 +143,8 @@ Results lower_cast_like(Op op) {
 }
 
 Results lower_dropout(Op op) {
-  if (op.has_input(2) && number_of(op.constant(2, "training_mode")) != 0)
+  if (op.has_input(2) && number_of(op.constant(2, "training_mode")) != 0 &&
+      (!op.has_input(1) || number_of(op.constant(1, "ratio")) != 0))
     refuse("it is in training mode");
   if (!op.wants_output(1)) return op.operand();
   const DType mask = op.opset < 10 ? DType::kFloat32 : DType::kBool;

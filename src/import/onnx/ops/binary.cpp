@@ -128,9 +128,7 @@ Results lower_where(const Operator& op) {
   std::vector<Operand> all = unified(op, {op.operand(1), op.operand(2)});
   all.push_back(op.operand(0));
   all = aligned(all);
-  const Value chosen = all[2].stored().is_empty()
-                           ? empty(all[0].stored(), all[2].stored().shape)
-                           : select(all[2].stored(), all[0].stored(), all[1].stored());
+  const Value chosen = select(all[2].stored(), all[0].stored(), all[1].stored());
   return all[0].with(chosen).typed(op.operand(1).source_type());
 }
 

@@ -38,32 +38,9 @@ Results lower_gather_elements(const Operator& op) {
   return x.with(apply(Gather{last, last}, {data, indices}, data));
 }
 
-Value points_in(const Value& data, const Value& points, int64_t first_axis) {
-  Shape sizes;
-  for (int64_t i = 0; i < points.size(-1); ++i) sizes.push_back(data.size(first_axis + i));
-  return from_start(points, sizes);
-}
-
 Results lower_gather_nd(const Operator& op) {
   const int64_t batch_axes = op.integer("batch_dims", 0);
   return gather_points(op.input(0), points_in(op.input(0), op.input(1), batch_axes), batch_axes);
-}
-
-// With fixed indices, each slice of the result is one of the data's or one of the updates'.
-Results lower_scatter_nd(const Operator& op) {
-  if (op.text("reduction", "none") != "none")
-    refuse("it reduces its updates, which is not supported");
-  const Value data = op.input(0);
-  const Value points = points_in(data, op.constant(1, "indices"), 0);
-  const Shape indexed(data.shape.begin(), data.shape.begin() + points.size(-1));
-  const int64_t slices = element_count(indexed);
-  const Shape targets = integers_of(gather_points(counting(kInt32, indexed), points));
-  Budget::spend(slices, sizeof(int64_t));
-  Shape sources = Operand::same_places(slices);
-  for (int64_t i = 0; i < std::ssize(targets); ++i) sources[targets[i]] = slices + i;
-  const Value both = concatenate(
-      {reshape(data, {slices, -1}), reshape(op.input(2), {std::ssize(targets), -1})}, 0);
-  return reshape(gather(both, integer_list(sources), 0), data.shape);
 }
 
 // Each row's first so many steps are reversed, and the rest stay.
@@ -112,20 +89,6 @@ Results lower_eye_like(const Operator& op) {
       ones, static_cast<int32_t>(op.integer("dtype", inheriting(op.operand(), {}).source_type())));
 }
 
-Results lower_non_zero(const Operator& op) {
-  const Value x = op.constant(0, "X");
-  const std::vector<double> values = numbers_of(x);
-  const Shape strides = strides_of(x.shape);
-  Budget::spend(x.elements() * x.rank(), sizeof(int64_t));
-  Shape indices;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    for (int64_t i = 0; i < std::ssize(values); ++i) {
-      if (values[i] != 0) indices.push_back(i / strides[axis] % x.shape[axis]);
-    }
-  }
-  return as_indices(reshape(integer_list(indices, kInt64), {x.rank(), -1}));
-}
-
 Results lower_shape(const Operator& op) {
   const Subscript part{.begin = op.integer("start", 0), .end = op.integer("end", kMaxRank)};
   return as_indices(subscripted(integer_list(op.operand().shape(), kInt64), {&part, 1}));
@@ -166,6 +129,12 @@ Value from_start(const Value& indices, const Shape& sizes) {
   return wide - (sizes.size() == 1 ? reshape(all, {}) : all) * clamp(wide, {-1, 0});
 }
 
+Value points_in(const Value& data, const Value& points, int64_t first_axis) {
+  Shape sizes;
+  for (int64_t i = 0; i < points.size(-1); ++i) sizes.push_back(data.size(first_axis + i));
+  return from_start(points, sizes);
+}
+
 Lowerings indexing_lowerings() {
   return {
       {"Constant", {lower_constant, "value value_float value_floats value_int value_ints"}},
@@ -175,7 +144,7 @@ Lowerings indexing_lowerings() {
        {[](const Operator& op) { return gathered(op).typed(op.operand().source_type()); }, "axis"}},
       {"GatherElements", {lower_gather_elements, "axis"}},
       {"GatherND", {lower_gather_nd, "batch_dims"}},
-      {"NonZero", {lower_non_zero}},
+
       {"OneHot", {lower_one_hot, "axis"}},
       {"Range",
        {[](const Operator& op) {
@@ -184,7 +153,7 @@ Lowerings indexing_lowerings() {
         },
         "stash_type"}},
       {"ReverseSequence", {lower_reverse_sequence, "batch_axis time_axis"}},
-      {"ScatterND", {lower_scatter_nd, "reduction"}},
+
       {"Shape", {lower_shape, "end start"}},
       {"Size", {[](const Operator& op) {
          return as_indices(

@@ -16,6 +16,18 @@ void check_depths(const Operand& a, const Operand& b) {
   }
 }
 
+// Sums of no products are 0.
+Value product_of_empty(const Operand& a, const Operand& b, const Value& like) {
+  const auto batch_of = [](Shape shape) {
+    shape.resize(std::max<size_t>(shape.size(), 2) - 2);
+    return shape;
+  };
+  Shape shape = must(broadcast_shape(batch_of(a.shape()), batch_of(b.shape())));
+  if (a.rank() > 1) shape.push_back(a.size(-2));
+  if (b.rank() > 1) shape.push_back(b.size(-1));
+  return broadcast(number(like, 0), shape);
+}
+
 // The rows may be stored in any order.
 Operand by_matrix(const Terms& terms) {
   const Operand rows = terms.input.along(-1);
@@ -47,7 +59,7 @@ Value by_batches(const Operand& left, const Operand& right, const BatchProduct& 
 Operand multiply(const Operator& op, const Operand& a, const Operand& b,
                  const std::optional<Operand>& bias = {}) {
   check_depths(a, b);
-  if (!a.is_real() && !a.stored().is_float()) {
+  if (a.stored().is_empty() || b.stored().is_empty() || (!a.is_real() && !a.stored().is_float())) {
     const Value product = matrix_product(a.value(), b.value());
     return bias ? product + bias->value() : product;
   }
@@ -88,6 +100,8 @@ Results lower_gemm(const Operator& op) {
 
 Results lower_integer_product(const Operator& op) {
   check_depths(op.operand(0), op.operand(1));
+  if (op.operand(0).stored().is_empty() || op.operand(1).stored().is_empty())
+    return product_of_empty(op.operand(0), op.operand(1), kind(DType::kInt32));
   const Terms terms = Terms::raw(op, -2, -1);
   if (terms.weights.rank() == 2) return by_matrix(terms);
   const Value wide = cast(terms.weights, kind(DType::kInt16));
@@ -95,10 +109,22 @@ Results lower_integer_product(const Operator& op) {
   return by_batches(terms.input, wide - number(wide, zero_point), multiply_batches);
 }
 
+// Each row is multiplied by the matrices that its indices choose.
+Results lower_grouped_product(const Operator& op) {
+  const Value groups = op.input(2);
+  groups.expect_rank(2);
+  const Value weights = gather(op.input(1), groups, 0);
+  const Value rows = with_axis(with_axis(op.input(0), 1), 1);
+  const Value product =
+      without_axis(matrix_product(rows, op.flag("transB") ? swap_last_axes(weights) : weights), -2);
+  return op.has_input(3) ? product + gather(op.input(3), groups, 0) : product;
+}
+
 }  // namespace
 
 Value matrix_product(const Value& a, const Value& b) {
   check_depths(a, b);
+  if (a.is_empty() || b.is_empty()) return product_of_empty(a, b, a);
   // Narrow integers wrap as their type does, where the primitives would saturate or widen them.
   if (const Value wide = kind(DType::kInt32); size_of(a.type) < 4)
     return cast(matrix_product(cast(a, wide), cast(b, wide)), kind(a.type));
@@ -110,6 +136,7 @@ Value matrix_product(const Value& a, const Value& b) {
 Lowerings matrix_lowerings() {
   return {
       {"Gemm", {lower_gemm, "alpha beta transA transB"}},
+      {"GroupedMatMul", {lower_grouped_product, "transB"}},
       {"MatMul", {[](const Operator& op) { return multiply(op, op.operand(0), op.operand(1)); }}},
       {"MatMulInteger", {lower_integer_product}},
   };

@@ -29,6 +29,50 @@ bool has_scales_along(const Operand& weights, int64_t axis) {
           std::ranges::count(steps.zero_points, steps.zero_point) == std::ssize(steps.zero_points));
 }
 
+// The scale at which those floats are all int8 values, but for their own rounding. 0 if there is
+// none.
+float step_of(std::span<const float> values) {
+  constexpr float kMostError = 2e-6F;
+  float largest = 0;
+  for (const float value : values) largest = std::max(largest, std::abs(value));
+  if (!std::isfinite(largest)) return 0;
+  for (int count = 128; count > 0; --count) {
+    const float step = largest > 0 ? largest / static_cast<float>(count) : 1;
+    const auto is_whole = [&](float value) {
+      const float whole = std::nearbyint(value / step);
+      return whole <= INT8_MAX && std::abs(whole * step - value) <= kMostError * largest;
+    };
+    if (std::isnormal(step) && std::ranges::all_of(values, is_whole)) return step;
+  }
+  return 0;
+}
+
+// Weights that were quantized in training are often saved as floats, or as arithmetic that gives
+// them. This finds their steps again, for each position along the axis.
+Operand as_steps(const Operand& weights, int64_t axis) {
+  if (weights.is_real() || !weights.stored().is_constant() || weights.stored().type != kFloat32)
+    return weights;
+  Shape order = Operand::same_places(weights.rank());
+  std::swap(order[0], order[axis]);
+  const Value rows = weights.transposed(order).value();
+  Budget::spend(rows.elements(), 8);
+  const Bytes floats = rows.data.decoded();
+  const int64_t depth = element_count(rows.shape, 1);
+  Value steps = empty(kind(kInt8), rows.shape);
+  std::vector<int8_t> wholes;
+  for (int64_t row = 0; row < rows.shape[0]; ++row) {
+    const std::span values = floats.as<float>().subspan(row * depth, depth);
+    const float step = steps.scales.emplace_back(step_of(values));
+    if (step == 0) return weights;
+    for (const float value : values)
+      wholes.push_back(static_cast<int8_t>(std::nearbyint(value / step)));
+  }
+  steps.scale = steps.scales[0];
+  steps.zero_points.resize(steps.scales.size());
+  steps.data = Bytes(std::move(wholes));
+  return Operand(steps, {}, true).transposed(order);
+}
+
 // The bias quantized to the scale of the sums. Nothing if it overflows an int32, or if that scale
 // is so coarse that the rounding would show in the result.
 std::optional<Value> bias_in_steps(const Operand& bias, const Value& steps, float result_step) {
@@ -83,29 +127,33 @@ Value convolve_by_matrices(const Value& map, const Value& kernel, int64_t groups
 
 }  // namespace
 
-Terms Terms::of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
+Terms Terms::of(const Operator& op, const Operand& input, const Operand& given, int64_t axis,
                 const std::optional<Operand>& bias) {
+  const bool wants_sums = input.is_computed() && !op.scope.keeps_float_products();
+  const Operand weights = input.is_8_bit() && wants_sums ? as_steps(given, axis) : given;
   const int64_t channels = weights.size(axis);
   const bool is_8_bit =
-      op.target && input.is_8_bit() && weights.is_real() && !weights.is_computed() &&
-      weights.stored().type == kInt8 && has_scales_along(weights, axis) &&
+      (op.target || wants_sums) && input.is_8_bit() && weights.is_real() &&
+      !weights.is_computed() && weights.stored().type == kInt8 && has_scales_along(weights, axis) &&
       (!bias || (!bias->is_computed() && (bias->stored().scales.empty() || bias->rank() == 1) &&
                  (weights.stored().scales.empty() || bias->stored().elements() == channels)));
   if (is_8_bit) {
     const Value steps = scales_of(weights.stored()) * number(kind(kFloat32), input.stored().scale);
     const std::optional<Value> whole =
-        bias ? bias_in_steps(*bias, steps, op.target->scale) : std::nullopt;
+        bias && op.target ? bias_in_steps(*bias, steps, op.target->scale) : std::nullopt;
     const Value kernel = weights.in_order().stored();
-    if (bias && !whole) {
-      return {.input = input,
-              .weights = kernel,
-              .like = kind(kInt32),
-              .real_bias = RealBias{reshape(steps, {-1}), reshape(bias->value(), {-1})}};
+    if (!op.target || (bias && !whole)) {
+      return {
+          .input = input,
+          .weights = kernel,
+          .like = kind(kInt32),
+          .real_bias = RealBias{reshape(steps, {-1}),
+                                bias ? std::optional(reshape(bias->value(), {-1})) : std::nullopt}};
     }
     return {input, kernel, whole, reshape(steps / number(steps, op.target->scale), {-1}),
             *op.target};
   }
-  Terms terms{input.plain(), weights.value()};
+  Terms terms{input.plain(), given.value()};
   if (bias) terms.bias = reshape(bias->value(), {-1});
   terms.like = terms.input.stored();
   return terms;
@@ -113,7 +161,8 @@ Terms Terms::of(const Operator& op, const Operand& input, const Operand& weights
 
 Operand Terms::result(const Value& stored, Shape places) const {
   if (!real_bias) return {stored, std::move(places), gains.has_value()};
-  return {cast(stored, kind(kFloat32)) * real_bias->steps + real_bias->bias, std::move(places)};
+  const Value real = cast(stored, kind(kFloat32)) * real_bias->steps;
+  return {real_bias->bias ? real + *real_bias->bias : real, std::move(places)};
 }
 
 Terms Terms::raw(const Operator& op, int64_t input_axis, int64_t weight_axis) {

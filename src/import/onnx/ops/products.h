@@ -12,17 +12,18 @@ struct Terms {
   std::optional<Value> gains;  ///< The multipliers from 8-bit sums to the result.
   Value like;                  ///< Has the result's type and quantization.
 
-  /// A bias that cannot be quantized to the sums' scale is added in float32, to the sums times that
-  /// scale, `steps`.
+  /// Where the result is not quantized, or the bias cannot be at the sums' scale, that bias is
+  /// added
+  /// in float32, to the sums times that scale, `steps`.
   struct RealBias {
     Value steps;
-    Value bias;
+    std::optional<Value> bias;
   };
   std::optional<RealBias> real_bias;
 
-  /// In 8 bits if the input, the constant weights and the result all are. The weights have their
+  /// In 8 bits if the input and the constant weights are. The weights have their
   /// output channels along `axis`.
-  static Terms of(const Operator& op, const Operand& input, const Operand& weights, int64_t axis,
+  static Terms of(const Operator& op, const Operand& input, const Operand& given, int64_t axis,
                   const std::optional<Operand>& bias);
 
   /// Integers minus their zero points, which are inputs 2 and 3, with int32 sums. A list of zero

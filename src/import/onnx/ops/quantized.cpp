@@ -227,10 +227,10 @@ Lowerings quantized_lowerings() {
   return {
       {"DequantizeLinear", {lower_dequantize, kDequantize}},
       {"DynamicQuantizeLinear", {lower_dynamic_quantize}},
-      {"QuantizeLinear", {lower_quantize, kQuantize}},
+      {"QuantizeLinear", {lower_quantize, kQuantize, false, fixed_quantization}},
       // ONNX Runtime's quantizer writes these too.
       {"com.microsoft.DequantizeLinear", {lower_dequantize, kDequantize}},
-      {"com.microsoft.QuantizeLinear", {lower_quantize, kQuantize}},
+      {"com.microsoft.QuantizeLinear", {lower_quantize, kQuantize, false, fixed_quantization}},
   };
 }
 

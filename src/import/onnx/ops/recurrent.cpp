@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "import/folding.h"
+#include "import/indexing.h"
+#include "import/loops.h"
 #include "import/onnx/ops/table.h"
 
-// RNN, GRU and LSTM, unrolled over time.
+// RNN, GRU and LSTM, as loops over time.
 namespace tegula::onnx {
 namespace {
 
@@ -124,36 +126,41 @@ using Transition = States (Cell::*)(const Value&, const States&) const;
 // Returns the outputs as [time, batch, units], and leaves the final states in `states`.
 Value run_direction(const Operator& op, const Cell& cell, Transition step, const Value& sequence,
                     bool is_backward, States& states) {
-  const Value inputs = cell.project(sequence);
   const int64_t length = sequence.shape[0];
-  std::vector<Value> outputs;
-  for (int64_t i = 0; i < length; ++i) {
-    const int64_t time = is_backward ? length - 1 - i : i;
-    States next = (cell.*step)(without_axis(take(inputs, 0, {time, 1}), 0), states);
-    outputs.push_back(next[0]);
-    if (op.has_input(4)) {
-      const Value lengths = reshape(op.input(4), {-1, 1});
-      const Value is_active =
-          binary(Binary::Kind::kLess, number(lengths, static_cast<double>(time)), lengths);
-      if (!is_active.is_constant() || std::ranges::count(is_active.data.span(), 0) > 0) {
-        outputs.back() = select(is_active, next[0], number(next[0], 0));
-        for (size_t s = 0; s < next.size(); ++s) next[s] = select(is_active, next[s], states[s]);
-      }
-    }
-    states = next;
+  const auto in_order = [&](const Value& all) {
+    return is_backward ? take(all, 0, {length - 1, length, -1}) : all;
+  };
+  Round first{states, {in_order(cell.project(sequence))}};
+  if (op.has_input(4)) {
+    const Value lengths = reshape(op.input(4), {-1, 1});
+    const Value is_active =
+        binary(Binary::Kind::kLess, counting(lengths.type, {length, 1, 1}), lengths);
+    if (!is_active.is_constant() || std::ranges::count(is_active.data.span(), 0) > 0)
+      first.slices.push_back(in_order(is_active));
   }
+  const Round whole = repeat(first, [&](const Round& given) {
+    Round next{(cell.*step)(given.slices[0], given.carried)};
+    next.slices = {next.carried[0]};
+    if (given.slices.size() == 1) return next;
+    const Value& is_active = given.slices[1];
+    next.slices[0] = select(is_active, next.slices[0], number(next.slices[0], 0));
+    for (size_t s = 0; s < states.size(); ++s)
+      next.carried[s] = select(is_active, next.carried[s], given.carried[s]);
+    return next;
+  });
+  states = whole.carried;
+
   // As in ONNX Runtime, a sequence with no steps ends in zeros, not in its initial state.
   for (size_t s = 0; s < states.size() && op.has_input(4) && op.has_input(5 + s); ++s) {
     const Value is_run = cast(reshape(op.input(4), {-1, 1}), kind(DType::kBool));
     if (!is_run.is_constant() || std::ranges::count(is_run.data.span(), 0) > 0)
       states[s] = select(is_run, states[s], number(states[s], 0));
   }
-  if (is_backward) std::reverse(outputs.begin(), outputs.end());
-  return stack(outputs, 0);
+  return in_order(whole.slices[0]);
 }
 
-Results unroll(const Operator& op, Transition step, size_t state_count,
-               const std::vector<std::string>& activations) {
+Results over_time(const Operator& op, Transition step, size_t state_count,
+                  const std::vector<std::string>& activations) {
   const bool is_batch_first = op.flag("layout");
   const auto swapped = [&](const Operand& x) {
     return is_batch_first ? x.transposed({1, 0, 2}) : x;
@@ -162,8 +169,7 @@ Results unroll(const Operator& op, Transition step, size_t state_count,
   sequence.expect_rank(3);
   // ONNX Runtime takes each step's range over the rows that are still running, in its own order.
   if (has_8_bit_weights(op) && op.has_input(4) &&
-      (op.operand(4).is_computed() ||
-       std::ranges::count(op.list(4, "sequence_lens"), sequence.shape[0]) != sequence.shape[1])) {
+      std::ranges::count(op.list(4, "sequence_lens"), sequence.shape[0]) != sequence.shape[1]) {
     refuse("its sequences may be shorter than its input, which is not supported in 8 bits");
   }
   const std::string way = op.text("direction", "forward");
@@ -199,7 +205,7 @@ Lowerings recurrent_lowerings() {
     return {[=](const Operator& op) {
               Operator real = op;
               real.target.reset();
-              return unroll(real, step, states, activations);
+              return over_time(real, step, states, activations);
             },
             kAttributes};
   };

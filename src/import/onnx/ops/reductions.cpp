@@ -107,8 +107,15 @@ Lowering of_index(bool takes_smallest) {
 Results lower_top_k(const Operator& op) {
   const Operand x = op.operand().movable().along(op.integer("axis", -1));
   const int64_t axis = x.rank() - 1;
-  const Value indices = apply(TopK{axis, op.single(1, "k"), !op.flag("largest", true)},
-                              {x.stored()}, kind(DType::kInt64));
+  const int64_t count = op.single(1, "k");
+  if (count == 0 || (x.stored().is_empty() && count <= x.stored().channels())) {
+    Shape shape = x.stored().shape;
+    shape.back() = count;
+    return {{x.with(empty(x.stored(), shape)),
+             as_indices(Operand(empty(kind(DType::kInt64), shape), x.places()))}};
+  }
+  const Value indices =
+      apply(TopK{axis, count, !op.flag("largest", true)}, {x.stored()}, kind(DType::kInt64));
   return {{x.with(apply(Gather{axis, axis}, {x.stored(), indices}, x.stored())),
            as_indices(Operand(indices, x.places()))}};
 }
@@ -120,6 +127,20 @@ Lowering running(Binary::Kind kind) {
                              op.flag("reverse")));
   };
   return {lower, "exclusive reverse"};
+}
+
+Value log_add_exp(X a, X b) {
+  const Value high = binary(Binary::Kind::kMaximum, a, b);
+  const Value low = binary(Binary::Kind::kMinimum, a, b);
+  // Two equal infinities have no difference.
+  const Value below = select(binary(Binary::Kind::kEqual, low, high), number(a, 0), low - high);
+  return high + unary(kLog, number(a, 1) + unary(kExp, below));
+}
+
+Results lower_log_cum_sum_exp(const Operator& op) {
+  const Operand x = op.operand().plain();
+  return x.with(accumulate(log_add_exp, number(x.stored(), -INFINITY), x.stored(),
+                           x.place(op.integer("axis", 0))));
 }
 
 // Before opset 13, a row is all the axes from `axis` on.
@@ -150,6 +171,7 @@ Lowerings reduction_lowerings() {
       {"CumProd", running(Binary::Kind::kMultiply)},
       {"CumSum", running(Binary::Kind::kAdd)},
       {"Hardmax", of_rows(hardmax)},
+      {"LogCumSumExp", {lower_log_cum_sum_exp, "axis"}},
       {"LogSoftmax", of_rows(log_softmax)},
       {"ReduceL1",
        of_totals(kind(DType::kInt64),

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/elements.h"
 #include "base/text.h"
 #include "import/indexing.h"
 #include "import/onnx/ops/table.h"
@@ -151,36 +152,46 @@ Results lower_affine_grid(const Operator& op) {
   return reshape(matrix_product(points, swap_last_axes(theta)), shape);
 }
 
-Results lower_roi_align(const Operator& op) {
-  const Value map = with_channels_last(op.operand().plain());
-  map.expect_rank(4);
-  const Value boxes = op.input(1) * number(map, op.real("spatial_scale", 1));
-  boxes.expect_rank(2);
-  const int64_t per_bin = op.integer("sampling_ratio", 0);
-  if (per_bin < 1) {
-    refuse("its count of samples depends on the data; export the model with a sampling ratio");
-  }
-  const bool is_shifted =
-      op.text("coordinate_transformation_mode", op.opset < 16 ? "" : "half_pixel") == "half_pixel";
-  const Shape bins = {op.integer("output_height", 1), op.integer("output_width", 1)};
+bool is_shifted_by_half(const Operator& op) {
+  return op.text("coordinate_transformation_mode", op.opset < 16 ? "" : "half_pixel") ==
+         "half_pixel";
+}
+
+Shape bins_of(const Operator& op) {
+  return {op.integer("output_height", 1), op.integer("output_width", 1)};
+}
+
+// Of each box along the height or the width: where it starts, and how long its bins are.
+std::pair<Value, Value> extent_of(const Operator& op, X boxes, int64_t axis) {
+  const Value scaled = boxes * number(boxes, op.real("spatial_scale", 1)) -
+                       number(boxes, is_shifted_by_half(op) ? 0.5 : 0);
+  const Value start = part_of(scaled, 1, 1 - axis);
+  const Value length = part_of(scaled, 1, 3 - axis) - start;
+  return {start, (is_shifted_by_half(op) ? length : clamp(length, {.low = 1})) /
+                     number(boxes, static_cast<double>(bins_of(op)[axis]))};
+}
+
+// Gives [box, row, column, channel], from so many samples along each axis of a bin.
+Value aligned_regions(const Operator& op, X map, X boxes, X pictures, const Shape& per_bin) {
+  const Shape bins = bins_of(op);
   const auto k = [&](double value) { return number(map, value); };
 
   // Samples lie along [1, box, bin's row, its sample, bin's column, its sample].
   const auto by_box = [&](X values) { return reshape(values, {1, boxes.size(0), 1, 1, 1, 1}); };
-  const Value picture = gather(counting(DType::kInt32, {map.size(0)}), op.input(2), 0);
+  const Value picture = gather(counting(DType::kInt32, {map.size(0)}), pictures, 0);
   std::vector<SampleTaps> axes = {{{by_box(cast(picture, map))}}};
   for (const int64_t axis : {0, 1}) {
-    const Value start = by_box(part_of(boxes, 1, 1 - axis)) - k(is_shifted ? 0.5 : 0);
-    Value length = by_box(part_of(boxes, 1, 3 - axis)) - k(is_shifted ? 0.5 : 0) - start;
-    if (!is_shifted) length = clamp(length, {.low = 1});
+    const auto [start, bin] = extent_of(op, boxes, axis);
+
     const auto counted = [&](int64_t along, int64_t count, double first) {
       Shape shape(6, 1);
       shape[along] = count;
       return constant(map, shape, [=](int64_t i) { return first + static_cast<double>(i); });
     };
-    const Value bin = length / k(static_cast<double>(bins[axis]));
-    const Value place = start + counted(2 + 2 * axis, bins[axis], 0) * bin +
-                        counted(3 + 2 * axis, per_bin, 0.5) * bin / k(static_cast<double>(per_bin));
+    const Value place = by_box(start) + counted(2 + 2 * axis, bins[axis], 0) * by_box(bin) +
+                        counted(3 + 2 * axis, per_bin[axis], 0.5) * by_box(bin) /
+                            k(static_cast<double>(per_bin[axis]));
+
     // Up to a pixel outside, a sample is that of the edge. Further out it is 0.
     const auto size = static_cast<double>(map.shape[1 + axis]);
     axes.push_back(two_taps(select(lies_between(place, -1, size),
@@ -191,8 +202,48 @@ Results lower_roi_align(const Operator& op) {
   const Value samples = sampled(with_axis(map, 0), axes, takes_maximum ? kMaximum : kAdd);
   const Value pooled =
       reduce(takes_maximum ? Reduce::Kind::kMax : Reduce::Kind::kMean, samples, {3, 5});
-  return Operand(reshape(pooled, {-1, bins[0], bins[1], map.channels()}),
-                 Operand::channels_last(4));
+  return reshape(pooled, {-1, bins[0], bins[1], map.channels()});
+}
+
+// With no ratio, a bin has a sample for each pixel. Boxes with the same counts go together.
+Value regions_by_size(const Operator& op, X map) {
+  const Value boxes = op.constant(1, "rois");
+  std::vector<Shape> counts(boxes.size(0));
+  for (const int64_t axis : {0, 1}) {
+    const std::vector<double> lengths = numbers_of(extent_of(op, boxes, axis).second);
+    for (size_t box = 0; box < counts.size(); ++box)
+      counts[box].push_back(
+          std::clamp<int64_t>(cast_element<int64_t>(std::ceil(lengths[box])), 0, kMaxElements));
+  }
+  std::map<Shape, Shape> groups;
+  for (int64_t box = 0; box < std::ssize(counts); ++box) groups[counts[box]].push_back(box);
+  std::vector<Value> parts;
+  Shape positions(counts.size());
+  int64_t next = 0;
+  for (const auto& [per_bin, members] : groups) {
+    for (const int64_t box : members) positions[box] = next++;
+    const Value chosen = integer_list(members);
+    const Shape bins = bins_of(op);
+    parts.push_back(
+        std::ranges::count(per_bin, 0) > 0
+            ? broadcast(number(map, 0), {std::ssize(members), bins[0], bins[1], map.channels()})
+            : aligned_regions(op, map, gather(boxes, chosen, 0), gather(op.input(2), chosen, 0),
+                              per_bin));
+  }
+  return gather(concatenate(parts, 0), integer_list(positions), 0);
+}
+
+Results lower_roi_align(const Operator& op) {
+  const Value map = with_channels_last(op.operand().plain());
+  map.expect_rank(4);
+  op.operand(1).stored().expect_rank(2);
+  const int64_t ratio = op.integer("sampling_ratio", 0);
+  const Shape bins = bins_of(op);
+  const Value regions =
+      op.operand(1).stored().is_empty() ? empty(map, {0, bins[0], bins[1], map.channels()})
+      : ratio < 1                       ? regions_by_size(op, map)
+                  : aligned_regions(op, map, op.input(1), op.input(2), {ratio, ratio});
+  return Operand(regions, Operand::channels_last(4));
 }
 
 // Each tap's samples become channels of a pointwise convolution.

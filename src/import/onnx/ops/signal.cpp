@@ -1,7 +1,8 @@
-#include <algorithm>
-#include <complex>
-#include <numbers>
+// Fourier transforms, and the constants that go with them.
 
+#include <algorithm>
+
+#include "import/fourier.h"
 #include "import/onnx/ops/products.h"
 #include "import/onnx/tensors.h"
 
@@ -9,50 +10,6 @@
 // matrix, which every backend can run, and which is quick at the lengths that audio frames have.
 namespace tegula::onnx {
 namespace {
-
-// The matrix of a complex transform then has 256 MiB.
-constexpr int64_t kLongestTransform = 4096;
-constexpr double kTurn = 2 * std::numbers::pi;
-
-struct Transform {
-  int64_t length = 1;
-  bool is_inverse = false;
-  bool is_one_sided = false;  // The spectrum lacks the half that mirrors the other.
-
-  int64_t bins() const { return is_one_sided ? length / 2 + 1 : length; }
-  int64_t inputs() const { return is_inverse ? bins() : length; }
-  int64_t outputs() const { return is_inverse ? length : bins(); }
-  int64_t output_parts() const { return is_inverse && is_one_sided ? 1 : 2; }
-
-  // [outputs * their parts, `count` inputs, their parts], where a number's parts are its real and
-  // perhaps its imaginary one.
-  Value matrix(const Value& like, int64_t count, int64_t parts) const {
-    if (length < 1 || length > kLongestTransform)
-      refuse("its length is {}, but must be from 1 to {}", length, kLongestTransform);
-    if (!like.is_float() || (parts != 1 && parts != 2))
-      refuse("its input must be floats, with 1 or 2 along the last axis");
-    std::vector<std::complex<double>> roots;
-    for (int64_t i = 0; i < length; ++i) {
-      const auto root = std::polar(1.0, (is_inverse ? kTurn : -kTurn) * static_cast<double>(i) /
-                                            static_cast<double>(length));
-      // At a quarter turn one part is exactly 0.
-      roots.push_back(4 * i % length != 0
-                          ? root
-                          : std::complex(std::round(root.real()), std::round(root.imag())));
-    }
-    return constant(like, {outputs() * output_parts(), count, parts}, [&](int64_t i) {
-      const int64_t input = i / parts % count;
-      const int64_t row = i / parts / count;
-      std::complex<double> factor = roots[input * (row / output_parts()) % length];
-      if (i % parts == 1) factor = {-factor.imag(), factor.real()};
-      if (is_inverse) {
-        const bool stands_for_two = is_one_sided && input > 0 && 2 * input < length;
-        factor *= (stands_for_two ? 2 : 1) / static_cast<double>(length);
-      }
-      return row % output_parts() == 0 ? factor.real() : factor.imag();
-    });
-  }
-};
 
 Results lower_dft(const Operator& op) {
   const Value x = op.input();

@@ -11,6 +11,9 @@ struct Lowering {
   /// ignored.
   std::string_view attributes;
   bool takes_sequences = false;
+  /// For an operator that quantizes its first input: to what, if it has 8 or 16 bits and one
+  /// constant scale. It is asked before that input is there.
+  std::function<std::optional<Value>(const Operator&)> quantization;
 };
 
 inline Lowering on_sequences(std::function<Results(const Operator&)> lower,
@@ -25,6 +28,11 @@ const Lowerings& lowerings();
 Lowerings activation_lowerings();
 Lowerings attention_lowerings();
 Lowerings binary_lowerings();
+Lowerings scatter_lowerings();
+Lowerings random_lowerings();
+Lowerings linear_attention_lowerings();
+Lowerings choosing_lowerings();
+Lowerings bit_lowerings();
 Lowerings control_lowerings();
 Lowerings convolution_lowerings();
 Lowerings einsum_lowerings();
@@ -67,6 +75,8 @@ Value matrix_product(const Value& a, const Value& b);
 /// Makes negative indices count from the start, by adding the axis's size. `sizes` has one size, or
 /// one for each column.
 Value from_start(const Value& indices, const Shape& sizes);
+/// The same for points that index the axes of `data` from that one on.
+Value points_in(const Value& data, const Value& points, int64_t first_axis);
 
 /// For int64 results of an operator whose input may be a narrower type that an int64 holds.
 inline Operand as_indices(const Operand& x) { return x.typed(kInt64Code); }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "import/onnx/tensors.h"
 #include "import/openvino/ops/table.h"
 
 // Functions of elements, normalisations and matrix products.
@@ -96,24 +97,32 @@ Results lower_lrn(Op op) {
   return op.call("LRN", {op.operand()}, op.attributes);
 }
 
-Results lower_fake_quantize(Op op) {
-  using enum Binary::Kind;
-  const Value x = op.input();
-  const Value steps = number(x, static_cast<double>(op.integer("levels") - 1));
-  const Value fraction = clamp((x - op.input(1)) / (op.input(2) - op.input(1)), {0, 1});
-  // The input's limits may be equal, or the wrong way round.
-  const Value is_ordered = binary(kLessEqual, op.input(1), op.input(2));
-  Value safe = select(binary(kLessEqual, x, binary(kMinimum, op.input(1), op.input(2))),
-                      number(x, 0), fraction);
-  if (!is_ordered.is_constant() || std::ranges::count(is_ordered.data.span(), 0) > 0)
-    safe = select(binary(kLess, binary(kMaximum, op.input(1), op.input(2)), x), number(x, 1), safe);
-  return unary(Unary::Kind::kRound, safe * steps) / steps * (op.input(4) - op.input(3)) +
-         op.input(3);
-}
-
 Results lower_round(Op op) {
   if (op.text("mode", "half_to_even") != "half_to_even") refuse("only ties to even are supported");
   return op.call("Round", op.inputs);
+}
+
+// The numbers are not OpenVINO's, whatever the seeds.
+Results lower_random(Op op) {
+  Attributes settings = {{"shape", setting(op.list(0, "shape"))}};
+  if (const int64_t seed = op.integer("global_seed", 0) + 4099 * op.integer("op_seed", 0);
+      seed != 0)
+    settings["seed"] = real_setting(static_cast<float>(seed % (1 << 24)));
+  const Value shares = op.call("RandomUniform", {}, settings)[0].value();
+  const Value low = reshape(op.input(1), {});
+  const Value offsets = shares * cast(reshape(op.input(2), {}) - low, shares);
+  return converted(op, inheriting(cast(offsets, low) + low, {}), "output_type");
+}
+
+// A short window lies in the middle of its frame.
+Results lower_stft(Op op) {
+  const int64_t length = op.single(2, "frame_size");
+  const int64_t spare = length - op.operand(1).size(0);
+  if (spare < 0) refuse("its window is longer than its frame");
+  const Value window = pad(reshape(op.input(1), {-1}), {spare / 2}, {spare - spare / 2});
+  Value frames = op.call("STFT", {op.operand().with_rank(2), op.operand(3), window})[0].value();
+  if (op.flag("transpose_frames")) frames = transpose(frames, {0, 2, 1, 3});
+  return op.operand().rank() == 1 ? without_axis(frames, 0) : frames;
 }
 
 // Version 1 has the data third.
@@ -151,7 +160,7 @@ Lowerings arithmetic_layers() {
       {"CumSum", same_as("CumSum", "exclusive reverse")},
       {"Divide", {lower_divide, "auto_broadcast m_pythondiv"}},
       {"Elu", same_as("Elu", "alpha")},
-      {"FakeQuantize", {lower_fake_quantize, "auto_broadcast levels"}},
+      {"Einsum", same_as("Einsum", "equation")},
       {"Gelu",
        {[](Op op) {
           return op.call(
@@ -167,6 +176,13 @@ Lowerings arithmetic_layers() {
          return op.call("HardSigmoid", op.inputs,
                         {{"alpha", real_input(op, 1)}, {"beta", real_input(op, 2)}});
        }}},
+      {"IsFinite", {[](Op op) {
+         const Operand x = op.operand().plain();
+         return x.with(
+             binary(Binary::Kind::kLess, magnitude(x.stored()), number(x.stored(), INFINITY)));
+       }}},
+      {"IsInf", same_as("IsInf", "detect_negative detect_positive")},
+      {"IsNaN", same_as("IsNaN")},
       {"LRN", {lower_lrn, "alpha beta bias size"}},
       {"LogSoftmax", same_as("LogSoftmax", "axis")},
       {"MVN", {lower_mvn, "across_channels eps eps_mode normalize_variance"}},
@@ -181,7 +197,9 @@ Lowerings arithmetic_layers() {
       {"NormalizeL2", {lower_normalize_l2, "eps eps_mode"}},
       {"NotEqual", same_as("Xor", "auto_broadcast")},
       {"PReLU", {lower_prelu}},
+      {"RandomUniform", {lower_random, "alignment global_seed op_seed output_type"}},
       {"Round", {lower_round, "mode"}},
+      {"STFT", {lower_stft, "transpose_frames"}},
       {"ScaledDotProductAttention", {lower_attention, "causal"}},
       {"Selu", {[](Op op) {
          return op.call("Selu", op.inputs,

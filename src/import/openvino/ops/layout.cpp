@@ -119,6 +119,20 @@ Results lower_top_k(Op op) {
   return results;
 }
 
+Attributes reduction_of(Op op) {
+  const ByName<std::string> names = {{"prod", "mul"}, {"sum", "add"}};
+  const std::string own = lowered(op.text("reduction", "none"));
+  if (own != "none" && !op.flag("use_init_val", true))
+    refuse("it leaves out the first values, which is not supported");
+  return {{"reduction", text_setting(names.contains(own) ? names.at(own) : own)}};
+}
+
+Results lower_scatter_elements(Op op) {
+  Attributes settings = reduction_of(op);
+  settings["axis"] = setting({op.single(3, "axis")});
+  return op.call("ScatterElements", op.inputs, settings);
+}
+
 Results lower_range(Op op) {
   const Value like =
       op.has("output_type") ? converted(op, op.operand(), "output_type").stored() : op.input();
@@ -147,6 +161,12 @@ Lowerings layout_layers() {
                          {{"allowzero", flag_setting(!op.flag("special_zero"))}});
         },
         "special_zero"}},
+      {"NonZero",
+       {[](Op op) { return converted(op, op.call("NonZero", op.inputs)[0], "output_type", "i64"); },
+        "output_type"}},
+      {"ScatterElementsUpdate", {lower_scatter_elements, "reduction use_init_val"}},
+      {"ScatterNDUpdate",
+       {[](Op op) { return op.call("ScatterND", op.inputs, reduction_of(op)); }, "reduction"}},
       {"ShapeOf",
        {[](Op op) { return converted(op, op.call("Shape", op.inputs)[0], "output_type", "i64"); },
         "output_type"}},

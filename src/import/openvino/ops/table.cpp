@@ -48,9 +48,9 @@ Operand converted(Op op, const Operand& x, std::string_view type_attribute,
 const Lowerings& lowerings() {
   static const Lowerings table = [] {
     Lowerings all = arithmetic_layers();
-    all.merge(layout_layers());
-    all.merge(recurrent_layers());
-    all.merge(window_layers());
+    for (const auto family : {control_layers, detection_layers, fake_quantize_layers, layout_layers,
+                              prior_layers, recurrent_layers, window_layers})
+      all.merge(family());
     // Each item is a name that IR and ONNX share, or `IrName=OnnxName`.
     const auto add = [&](std::string_view list, const auto& make) {
       for (const std::string& item : split(list, ' ')) {
@@ -62,9 +62,9 @@ const Lowerings& lowerings() {
         "FloorMod=Mod Greater GreaterEqual=GreaterOrEqual HSwish=HardSwish Identity Less "
         "LessEqual=LessOrEqual Log LogicalAnd=And LogicalNot=Not LogicalOr=Or LogicalXor=Xor "
         "Mish Multiply=Mul Negative=Neg Power=Pow ReLU=Relu Relu "
-        "ScatterNDUpdate=ScatterND Select=Where Sigmoid Sign Sin Sinh SoftPlus=Softplus "
+        "Select=Where Sigmoid Sign Sin Sinh SoftPlus=Softplus "
         "SoftSign=Softsign Sqrt Subtract=Sub Tan Tanh Unsqueeze",
-        [](std::string_view name) { return same_as(name, "auto_broadcast reduction"); });
+        [](std::string_view name) { return same_as(name, "auto_broadcast"); });
     add("ReduceL1 ReduceL2 ReduceLogicalAnd=ReduceMin ReduceLogicalOr=ReduceMax ReduceMax "
         "ReduceMean ReduceMin ReduceProd ReduceSum",
         reduction);

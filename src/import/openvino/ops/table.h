@@ -8,6 +8,10 @@ namespace tegula::openvino {
 using Op = const Operator&;
 
 Lowerings arithmetic_layers();
+Lowerings control_layers();
+Lowerings detection_layers();
+Lowerings fake_quantize_layers();
+Lowerings prior_layers();
 Lowerings layout_layers();
 Lowerings recurrent_layers();
 Lowerings window_layers();

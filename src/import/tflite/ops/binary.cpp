@@ -72,18 +72,26 @@ void lower_sum(const Operator& op, Binary::Kind kind) {
   });
 }
 
-void lower_multiply(const Operator& op) {
-  const bool narrows = op.input().type == DType::kInt16 && op.output().type == DType::kInt8;
-  lower_binary(
-      op, kMultiply, op.options<file::MulOptions>().activation(),
-      [&](float a, float b, float output) {
-        // From two Q0.15 values to Q0.7, whatever the scales say.
-        return Scaling{
-            0,
-            {{{}, {}, narrows ? Multiplier{1 << 16, -8} : multiplier_for(op.ratio(a, b, output))}}};
-      });
+// Training can leave a product with a tiny scale. TFLite then shifts by more than 31, of which its
+// processors take the low five bits.
+Multiplier product_multiplier(double real) {
+  if (!std::isfinite(real) || real <= INT32_MAX) return multiplier_for(real);
+  const Multiplier huge = to_multiplier(real);
+  return {huge.fraction, huge.exponent % 32};
 }
 
+void lower_multiply(const Operator& op) {
+  const bool narrows = op.input().type == DType::kInt16 && op.output().type == DType::kInt8;
+  lower_binary(op, kMultiply, op.options<file::MulOptions>().activation(),
+               [&](float a, float b, float output) {
+                 // From two Q0.15 values to Q0.7, whatever the scales say.
+                 return Scaling{0,
+                                {{{},
+                                  {},
+                                  narrows ? Multiplier{1 << 16, -8}
+                                          : product_multiplier(op.ratio(a, b, output))}}};
+               });
+}
 void lower_divide(const Operator& op) {
   lower_binary(op, kDivide, op.options<file::DivOptions>().activation(),
                [&](float a, float b, float output) {

@@ -1,24 +1,27 @@
 #include "import/folding.h"
 #include "import/tflite/ops/table.h"
 
-// Calls are inlined and loops unrolled, so every condition must follow from shapes and constants.
+// In an import, a call lowers the subgraph's operators, and in a run it computes them. So the same
+// code unrolls a loop and drives it.
 namespace tegula::tflite {
 namespace {
 
 bool holds(const std::vector<Value>& condition) {
-  if (condition.empty() || !condition[0].is_constant()) {
-    refuse(
-        "its condition depends on the model's inputs; export it unrolled, or with a fixed count");
-  }
-  return integers_of(condition[0])[0] != 0;
+  if (condition.empty() || condition[0].is_empty()) refuse("its condition is missing");
+  return integers_of(known(condition[0], "condition"))[0] != 0;
 }
 
 void lower_while(const Operator& op) {
   const auto& options = op.options<file::WhileOptions>();
   if (!op.has_options<file::WhileOptions>()) refuse("its options are missing");
   std::vector<Value> values = op.inputs();
-  while (holds(op.scope().call(options.condition(), values)))
+  const Translation& translation = op.scope().translation;
+  const bool may_stage =
+      translation.assembler.freedom.may_run_in_stages && !translation.model.has_variables();
+  for (int64_t round = 0; holds(op.scope().call(options.condition(), values)); ++round) {
+    if (may_stage && round == kMostUnrolledBeforeStages) needs_values("its rounds are many");
     values = op.scope().call(options.body(), values);
+  }
   op.produce_all(values);
 }
 

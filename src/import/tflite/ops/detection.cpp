@@ -52,8 +52,37 @@ void lower_detection(const Operator& op) {
                   take(all, 0, {6 * slots, 1})});
 }
 
+// Version 5 can lower scores softly, and gives them too. Unused places hold zeros.
+void lower_suppression(const Operator& op, bool has_scores) {
+  const Value scores = op.input(1);
+  const Value indices = kind(DType::kInt32);
+  const int64_t most = op.integer(2, "count");
+  std::vector<Value> found = {broadcast(number(indices, -1), {most}),
+                              broadcast(number(scores, 0), {most})};
+  if (most > 0 && !scores.is_empty()) {
+    const Value limits = stack({reshape(op.input(3), {}), reshape(op.input(4), {}),
+                                has_scores ? reshape(op.input(5), {}) : number(scores, 0)},
+                               0);
+    found = apply_for_all(Suppress{.most = most, .hides_at_limit = true},
+                          {with_axis(op.input(0), 0), reshape(scores, {1, 1, -1}), limits},
+                          {indices, scores});
+  }
+  const Value chosen = reshape(found[0], {most});
+  const Value count = reshape(
+      reduce(Reduce::Kind::kSum,
+             cast(binary(Binary::Kind::kLessEqual, number(indices, 0), chosen), indices), {0}),
+      {});
+  std::vector<Value> results = {clamp(chosen, {.low = 0}), count};
+  if (has_scores) results.insert(results.begin() + 1, reshape(found[1], {most}));
+  op.produce_all(results);
+}
+
 }  // namespace
 
-Lowerings detection_lowerings() { return {{"TFLite_Detection_PostProcess", lower_detection}}; }
+Lowerings detection_lowerings() {
+  return {{"NON_MAX_SUPPRESSION_V4", [](const Operator& op) { lower_suppression(op, false); }},
+          {"NON_MAX_SUPPRESSION_V5", [](const Operator& op) { lower_suppression(op, true); }},
+          {"TFLite_Detection_PostProcess", lower_detection}};
+}
 
 }  // namespace tegula::tflite

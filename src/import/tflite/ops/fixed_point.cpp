@@ -40,14 +40,45 @@ class Words {
         halved(times(halved(times(d2, d2), 2) + times(d2, d), narrow(715827883)) + d2, 1);
     const int64_t centre = narrow(1895147668);  // exp(-1/8)
     int64_t result = saturate(centre + times(centre, d + tail));
-    static const auto factors = listed<7>([](int i) {  // exp(-2^power)
-      return static_cast<int32_t>(std::llround(std::ldexp(std::exp(-std::ldexp(1, i - 2)), 31)));
-    });
     for (int power = -2; power < std::min(integer_bits, 5); ++power) {
-      if (((within - x) >> (fraction_bits + power) & 1) != 0)
-        result = times(result, narrow(factors[power + 2]));
+      if (((within - x) >> (fraction_bits + power) & 1) != 0) result = times(result, factor(power));
     }
     return result;
+  }
+
+  // exp(-x) for each x below the count. Most are one more factor away from an earlier one.
+  std::vector<int32_t> all_exps(int64_t count, int integer_bits) const {
+    const int fraction_bits = bits_ - 1 - integer_bits;
+    std::vector<int32_t> exps(count);
+    int64_t x = 0;
+    for (; x < count && x <= int64_t{1} << (fraction_bits - 2); ++x)
+      exps[x] = static_cast<int32_t>(exp(-x, integer_bits));
+    for (int power = -2; power < 5; ++power) {
+      const int64_t step = int64_t{1} << (fraction_bits + power);
+      const int64_t own = factor(power);
+      for (; x < count && x <= 2 * step; ++x)
+        exps[x] = static_cast<int32_t>(times(exps[x - step], own));
+    }
+    return exps;
+  }
+
+  // The result for an input of 0 or more, from `exp` of its negative or of twice that.
+  int64_t sigmoid(Sigmoid function, int64_t power) const {
+    const int64_t inverse = twice_inverse(power);
+    return saturate(function == Sigmoid::kTanh ? 4 * (inverse - unit()) : 2 * inverse);
+  }
+  int64_t mirrored(Sigmoid function, int64_t upper) const {
+    return function == Sigmoid::kTanh ? wrap(-upper) : one() - upper;
+  }
+  int64_t at_zero(Sigmoid function) const { return function == Sigmoid::kTanh ? 0 : 2 * unit(); }
+
+ private:
+  // exp(-2^power)
+  int64_t factor(int power) const {
+    static const auto factors = listed<7>([](int i) {
+      return static_cast<int32_t>(std::llround(std::ldexp(std::exp(-std::ldexp(1, i - 2)), 31)));
+    });
+    return narrow(factors[power + 2]);
   }
 
   // 2 / (1 + x) with two integer bits, for x from 0 to 1.
@@ -59,7 +90,6 @@ class Words {
   }
   int64_t unit() const { return int64_t{1} << (bits_ - 3); }
 
- private:
   int64_t times(int64_t a, int64_t b) const {
     return saturate((a * b + (int64_t{1} << (bits_ - 2))) >> (bits_ - 1));
   }
@@ -85,16 +115,26 @@ int64_t table_point(int64_t i) {
 
 int32_t sigmoid_by_series(Sigmoid function, int32_t input, int integer_bits, int word_bits) {
   const Words words(word_bits);
-  const int64_t below = -std::abs(int64_t{input});
-  if (function == Sigmoid::kTanh) {
-    const int64_t size = words.saturate(
-        4 * (words.twice_inverse(words.exp(below, integer_bits + 1)) - words.unit()));
-    return static_cast<int32_t>(input == 0 ? 0 : words.wrap(input < 0 ? -size : size));
+  if (input == 0) return static_cast<int32_t>(words.at_zero(function));
+  const int bits = integer_bits + (function == Sigmoid::kTanh ? 1 : 0);
+  const int64_t upper = words.sigmoid(function, words.exp(-std::abs(int64_t{input}), bits));
+  return static_cast<int32_t>(input > 0 ? upper : words.mirrored(function, upper));
+}
+
+std::vector<int16_t> int16_sigmoids_by_series(Sigmoid function, int integer_bits) {
+  constexpr int64_t kHalf = -INT16_MIN;
+  const Words words(16);
+  const std::vector<int32_t> exps =
+      words.all_exps(kHalf + 1, integer_bits + (function == Sigmoid::kTanh ? 1 : 0));
+  std::vector<int16_t> table(2 * kHalf);
+  table[0] = static_cast<int16_t>(words.at_zero(function));
+  int64_t upper = 0;
+  for (int64_t x = 1; x <= kHalf; ++x) {
+    if (x == 1 || exps[x] != exps[x - 1]) upper = words.sigmoid(function, exps[x]);
+    if (x < kHalf) table[x] = static_cast<int16_t>(upper);
+    table[2 * kHalf - x] = static_cast<int16_t>(words.mirrored(function, upper));
   }
-  const int64_t upper = words.saturate(2 * words.twice_inverse(words.exp(below, integer_bits)));
-  return static_cast<int32_t>(input == 0  ? 2 * words.unit()
-                              : input > 0 ? upper
-                                          : words.one() - upper);
+  return table;
 }
 
 int32_t sigmoid_by_table(Sigmoid function, int32_t input, int32_t factor, int shift) {

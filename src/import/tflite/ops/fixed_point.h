@@ -10,6 +10,8 @@ enum class Sigmoid : uint8_t { kLogistic, kTanh };
 /// Uses a series for exp and Newton-Raphson division, in words of 16 or 32 bits. The input has
 /// `integer_bits` integer bits, and the result none.
 int32_t sigmoid_by_series(Sigmoid function, int32_t input, int integer_bits, int word_bits);
+/// The same for every int16 in the order of its bits, and much faster than one by one.
+std::vector<int16_t> int16_sigmoids_by_series(Sigmoid function, int integer_bits);
 
 /// Interpolates a table, and gives Q0.15. The input times `factor`, shifted right by `shift`, is in
 /// steps of 1/12288.

@@ -70,6 +70,21 @@ void lower_range(const Operator& op) {
                    op.output()));
 }
 
+// Updates to one place add up.
+void lower_scatter_nd(const Operator& op) {
+  const Value updates = op.input(1);
+  const Value zeros =
+      broadcast(number(updates, updates.is_unsigned ? -128 : 0), op.integers(2, "shape"));
+  const Binary::Kind join = updates.type == kBool ? Binary::Kind::kMaximum : Binary::Kind::kAdd;
+  op.produce(
+      to_signed(scatter_points(to_unsigned(zeros), op.input(0), to_unsigned(updates), join)));
+}
+
+void lower_where(const Operator& op) {
+  if (op.input().assembler != nullptr) needs_values("the size of its result depends on the data");
+  op.produce(swap_last_axes(non_zero_points(op.input())));
+}
+
 void lower_zeros_like(const Operator& op) {
   op.produce(filled(op.output(), op.input().shape, op.output().is_unsigned ? -128 : 0));
 }
@@ -101,9 +116,11 @@ Lowerings indexing_lowerings() {
        [](const Operator& op) {
          op.produce(number(op.output(), static_cast<double>(op.input().rank())));
        }},
+      {"SCATTER_ND", lower_scatter_nd},
       {"SHAPE",
        [](const Operator& op) { op.produce(integer_list(op.input().shape, op.output().type)); }},
       {"TOPK_V2", lower_top_k},
+      {"WHERE", lower_where},
       {"ZEROS_LIKE", lower_zeros_like},
   };
 }

@@ -143,8 +143,12 @@ class IntegerCell : public Cell {
   static constexpr float kGateScale = 0x1p-15F;
 
   Value table(Sigmoid function, int integer_bits) const {
+    if (!is_micro_) {
+      Value whole = empty(kind(kInt16, kGateScale), {1 << 16});
+      whole.data = Bytes(int16_sigmoids_by_series(function, integer_bits));
+      return whole;
+    }
     return tabulate(kind(kInt16), kind(kInt16, kGateScale), [&](int32_t x) {
-      if (!is_micro_) return sigmoid_by_series(function, x, integer_bits, 16);
       return sigmoid_by_table(function, x, 3 << std::max(integer_bits - 3, 0),
                               std::max(3 - integer_bits, 0));
     });
@@ -209,10 +213,11 @@ void lower_lstm(const Operator& op, const Options& options, bool is_time_major) 
   const Settings settings{options.activation(), options.cell_clip(), options.projection_clip(),
                           options.is_asymmetric()};
   const auto run = [&](auto cell) {
-    const Value result = unroll(op.input(), is_time_major, [&](const Value& x) {
-      cell.step(x);
-      return cell.hidden;
-    });
+    const Value result =
+        over_time(op.input(), is_time_major, {&cell.hidden, &cell.state}, [&](const Value& x) {
+          cell.step(x);
+          return cell.hidden;
+        });
     op.update(kHidden, cell.hidden);
     op.update(kCellState, cell.state);
     op.produce(result);

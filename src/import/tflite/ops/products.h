@@ -54,5 +54,8 @@ std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric);
 
 /// Leaves bad parameters as they are, for shape inference to refuse.
 Window padded(Window window, file::Padding padding, const Value& input);
+WindowAxis padded_to_same(WindowAxis axis, int64_t input);
+/// TFLite's C structs number the paddings otherwise than its files.
+file::Padding padding_in_struct(int64_t code);
 
 }  // namespace tegula::tflite

@@ -15,7 +15,7 @@ void lower_rnn(const Operator& op, bool is_time_major) {
   const Weights from_state(op.input(2), {});
   const Epilogue epilogue{.output = op.output(), .is_asymmetric = options.is_asymmetric()};
   Value state = op.input(kState);
-  const Value result = unroll(op.input(), is_time_major, [&](const Value& x) {
+  const Value result = over_time(op.input(), is_time_major, {&state}, [&](const Value& x) {
     return state =
                activate(multiply(x, from_input, epilogue) + multiply(state, from_state, epilogue),
                         options.activation());

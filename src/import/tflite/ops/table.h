@@ -26,6 +26,8 @@ Lowerings recurrent_lowerings();
 Lowerings reduction_lowerings();
 Lowerings resampling_lowerings();
 Lowerings slicing_lowerings();
+Lowerings signal_lowerings();
+Lowerings unpooling_lowerings();
 Lowerings weighted_lowerings();
 
 /// Refuses a ratio of scales that is not a number, or is out of any primitive's range.

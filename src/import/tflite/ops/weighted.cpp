@@ -60,16 +60,54 @@ Phases phases_of(int64_t kernel, int64_t stride, int64_t size, file::Padding pad
   return {kernel, stride, size, std::max<int64_t>((inputs - 1) * step + kernel - size, 0) / 2};
 }
 
-void lower_transpose_conv(const Operator& op) {
-  const auto& options = op.options<file::TransposeConvOptions>();
-  const Shape shape = op.integers(0, "output shape", 4);
-  const Value input = op.input(2);
+// The taps along the depth become channels of an ordinary convolution.
+void lower_conv_3d(const Operator& op) {
+  const auto& options = op.options<file::Conv3dOptions>();
+  const Value input = op.input();
+  const Value source = op.constant(1, "weights");
+  input.expect_rank(5);
+  source.expect_rank(5);
+  if (!input.is_float()) refuse("it has no quantized form");
+  WindowAxis depth{source.shape[0], options.stride_z(), options.dilation_z()};
+  if (depth.stride < 1 || depth.dilation < 1) refuse("its stride and dilation must be at least 1");
+  if (options.padding() == file::Padding::Same) depth = padded_to_same(depth, input.shape[1]);
+  const Value whole = pad(input, {0, depth.before, 0, 0, 0}, {0, depth.after, 0, 0, 0});
+  if (depth.span() > whole.shape[1])
+    refuse("its window spans {} but the padded input only {}", depth.span(), whole.shape[1]);
+  const int64_t count = (whole.shape[1] - depth.span()) / depth.stride + 1;
+  std::vector<Value> taps;
+  for (int64_t tap = 0; tap < depth.size; ++tap)
+    taps.push_back(take(whole, 1, {tap * depth.dilation, count, depth.stride}));
+  const Value maps =
+      reshape(concatenate(taps, -1), {input.shape[0] * count, input.shape[2], input.shape[3], -1});
+  const Weights weights(source,
+                        reshape(transpose(source, {4, 1, 2, 0, 3}),
+                                {source.shape[4], source.shape[1], source.shape[2], -1}),
+                        op.optional_input(2));
+  const Value result = convolve(maps, weights, window_of(options, weights, maps),
+                                epilogue_for(op, maps, weights, options.activation(), false));
+  op.produce(
+      reshape(result, {input.shape[0], count, result.shape[1], result.shape[2], result.shape[3]}));
+}
+
+struct Transposition {
+  Shape shape;  // Of the result.
+  file::Padding padding;
+  int64_t stride_y, stride_x;
+  file::Activation activation = file::Activation::None;
+  bool asks_for_32_bits = false;
+};
+
+// The weights are input 1.
+void produce_transposed(const Operator& op, const Value& input,
+                        const std::optional<Value>& given_bias, const Transposition& how) {
   const Value source = op.constant(1, "weights");
   input.expect_rank(4);
   source.expect_rank(4);
   const TransposedConvolution plan{
-      phases_of(source.shape[1], options.stride_y(), shape[1], options.padding()),
-      phases_of(source.shape[2], options.stride_x(), shape[2], options.padding())};
+      phases_of(source.shape[1], how.stride_y, how.shape[1], how.padding),
+      phases_of(source.shape[2], how.stride_x, how.shape[2], how.padding)};
+
   op.produce(plan.compute(
       input, source,
       [&](const Value& data, const Value& taps, const Window& window, int64_t phases) {
@@ -77,13 +115,39 @@ void lower_transpose_conv(const Operator& op) {
         Budget::spend(std::ssize(source.scales) * phases, 2 * sizeof(float));
         for (int64_t phase = 1; phase < phases; ++phase)
           scaled.scales.insert(scaled.scales.end(), source.scales.begin(), source.scales.end());
-        std::optional<Value> bias = op.optional_input(3);
+        std::optional<Value> bias = given_bias;
         if (bias) bias = plan.by_phase(*bias, phases);
         const Weights weights(scaled, taps, bias);
         return convolve(data, weights, window,
-                        epilogue_for(op, data, weights, options.activation(),
-                                     options.sum_type() == kInt32Code));
+                        epilogue_for(op, data, weights, how.activation, how.asks_for_32_bits));
       }));
+}
+
+void lower_transpose_conv(const Operator& op) {
+  const auto& options = op.options<file::TransposeConvOptions>();
+  produce_transposed(op, op.input(2), op.optional_input(3),
+                     {op.integers(0, "output shape", 4), options.padding(), options.stride_y(),
+                      options.stride_x(), options.activation(), options.sum_type() == kInt32Code});
+}
+
+// MediaPipe's. Its result has the file's size, if the input can give that.
+void lower_transpose_conv_bias(const Operator& op) {
+  const Shape fields = op.custom_fields(3);
+  const Value input = op.input();
+  input.expect_rank(4);
+  Transposition how{input.shape, padding_in_struct(fields[0]), fields[2], fields[1]};
+  const Shape stored = op.output().shape;
+  for (const int64_t axis : {1, 2}) {
+    const int64_t stride = std::max<int64_t>(axis == 1 ? how.stride_y : how.stride_x, 1);
+    int64_t& size = how.shape[axis];
+    if (how.padding == file::Padding::Valid) {
+      size = (size - 1) * stride + op.input(1).size(axis);
+    } else {
+      size = stored.size() == 4 && divide_up(stored[axis], stride) == size ? stored[axis]
+                                                                           : size * stride;
+    }
+  }
+  produce_transposed(op, input, op.optional_input(2), how);
 }
 
 // [batch, m, k] by [batch, n, k], either of which may be computed.
@@ -186,9 +250,13 @@ void lower_batch_matmul(const Operator& op) {
 
 Lowerings weighted_lowerings() {
   return {
-      {"BATCH_MATMUL", lower_batch_matmul},        {"CONV_2D", lower_conv},
-      {"DEPTHWISE_CONV_2D", lower_depthwise_conv}, {"FULLY_CONNECTED", lower_fully_connected},
+      {"BATCH_MATMUL", lower_batch_matmul},
+      {"CONV_2D", lower_conv},
+      {"DEPTHWISE_CONV_2D", lower_depthwise_conv},
+      {"FULLY_CONNECTED", lower_fully_connected},
       {"TRANSPOSE_CONV", lower_transpose_conv},
+      {"CONV_3D", lower_conv_3d},
+      {"Convolution2DTransposeBias", lower_transpose_conv_bias},
   };
 }
 
