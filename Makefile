@@ -8,7 +8,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
-.PHONY: bench-memory bench-sizes build-apart
+.PHONY: bench-arm bench-layers zoo bench-memory bench-sizes build-apart
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -47,10 +47,26 @@ format:
 
 # MODELS is a list of files, or of folders of NAME/model.*. The README's chart is docs/speed.svg.
 CHART ?= build/speed.svg
-bench: tests
+ZOO ?= build/zoo
+bench: tests $(if $(MODELS),,zoo)
 	@scripts/setup.sh speed
 	PYTHONPATH=build/release/python:bench:tests/onnx_oracle \
-	  build/venv/speed/bin/python bench/cpu/main.py --chart $(CHART) $(MODELS)
+	  build/venv/speed/bin/python bench/cpu/main.py --chart $(CHART) --zoo $(ZOO) $(MODELS)
+
+zoo:
+	@scripts/setup.sh zoo
+	build/venv/zoo/bin/python bench/zoo/make_zoo.py $(ZOO)
+
+# ONLY is a regular expression for the layers' names.
+bench-layers: tests
+	@scripts/setup.sh speed
+	PYTHONPATH=build/release/python:tests/onnx_oracle \
+	  build/venv/speed/bin/python bench/cpu/layers.py --only '$(ONLY)'
+
+bench-arm:
+	@scripts/setup.sh build arm mca
+	@cmake --preset arm --log-level=WARNING > /dev/null
+	python3 bench/arm_loops.py
 
 bench-library: tests
 	@scripts/setup.sh bench

@@ -85,6 +85,7 @@ for job in "$@"; do
     browser) install_packages chromium ;;
     opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;
     time) install_packages time ;;
+    mca) install_packages g++-aarch64-linux-gnu llvm-19 ;;
     clblast) install_packages libclblast1 ;;
     dataset) install_packages dataset-fashion-mnist ;;
     python-headers) install_packages python3-dev ;;

@@ -14,7 +14,7 @@ target_link_libraries(tegula_test_support
 
 # Apart from the rest, so that they can be built for another processor.
 add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/host_primitives_test.cpp backends/cpu_test.cpp
-                                        backends/edge_values_test.cpp
+                                        backends/cpu_shapes_test.cpp backends/edge_values_test.cpp
                                         import/real_models_test.cpp kernels/rounding_test.cpp)
 target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
 

@@ -11,7 +11,8 @@ import chart
 from growth import growth_rows
 from litert_models import TEGULA
 from race import Entry, race
-from subjects import EIGHT_BIT, FLOAT, OTHER, Subject, default_models, named, subject
+from runtimes import MOST_COUNTED_RATIO
+from subjects import EIGHT_BIT, FLOAT, OTHER, Subject, default_suites, named, subject
 
 THREADS = (1, 2)
 
@@ -66,10 +67,20 @@ def print_speed(kind: str, results: list[Result], peak: float) -> None:
             rows[-1] += [f"{own_ms:#.3g}", peer.runtime, f"{ratio:.2f}"]
         share = f"{result.subject.macs / result.own().seconds / peak:.0%}" if peak else ""
         rows[-1] += [f"{result.own(1).times(result.own(2)):.2f}", share]
-    one, two = (statistics.geometric_mean(r.ratio(n) for r in results) for n in THREADS)
-    rows.append(["geometric mean", "", "", f"**{one:.2f}**", "", "", f"**{two:.2f}**", "", ""])
     heads = [head for n in ("1 thread", "2 threads") for head in (f"ms, {n}", "peer", "ratio")]
     print_table([f"{kind} model", *heads, "2 over 1", "of peak"], rows)
+
+
+def print_means(groups: dict[str, list[Result]]) -> None:
+    rows = []
+    for title, results in groups.items():
+        rows.append([title, str(len(results))])
+        for threads in THREADS:
+            ratios = {result.subject.name: result.ratio(threads) for result in results}
+            mean = statistics.geometric_mean(min(r, MOST_COUNTED_RATIO) for r in ratios.values())
+            worst = min(ratios, key=ratios.__getitem__)
+            rows[-1] += [f"**{mean:.2f}**", f"{ratios[worst]:.2f} ({worst})"]
+    print_table(["models", "count", "mean, 1 thread", "lowest", "mean, 2 threads", "lowest"], rows)
 
 
 def print_costs(results: list[Result]) -> None:
@@ -86,7 +97,8 @@ def print_costs(results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="files, or folders of NAME/model.*")
-    parser.add_argument("--rounds", type=int, default=16)
+    parser.add_argument("--zoo", type=Path, help="the zoo's folder, timed if no models are named")
+    parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--chart", type=Path, required=True)
     arguments = parser.parse_args()
 
@@ -96,16 +108,26 @@ def main() -> None:
     print(f"and {peaks[FLOAT] / 1e9:.0f} in floats", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        models = named(arguments.models) if arguments.models else default_models(scratch)
-        results = [measure(subject(*model, scratch), arguments.rounds) for model in models.items()]
+        given = {"given": named(arguments.models)}
+        suites = {
+            suite: [measure(subject(*model, scratch), arguments.rounds) for model in models.items()]
+            for suite, models in (
+                given if arguments.models else default_suites(arguments.zoo)
+            ).items()
+        }
         growth = growth_rows(scratch, arguments.rounds)
 
-    charted = {}
+    results = [result for suite in suites.values() for result in suite]
+    groups, charted = {}, {}
     for kind, peak in peaks.items():
-        if own := [result for result in results if result.subject.kind == kind]:
+        for suite, members in ({**suites, "all": results} if len(suites) > 1 else suites).items():
+            if own := [result for result in members if result.subject.kind == kind]:
+                groups[f"{kind}, {suite}"] = own
+        if own:
             print_speed(kind, own, peak)
             if kind != OTHER:
                 charted[kind] = {r.subject.name: [r.ratio(n) for n in THREADS] for r in own}
+    print_means(groups)
     print_costs(results)
     print_table(["type", "10x batch: time", "memory", "10x pixels: time", "memory"], growth)
     if charted:

@@ -44,10 +44,11 @@ int main() {
   double bytes = 0;
   double floats = 0;
 #ifdef __x86_64__
-  if (set == "avx2") {
-    bytes = per_second(32, LOOP("vpmaddubsw %%ymm12, %%ymm13, %%ymm15\n"
-                                "vpmaddwd %%ymm14, %%ymm15, %%ymm15\n"
-                                "vpaddd %%ymm15, %%ymm\\i, %%ymm\\i"));
+  if (set.starts_with("avx2")) {
+    bytes = set == "avx2_vnni" ? per_second(32, LOOP("%{vex%} vpdpbusd %%ymm12, %%ymm13, %%ymm\\i"))
+                               : per_second(32, LOOP("vpmaddubsw %%ymm12, %%ymm13, %%ymm15\n"
+                                                     "vpmaddwd %%ymm14, %%ymm15, %%ymm15\n"
+                                                     "vpaddd %%ymm15, %%ymm\\i, %%ymm\\i"));
     floats = per_second(8, LOOP("vfmadd231ps %%ymm12, %%ymm13, %%ymm\\i"));
   } else if (set.starts_with("avx512")) {
     bytes = set == "avx512_vnni" ? per_second(64, LOOP("vpdpbusd %%zmm12, %%zmm13, %%zmm\\i"))

@@ -21,6 +21,8 @@ Run = Callable[[], object]
 Load = Callable[[str, int, Feed], Run]
 
 WARM_UP_SECONDS = 0.02
+# A larger ratio is a fault of the peer's, and would carry a mean.
+MOST_COUNTED_RATIO = 3
 
 
 # Each of these imports a runtime. A run takes NumPy arrays and gives new ones.
@@ -62,6 +64,7 @@ def onnx_runtime() -> Load:
     def load(path: str, threads: int, feed: Feed) -> Run:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.add_session_config_entry("session.qdqisint8allowed", "1")
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         return lambda: session.run(None, feed)
 
@@ -92,12 +95,12 @@ def status_bytes(field: str) -> int:
     return 1024 * int(found[1])
 
 
-def median_seconds(run: Run, seconds: float) -> float:
-    warm = time.perf_counter() + WARM_UP_SECONDS
+def median_seconds(run: Run, seconds: float, warm_up: float = WARM_UP_SECONDS) -> float:
+    warm = time.perf_counter() + warm_up
     while time.perf_counter() < warm:
         run()
     times: list[float] = []
-    while len(times) < 3 or time.perf_counter() < warm + seconds:
+    while not times or time.perf_counter() < warm + seconds:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import published
 import tegula
 from litert_models import ROOT, for_litert
 
 SUFFIXES = (".tflite", ".circle", ".onnx")
-MINILM_TOKENS = 128
+
 
 EIGHT_BIT = "8-bit"
 FLOAT = "float"
@@ -27,15 +26,10 @@ class Subject:
     macs: int
 
 
-def default_models(scratch: Path) -> dict[str, Path]:
+def default_suites(zoo: Path) -> dict[str, dict[str, Path]]:
     real_models = ROOT.parent / "shared" / "models"
-    models = named([real_models] if real_models.is_dir() else sorted(ROOT.glob("demo/*.tflite")))
-    try:
-        published.save_resnet18(scratch / "resnet18.onnx")
-        models |= {"resnet18": scratch / "resnet18.onnx", "minilm": Path(published.minilm())}
-    except OSError as error:
-        print(f"skipped ResNet-18 and MiniLM, which could not be downloaded: {error}")
-    return models
+    small = [real_models] if real_models.is_dir() else sorted(ROOT.glob("demo/*.tflite"))
+    return {"zoo": named([zoo]), "edge": named(small)}
 
 
 def named(paths: list[Path]) -> dict[str, Path]:
@@ -51,25 +45,25 @@ def named(paths: list[Path]) -> dict[str, Path]:
 def kind_of(model: Path, session: tegula.InferenceSession, operators: set[str]) -> str:
     """By what the layers with weights compute in. Recurrent 8-bit models are not convolutional."""
     types = {tensor.dtype.name for tensor in session.get_inputs()}
-    if types <= {"int8", "uint8"} and model.suffix != ".onnx":
+    in_bytes = types <= {"int8", "uint8"} and model.suffix != ".onnx"
+    if in_bytes or any("QuantizeLinear" in name or name == "QUANTIZE" for name in operators):
         recurs = any("LSTM" in name for name in operators) or {"TANH", "LOGISTIC"} <= operators
         return OTHER if recurs else EIGHT_BIT
-    quantizes = any("QUANTIZELINEAR" in name.upper() or name == "QUANTIZE" for name in operators)
-    return OTHER if "int16" in types or quantizes else FLOAT
+    return OTHER if "int16" in types else FLOAT
 
 
 def subject(name: str, model: Path, scratch: Path) -> Subject:
-    shapes = [{"input_ids": (1, MINILM_TOKENS)}] if name == "minilm" else []
-    session = tegula.InferenceSession(model, shapes=shapes)
+    session = tegula.InferenceSession(model)
     random, feed = np.random.default_rng(0), {}
     for i, tensor in enumerate(session.get_inputs()):
+        shape = [size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape]
         if (real := model.with_name("case0") / f"input_{i}.npy").exists():
             feed[tensor.name] = np.load(real)
         elif tensor.dtype.name in ("int32", "int64"):
-            feed[tensor.name] = np.ones(tensor.shape, tensor.dtype)
+            feed[tensor.name] = np.ones(shape, tensor.dtype)
         else:
             top = 1 if tensor.dtype.kind == "f" else 127
-            feed[tensor.name] = random.uniform(0, top, tensor.shape).astype(tensor.dtype)
+            feed[tensor.name] = random.uniform(0, top, shape).astype(tensor.dtype)
     folder = Path(tempfile.mkdtemp(dir=scratch))
     np.savez(folder / "inputs.npz", **feed)
     for_peers = model

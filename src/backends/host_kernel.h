@@ -24,11 +24,20 @@ struct Part {
 
 /// A tensor, or a band of its rows.
 struct InputRows {
-  const uint8_t* start;
+  const Frame& frame;
+  TensorId tensor;
+  const uint8_t* start = frame.tensors[tensor];
   int64_t first_byte = 0;
   bool is_band = false;
 
   const uint8_t* at(int64_t byte) const { return start + (byte - first_byte); }
+
+  /// An element of any input of the node, which may be this one.
+  template <typename T>
+  const T* of(TensorId id, int64_t element) const {
+    const int64_t byte = element * int64_t{sizeof(T)};
+    return reinterpret_cast<const T*>(id == tensor ? at(byte) : frame.tensors[id] + byte);
+  }
 };
 
 /// One node, prepared to run on the host processor. It has either `whole` or `part`.
@@ -43,6 +52,7 @@ struct HostKernel {
   int64_t cycles = 0;  ///< Roughly, on one thread.
 
   /// Where it can: computes some rows, numbered through the batch, and puts the first at `out`.
+  /// For a node that works element by element, each element is a row.
   using Rows = std::function<void(InputRows, Interval rows, uint8_t* out, uint8_t* scratch)>;
   Rows rows;
 
@@ -71,6 +81,20 @@ HostKernel shared_kernel(int64_t items, int64_t cycles, Body body, int64_t scrat
     body(frame, frame.scratch[own.index], own.of(items));
   };
   return {{}, scratch_bytes, part, items, cycles};
+}
+
+/// A kernel whose `rows` are the elements of the node's output.
+inline HostKernel by_elements(const Graph& graph, const Node& node, int64_t cycles,
+                              const HostKernel::Rows& rows, int64_t scratch_bytes = 0) {
+  const Tensor& output = graph.output(node);
+  const auto run = [rows, from = node.inputs[0], to = node.outputs[0],
+                    width = size_of(output.type)](const Frame& frame, uint8_t* scratch,
+                                                  Interval share) {
+    rows({frame, from}, share, frame.tensors[to] + share.begin * width, scratch);
+  };
+  HostKernel kernel = shared_kernel(output.elements(), cycles, run, scratch_bytes);
+  kernel.rows = rows;
+  return kernel;
 }
 
 }  // namespace tegula

@@ -1,5 +1,5 @@
 tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into_producers.cpp
-                                fold_requantization.cpp fuse_padding.cpp independent_rows.cpp partition.cpp pins.cpp
+                                fold_requantization.cpp fuse_gates.cpp fuse_padding.cpp shrink_biases.cpp independent_rows.cpp partition.cpp pins.cpp
                                 passes.cpp prune.cpp source.cpp strip_wrappers.cpp support.cpp
                USES compile_halves package_file import_onnx import_openvino import_tflite)
 tegula_library(quantize SOURCES quantize/output_error.cpp

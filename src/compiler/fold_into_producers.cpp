@@ -78,14 +78,8 @@ class Folder {
         makers_(graph.tensors.size()),
         origins_(graph.tensors.size()),
         is_folded_(graph.tensors.size()),
-        uses_(graph.tensors.size()),
-        nodes_in_layer_(nodes_by_layer(graph)) {
-    for (const TensorId id : graph.outputs) ++uses_[id];
-    for (const State& state : graph.states) ++uses_[state.next];
-    for (const Node& node : graph.nodes) {
-      for (const TensorId id : node.inputs) ++uses_[id];
-    }
-  }
+        uses_(uses_by_tensor(graph)),
+        nodes_in_layer_(nodes_by_layer(graph)) {}
 
   void run() {
     for (Node& node : graph_.nodes) {

@@ -90,10 +90,7 @@ bool gives_plain_sums(const Graph& graph, const Node& node) {
       graph.output(node).type != DType::kInt32 || op->rounding != Rounding::kOnce ||
       graph.layers[node.layer].has_dynamic_scales)
     return false;
-  const auto is_one = [](Multiplier own) {
-    return std::ldexp(own.fraction, own.exponent - 31) == 1;
-  };
-  return std::ranges::all_of(op->multipliers, is_one) &&
+  return std::ranges::all_of(op->multipliers, keeps_sum) &&
          std::ranges::none_of(graph.input(node, 2).data.span(), std::identity());
 }
 
@@ -102,15 +99,10 @@ class Requantizer {
   explicit Requantizer(Graph& graph)
       : graph_(graph),
         readers_(graph.tensors.size()),
-        uses_(graph.tensors.size()),
+        uses_(uses_by_tensor(graph)),
         nodes_in_layer_(nodes_by_layer(graph)) {
-    for (const TensorId id : graph.outputs) ++uses_[id];
-    for (const State& state : graph.states) ++uses_[state.next];
     for (Node& node : graph.nodes) {
-      for (const TensorId id : node.inputs) {
-        ++uses_[id];
-        readers_[id] = &node;
-      }
+      for (const TensorId id : node.inputs) readers_[id] = &node;
     }
   }
 

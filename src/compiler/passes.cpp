@@ -9,7 +9,11 @@ Status run_passes(Graph& graph, const PassOptions& options, ConstantPool& consta
   PageRecycler recycler;
   if (options.folding != Folding::kNone && options.folding != Folding::kClamps)
     fold_requantization(graph);
-  if (options.folding != Folding::kNone) fold_into_producers(graph, options.folding);
+  if (options.folding != Folding::kNone) {
+    fold_into_producers(graph, options.folding);
+    fuse_gates(graph);
+  }
+  shrink_biases(graph);
   if (options.quantize) TG_TRY(options.quantize(graph));
   if (options.wants_int8_io) strip_wrappers(graph);
   cancel_transpositions(graph);

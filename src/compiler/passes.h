@@ -34,6 +34,13 @@ void fold_into_producers(Graph& graph, Folding folding);
 /// convolution does all that. Models that were quantized in training are saved in this way.
 void fold_requantization(Graph& graph);
 
+/// Where a tensor is joined with a function of itself, as in swish, one function does both.
+void fuse_gates(Graph& graph);
+
+/// A quantizer gives a channel whose weights are nearly 0 a bias near 2^31, so its sums could pass
+/// 32 bits. This finds it a smaller bias and a multiplier that give the same bytes.
+void shrink_biases(Graph& graph);
+
 /// Removes the layers that only turn a float or uint8 input into int8, or an int8 result back.
 void strip_wrappers(Graph& graph);
 

@@ -8,8 +8,12 @@ namespace {
 
 using Inputs = std::vector<const Tensor*>;
 
+bool is_real(const Tensor* tensor) { return tensor->type == DType::kFloat32; }
+
 bool takes(const Normalization& /*op*/, const Inputs& inputs, const Tensor& output) {
-  if (inputs.size() < 2 || inputs.size() > 3 || inputs[0]->shape != output.shape) return false;
+  if (!std::ranges::all_of(inputs, is_real) || inputs.size() < 2 || inputs.size() > 3 ||
+      inputs[0]->shape != output.shape)
+    return false;
   // The scale's shape, less its leading ones, is that of a row.
   const Shape& scale = inputs[1]->shape;
   const Shape row(std::ranges::find_if(scale, [](int64_t size) { return size != 1; }), scale.end());
@@ -21,7 +25,7 @@ bool takes(const Normalization& /*op*/, const Inputs& inputs, const Tensor& outp
 }
 
 bool takes(const Attention& /*op*/, const Inputs& inputs, const Tensor& output) {
-  if (inputs.size() < 3 || inputs.size() > 4) return false;
+  if (!std::ranges::all_of(inputs, is_real) || inputs.size() < 3 || inputs.size() > 4) return false;
   const Shape& queries = inputs[0]->shape;
   const Shape& values = inputs[2]->shape;
   if (queries.size() != 4 || values.size() != 4) return false;
@@ -33,6 +37,17 @@ bool takes(const Attention& /*op*/, const Inputs& inputs, const Tensor& output) 
          values == per_head(values[2], values[3]) &&
          output.shape == per_head(queries[2], values[2]) &&
          (inputs.size() == 3 || broadcast_shape(inputs[3]->shape, scores) == scores);
+}
+
+bool takes(const WeightedRows& /*op*/, const Inputs& inputs, const Tensor& output) {
+  if (inputs.size() != 3 || !is_real(inputs[0]) || inputs[1]->type != DType::kInt64 ||
+      !is_real(inputs[2]))
+    return false;
+  const Shape& rows = inputs[0]->shape;
+  const Shape& indices = inputs[1]->shape;
+  return rows.size() == 3 && indices.size() == 3 && indices[0] == rows[0] &&
+         inputs[2]->shape == Shape{rows[0], indices[1], indices[2], 1} &&
+         output.shape == Shape{rows[0], indices[1], 1, rows[2]};
 }
 
 class Locator {
@@ -71,10 +86,9 @@ class Locator {
 
  private:
   bool has_fitting_tensors(const Composite& composite) const {
-    const auto is_float = [&](TensorId id) {
-      return id < makers_.size() && graph_.tensors[id].type == DType::kFloat32;
-    };
-    if (!is_float(composite.output) || !std::ranges::all_of(composite.inputs, is_float))
+    const auto exists = [&](TensorId id) { return id < makers_.size(); };
+    if (!exists(composite.output) || !is_real(&graph_.tensors[composite.output]) ||
+        !std::ranges::all_of(composite.inputs, exists))
       return false;
     Inputs inputs;
     for (const TensorId id : composite.inputs) inputs.push_back(&graph_.tensors[id]);

@@ -46,6 +46,16 @@ void name_states(Graph& graph) {
   }
 }
 
+std::vector<int64_t> uses_by_tensor(const Graph& graph) {
+  std::vector<int64_t> uses(graph.tensors.size());
+  for (const TensorId id : graph.outputs) ++uses[id];
+  for (const State& state : graph.states) ++uses[state.next];
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.inputs) ++uses[id];
+  }
+  return uses;
+}
+
 std::vector<int64_t> nodes_by_layer(const Graph& graph) {
   std::vector<int64_t> counts(graph.layers.size());
   for (const Node& node : graph.nodes) ++counts[node.layer];

@@ -106,6 +106,9 @@ std::string quoted_names(const Graph& graph, std::span<const TensorId> ids);
 /// Gives each state its tensor's name, and a number if an earlier state has that.
 void name_states(Graph& graph);
 
+/// How often each tensor is read: by a node, as an output, or as a state's next value.
+std::vector<int64_t> uses_by_tensor(const Graph& graph);
+
 /// How many nodes belong to each layer.
 std::vector<int64_t> nodes_by_layer(const Graph& graph);
 

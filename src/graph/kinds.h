@@ -103,6 +103,7 @@ constexpr bool exists(Unary::Kind kind) {
     case kGelu:
     case kGeluByTanh:
     case kHardSwish:
+    case kSwish:
     case kErf:
     case kAtan:
     case kSignOrZero:

@@ -228,7 +228,7 @@ struct Unary {
     kSignOrZero,       ///< NaN gives 0.
     kRoundToFloat16,   ///< The nearest value of that type, ties to even; past its range, infinity.
     kRoundToBfloat16,  ///< The same.
-
+    kSwish,            ///< The value times its logistic function.
   };
   Kind kind = Kind::kIdentity;
   Clamp clamp;
@@ -423,7 +423,12 @@ struct Attention {
   float softcap = 0;  ///< If above 0, a scaled score s becomes softcap * tanh(s / softcap).
 };
 
+/// Sums of chosen rows, each times a weight. Inputs: float32 rows [batch, n, width], int64 indices
+/// [batch, m, taps] and float32 weights [batch, m, taps, 1]. Gives [batch, m, 1, width]. An index
+/// out of range fails the run.
+struct WeightedRows {};
+
 /// Packages store the index: append only.
-using CompositeOp = std::variant<Normalization, Attention>;
+using CompositeOp = std::variant<Normalization, Attention, WeightedRows>;
 
 }  // namespace tegula

@@ -51,20 +51,25 @@ IntegerRange range_of(DType type, Clamp clamp) {
   return {within(clamp.low), within(clamp.high)};
 }
 
+std::vector<int64_t> weight_sums(const Tensor& weights) {
+  const int64_t depth = element_count(weights.shape, 1);
+  const Bytes stored = weights.data.form(
+      {"row sums", {depth}}, [&] { return row_sums(weights.data.decoded().as<int8_t>(), depth); });
+  std::vector sums(stored.as<int64_t>().begin(), stored.as<int64_t>().end());
+  for (int64_t& sum : sums) sum -= depth * weights.zero_point;
+  return sums;
+}
+
 std::vector<int64_t> folded_bias(const Graph& graph, const Node& convolution, int32_t input_gain) {
-  const Tensor& weights = graph.input(convolution, 1);
   const Tensor& bias = graph.input(convolution, 2);
   const int64_t zero_point = graph.input(convolution).zero_point + input_gain;
-  const int64_t depth = element_count(weights.shape, 1);
-  const Bytes sums = zero_point == 0 ? Bytes() : weights.data.form({"row sums", {depth}}, [&] {
-    return row_sums(weights.data.decoded().as<int8_t>(), depth);
-  });
+  const std::vector<int64_t> sums = zero_point == 0 ? std::vector<int64_t>(bias.elements())
+                                                    : weight_sums(graph.input(convolution, 1));
   const Bytes biases = bias.data.decoded();
   std::vector<int64_t> folded(bias.elements());
   for (int64_t channel = 0; channel < std::ssize(folded); ++channel) {
-    const int64_t sum = sums.empty() ? 0 : sums.as<int64_t>()[channel] - depth * weights.zero_point;
     folded[channel] = static_cast<int64_t>(
-        load_element<uint64_t>(biases.data(), bias.type, channel) - zero_point * sum);
+        load_element<uint64_t>(biases.data(), bias.type, channel) - zero_point * sums[channel]);
   }
   return folded;
 }

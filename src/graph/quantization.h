@@ -23,6 +23,12 @@ Multiplier float32_multiplier(float real);
 /// A multiplier too small to matter becomes 0. `real` must be finite.
 Multiplier to_multiplier(double real);
 
+/// Of each output channel of int8 weights, less their zero point.
+std::vector<int64_t> weight_sums(const Tensor& weights);
+
+/// Takes an int32 sum to itself, under `Rounding::kOnce`.
+inline bool keeps_sum(Multiplier own) { return std::ldexp(own.fraction, own.exponent - 31) == 1; }
+
 /// A convolution's bias less the input's zero point times each channel's weights. With it, kernels
 /// multiply raw bytes, and pad with the zero point. A kernel may add `input_gain` to each input
 /// first.

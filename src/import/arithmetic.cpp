@@ -1,9 +1,11 @@
 #include "import/arithmetic.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "base/elements.h"
+#include "graph/copies.h"
 #include "graph/quantization.h"
 #include "import/assembler.h"
 #include "import/float64.h"
@@ -104,11 +106,15 @@ Value accumulate(const std::function<Value(const Value&, const Value&)>& join, c
   const int64_t size = value.shape[axis];
 
   const auto shifted = [&](int64_t by) {
+    if (by >= size) return broadcast(neutral, value.shape);
     const Shape none(value.rank(), 0);
-    Shape margin = none;
-    margin[axis] = by;
-    return is_reversed ? pad(take(value, axis, {by, size - by}), none, margin, neutral)
-                       : pad(take(value, axis, {0, size - by}), margin, none, neutral);
+    uint64_t bits = 0;
+    std::memcpy(&bits, neutral.data.data(), neutral.data.size());
+    StridedCopy copy = padding(value.shape, none, none, bits);
+    StridedCopy::Box& box = copy.boxes[0];
+    box.size[axis] -= by;
+    (is_reversed ? box.source_start : box.target_start)[axis] = by;
+    return apply(std::move(copy), {value}, value);
   };
   for (int64_t by = 1; by < size; by *= 2) value = join(value, shifted(by));
   return is_exclusive ? shifted(1) : value;

@@ -7,6 +7,22 @@
 #include "graph/needed.h"
 
 namespace tegula::importing {
+namespace {
+
+bool only_broadcasts(const Primitive& op, const Shape& from) {
+  const auto* copy = std::get_if<StridedCopy>(&op);
+  if (copy == nullptr || copy->boxes.size() != 1 || copy->fill || from.size() != copy->shape.size())
+    return false;
+  const StridedCopy::Box& box = copy->boxes[0];
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    const bool is_whole = from[axis] == copy->shape[axis] && box.source_step[axis] == 1;
+    if (copy->source_axes[axis] != static_cast<int64_t>(axis) || !(is_whole || from[axis] == 1))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Value Assembler::value_of(TensorId id, const Value& like) {
   Value value{tensor(id), this, id};
@@ -53,7 +69,16 @@ std::vector<Value> Assembler::add(Primitive op, const std::vector<Value>& inputs
     unnamed_[id] = graph_.nodes.size() - 1;
     results.push_back(value_of(id, likes[results.size()]));
   }
+  const Node& node = graph_.nodes.back();
+  if (inputs.size() == 1 && only_broadcasts(node.op, inputs[0].shape))
+    broadcast_sources_[node.outputs[0]] = node.inputs[0];
   return results;
+}
+
+std::optional<Value> Assembler::before_broadcast(const Value& value) {
+  const auto found = broadcast_sources_.find(value.id);
+  return found != broadcast_sources_.end() ? std::optional(value_of(found->second, value))
+                                           : std::nullopt;
 }
 
 void Assembler::mark_composite(CompositeOp op, const std::vector<Value>& inputs,

@@ -39,6 +39,9 @@ class Assembler : private GraphBuilder {
   /// The input and table of the lookup that made `value` in the current layer, if one did.
   std::optional<std::pair<Value, Value>> lookup_behind(const Value& value);
 
+  /// What `value` is a broadcast of, with the same rank, if it is one.
+  std::optional<Value> before_broadcast(const Value& value);
+
   /// The same elements under the name and quantization of `declared`.
   Value named(const Value& value, const Value& declared);
 
@@ -72,6 +75,7 @@ class Assembler : private GraphBuilder {
   std::map<ConstantKey, TensorId> constants_;
   // The node behind each result that has no name yet.
   std::unordered_map<TensorId, size_t> unnamed_;
+  std::unordered_map<TensorId, TensorId> broadcast_sources_;
 };
 
 }  // namespace tegula::importing

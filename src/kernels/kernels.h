@@ -16,6 +16,7 @@ enum class ByteProduct : uint8_t {
   kMixed,   ///< The input.
   /// Either one. Sums can saturate, so inputs go through `split`. Offsets must be multiples of 4.
   kSaturating,
+  kNone,  ///< It is fastest on 16-bit values, and has no kernels for `QuadGemm`.
 };
 
 /// Every instruction set gives the same bytes. The `_accumulate` kernels add to existing int32
@@ -32,6 +33,8 @@ struct IntegerKernels {
   /// may write up to `kSlackBytes` past the end.
   bool (*split)(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);
   void (*quad_gemm)(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
+  /// Gives the sums themselves, with the blocks' biases.
+  void (*quad_sums)(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out);
 
   void (*pair_rows)(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t count);
   void (*depthwise)(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out);
@@ -47,20 +50,19 @@ struct IntegerKernels {
   void (*lookup)(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
   /// The index of the first maximum of each line. Lines have from 8 to 256 values.
   void (*arg_max)(const int8_t* in, int64_t lines, int64_t length, uint8_t* out);
+  /// The values in one step of a `QuadGemm`. With 8, weights are [block][step][kQuadBlock][8].
+  int32_t quad_step = 4;
 };
 
 /// Every set gives the same bits as the rules in `embedded/rounding.h`, or as C++'s operators.
 struct ValueKernels {
   using Quantize = void(const float* in, int8_t* out, int64_t count, float scale,
                         int32_t zero_point);
-  /// `b` is an array if `b_moves`, and otherwise a single value.
-  using Arithmetic = void(const float* a, const float* b, bool b_moves, float* out, int64_t count,
-                          float low, float high);
 
   Quantize* quantize;
   Quantize* quantize_to_even;
   void (*dequantize)(const int8_t* in, float* out, int64_t count, float scale, int32_t zero_point);
-  Arithmetic *add, *subtract, *multiply, *divide;
+
   /// Requantizes up to `kWideSums` channels of one pixel. It may read `kWideSums` sums whatever
   /// `count` is.
   void (*scale_wide)(const WideScaling* channels, OutputRange range, const int64_t* sums,
@@ -88,10 +90,29 @@ struct WindowKernels {
   void (*narrow_unsigned)(const float* from, int8_t* to, int64_t count);
 };
 
-enum class Curve : uint8_t { kSqrt, kExp, kTanh, kLogistic, kErf, kGelu, kGeluByTanh };
+enum class Curve : uint8_t {
+  kExp,
+  kTanh,
+  kLogistic,
+  kErf,
+  kGelu,
+  kGeluByTanh,
+  kSwish,
+  kElu,
+  kLog,
+  kSin,
+  kCos
+};
 
-/// A 3x3 convolution by Winograd's F(2x2, 3x3) turns 16 inputs into 4 outputs.
-inline constexpr int64_t kWinogradPoints = 16;
+/// The transforms of a 3x3 convolution by Winograd's method, for one size of tile. A tile of n by n
+/// outputs reads n + 2 by n + 2 pixels, and has as many points. Both need at least 16 channels.
+struct WinogradKernels {
+  /// From the pixels to the points, which lie `point_step` apart.
+  void (*in)(const float* const* pixels, int64_t channels, float* points, int64_t point_step);
+  /// From the points to the outputs. Returns false unless all were finite before the clamp.
+  bool (*out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
+              float low, float high, float* const* pixels);
+};
 
 /// Sets may differ in their results' last bits.
 struct FloatKernels {
@@ -101,18 +122,19 @@ struct FloatKernels {
   void (*direct_depthwise)(const DirectDepthwise<float>& op, const FloatEpilogue& epilogue,
                            float* out);
 
-  /// The input transform: from a tile's 16 pixels to 16 points, which lie `point_step` apart. Needs
-  /// at least 16 channels.
-  void (*winograd_in)(const float* const* pixels, int64_t channels, float* points,
-                      int64_t point_step);
-  /// The output transform: from 16 points to the tile's 4 pixels. Needs at least 16 channels.
-  /// Returns false unless all results were finite before the clamp.
-  bool (*winograd_out)(const float* points, int64_t point_step, const float* bias, int64_t channels,
-                       float low, float high, float* const* pixels);
-
+  WinogradKernels small_winograd;  ///< For tiles of 2 by 2.
+  WinogradKernels large_winograd;  ///< For tiles of 4 by 4.
   void (*curve)(Curve curve, const float* in, float* out, int64_t count, float low, float high);
-  void (*softmax)(float beta, const float* in, float* out, int64_t count);
+  /// For values of at most 0. A result below 2^-126 becomes 0.
+  void (*exp_in_place)(float* values, int64_t count);
   float (*sum)(const float* in, int64_t count);
+};
+
+/// For float16, with the bits of `to_half`, `from_half` and `tg_round_to_float16`.
+struct HalfKernels {
+  void (*narrow)(const float* in, uint16_t* out, int64_t count);
+  void (*widen)(const uint16_t* in, float* out, int64_t count);
+  void (*round)(const float* in, float* out, int64_t count);
 };
 
 struct KernelSet {
@@ -121,6 +143,8 @@ struct KernelSet {
   const ValueKernels& value;
   const WindowKernels& window;
   const FloatKernels& real;
+  int vector_bytes = 16;
+  const HalfKernels* halves = nullptr;  ///< Where the processor converts them itself.
 };
 
 /// The kernel sets that this processor can run, from the portable one to the fastest.

@@ -54,25 +54,28 @@ void pack_pairs(const int8_t* rows, int64_t channels, int64_t runs, int64_t run,
   }
 }
 
-void pack_quads(const int8_t* rows, int64_t channels, int64_t runs, int64_t run, int8_t padding,
-                bool as_unsigned, int8_t* to) {
-  const int64_t padded_run = (run + 3) / 4 * 4;
+void pack_quads(const int8_t* rows, const PackedBytes& shape, int8_t padding, int8_t* to) {
+  const auto [channels, runs, run, step, is_unsigned] = shape;
+  const int64_t whole = run / step * step;
+  const int64_t padded_run = whole < run ? whole + step : run;
   const int64_t depth = runs * padded_run;
   for (int64_t first = 0; first < channels; first += kQuadBlock, to += kQuadBlock * depth) {
     const int64_t lanes = std::min(kQuadBlock, channels - first);
-    const int8_t* from = rows + first * runs * run;
-    if (run == padded_run) {
-      transpose_words(reinterpret_cast<const uint8_t*>(from), depth, reinterpret_cast<uint8_t*>(to),
-                      kQuadStepBytes, lanes, depth / 4);
-    }
-    for (int64_t lane = 0; run != padded_run && lane < lanes; ++lane) {
-      for (int64_t at = 0; at < depth; at += padded_run, from += run) {
-        for (int64_t i = 0; i < padded_run; ++i) {
-          to[(at + i) / 4 * kQuadStepBytes + 4 * lane + i % 4] = i < run ? from[i] : padding;
-        }
+    for (int64_t r = 0; r < runs; ++r) {
+      const int8_t* const from = rows + (first * runs + r) * run;
+      int8_t* const own = to + r * padded_run * kQuadBlock;
+      if (step == 4)
+        transpose_words(reinterpret_cast<const uint8_t*>(from), runs * run,
+                        reinterpret_cast<uint8_t*>(own), kQuadStepBytes, lanes, run / 4);
+      for (int64_t lane = 0; lane < lanes; ++lane) {
+        const int8_t* const row = from + lane * runs * run;
+        for (int64_t i = 0; step == 8 && i < whole; i += 8)
+          std::memcpy(own + i * kQuadBlock + 8 * lane, row + i, 8);
+        for (int64_t i = whole; i < padded_run; ++i)
+          own[whole * kQuadBlock + step * lane + i - whole] = i < run ? row[i] : padding;
       }
     }
-    for (int64_t i = 0; as_unsigned && i < kQuadBlock * depth; ++i) to[i] ^= INT8_MIN;
+    for (int64_t i = 0; is_unsigned && i < kQuadBlock * depth; ++i) to[i] ^= INT8_MIN;
   }
 }
 
@@ -107,7 +110,7 @@ void pack_float_columns(const uint8_t* columns, int64_t channels, int64_t depth,
 
 void unpack_bytes(const int8_t* packed, const PackedBytes& shape, int8_t* rows) {
   const auto [channels, runs, run, step, is_unsigned] = shape;
-  const int64_t lanes = step == 4 ? kQuadBlock : kBlock;
+  const int64_t lanes = step == 2 ? kBlock : kQuadBlock;
   const int64_t padded_run = (run + step - 1) / step * step;
   for (int64_t channel = 0; channel < channels; ++channel) {
     const int8_t* lane =

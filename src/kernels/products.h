@@ -95,8 +95,8 @@ struct Depthwise {
   int64_t channels;
 };
 
-/// A square depthwise window over some rows of one image, read in place. The int8 kernel adds 128
-/// to each input.
+/// A square depthwise window over some rows of one image, read in place. With
+/// `ByteProduct::kMixed`, the int8 kernel adds 128 to each input.
 template <typename T>
 struct DirectDepthwise {
   const T* input;
@@ -105,7 +105,7 @@ struct DirectDepthwise {
   int64_t rows, columns;  ///< Of the output.
   int64_t channels;
   int64_t pixel_step;  ///< Of both the input and the output.
-  int64_t size;        ///< 3 or 5.
+  int64_t size;        ///< 3 or 5, and for floats with a stride of 1 also 7.
   int64_t stride;      ///< 1 or 2.
   T padding;
   /// int8 weights are [block][column][four rows][kQuadBlock][4], and floats [row][column][channel].
@@ -135,6 +135,10 @@ struct FloatConvolution {
   const float* bias;  ///< Padded to whole blocks.
   int64_t channels;
   float low, high;
+  /// For `gemm` on only some of the weights' runs: where each run starts in a block, and the step
+  /// from one block to the next.
+  const int32_t* weight_offsets = nullptr;
+  int64_t block_step = runs * run * kFloatBlock;
 };
 
 /// With at most `kNarrowChannels` output channels, and runs that are multiples of `kNarrowRun`,

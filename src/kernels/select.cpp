@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdlib>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "kernels/portable/portable.h"
 
 #ifdef TEGULA_HAS_AVX
+#include <cpuid.h>
+
 #include <cpuinfo_x86.h>
 #endif
 #ifdef TEGULA_HAS_NEON
@@ -18,18 +21,31 @@ namespace tegula::kernels {
 namespace {
 
 #ifdef TEGULA_HAS_AVX
+// Debian 12's cpu_features does not know of it.
+bool has_avx_vnni() {
+  std::array<unsigned, 4> words{};
+  return __get_cpuid_count(7, 1, words.data(), &words[1], &words[2], &words[3]) != 0 &&
+         (words[0] >> 4 & 1) != 0;
+}
+
 IntegerKernels avx512_integer() {
   IntegerKernels set = avx2::kInteger;
   set.quad_gemm = avx512::saturating_gemm;
+  set.quad_sums = avx512::saturating_sums;
+  set.binary = avx512::binary;
+  set.lookup = avx512::lookup;
   set.depthwise = avx512::depthwise<false>;
   return set;
 }
 
 IntegerKernels vnni_integer() {
-  IntegerKernels set = avx2::kInteger;
+  IntegerKernels set = avx512_integer();
   set.byte_product = ByteProduct::kMixed;
   set.split = avx512::split;
   set.quad_gemm = avx512::quad_gemm;
+  set.quad_sums = avx512::quad_sums;
+  set.pair_accumulate = avx512::pair_accumulate;
+  set.depthwise_accumulate = avx512::depthwise_accumulate;
   set.depthwise = avx512::depthwise<true>;
   set.direct_depthwise = avx512::direct_depthwise;
   return set;
@@ -46,22 +62,41 @@ std::span<const KernelSet> available_kernels() {
     const cpu_features::X86Features has = cpu_features::GetX86Info().features;
     const bool has_avx512 = has.avx512f && has.avx512bw && has.avx512dq && has.avx512vl;
     if (has.avx2 && has.fma3) {
-      sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat});
+      sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat, 32});
+      if (has_avx_vnni()) {
+        static const IntegerKernels kInteger = avx2::with_vnni();
+        sets.push_back({"avx2_vnni", kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat, 32});
+      }
       if (has_avx512) {
         static const IntegerKernels kInteger = avx512_integer();
-        sets.push_back({"avx512", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
+        sets.push_back({"avx512", kInteger, avx512::kValue, avx512::kWindow, avx512::kFloat, 64});
       }
       if (has_avx512 && has.avx512vnni) {
         static const IntegerKernels kInteger = vnni_integer();
-        sets.push_back({"avx512_vnni", kInteger, avx2::kValue, avx2::kWindow, avx512::kFloat});
+        sets.push_back(
+            {"avx512_vnni", kInteger, avx512::kValue, avx512::kWindow, avx512::kFloat, 64});
       }
+    }
+    for (KernelSet& set : sets) {
+      if (has.f16c && set.vector_bytes > 16) set.halves = &avx2::kHalves;
     }
 #endif
 #ifdef TEGULA_HAS_NEON
     // On this architecture the portable vectors are NEON's already.
-    if (cpu_features::GetAarch64Info().features.asimddp) {
-      sets.push_back(
-          {"neon_dot", neon::kInteger, portable::kValue, portable::kWindow, portable::kFloat});
+    const auto add = [&](const char* name, const IntegerKernels& integer) {
+      sets.push_back({name, integer, portable::kValue, portable::kWindow, portable::kFloat});
+    };
+    const cpu_features::Aarch64Features has = cpu_features::GetAarch64Info().features;
+    add("neon", neon::kInteger);
+    static IntegerKernels with_dot = neon::kInteger;
+    if (has.asimddp) {
+      neon::use_dot_products(with_dot);
+      add("neon_dot", with_dot);
+    }
+    static IntegerKernels with_matrices = with_dot;
+    if (has.asimddp && has.i8mm) {
+      neon::use_matrix_products(with_matrices);
+      add("neon_i8mm", with_matrices);
     }
 #endif
     return sets;

@@ -8,4 +8,8 @@ namespace tegula::kernels {
 void transpose_words(const uint8_t* from, int64_t from_step, uint8_t* to, int64_t to_step,
                      int64_t rows, int64_t columns);
 
+/// The same for single bytes, in at least 16 rows and columns.
+void transpose_bytes(const uint8_t* from, int64_t from_step, uint8_t* to, int64_t to_step,
+                     int64_t rows, int64_t columns);
+
 }  // namespace tegula::kernels

@@ -3,29 +3,11 @@
 
 #include "backends/cpu/bands.h"
 #include "kernels/kernels.h"
+#include "support/as_reference.h"
 #include "support/graph_maker.h"
-#include "support/tolerance.h"
 
 namespace tegula::testing {
 namespace {
-
-void expect_as_reference(const Graph& graph, const Buffers& inputs) {
-  const Buffers expected = run(compile_for(graph, {kReference}), inputs);
-  const Package package = compile_for(graph, {kCpu});
-  const auto test = [&] {
-    const Buffers alone = run(package, inputs);
-    EXPECT_TRUE(same_results(graph, alone, expected));
-    for (const int threads : {2, 5}) {
-      EXPECT_TRUE(same_bytes(run(package, inputs, threads), alone)) << threads << " threads";
-    }
-  };
-  test();
-  with_other_kernels(test);
-}
-
-int64_t between(std::mt19937& random, int64_t low, int64_t high) {
-  return low + static_cast<int64_t>(random() % (high - low + 1));
-}
 
 Graph blocks(uint32_t seed, DType type) {
   std::mt19937 random(seed);
@@ -108,7 +90,7 @@ TEST(Cpu, BandsGiveWhatWholeLayersDo) {
     x = maker.convolution(x, window(between(random, 1, 2)), wide, wide);
     x = maker.convolution(x, {}, between(random, 3, 9));
     const Graph graph = std::move(maker).build({x});
-    ASSERT_FALSE(cpu::banded_runs(graph, {0, 3}, last_uses(graph)).empty());
+    ASSERT_FALSE(cpu::banded_runs(views_of(compile_for(graph, {kCpu}).groups[0])[0]).empty());
     expect_as_reference(graph, random_inputs(graph, seed));
     const Profile profile = profile_of(compile_for(graph, {kCpu}));
     for (const ProfileRow& row : profile.rows) {
@@ -200,12 +182,17 @@ TEST(Cpu, CurvesAreNearTheirDefinitions) {
       {kExp, [](double x) { return std::exp(x); }},
       {kTanh, [](double x) { return std::tanh(x); }},
       {kLogistic, [](double x) { return 1 / (1 + std::exp(-x)); }},
+      {kSwish, [](double x) { return x / (1 + std::exp(-x)); }},
+      {kElu, [](double x) { return x < 0 ? std::expm1(x) : x; }},
+      {kLog, [](double x) { return std::log(x); }},
+      {kSin, [](double x) { return std::sin(x); }},
+      {kCos, [](double x) { return std::cos(x); }},
       {kErf, [](double x) { return std::erf(x); }},
       {kGelu, [](double x) { return x / 2 * std::erfc(-x / std::sqrt(2)); }},
       {kGeluByTanh, [](double x) {
          return x / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
        }}};
-  std::vector<float> in = {0, NAN, 89, -110, 1e30F, -1e30F};
+  std::vector<float> in = {0, NAN, 89, -110, 1e30F, -1e30F, 1e-42F, 9999, -10'001};
   for (int i = 0; i < 2000; ++i) {
     in.push_back(static_cast<float>(std::pow(1.01, i - 1550)) * (i % 2 == 0 ? 1.0F : -1.0F));
   }

@@ -1,6 +1,6 @@
 #include "compiler/passes.h"
 #include "package_file/format.h"
-#include "support/harness.h"
+#include "support/tolerance.h"
 
 namespace tegula::testing {
 namespace {
@@ -26,15 +26,17 @@ TEST(Composites, AreThoseThatNothingElseNeedsAStepOf) {
                                      "LayerNormalization"));
 }
 
-TEST(Composites, TheCpuGivesTheBitsOfTheirNodes) {
+TEST(Composites, TheCpuGivesTheValuesOfTheirNodes) {
   const Graph graph = normalized_model();
   ASSERT_EQ(kCpu->claim(graph).size(), 3);
   Graph apart = graph;
   apart.composites.clear();
   const Buffers inputs = random_inputs(graph, 0);
   const auto compare = [&] {
-    EXPECT_TRUE(same_bytes(run(compile_for(graph, {kCpu}), inputs, 2),
-                           run(compile_for(apart, {kCpu}), inputs)));
+    const Buffers whole = run(compile_for(graph, {kCpu}), inputs);
+    EXPECT_TRUE(same_results(graph, whole, run(compile_for(apart, {kCpu}), inputs),
+                             Tolerance::kOfEachValue));
+    EXPECT_TRUE(same_bytes(run(compile_for(graph, {kCpu}), inputs, 2), whole));
   };
   compare();
   with_other_kernels(compare);

@@ -1,5 +1,6 @@
 #include "compiler/passes.h"
 
+#include "graph/quantization.h"
 #include "graph/validate.h"
 #include "support/graph_maker.h"
 #include "support/harness.h"
@@ -88,6 +89,52 @@ TEST(Passes, EveryPaddingOfAChainIsFused) {
   ASSERT_EQ(graph.nodes.size(), 1);
   EXPECT_EQ(std::get<Convolution>(graph.nodes[0].op).window.y.before, kCount);
   EXPECT_EQ(graph.layers[0].fused_into, kCount);
+}
+
+TEST(Passes, AGateAndItsProductBecomeOneTableUnlessTheGateIsWanted) {
+  for (int seed = 0; seed < 8; ++seed) {
+    GraphMaker maker(seed);
+    const TensorId x = maker.input({1, 8, 8, 32});
+    const TensorId gate = maker.lookup(x);
+    const auto kind = seed % 4 < 2 ? Binary::Kind::kMultiply : Binary::Kind::kSubtract;
+    const TensorId y = seed % 2 == 0 ? maker.binary(kind, x, gate) : maker.binary(kind, gate, x);
+    const bool is_wanted = seed >= 6;
+    const Graph graph = std::move(maker).build({y, is_wanted ? gate : x});
+    Graph fused = graph;
+    fuse_gates(fused);
+    const Package package = compile_for(fused, {kCpu});
+    EXPECT_EQ(layers_with_nodes(package.groups[0].graph), (std::vector{is_wanted, true}));
+    expect_the_same_results(package, graph);
+  }
+}
+
+// A quantizer gives a channel whose weights are nearly 0 a tiny scale, and so a huge bias.
+TEST(Passes, HugeBiasesShrinkAndNoOutputChanges) {
+  constexpr int64_t kChannels = 200;
+  std::vector<int32_t> biases;
+  Convolution op{.rounding = Rounding::kFloat32};
+  for (int64_t c = 0; c < kChannels; ++c) {
+    biases.push_back(static_cast<int32_t>((c % 2 == 0 ? 1 : -1) * (2'147'000'000 - 999 * c)));
+    // Half of the channels lie on a tie, so that their sums decide the output.
+    const double steps = static_cast<double>(c % 100) + (c % 4 < 2 ? 0.5 : 0.2);
+    op.multipliers.push_back(
+        float32_multiplier(static_cast<float>(steps / std::abs(biases.back()))));
+  }
+  GraphBuilder builder;
+  builder.begin_layer("faint", "CONV_2D");
+  const std::vector inputs = {
+      must(builder.add_input({.shape = {1, 1, 256, 1}})),
+      must(builder.add_constant(
+          {.shape = {kChannels, 1, 1, 1}, .data = Bytes(std::vector<int8_t>(kChannels, 100))})),
+      must(builder.add_constant(
+          {.type = DType::kInt32, .shape = {kChannels}, .data = Bytes(biases)}))};
+  const TensorId y = must(builder.add_node(op, inputs, {}));
+  const Graph graph = must(std::move(builder).build({y}));
+  const Package package = compile_for(graph, {kCpu});
+  const Graph& compiled = package.groups[0].graph;
+  EXPECT_THAT(compiled.input(compiled.nodes[0], 2).data.as<int32_t>(),
+              ::testing::Each(AllOf(::testing::Gt(-(1 << 30)), ::testing::Lt(1 << 30))));
+  expect_the_same_results(package, graph);
 }
 
 TEST(Passes, ClampsAreFoldedThroughReshapes) {

@@ -1,25 +1,14 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/bands.h"
+#include "backends/cpu/exactness.h"
 #include "backends/cpu/ops/ops.h"
+#include "backends/cpu/row_products.h"
 #include "backends/plain/ops.h"
 #include "base/text.h"
 
 namespace tegula::cpu {
 namespace {
-
-// A quantized model gives the same bytes on every backend, even where it goes through floats or
-// ends in them.
-bool mixes_floats_and_quantized(const Graph& graph) {
-  std::vector<bool> is_input(graph.tensors.size());
-  for (const TensorId id : graph.inputs) is_input[id] = true;
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* convert = std::get_if<Convert>(&node.op);
-    if (convert == nullptr) return false;
-    if (convert->kind == Convert::Kind::kDequantize) return !graph.input(node).is_constant();
-    return convert->quantizes() && !is_input[node.inputs[0]];
-  });
-}
 
 Status check_instruction_set() {
   if (kernels::named_kernels() != nullptr) return {};
@@ -34,12 +23,10 @@ Status check_instruction_set() {
 class CpuKernels final : public KernelMaker {
  public:
   explicit CpuKernels(const Graph& graph)
-      : graph_(graph),
-        set_(kernels::best_kernels()),
-        keeps_float_bits_(mixes_floats_and_quantized(graph)) {}
+      : graph_(graph), set_(kernels::best_kernels()), is_exact_(exact_tensors(graph)) {}
 
   HostKernel prepare(const Node& node, WeightStore& store) const override {
-    const Site site{graph_, node, store, set_, keeps_float_bits_};
+    const Site site{graph_, node, store, set_, is_exact_[node.outputs[0]]};
     return std::visit(
         [&](const auto& op) {
           if constexpr (requires { cpu::prepare(op, site); }) {
@@ -52,23 +39,25 @@ class CpuKernels final : public KernelMaker {
   }
 
   HostKernel prepare_whole(const Composite& composite) const override {
-    return normalization(graph_, composite, set_);
+    return (std::holds_alternative<Normalization>(composite.op) ? normalization : weighted_rows)(
+        graph_, composite);
   }
 
   std::vector<JoinedKernel> join(const PartitionView& view,
                                  std::span<const HostKernel> kernels) const override {
     std::vector<JoinedKernel> joined;
-    for (const Interval run : banded_runs(graph_, view.nodes(), *view.last_uses)) {
+    for (const Interval run : banded_runs(view)) {
       joined.push_back(
           join_in_bands(graph_, run, kernels.subspan(run.begin - view.nodes().begin, run.size())));
     }
+    for (const Interval pair : row_products(view)) joined.push_back(join_row_product(graph_, pair));
     return joined;
   }
 
  private:
   const Graph& graph_;
   const kernels::KernelSet& set_;
-  bool keeps_float_bits_;
+  std::vector<bool> is_exact_;
 };
 
 class CpuBackend final : public HostBackend {
@@ -80,17 +69,13 @@ class CpuBackend final : public HostBackend {
     return convolution != nullptr ? cpu::check(*convolution, graph, node) : Status();
   }
 
-  // Its sums of rows do not round as those of `reference` do.
+  // A normalisation's sums do not round as those of `reference` do.
   std::vector<const Composite*> claim(const Graph& graph) const override {
     std::vector<const Composite*> claimed;
-    if (mixes_floats_and_quantized(graph)) return claimed;
+    const std::vector<bool> is_exact = exact_tensors(graph);
     for (const Composite& composite : graph.composites) {
-      const Interval nodes = composite.nodes;
-      // A band may join a convolution to its neighbours, and only a damaged package has one here.
-      const bool has_convolution = std::any_of(
-          &graph.nodes[nodes.begin], graph.nodes.data() + nodes.end,
-          [](const Node& node) { return std::holds_alternative<Convolution>(node.op); });
-      if (std::holds_alternative<Normalization>(composite.op) && !has_convolution)
+      if (std::holds_alternative<WeightedRows>(composite.op) ||
+          (std::holds_alternative<Normalization>(composite.op) && !is_exact[composite.output]))
         claimed.push_back(&composite);
     }
     return claimed;
@@ -98,8 +83,16 @@ class CpuBackend final : public HostBackend {
 
   std::vector<Lifetime> extended_lifetimes(const PartitionView& view) const override {
     std::vector<Lifetime> lifetimes;
-    for (const Interval run : banded_runs(view.graph, view.nodes(), *view.last_uses))
-      lifetimes.push_back({view.graph.nodes[run.begin].inputs[0], run});
+    for (const Interval run : banded_runs(view)) {
+      for (int64_t i = run.begin; i < run.end; ++i) {
+        for (const TensorId id : view.graph.nodes[i].inputs) {
+          const bool is_in_band = i > run.begin && id == view.graph.nodes[i - 1].outputs[0];
+          if (!is_in_band && !view.graph.tensors[id].is_constant()) lifetimes.push_back({id, run});
+        }
+      }
+    }
+    for (const Interval pair : row_products(view))
+      lifetimes.push_back({view.graph.nodes[pair.begin].inputs[0], pair});
     return lifetimes;
   }
 

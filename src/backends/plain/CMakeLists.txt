@@ -2,3 +2,5 @@ tegula_library(plain
   SOURCES bits.cpp random.cpp suppression.cpp detection.cpp elementwise.cpp float64.cpp indexing.cpp resize.cpp row_scaling.cpp
           softmax.cpp
   USES backends)
+# Neither changes a result, and without them GCC leaves loops with comparisons or roots scalar.
+target_compile_options(tegula_plain PRIVATE -fno-trapping-math -fno-math-errno)

@@ -137,6 +137,8 @@ inline float unary_result(Unary::Kind kind, float x) {
       return 0.5F * x *
              (1 +
               std::tanh(static_cast<float>(M_2_SQRTPI * M_SQRT1_2) * (x + 0.044715F * x * x * x)));
+    case kSwish:
+      return x * (1 / (1 + std::exp(-x)));
     case kHardSwish:
       // Six times a huge value would overflow.
       return chosen(x > 1e30F, x, x * std::min(6.0F, std::max(0.0F, x + 3)) / 6);

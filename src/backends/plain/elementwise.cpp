@@ -5,17 +5,33 @@
 #include "backends/plain/ops.h"
 #include "embedded/rounding.h"
 #include "graph/quantization.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::plain {
 namespace {
 
 template <typename In, typename Out, typename Function>
 HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Function function) {
-  return elementwise<In, Out>(graph, node, cycles, [=](const In* in, Out* out, int64_t count) {
-    const Function own = function;  // A store through `out` could otherwise change it.
+  const auto loop = [=](const In* in, Out* __restrict out, int64_t count) {
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here.
-    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Out>(own(in[i]));
-  });
+    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Out>(function(in[i]));
+  };
+  return elementwise<In, Out>(graph, node, cycles, kernels::Vectorised(loop));
+}
+
+// `tg_cast_float` with no branch. As floats, the lower limit is exact and the upper one no lower.
+
+template <typename To>
+HostKernel cast_of_floats(const Graph& graph, const Node& node, tg_cast_limits limits) {
+  return mapping<float, To>(graph, node, 1,
+                            [limits, low = static_cast<float>(limits.low),
+                             high = static_cast<float>(limits.high)](float x) {
+                              const bool is_below = x < high;
+                              const auto whole =
+                                  static_cast<int64_t>(is_below ? std::max(x, low) : 0);
+                              const int64_t otherwise = x >= high ? limits.high : limits.of_nan;
+                              return is_below ? whole : otherwise;
+                            });
 }
 
 }  // namespace
@@ -23,8 +39,11 @@ HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Functio
 HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
   return with_constant(op.kind, [&](auto kind) {
     const int64_t cycles =
-        is_one_of(op.kind, {Unary::Kind::kIdentity, Unary::Kind::kAbs, Unary::Kind::kSign}) ? 1
-                                                                                            : 10;
+        is_one_of(op.kind, {Unary::Kind::kIdentity, Unary::Kind::kAbs, Unary::Kind::kSign,
+                            Unary::Kind::kFloor, Unary::Kind::kCeil, Unary::Kind::kRound,
+                            Unary::Kind::kHardSwish})
+            ? 1
+            : 10;
     return mapping<float, float>(graph, node, cycles, [clamp = op.clamp](float x) {
       return clamped(unary_result(decltype(kind)::value, x), clamp);
     });
@@ -59,9 +78,7 @@ HostKernel prepare(const Convert& op, const Graph& graph, const Node& node) {
     return with_element_type(output.type, [&](auto to) {
       using To = decltype(to);
       if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-        return mapping<From, To>(graph, node, 1, [limits = cast_limits(op, output.type)](float x) {
-          return tg_cast_float(x, limits);
-        });
+        return cast_of_floats<To>(graph, node, cast_limits(op, output.type));
       } else {
         return mapping<From, To>(graph, node, 1, [](From x) { return x; });
       }
@@ -86,13 +103,22 @@ HostKernel prepare(const Lookup& /*op*/, const Graph& graph, const Node& node) {
 HostKernel prepare(const Select& /*op*/, const Graph& graph, const Node& node) {
   return with_element_type(graph.output(node).type, [&](auto value) {
     using T = decltype(value);
-    return HostKernel{[&node, count = graph.output(node).elements()](const Frame& frame) {
-      const auto* condition = frame.input<uint8_t>(node);
-      const T* when_true = frame.input<T>(node, 1);
-      const T* when_false = frame.input<T>(node, 2);
-      T* out = frame.output<T>(node);
-      for (int64_t i = 0; i < count; ++i) out[i] = condition[i] != 0 ? when_true[i] : when_false[i];
-    }};
+    const kernels::Vectorised choose([](const uint8_t* condition, const T* when_true,
+                                        const T* when_false, T* __restrict out, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) {
+        const T first = when_true[i];
+        const T second = when_false[i];
+        out[i] = condition[i] != 0 ? first : second;
+      }
+    });
+    return by_elements(graph, node, graph.output(node).elements() / 2,
+                       [&node, choose](const InputRows& input, Interval share, uint8_t* out,
+                                       uint8_t* /*scratch*/) {
+                         choose(input.of<uint8_t>(node.inputs[0], share.begin),
+                                input.of<T>(node.inputs[1], share.begin),
+                                input.of<T>(node.inputs[2], share.begin), reinterpret_cast<T*>(out),
+                                share.size());
+                       });
   });
 }
 

@@ -43,6 +43,8 @@ double float64_result(Unary::Kind kind, double x) {
     case kGeluByTanh:
       return 0.5 * x *
              (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    case kSwish:
+      return x * (1 / (1 + std::exp(-x)));
     case kHardSwish:
       return x * std::clamp(x + 3, 0.0, 6.0) / 6;
     case kErf:

@@ -23,8 +23,26 @@ void rank(const TopK& op, const T* values, int64_t step, std::span<int32_t> orde
     return ranks_before(op, a, b) || (i < j && !ranks_before(op, b, a));
   };
   if (op.count > 1) {
+    const auto end = order.begin() + op.count;
+    // A heap is quicker only while most values do not enter it.
+    if (op.count < std::ssize(order) / 32) {
+      std::iota(order.begin(), end, 0);
+      std::make_heap(order.begin(), end, before);
+      T worst = values[order[0] * step];
+      const TopK own = op;  // A store could otherwise change it.
+      for (int64_t i = op.count; i < std::ssize(order); ++i) {
+        if (!ranks_before(own, values[i * step], worst)) [[likely]]
+          continue;
+        std::pop_heap(order.begin(), end, before);
+        end[-1] = static_cast<int32_t>(i);
+        std::push_heap(order.begin(), end, before);
+        worst = values[order[0] * step];
+      }
+      return std::sort_heap(order.begin(), end, before);
+    }
     std::iota(order.begin(), order.end(), 0);
-    return std::partial_sort(order.begin(), order.begin() + op.count, order.end(), before);
+    std::nth_element(order.begin(), end, order.end(), before);
+    return std::sort(order.begin(), end, before);
   }
   T best = values[0];
   int32_t at = 0;
@@ -77,7 +95,8 @@ HostKernel prepare(const Scatter& op, const Graph& graph, const Node& node) {
         }
         const T* const update = frame.input<T>(node, 2) + i * width;
         T* const row = frame.output<T>(node) + index * width;
-        if (!op.join) std::copy_n(update, width, row);
+        if (!op.join && width == 1) *row = *update;
+        if (!op.join && width > 1) std::copy_n(update, width, row);
         for (int64_t k = 0; k < width && op.join; ++k)
           row[k] = binary_result(*op.join, row[k], update[k]);
       }
@@ -93,20 +112,36 @@ HostKernel prepare(const Gather& op, const Graph& graph, const Node& node) {
   const int64_t length = data.shape[op.axis];
   const int64_t bytes = element_count(data.shape, op.axis + 1) * size_of(data.type);
   const int64_t count = element_count(indices.shape, op.batch_axes);
-  return {[=, &node, index_type = indices.type](const Frame& frame) {
-    auto* out = frame.output<uint8_t>(node);
-    for (int64_t block = 0; block < blocks; ++block) {
-      const int64_t first = block / blocks_per_batch * count;
-      for (int64_t i = first; i < first + count; ++i, out += bytes) {
-        const auto index = load_element<int64_t>(frame.input<uint8_t>(node, 1), index_type, i);
-        if (index < 0 || index >= length) {
-          frame.fault = "an index is out of range";
-          return;
-        }
-        std::memcpy(out, frame.input<uint8_t>(node) + (block * length + index) * bytes, bytes);
+  // A width that is known here makes a short copy one instruction.
+  const auto by = [&]<typename Index>(Index /*zero*/, auto width) {
+    const auto check = [&node, length, all = indices.elements()](const Frame& frame) {
+      const auto is_inside = [=](Index index) {
+        return static_cast<uint64_t>(index) < static_cast<uint64_t>(length);
+      };
+      if (!std::all_of(frame.input<Index>(node, 1), frame.input<Index>(node, 1) + all, is_inside))
+        frame.fault = "an index is out of range";
+    };
+    const auto part = [=, &node](const Frame& frame, Part own) {
+      if (own.index == 0) check(frame);
+      const Interval share = own.of(blocks * count);
+      for (int64_t block = share.begin / count; block * count < share.end; ++block) {
+        const Index* const own_indices =
+            frame.input<Index>(node, 1) + block / blocks_per_batch * count;
+        const uint8_t* const from = frame.input<uint8_t>(node) + block * length * width;
+        uint8_t* const to = frame.output<uint8_t>(node) + block * count * width;
+        const int64_t end = std::min(count, share.end - block * count);
+        for (int64_t i = std::max<int64_t>(share.begin - block * count, 0); i < end; ++i)
+          std::memcpy(to + i * width, from + std::min<uint64_t>(own_indices[i], length - 1) * width,
+                      width);
       }
-    }
-  }};
+    };
+    return HostKernel{{}, 0, part, blocks * count, blocks * count * (2 + bytes / 16)};
+  };
+  const auto by_width = [&](auto index) {
+    if (bytes == 1) return by(index, std::integral_constant<int64_t, 1>());
+    return bytes == 4 ? by(index, std::integral_constant<int64_t, 4>()) : by(index, bytes);
+  };
+  return indices.type == DType::kInt32 ? by_width(int32_t{}) : by_width(int64_t{});
 }
 
 }  // namespace tegula::plain

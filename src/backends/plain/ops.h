@@ -42,12 +42,12 @@ concept Shared = requires(const Op& op, const Graph& graph, const Node& node) {
 template <typename In, typename Out, typename Visit>
 HostKernel elementwise(const Graph& graph, const Node& node, int64_t cycles_per_value,
                        Visit visit) {
-  const int64_t count = graph.output(node).elements();
-  return shared_kernel(count, count * cycles_per_value,
-                       [&node, visit](const Frame& frame, uint8_t* /*scratch*/, Interval share) {
-                         visit(frame.input<In>(node) + share.begin,
-                               frame.output<Out>(node) + share.begin, share.size());
-                       });
+  return by_elements(graph, node, graph.output(node).elements() * cycles_per_value,
+                     [from = node.inputs[0], visit](const InputRows& input, Interval share,
+                                                    uint8_t* out, uint8_t* /*scratch*/) {
+                       visit(input.of<In>(from, share.begin), reinterpret_cast<Out*>(out),
+                             share.size());
+                     });
 }
 
 /// The same for each row of the last axis. `count` is the input row's length.

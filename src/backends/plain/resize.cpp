@@ -1,4 +1,5 @@
 #include "backends/plain/ops.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::plain {
 namespace {
@@ -41,8 +42,18 @@ template <typename T, auto kBlend>
 HostKernel resizing(const Resize& op, const Graph& graph, const Node& node) {
   const Shape& in = graph.input(node).shape;
   const int64_t height = std::ssize(op.rows);
-  const auto run = [&op, &node, &in, height](const Frame& frame, uint8_t* /*scratch*/,
-                                             Interval rows) {
+  const kernels::Vectorised blend_row([](const T* top, const T* bottom, float y,
+                                         std::span<const Resize::Sample> columns, int64_t channels,
+                                         T* out) {
+    for (const Resize::Sample x : columns) {
+      kBlend({top + x.first * channels, bottom + x.first * channels, top + x.second * channels,
+              bottom + x.second * channels},
+             y, x.weight, channels, out);
+      out += channels;
+    }
+  });
+  const auto run = [&op, &node, &in, height, blend_row](const Frame& frame, uint8_t* /*scratch*/,
+                                                        Interval rows) {
     const int64_t channels = in[3];
     T* out = frame.output<T>(node) + rows.begin * std::ssize(op.columns) * channels;
     for (int64_t row = rows.begin; row < rows.end; ++row) {
@@ -50,12 +61,8 @@ HostKernel resizing(const Resize& op, const Graph& graph, const Node& node) {
       const T* image = frame.input<T>(node) + row / height * in[1] * in[2] * channels;
       const T* top = image + y.first * in[2] * channels;
       const T* bottom = image + y.second * in[2] * channels;
-      for (const Resize::Sample x : op.columns) {
-        kBlend({top + x.first * channels, bottom + x.first * channels, top + x.second * channels,
-                bottom + x.second * channels},
-               y.weight, x.weight, channels, out);
-        out += channels;
-      }
+      blend_row(top, bottom, y.weight, std::span(op.columns), channels, out);
+      out += std::ssize(op.columns) * channels;
     }
   };
   return shared_kernel(in[0] * height, 2 * graph.output(node).elements(), run);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backends/plain/ops.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::plain {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 struct Extent {
   std::array<float, 2> low, high;
 
+  Extent(std::array<float, 2> least, std::array<float, 2> most) : low(least), high(most) {}
   Extent(const float* corners, bool sorts)
       : low{corners[0], corners[1]}, high{corners[2], corners[3]} {
     for (size_t axis = 0; axis < 2 && sorts; ++axis) {
@@ -22,11 +24,40 @@ struct Extent {
     const auto along = [&](size_t axis) {
       return std::min(high[axis], other.high[axis]) - std::max(low[axis], other.low[axis]);
     };
-    if (!(along(0) > 0) || !(along(1) > 0)) return 0;
     const float shared = along(0) * along(1);
-    return shared > 0 ? shared / (area() + other.area() - shared) : 0;
+    const float share = shared / (area() + other.area() - shared);
+    return along(0) > 0 && shared > 0 ? share : 0;
   }
 };
+
+// The boxes chosen so far, with a list for each edge so that a loop over them is vectorised.
+struct ChosenBoxes {
+  float* edges;
+  int64_t most;
+
+  Extent operator[](int64_t i) const {
+    return {{edges[i], edges[most + i]}, {edges[2 * most + i], edges[3 * most + i]}};
+  }
+  void set(int64_t i, const Extent& box) const {
+    for (int64_t axis = 0; axis < 2; ++axis) {
+      edges[axis * most + i] = box.low[axis];
+      edges[(2 + axis) * most + i] = box.high[axis];
+    }
+  }
+};
+
+// Whether one of those overlaps the box by more than the limit.
+const auto kIsHidden = [](Extent box, ChosenBoxes chosen, Interval among, float limit) {
+  constexpr int64_t kAtOnce = 128;
+  int is_hidden = 0;
+  for (int64_t first = among.begin; first < among.end && is_hidden == 0; first += kAtOnce) {
+    const int64_t end = std::min(first + kAtOnce, among.end);
+    for (int64_t i = first; i < end; ++i)
+      is_hidden |= static_cast<int>(box.overlap(chosen[i]) > limit);
+  }
+  return is_hidden != 0;
+};
+using HidingTest = kernels::Vectorised<std::decay_t<decltype(kIsHidden)>>;
 
 struct Contender {
   float score;
@@ -40,13 +71,16 @@ struct Contender {
 
 class Suppressor {
  public:
-  Suppressor(const Suppress& op, const float* boxes, const float* limits, uint8_t* scratch)
+  Suppressor(const Suppress& op, HidingTest is_hidden, const float* boxes, const float* limits,
+             uint8_t* scratch)
       : op_(op),
+        is_hidden_(is_hidden),
         boxes_(boxes),
-        most_overlap_(limits[0]),
+        most_overlap_(op.hides_at_limit ? std::nextafter(limits[0], -INFINITY) : limits[0]),
         least_score_(limits[1]),
         sigma_(limits[2]),
-        heap_(reinterpret_cast<Contender*>(scratch)) {}
+        chosen_{reinterpret_cast<float*>(scratch), op.most},
+        heap_(reinterpret_cast<Contender*>(chosen_.edges + 4 * op.most)) {}
 
   void run(std::span<const float> scores, int32_t* chosen, float* chosen_scores) const {
     Contender* end = contenders(scores);
@@ -56,8 +90,9 @@ class Suppressor {
       std::pop_heap(heap_, end);
       Contender& best = *--end;
       const float before = best.score;
-      if (!survives(best, {chosen, chosen + count})) continue;
+      if (!survives(best, count)) continue;
       if (best.score == before) {
+        chosen_.set(count, extent_of(best.box));
         chosen[count] = best.box;
         chosen_scores[count++] = best.score;
       } else if (is_high_enough(best.score)) {
@@ -84,20 +119,22 @@ class Suppressor {
   }
 
   // Also lowers its score for the overlaps that do not hide it.
-  bool survives(Contender& own, std::span<const int32_t> chosen) const {
+  bool survives(Contender& own, int32_t count) const {
     const Extent extent = extent_of(own.box);
-    for (int64_t i = std::ssize(chosen); i-- > own.faced;) {
-      const float overlap = extent.overlap(extent_of(chosen[i]));
-      if (op_.hides_at_limit ? overlap >= most_overlap_ : overlap > most_overlap_) return false;
-      if (sigma_ > 0) own.score *= std::exp(-0.5F / sigma_ * overlap * overlap);
+    if (is_hidden_(extent, chosen_, Interval{own.faced, count}, most_overlap_)) return false;
+    for (int64_t i = count; sigma_ > 0 && i-- > own.faced;) {
+      const float overlap = extent.overlap(chosen_[i]);
+      own.score *= std::exp(-0.5F / sigma_ * overlap * overlap);
     }
-    own.faced = static_cast<int32_t>(chosen.size());
+    own.faced = count;
     return true;
   }
 
   const Suppress& op_;
+  HidingTest is_hidden_;
   const float* boxes_;
   float most_overlap_, least_score_, sigma_;
+  ChosenBoxes chosen_;
   Contender* heap_;
 };
 
@@ -105,10 +142,11 @@ class Suppressor {
 
 HostKernel prepare(const Suppress& op, const Graph& graph, const Node& node) {
   const Shape& shape = graph.input(node, 1).shape;
-  const auto run = [&op, &node, lists = shape[1], boxes = shape[2]](
-                       const Frame& frame, uint8_t* scratch, Interval share) {
+  const auto run = [&op, &node, lists = shape[1], boxes = shape[2],
+                    is_hidden = HidingTest(kIsHidden)](const Frame& frame, uint8_t* scratch,
+                                                       Interval share) {
     for (int64_t list = share.begin; list < share.end; ++list) {
-      Suppressor(op, frame.input<float>(node) + list / lists * boxes * 4,
+      Suppressor(op, is_hidden, frame.input<float>(node) + list / lists * boxes * 4,
                  frame.input<float>(node, 2), scratch)
           .run({frame.input<float>(node, 1) + list * boxes, static_cast<size_t>(boxes)},
                frame.output<int32_t>(node) + list * op.most,
@@ -116,7 +154,7 @@ HostKernel prepare(const Suppress& op, const Graph& graph, const Node& node) {
     }
   };
   return shared_kernel(shape[0] * shape[1], 8 * element_count(shape), run,
-                       shape[2] * int64_t{sizeof(Contender)});
+                       op.most * 16 + shape[2] * int64_t{sizeof(Contender)});
 }
 
 }  // namespace tegula::plain

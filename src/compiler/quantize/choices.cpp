@@ -23,6 +23,7 @@ bool suits_8_bits(Unary::Kind kind) {
     case kGelu:
     case kGeluByTanh:
     case kHardSwish:
+    case kSwish:
     case kErf:
     case kAtan:
     case kRoundToFloat16:

@@ -1,6 +1,7 @@
 #include "kernels/avx2/avx2.h"
 #include "kernels/avx2/scalers.h"
 #include "kernels/portable/portable.h"
+#include "kernels/sum_estimate.h"
 
 namespace tegula::kernels::avx2 {
 namespace {
@@ -91,45 +92,10 @@ void exactly(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out,
   if (at < count) portable::binary(op, a + at, b + at, out + at, count - at);
 }
 
-// Approximates a quantized addition with one fixed-point multiply per input. The estimate is within
-// `margin` of the exact value before its last rounding, so it rounds to the same integer unless it
-// is that close to a tie.
-struct Estimate {
-  int32_t bits = 0;  // Fractional bits; 0 if no estimate is accurate enough.
-  int32_t factors[2];
-  int32_t start;  // The zero points' terms, plus a half for rounding, plus the margin.
-  int32_t margin;
-};
-
-Estimate estimate_of(const tg_binary& op) {
-  const auto real = [&](int i) { return __builtin_ldexp(op.fractions[i], op.exponents[i] - 31); };
-  if (op.exponents[0] > 0 || op.exponents[1] > 0 || op.exponents[2] >= 0) return {};
-  const double common = __builtin_ldexp(real(2), op.headroom_bits);
-  const double gains[2] = {common * real(0),
-                           common * real(1) * (op.kind == TG_BINARY_SUBTRACT ? -1 : 1)};
-  const double largest = 256 * (gains[0] + __builtin_fabs(gains[1])) + 130;
-  Estimate estimate{22};
-  while (estimate.bits > 14 && largest * (1 << estimate.bits) >= 0x1p31) --estimate.bits;
-  const double one = 1 << estimate.bits;
-  // Rounding a factor errs by up to a half, which the input multiplies by up to 255. The exact rule
-  // errs by up to 1 in each aligned input, and by half a step in the output's first rounding,
-  // before its shift.
-  const double margin = 257 + one * (2 * real(2) + __builtin_ldexp(0.5, op.exponents[2]));
-  if (estimate.bits == 14 || margin > one / 256) return {};
-  estimate.margin = static_cast<int32_t>(margin);
-  auto start = static_cast<uint32_t>(static_cast<int64_t>((op.zero_points[2] + 0.5) * one));
-  for (int i = 0; i < 2; ++i) {
-    estimate.factors[i] = static_cast<int32_t>(__builtin_lround(gains[i] * one));
-    start -= static_cast<uint32_t>(estimate.factors[i]) * static_cast<uint32_t>(op.zero_points[i]);
-  }
-  estimate.start = static_cast<int32_t>(start + estimate.margin);
-  return estimate;
-}
-
 template <int kKind>
 void sum(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count) {
-  constexpr int64_t kRepaysEstimate = 128;
-  const Estimate estimate = count >= kRepaysEstimate ? estimate_of(op) : Estimate();
+  const SumEstimate estimate =
+      count >= SumEstimate::kLeastValues ? estimate_sum(op) : SumEstimate();
   const Exact<kKind, false> exact(op);
   const Narrower narrower({op.zero_points[2], op.low, op.high});
   const __m256i bits = _mm256_set1_epi32(estimate.bits);

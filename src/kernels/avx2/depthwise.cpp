@@ -4,6 +4,7 @@
 namespace tegula::kernels::avx2 {
 namespace {
 
+template <bool kHasVnni>
 struct Product : PlainProduct<Depthwise, RowPair> {
   template <int kPixels, int kBlocks>
   TG_INLINE void add(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
@@ -12,20 +13,24 @@ struct Product : PlainProduct<Depthwise, RowPair> {
     const RowPair* packed = op.weights + block * block_step;
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
-    do {
+    for (; offset != end; ++offset) {
       const int64_t at = opaque(*offset + block * kBlock);
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
         const __m256i weights = load(packed + b * block_step);
         TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-          __m256i product;
-          asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
-              : [s] "+x"(sums[p][b]), [p] "=&x"(product)
-              : [w] "x"(weights), [v] "m"(*reinterpret_cast<const __m256i_u*>(windows[p] + at +
-                                                                              b * kBlock)));
+          const auto& values = *reinterpret_cast<const __m256i_u*>(windows[p] + at + b * kBlock);
+          if constexpr (kHasVnni) {
+            asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums[p][b]) : "x"(weights), "m"(values));
+          } else {
+            __m256i product;
+            asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
+                : [s] "+x"(sums[p][b]), [p] "=&x"(product)
+                : [w] "x"(weights), [v] "m"(values));
+          }
         }
       }
       packed += kBlock;
-    } while (++offset != end);
+    }
   }
 };
 
@@ -46,12 +51,19 @@ void pair_rows(const int8_t* upper, const int8_t* lower, RowPair* to, int64_t co
   sixteen(count - 16);
 }
 
+template <bool kHasVnni>
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Product{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
+  Tiles(Product<kHasVnni>{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
+template <bool kHasVnni>
 void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
-  Tiles(Product{{op}}, AccumulatingEpilogue(), sums).run();
+  Tiles(Product<kHasVnni>{{op}}, AccumulatingEpilogue(), sums).run();
 }
+
+template void depthwise<false>(const Depthwise&, const Requantizer&, Pixels<int8_t>);
+template void depthwise_accumulate<false>(const Depthwise&, Pixels<int32_t>);
+template void depthwise<true>(const Depthwise&, const Requantizer&, Pixels<int8_t>);
+template void depthwise_accumulate<true>(const Depthwise&, Pixels<int32_t>);
 
 }  // namespace tegula::kernels::avx2

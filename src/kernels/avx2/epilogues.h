@@ -133,4 +133,34 @@ struct AccumulatingEpilogue {
   }
 };
 
+/// Gives the sums plus the blocks' biases.
+struct SummingEpilogue {
+  using Out = int32_t;
+  using Sums = __m256i;
+  static constexpr int64_t kLanes = kBlock;
+  static constexpr int kVectorsAtOnce = 2;
+
+  int64_t channels;
+  const ScalingBlock* blocks;
+
+  TG_INLINE __m256i start(const Out* /*pixel*/, int64_t block) const {
+    return load(blocks[block].rescale.bias);
+  }
+
+  template <int kPixels, int kBlocks>
+  TG_INLINE void store(__m256i (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
+                       int64_t block) const {
+    TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+      const int64_t first = (block + b) * kBlock;
+      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+        if (first + kBlock <= channels) {
+          avx2::store(pixels[p] + first, sums[p][b]);
+        } else {
+          _mm256_maskstore_epi32(pixels[p] + first, first_lanes(channels - first), sums[p][b]);
+        }
+      }
+    }
+  }
+};
+
 }  // namespace tegula::kernels::avx2

@@ -5,6 +5,7 @@
 namespace tegula::kernels::avx2 {
 namespace {
 
+template <bool kHasVnni>
 struct Product : PlainProduct<PairGemm, int16_t> {
   template <int kPixels, int kBlocks>
   TG_INLINE void add(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
@@ -21,21 +22,23 @@ struct Product : PlainProduct<PairGemm, int16_t> {
     const int8_t* packed = op.weights + block * block_step;
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
-    do {
+    for (; offset != end; ++offset) {
       __m256i weights[kBlocks];
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
         weights[b] = load_widened(packed + b * block_step);
         // The zero point is a memory operand, since no register is free.
         if (kHasZeroPoint) asm("vpsubw %1, %0, %0" : "+x"(weights[b]) : "m"(zero_point));
-        if (kPixels == 1) multiply_add(sums[0][b], broadcast(windows[0] + *offset), weights[b]);
+        if (kPixels == 1)
+          multiply_add<kHasVnni>(sums[0][b], broadcast(windows[0] + *offset), weights[b]);
       }
       const int64_t at = opaque(*offset);
       TG_UNROLL for (int p = 0; p < (kPixels == 1 ? 0 : kPixels); ++p) {
         const __m256i values = broadcast(windows[p] + at);
-        TG_UNROLL for (int b = 0; b < kBlocks; ++b) multiply_add(sums[p][b], values, weights[b]);
+        TG_UNROLL for (int b = 0; b < kBlocks; ++b)
+            multiply_add<kHasVnni>(sums[p][b], values, weights[b]);
       }
       packed += 2 * kBlock;
-    } while (++offset != end);
+    }
   }
 };
 
@@ -53,11 +56,15 @@ void widen(const int8_t* from, int16_t* to, int64_t count) {
 }
 
 void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Product{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
+  Tiles(Product<false>{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
 }
 
+template <bool kHasVnni>
 void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums) {
-  Tiles(Product{{op}}, AccumulatingEpilogue(), sums).run();
+  Tiles(Product<kHasVnni>{{op}}, AccumulatingEpilogue(), sums).run();
 }
+
+template void pair_accumulate<false>(const PairGemm&, Pixels<int32_t>);
+template void pair_accumulate<true>(const PairGemm&, Pixels<int32_t>);
 
 }  // namespace tegula::kernels::avx2

@@ -78,12 +78,7 @@ struct Product : SplitProduct<kSide> {
   template <int kPixels, int kBlocks>
   TG_INLINE void add(__m256i (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
                      const Survey& survey, int64_t block) const {
-    if (op.window_weight != 0) {
-      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-        const __m256i term = broadcast(survey.window_terms + p);
-        TG_UNROLL for (int b = 0; b < kBlocks; ++b) sums[p][b] = _mm256_add_epi32(sums[p][b], term);
-      }
-    }
+    this->add_window_terms(sums, survey);
     const int64_t block_step = op.block_step;
     this->for_each_step(
         survey,
@@ -102,6 +97,13 @@ bool split(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_
 
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   const RequantizingEpilogue epilogue(requantizer, op.channels);
+  if (op.side == Unsigned::kInput)
+    return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
+  Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();
+}
+
+void quad_sums(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out) {
+  const SummingEpilogue epilogue{op.channels, blocks};
   if (op.side == Unsigned::kInput)
     return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
   Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();

@@ -77,6 +77,15 @@ struct SplitProduct {
     return found;
   }
 
+  template <int kPixels, int kBlocks>
+  TG_INLINE void add_window_terms(__m256i (&sums)[kPixels][kBlocks], const Survey& survey) const {
+    if (op.window_weight == 0) return;
+    TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+      const __m256i term = broadcast(survey.window_terms + p);
+      TG_UNROLL for (int b = 0; b < kBlocks; ++b) sums[p][b] = _mm256_add_epi32(sums[p][b], term);
+    }
+  }
+
   /// Calls `step(offset, weights)` for each step of a tile, and then for each step's excess.
   template <typename Step>
   TG_INLINE void for_each_step(const Survey& survey, const int8_t* weights,
@@ -84,10 +93,10 @@ struct SplitProduct {
     const int8_t* packed = weights;
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
-    do {
+    for (; offset != end; ++offset) {
       step(opaque(*offset), packed);
       packed += kQuadStepBytes;
-    } while (++offset != end);
+    }
     for (int64_t i = 0; i < survey.extra_steps; ++i) {
       const int64_t extra = op.spare[i];
       step(opaque(op.offsets[extra] + op.excess), weights + extra * kQuadStepBytes);

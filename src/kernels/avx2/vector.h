@@ -54,7 +54,12 @@ TG_INLINE int64_t opaque(int64_t offset) {
 
 /// In assembly, because with intrinsics GCC keeps several products live at once and spills the
 /// sums.
+template <bool kHasVnni>
 TG_INLINE void multiply_add(__m256i& sum, __m256i values, __m256i weights) {
+  if constexpr (kHasVnni) {
+    asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(values), "x"(weights));
+    return;
+  }
   __m256i product;
   asm("vpmaddwd %[w], %[v], %[p]\n\tvpaddd %[p], %[s], %[s]"
       : [s] "+x"(sum), [p] "=&x"(product)

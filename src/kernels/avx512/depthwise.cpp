@@ -14,25 +14,18 @@ struct Product : PlainProduct<Depthwise, RowPair> {
     const RowPair* packed = op.weights + 2 * vector * block_step;
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
-    do {
+    for (; offset != end; ++offset) {
       const int64_t at = avx2::opaque(*offset + 2 * vector * kBlock);
       TG_UNROLL for (int v = 0; v < kVectors; ++v) {
         const RowPair* own = packed + 2 * v * block_step;
         const __m512i weights = join(own, own + block_step);
         TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-          const auto* values = reinterpret_cast<const __m512i_u*>(windows[p] + at) + v;
-          if constexpr (kHasVnni) {
-            asm("vpdpwssd %2, %1, %0" : "+v"(sums[p][v]) : "v"(weights), "m"(*values));
-          } else {
-            __m512i product;
-            asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
-                : [s] "+v"(sums[p][v]), [p] "=&v"(product)
-                : [w] "v"(weights), [v] "m"(*values));
-          }
+          add_pairs<kHasVnni>(sums[p][v], _mm512_loadu_si512(windows[p] + at + v * kVectorLanes),
+                              weights);
         }
       }
       packed += kBlock;
-    } while (++offset != end);
+    }
   }
 };
 
@@ -42,6 +35,10 @@ template <bool kHasVnni>
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   if (op.channels <= kBlock) return avx2::depthwise(op, requantizer, out);
   Tiles(Product<kHasVnni>{{op}}, RequantizingEpilogue(requantizer, op.channels), out).run();
+}
+
+void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
+  Tiles(Product<true>{{op}}, SummingEpilogue{op.channels}, sums).run();
 }
 
 template void depthwise<false>(const Depthwise&, const Requantizer&, Pixels<int8_t>);

@@ -109,4 +109,35 @@ class RequantizingEpilogue {
   Narrower narrow_;
 };
 
+/// For int32 outputs. With blocks, they are the sums plus those biases. Without, the sums are added
+/// to them.
+struct SummingEpilogue {
+  using Out = int32_t;
+  using Sums = __m512i;
+  static constexpr int64_t kLanes = kVectorLanes;
+  static constexpr int kVectorsAtOnce = 4;
+
+  int64_t channels;
+  const ScalingBlock* blocks = nullptr;
+
+  TG_INLINE __mmask16 mask_of(int64_t vector) const {
+    return first_bytes(channels - vector * kLanes);
+  }
+
+  TG_INLINE __m512i start(const Out* pixel, int64_t vector) const {
+    return blocks != nullptr ? bias_of(blocks + 2 * vector)
+                             : _mm512_maskz_loadu_epi32(mask_of(vector), pixel + vector * kLanes);
+  }
+
+  template <int kPixels, int kVectors>
+  TG_INLINE void store(__m512i (&sums)[kPixels][kVectors], Out* const (&pixels)[kPixels],
+                       int64_t vector) const {
+    TG_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const __mmask16 mask = mask_of(vector + v);
+      TG_UNROLL for (int p = 0; p < kPixels; ++p)
+          _mm512_mask_storeu_epi32(pixels[p] + (vector + v) * kLanes, mask, sums[p][v]);
+    }
+  }
+};
+
 }  // namespace tegula::kernels::avx512

@@ -47,7 +47,7 @@ struct Product {
     }
     const int32_t* offset = op.offsets;
     const int32_t* const end = offset + op.steps;
-    do {
+    for (; offset != end; ++offset) {
       __m512i weights[kVectors];
       TG_UNROLL for (int v = 0; v < kVectors; ++v) {
         weights[v] = _mm512_loadu_si512(packed + v * block_step);
@@ -57,7 +57,7 @@ struct Product {
         TG_UNROLL for (int v = 0; v < kVectors; ++v) add_quads(sums[p][v], values, weights[v]);
       }
       packed += kQuadStepBytes;
-    } while (++offset != end);
+    }
   }
 
   // A tile one vector wide has too few independent sums to keep the multipliers busy, and needs a
@@ -105,6 +105,10 @@ bool split(Unsigned /*side*/, const int8_t* from, int8_t* to, int8_t* /*excess*/
 
 void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   Tiles(Product{op}, RequantizingEpilogue(requantizer, op.channels), out).run();
+}
+
+void quad_sums(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out) {
+  Tiles(Product{op}, SummingEpilogue{op.channels, blocks}, out).run();
 }
 
 }  // namespace tegula::kernels::avx512

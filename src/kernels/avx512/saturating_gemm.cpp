@@ -25,7 +25,7 @@ struct Product : avx2::SplitProduct<kSide> {
   template <int kPixels, int kVectors>
   TG_INLINE void add(__m512i (&sums)[kPixels][kVectors], const int8_t* const (&windows)[kPixels],
                      const avx2::Survey& survey, int64_t vector) const {
-    if (op.window_weight != 0) add_window_terms(sums, survey.window_terms);
+    if (op.window_weight != 0) avx512::add_window_terms(sums, survey.window_terms);
     const int64_t block_step = op.block_step;
     const auto step = [&](int64_t at, const int8_t* packed) __attribute__((always_inline)) {
       __m512i weights[kVectors];
@@ -46,6 +46,13 @@ struct Product : avx2::SplitProduct<kSide> {
 void saturating_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
   if (op.channels <= kBlock) return avx2::quad_gemm(op, requantizer, out);
   const RequantizingEpilogue epilogue(requantizer, op.channels);
+  if (op.side == Unsigned::kInput)
+    return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
+  Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();
+}
+
+void saturating_sums(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out) {
+  const SummingEpilogue epilogue{op.channels, blocks};
   if (op.side == Unsigned::kInput)
     return Tiles(Product<Unsigned::kInput>{{op}}, epilogue, out).run();
   Tiles(Product<Unsigned::kWeights>{{op}}, epilogue, out).run();

@@ -63,8 +63,11 @@ class ShiftScaler {
 class ExactScaler {
  public:
   TG_INLINE ExactScaler(const ScalingBlock* two, int32_t zero_point)
-      : fraction_(fraction_of(two)), zero_point_(_mm512_set1_epi32(zero_point)) {
-    const __m512i exponent = join(two[0].rescale.exponent, two[1].rescale.exponent);
+      : ExactScaler(fraction_of(two), join(two[0].rescale.exponent, two[1].rescale.exponent),
+                    zero_point) {}
+
+  TG_INLINE ExactScaler(__m512i fraction, __m512i exponent, int32_t zero_point)
+      : fraction_(fraction), zero_point_(_mm512_set1_epi32(zero_point)) {
     left_ = _mm512_max_epi32(exponent, _mm512_setzero_si512());
     right_ = _mm512_sub_epi32(left_, exponent);
     half_ = _mm512_srli_epi32(_mm512_sllv_epi32(_mm512_set1_epi32(1), right_), 1);
@@ -133,6 +136,19 @@ class Narrower {
  private:
   __m512i zero_point_, low_, high_;
 };
+
+/// Adds two products of 16-bit values to each lane of `sums`.
+template <bool kHasVnni>
+TG_INLINE void add_pairs(__m512i& sums, __m512i values, __m512i weights) {
+  if constexpr (kHasVnni) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(weights), "vm"(values));
+  } else {
+    __m512i product;
+    asm("vpmaddwd %[v], %[w], %[p]\n\tvpaddd %[p], %[s], %[s]"
+        : [s] "+v"(sums), [p] "=&v"(product)
+        : [w] "v"(weights), [v] "vm"(values));
+  }
+}
 
 /// Adds four products of an unsigned and a signed byte to each lane of `sums`. In assembly, because
 /// with the intrinsic GCC first copies each sum to another register.

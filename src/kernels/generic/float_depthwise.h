@@ -12,6 +12,7 @@ template <int kLanes>
 class FloatDepthwise {
  public:
   static void run(const DirectDepthwise<float>& op, const FloatEpilogue& epilogue, float* out) {
+    if (op.size == 7) return tiles<7, 1>(op, epilogue, out);
     if (op.size == 3) return (op.stride == 1 ? tiles<3, 1> : tiles<3, 2>)(op, epilogue, out);
     (op.stride == 1 ? tiles<5, 1> : tiles<5, 2>)(op, epilogue, out);
   }

@@ -157,13 +157,14 @@ class FloatProducts {
   template <int kPixels, int kVectors>
   [[gnu::noinline]] static int64_t gemm_tiles(Walk& walk, int64_t pixels, int64_t first) {
     const FloatConvolution& op = walk.op;
-    const int64_t block_step = op.runs * op.run * kFloatBlock;
+    const int64_t block_step = op.block_step;
     const float* const block = op.weights + first / kFloatBlock * block_step + first % kFloatBlock;
     // The next block is fetched little by little, since large weights come from main memory.
     constexpr int kBlocks =
         kPixels > 3 && kVectors % kBlockVectors == 0 ? kVectors / kBlockVectors : 0;
     auto ahead = reinterpret_cast<uintptr_t>(block) + kBlocks * block_step * sizeof(float);
-    const int64_t pace = pixels < kPixels ? 0 : 64 * kBlocks * kPixels / pixels + 1;
+    const int64_t pace =
+        pixels < kPixels || op.weight_offsets != nullptr ? 0 : 64 * kBlocks * kPixels / pixels + 1;
     for (; pixels >= kPixels; pixels -= kPixels) {
       const float* windows[kPixels];
       float* const out = walk.next(windows);
@@ -171,18 +172,39 @@ class FloatProducts {
       Vector sums[kPixels][kVectors];
       start(sums, op.bias + first);
       const float* weights = block;
+      const auto weight = [&](int v) __attribute__((always_inline)) {
+        return L::load(weights + v / kBlockVectors * block_step + v % kBlockVectors * kLanes);
+      };
       for (int64_t r = 0; r < op.runs; ++r) {
+        if (op.weight_offsets != nullptr) weights = block + op.weight_offsets[r];
         int64_t at = op.offsets[r];
         const int64_t end = at + op.run;
+#ifdef __aarch64__
+        // NEON multiplies by any lane, so one load of each pixel serves four steps.
+        for (; at + 4 <= end; at += 4) {
+          __builtin_prefetch(reinterpret_cast<void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+          ahead += 4 * pace;
+          Vector values[kPixels];
+          TG_UNROLL for (int p = 0; p < kPixels; ++p) values[p] = L::load(windows[p] + at);
+          TG_UNROLL for (int i = 0; i < 4; ++i, weights += kFloatBlock) {
+            Vector own[kVectors];
+            TG_UNROLL for (int v = 0; v < kVectors; ++v) own[v] = weight(v);
+            // Keeps the loads together, which suits a core that runs in order.
+            TG_UNROLL for (int v = 0; v < kVectors; ++v) asm volatile("" : "+w"(own[v]));
+            TG_UNROLL for (int p = 0; p < kPixels; ++p) {
+              TG_UNROLL for (int v = 0; v < kVectors; ++v)
+                  multiply_add_lane(sums[p][v], own[v], values[p], i);
+            }
+          }
+        }
+        if (at == end) continue;
+#endif
         do {
           if (kBlocks > 0) {
             __builtin_prefetch(
                 reinterpret_cast<void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
             ahead += pace;
           }
-          const auto weight = [&](int v) __attribute__((always_inline)) {
-            return L::load(weights + v / kBlockVectors * block_step + v % kBlockVectors * kLanes);
-          };
           if constexpr (kPixels < kVectors) {
             TG_UNROLL for (int v = 0; v < kVectors; ++v) {
               TG_UNROLL for (int p = 0; p < kPixels; ++p) {

@@ -21,6 +21,7 @@ struct Lanes {
   // A `using` alias would lose the attribute in a template.
   typedef float Vector __attribute__((vector_size(kLanes * sizeof(float))));
   typedef int32_t Bits __attribute__((vector_size(kLanes * sizeof(float))));
+  typedef uint32_t Words __attribute__((vector_size(kLanes * sizeof(float))));
   typedef uint64_t Wide __attribute__((vector_size(kLanes * sizeof(float))));
 
   TG_INLINE static Vector all(float value) { return value - Vector{}; }
@@ -33,6 +34,19 @@ struct Lanes {
 
   TG_INLINE static void store(float* to, Vector vector) {
     __builtin_memcpy(to, &vector, sizeof vector);
+  }
+
+  /// The first `count` lanes, and zeros. `count` must be below `kLanes`.
+  TG_INLINE static Vector load_some(const float* from, int64_t count) {
+    float lanes[kLanes];
+#ifdef __AVX512F__
+    if constexpr (kLanes == 16) {
+      _mm512_storeu_ps(lanes, _mm512_maskz_loadu_ps((1U << count) - 1, from));
+      return load(lanes);
+    }
+#endif
+    TG_UNROLL for (int i = 0; i < kLanes; ++i) lanes[i] = i < count ? from[i] : 0;
+    return load(lanes);
   }
 
   /// Stores the first `count` lanes. `count` must be below `kLanes`.

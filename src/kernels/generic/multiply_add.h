@@ -29,4 +29,15 @@ TG_INLINE static void multiply_add(Floats& sum, Floats a, Floats b) {
 #endif
 }
 
+#ifdef __aarch64__
+/// sum += a * b[lane]. In assembly, or GCC takes the lanes apart in other registers.
+template <typename Floats>
+TG_INLINE static void multiply_add_lane(Floats& sum, Floats a, Floats b, int lane) {
+  if (lane == 0) asm volatile("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(sum) : "w"(a), "w"(b));
+  if (lane == 1) asm volatile("fmla %0.4s, %1.4s, %2.s[1]" : "+w"(sum) : "w"(a), "w"(b));
+  if (lane == 2) asm volatile("fmla %0.4s, %1.4s, %2.s[2]" : "+w"(sum) : "w"(a), "w"(b));
+  if (lane == 3) asm volatile("fmla %0.4s, %1.4s, %2.s[3]" : "+w"(sum) : "w"(a), "w"(b));
+}
+#endif
+
 }  // namespace tegula::kernels

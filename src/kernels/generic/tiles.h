@@ -6,6 +6,9 @@
 // `survey` inspects a tile's input windows once, and its `add` accumulates their products. An
 // `Epilogue` gives a tile's initial sums with `start`, and turns the final sums into outputs with
 // `store`. A block here is the epilogue's `kLanes` channels.
+//
+// The loop in `add` tests its end before its first step, though there always is one. After a
+// do-while loop, GCC keeps each sum that assembly computed in two registers, and runs out.
 namespace tegula::kernels {
 
 /// Six pixels of two blocks need twelve registers for sums. Two for weights, one for an input and

@@ -57,23 +57,6 @@ class ValueSet {
     for (int64_t i = 0; i < count; ++i) out[i] = scale * static_cast<float>(in[i] - zero_point);
   }
 
-  template <char kSign>
-  static void arithmetic(const float* a, const float* b, bool b_moves, float* __restrict out,
-                         int64_t count, float low, float high) {
-    const auto all = [&](auto second) __attribute__((always_inline)) {
-      for (int64_t i = 0; i < count; ++i) {
-        const float x = kSign == '+'   ? a[i] + second(i)
-                        : kSign == '-' ? a[i] - second(i)
-                        : kSign == '*' ? a[i] * second(i)
-                                       : a[i] / second(i);
-        const float raised = x < low ? low : x;
-        out[i] = raised > high ? high : raised;
-      }
-    };
-    if (b_moves) return all([b](int64_t i) { return b[i]; });
-    all([only = b[0]](int64_t /*i*/) { return only; });
-  }
-
   static void scale_wide(const WideScaling* channels, OutputRange range, const int64_t* sums,
                          int16_t* __restrict out, int64_t count) {
     const auto load = [](const void* from) __attribute__((always_inline)) {
@@ -100,9 +83,8 @@ class ValueSet {
   }
 
  public:
-  static constexpr ValueKernels kKernels = {quantize<false>, quantize<true>,  dequantize,
-                                            arithmetic<'+'>, arithmetic<'-'>, arithmetic<'*'>,
-                                            arithmetic<'/'>, scale_wide};
+  static constexpr ValueKernels kKernels = {quantize<false>, quantize<true>, dequantize,
+                                            scale_wide};
 };
 
 }  // namespace tegula::kernels

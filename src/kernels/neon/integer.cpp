@@ -1,4 +1,4 @@
-// The small integer kernels, and the table of all NEON integer kernels.
+// The small integer kernels, and the table of plain NEON.
 #include "kernels/neon/neon.h"
 #include "kernels/neon/scalers.h"
 #include "kernels/portable/portable.h"
@@ -65,15 +65,16 @@ void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count
 
 }  // namespace
 
-const IntegerKernels kInteger = {.byte_product = ByteProduct::kSigned,
+const IntegerKernels kInteger = {.byte_product = ByteProduct::kNone,
                                  .widen = portable::widen,
                                  .pair_gemm = pair_gemm,
                                  .pair_accumulate = pair_accumulate,
                                  .split = portable::split,
-                                 .quad_gemm = quad_gemm,
+
                                  .pair_rows = portable::pair_rows,
                                  .depthwise = depthwise,
                                  .depthwise_accumulate = depthwise_accumulate,
+                                 .direct_depthwise = direct_depthwise,
                                  .requantize = requantize,
                                  .binary = binary,
                                  .lookup = lookup,

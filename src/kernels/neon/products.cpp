@@ -1,147 +1,98 @@
+// Products of 16-bit values, which every 64-bit Arm has.
+#include "kernels/neon/direct_depthwise.h"
+#include "kernels/neon/epilogues.h"
 #include "kernels/neon/neon.h"
-#include "kernels/neon/scalers.h"
 
 namespace tegula::kernels::neon {
 namespace {
 
-struct RequantizingEpilogue {
-  using Out = int8_t;
-  using Sums = Eight;
-  static constexpr int64_t kLanes = kBlock;
-  static constexpr int kVectorsAtOnce = 2;
-
-  Requantizer requantizer;
-  int64_t channels;
-
-  TG_INLINE Eight start(const Out* /*pixel*/, int64_t block) const {
-    return load(requantizer.blocks[block].rescale.bias);
-  }
-
-  template <int kPixels, int kBlocks>
-  TG_INLINE void store(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
-                       int64_t block) const {
-    const OutputRange range = requantizer.range;
-    TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-      const Rescale& constants = requantizer.blocks[block + b].rescale;
-      if (requantizer.scaling == Scaling::kFloat32) {
-        const Eight bits = load(constants.fraction);
-        TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-          Eight& x = sums[p][b];
-          x = {round_to_even(vmulq_f32(vcvtq_f32_s32(x.low), vreinterpretq_f32_s32(bits.low))),
-               round_to_even(vmulq_f32(vcvtq_f32_s32(x.high), vreinterpretq_f32_s32(bits.high)))};
-        }
-      } else {
-        TG_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][b] = rescale(sums[p][b], constants);
-      }
-      const int64_t first = (block + b) * kBlock;
-      const int64_t count = channels - first;
-      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-        neon::store(pixels[p] + first, narrow(sums[p][b], range), count);
-      }
-    }
-  }
-};
-
-struct AccumulatingEpilogue {
-  using Out = int32_t;
-  using Sums = Eight;
-  static constexpr int64_t kLanes = kBlock;
-  static constexpr int kVectorsAtOnce = 2;
-
-  TG_INLINE static Eight start(const Out* pixel, int64_t block) {
-    return load(pixel + block * kBlock);
-  }
-
-  template <int kPixels, int kBlocks>
-  TG_INLINE static void store(Eight (&sums)[kPixels][kBlocks], Out* const (&pixels)[kPixels],
-                              int64_t block) {
-    TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-        vst1q_s32(pixels[p] + (block + b) * kBlock, sums[p][b].low);
-        vst1q_s32(pixels[p] + (block + b) * kBlock + 4, sums[p][b].high);
-      }
-    }
-  }
-};
-
-TG_INLINE void multiply_add(Eight& sums, int16x8_t values, int16x8_t weights) {
-  sums.low = vmlal_s16(sums.low, vget_low_s16(values), vget_low_s16(weights));
-  sums.high = vmlal_high_s16(sums.high, values, weights);
-}
-
+// On a Cortex-A53 each load takes a turn from the multiplier. So where eight neighbouring inputs
+// make four steps, one load brings them all.
 struct Pairs : PlainProduct<PairGemm, int16_t> {
+  int64_t run = 1;  // Steps come in runs of this many, whose inputs are contiguous.
+
+  TG_INLINE explicit Pairs(const PairGemm& own) : PlainProduct{own} {
+    while (run < op.steps && op.offsets[run] == op.offsets[0] + 2 * run) ++run;
+    if (op.steps % run != 0) run = 1;
+    for (int64_t i = run; i < op.steps && run > 1; ++i) {
+      if (op.offsets[i] != op.offsets[i / run * run] + 2 * (i % run)) run = 1;
+    }
+  }
+
   template <int kPixels, int kBlocks>
   TG_INLINE void add(Eight (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
                      int /*survey*/, int64_t block) const {
-    const int8x8_t zero_point = vdup_n_s8(static_cast<int8_t>(op.weight_zero_point));
+    const int8x16_t zero_point = vdupq_n_s8(static_cast<int8_t>(op.weight_zero_point));
     const int8_t* packed = op.weights + block * op.block_step;
-    for (int64_t step = 0; step < op.steps; ++step, packed += 2 * kBlock) {
-      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-        const int8x8x2_t weights = vld2_s8(packed + b * op.block_step);
-        TG_UNROLL for (int i = 0; i < 2; ++i) {
-          const int16x8_t wide = vsubl_s8(weights.val[i], zero_point);
+    for (int64_t first = 0; first < op.steps; first += run) {
+      int64_t at = 2 * int64_t{op.offsets[first]};  // In bytes.
+      const int64_t end = at + 4 * run;
+      const auto input = [&](int p) __attribute__((always_inline)) {
+        return reinterpret_cast<const int16_t*>(reinterpret_cast<const int8_t*>(windows[p]) + at);
+      };
+      for (const int64_t last = end - 16; at <= last;) {
+        int16x8_t values[kPixels];
+        TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+          int8x16_t bytes[4];
+          TG_UNROLL for (int i = 0; i < 4; ++i) read(bytes[i], packed + b * op.block_step + 16 * i);
           TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-            multiply_add(sums[p][b], vld1q_dup_s16(windows[p] + op.offsets[step] + i), wide);
+            if (b == 0)
+              asm volatile("ldr %q0, [%1, %2]" : "=x"(values[p]) : "r"(windows[p]), "r"(at));
+          }
+          // Here these issue beside the loads.
+          if (b == kBlocks - 1)
+            asm volatile("add %0, %0, 16\n\tadd %1, %1, 64" : "+r"(at), "+r"(packed));
+          int16x8_t weights[8];
+          widen(bytes, zero_point, weights);
+          add_lanes<0>(sums, b, values, weights);
+        }
+      }
+      for (; at < end; at += 4, packed += 2 * kBlock) {
+        TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
+          const int8x8x2_t weights = vld2_s8(packed + b * op.block_step);
+          TG_UNROLL for (int i = 0; i < 2; ++i) {
+            const int16x8_t wide = vsubl_s8(weights.val[i], vget_low_s8(zero_point));
+            TG_UNROLL for (int p = 0; p < kPixels; ++p)
+                multiply_add(sums[p][b], vld1q_dup_s16(input(p) + i), wide);
           }
         }
       }
     }
   }
-};
 
-struct Quads {
-  using In = int8_t;
-  QuadGemm op;
-
-  struct Survey {
-    int32_t window_terms[kTilePixels];
-  };
-
-  TG_INLINE static int8x16_t broadcast(const int8_t* from) {
-    int32_t four;
-    __builtin_memcpy(&four, from, sizeof four);
-    return vreinterpretq_s8_s32(vdupq_n_s32(four));
+  // These are in assembly, so that the compiler keeps their order.
+  TG_INLINE static void read(int8x16_t& to, const void* from) {
+    asm volatile("ldr %q0, %1" : "=w"(to) : "m"(*static_cast<const int8_t(*)[16]>(from)));
   }
 
-  template <int kPixels>
-  TG_INLINE Survey survey(const In* const (&windows)[kPixels]) const {
-    Survey found{};
-    for (int p = 0; p < kPixels && op.window_weight != 0; ++p) {
-      int32x4_t sums = vdupq_n_s32(0);
-      for (int64_t first = 0; first < op.steps; first += op.run) {
-        for (int64_t i = 0; i < op.run; i += 4) {
-          const uint32x4_t counted =
-              vcltq_u32(uint32x4_t{0, 1, 2, 3}, vdupq_n_u32(static_cast<uint32_t>(op.run - i)));
-          sums = vdotq_s32(sums, vld1q_s8(windows[p] + op.offsets[first + i]),
-                           vabsq_s8(vreinterpretq_s8_u32(counted)));
-        }
-      }
-      found.window_terms[p] = static_cast<int32_t>(vaddvq_u32(vreinterpretq_u32_s32(sums)) *
-                                                   static_cast<uint32_t>(op.window_weight));
+  TG_INLINE static void widen(const int8x16_t (&bytes)[4], int8x16_t zero_point,
+                              int16x8_t (&weights)[8]) {
+    int8x16_t sorted[4];
+    TG_UNROLL for (int i = 0; i < 4; i += 2) {
+      asm volatile("uzp1 %0.16b, %2.16b, %3.16b\n\tuzp2 %1.16b, %2.16b, %3.16b"
+                   : "=&w"(sorted[i]), "=w"(sorted[i + 1])
+                   : "w"(bytes[i]), "w"(bytes[i + 1]));
     }
-    return found;
+    TG_UNROLL for (int i = 0; i < 4; ++i) {
+      asm volatile("ssubl %0.8h, %2.8b, %3.8b\n\tssubl2 %1.8h, %2.16b, %3.16b"
+                   : "=&w"(weights[i / 2 * 4 + i % 2]), "=w"(weights[i / 2 * 4 + i % 2 + 2])
+                   : "w"(sorted[i]), "w"(zero_point));
+    }
   }
 
-  template <int kPixels, int kBlocks>
-  TG_INLINE void add(Eight (&sums)[kPixels][kBlocks], const In* const (&windows)[kPixels],
-                     const Survey& survey, int64_t block) const {
+  template <int kLane, int kPixels, int kBlocks>
+  TG_INLINE static void add_lanes(Eight (&sums)[kPixels][kBlocks], int b,
+                                  const int16x8_t (&values)[kPixels],
+                                  const int16x8_t (&weights)[8]) {
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-      const int32x4_t term = vdupq_n_s32(survey.window_terms[p]);
-      TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-        sums[p][b] = {plus(sums[p][b].low, term), plus(sums[p][b].high, term)};
-      }
+      asm volatile("smlal %0.4s, %1.4h, %2.h[%3]"
+                   : "+w"(sums[p][b].low)
+                   : "w"(weights[kLane]), "x"(values[p]), "i"(kLane));
+      asm volatile("smlal2 %0.4s, %1.8h, %2.h[%3]"
+                   : "+w"(sums[p][b].high)
+                   : "w"(weights[kLane]), "x"(values[p]), "i"(kLane));
     }
-    const int8_t* packed = op.weights_of(block);
-    for (int64_t step = 0; step < op.steps; ++step, packed += kQuadStepBytes) {
-      TG_UNROLL for (int p = 0; p < kPixels; ++p) {
-        const int8x16_t values = broadcast(windows[p] + op.offsets[step]);
-        TG_UNROLL for (int b = 0; b < kBlocks; ++b) {
-          const int8_t* weights = packed + b / 2 * op.block_step + b % 2 * 4 * kBlock;
-          sums[p][b] = {vdotq_s32(sums[p][b].low, values, vld1q_s8(weights)),
-                        vdotq_s32(sums[p][b].high, values, vld1q_s8(weights + 16))};
-        }
-      }
-    }
+    if constexpr (kLane < 7) add_lanes<kLane + 1>(sums, b, values, weights);
   }
 };
 
@@ -164,26 +115,51 @@ struct RowPairs : PlainProduct<Depthwise, RowPair> {
   }
 };
 
+// A column of a depthwise window, with a vector for each row.
+template <int kSize>
+struct WideColumn {
+  int16x8_t rows[kSize];
+
+  TG_INLINE static WideColumn of_inputs(const int8x8_t (&bytes)[kSize]) {
+    WideColumn column;
+    TG_UNROLL for (int y = 0; y < kSize; ++y) column.rows[y] = vmovl_s8(bytes[y]);
+    return column;
+  }
+
+  TG_INLINE static WideColumn of_weights(const int8_t* packed) {
+    WideColumn column;
+    TG_UNROLL for (int y = 0; y < kSize; ++y) {
+      column.rows[y] = vmovl_s8(vld4_s8(packed + y / 4 * kQuadStepBytes).val[y % 4]);
+    }
+    return column;
+  }
+
+  TG_INLINE void add_to(Eight& sums, const WideColumn& weights) const {
+    TG_UNROLL for (int y = 0; y < kSize; ++y) multiply_add(sums, rows[y], weights.rows[y]);
+  }
+};
+
 }  // namespace
 
 void pair_gemm(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Pairs{{op}}, RequantizingEpilogue{requantizer, op.channels}, out).run();
+  Tiles(Pairs(op), RequantizingEpilogue<1>{requantizer, op.channels}, out).run();
 }
 
 void pair_accumulate(const PairGemm& op, Pixels<int32_t> sums) {
-  Tiles(Pairs{{op}}, AccumulatingEpilogue(), sums).run();
-}
-
-void quad_gemm(const QuadGemm& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(Quads{op}, RequantizingEpilogue{requantizer, op.channels}, out).run();
+  Tiles(Pairs(op), SummingEpilogue<1>(), sums).run();
 }
 
 void depthwise(const Depthwise& op, const Requantizer& requantizer, Pixels<int8_t> out) {
-  Tiles(RowPairs{{op}}, RequantizingEpilogue{requantizer, op.channels}, out).run();
+  Tiles(RowPairs{{op}}, RequantizingEpilogue<1>{requantizer, op.channels}, out).run();
 }
 
 void depthwise_accumulate(const Depthwise& op, Pixels<int32_t> sums) {
-  Tiles(RowPairs{{op}}, AccumulatingEpilogue(), sums).run();
+  Tiles(RowPairs{{op}}, SummingEpilogue<1>(), sums).run();
+}
+
+void direct_depthwise(const DirectDepthwise<int8_t>& op, const Requantizer& requantizer,
+                      int8_t* out) {
+  by_columns<WideColumn>(op, requantizer, out);
 }
 
 }  // namespace tegula::kernels::neon

@@ -2,7 +2,8 @@
 
 #include <arm_neon.h>
 
-#include "kernels/generic/tiles.h"
+#include "kernels/generic/lanes.h"
+#include "kernels/requantizer.h"
 
 // Requantization: turns int32 sums into output values.
 namespace tegula::kernels::neon {
@@ -35,19 +36,64 @@ TG_INLINE Eight rescale(Eight x, const Rescale& block) {
           rescale(x.high, fraction.high, exponent.high)};
 }
 
-/// `tg_round_to_even`. These forms of minimum and maximum drop a NaN.
-TG_INLINE int32x4_t round_to_even(float32x4_t x) {
-  const float32x4_t limit = vdupq_n_f32(1 << 30);
-  return vcvtnq_s32_f32(vminnmq_f32(vmaxnmq_f32(x, vnegq_f32(limit)), limit));
+TG_INLINE int8x8_t clamped(int16x8_t x, OutputRange range) {
+  return vmin_s8(vmax_s8(vqmovn_s16(x), vdup_n_s8(static_cast<int8_t>(range.low))),
+                 vdup_n_s8(static_cast<int8_t>(range.high)));
 }
 
-/// Adds the zero point to rescaled values, and narrows them to the output range.
+/// Adds the zero point to rescaled values, which may wrap, and narrows them to the output range.
 TG_INLINE int8x8_t narrow(Eight x, OutputRange range) {
   const int32x4_t zero_point = vdupq_n_s32(range.zero_point);
-  const int16x8_t words =
-      vqmovn_high_s32(vqmovn_s32(plus(x.low, zero_point)), plus(x.high, zero_point));
-  return vmin_s8(vmax_s8(vqmovn_s16(words), vdup_n_s8(static_cast<int8_t>(range.low))),
-                 vdup_n_s8(static_cast<int8_t>(range.high)));
+  return clamped(vqmovn_high_s32(vqmovn_s32(plus(x.low, zero_point)), plus(x.high, zero_point)),
+                 range);
+}
+
+/// One block's rule, from sums to bytes.
+template <Scaling kRule>
+class Scaler {
+ public:
+  TG_INLINE Scaler(const Rescale& block, OutputRange range)
+      : fraction_(load(block.fraction)), exponent_(load(block.exponent)), range_(range) {}
+
+  TG_INLINE int8x8_t operator()(Eight x) const {
+    x = {four(x.low, fraction_.low, exponent_.low), four(x.high, fraction_.high, exponent_.high)};
+    if constexpr (kRule == Scaling::kAny) return narrow(x, range_);
+    return clamped(vqaddq_s16(vqmovn_high_s32(vqmovn_s32(x.low), x.high),
+                              vdupq_n_s16(static_cast<int16_t>(range_.zero_point))),
+                   range_);
+  }
+
+ private:
+  TG_INLINE static int32x4_t four(int32x4_t x, int32x4_t fraction, int32x4_t exponent) {
+    if constexpr (kRule == Scaling::kAny) return rescale(x, fraction, exponent);
+    if constexpr (kRule == Scaling::kFloat32)
+      return vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(x), vreinterpretq_f32_s32(fraction)));
+    x = vqrdmulhq_s32(x, fraction);
+    return vrshlq_s32(kRule == Scaling::kRectified ? x : vsraq_n_s32(x, x, 31), exponent);
+  }
+
+  Eight fraction_, exponent_;
+  OutputRange range_;
+};
+
+/// Calls `visit.template operator()<rule>()`.
+template <typename Visit>
+TG_INLINE void with_rule(Scaling rule, const Visit& visit) {
+  switch (rule) {
+    case Scaling::kRectified:
+      return visit.template operator()<Scaling::kRectified>();
+    case Scaling::kRightShift:
+      return visit.template operator()<Scaling::kRightShift>();
+    case Scaling::kFloat32:
+      return visit.template operator()<Scaling::kFloat32>();
+    case Scaling::kAny:
+      return visit.template operator()<Scaling::kAny>();
+  }
+}
+
+TG_INLINE void multiply_add(Eight& sums, int16x8_t values, int16x8_t weights) {
+  sums.low = vmlal_s16(sums.low, vget_low_s16(values), vget_low_s16(weights));
+  sums.high = vmlal_high_s16(sums.high, values, weights);
 }
 
 /// Stores the first `count` bytes, or all eight.

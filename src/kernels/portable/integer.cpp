@@ -104,6 +104,13 @@ void accumulating(const Op& op, Pixels<int32_t> out) {
   });
 }
 
+void quad_sums(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out) {
+  for_each_block(op, out, [&](const Sums& sums, int64_t block, int32_t* to) {
+    std::transform(sums.begin(), sums.begin() + std::min(kBlock, op.channels - block * kBlock),
+                   blocks[block].rescale.bias, to, tg_wrapping_add);
+  });
+}
+
 void requantize(const int32_t* sums, int64_t pixels, int64_t channels, const Rescale* blocks,
                 OutputRange range, int8_t* out, int64_t pixel_step) {
   for (int64_t pixel = 0; pixel < pixels; ++pixel) {
@@ -151,6 +158,7 @@ const IntegerKernels kInteger = {.byte_product = ByteProduct::kSigned,
                                  .pair_accumulate = accumulating<PairGemm>,
                                  .split = split,
                                  .quad_gemm = requantizing<QuadGemm>,
+                                 .quad_sums = quad_sums,
                                  .pair_rows = pair_rows,
                                  .depthwise = requantizing<Depthwise>,
                                  .depthwise_accumulate = accumulating<Depthwise>,

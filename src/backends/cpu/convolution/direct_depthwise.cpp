@@ -75,8 +75,11 @@ auto by_image(const ConvolutionSite& layer, const T* weights, Kernel kernel) {
 }
 
 RowWork on_bytes(const ConvolutionSite& layer, WeightStore& store) {
+  const kernels::Unsigned side = layer.set.integer.byte_product == kernels::ByteProduct::kMixed
+                                     ? kernels::Unsigned::kInput
+                                     : kernels::Unsigned::kNeither;
   const auto kernel = [compute = layer.set.integer.direct_depthwise,
-                       requantizer = pack_requantizer(layer, 1, kernels::Unsigned::kInput, store)](
+                       requantizer = pack_requantizer(layer, 1, side, store)](
                           kernels::DirectDepthwise<int8_t>& op, Interval channels, int8_t* out) {
     op.input += channels.begin;
     op.channels = channels.size();
@@ -119,9 +122,10 @@ bool suits_direct_depthwise(const ConvolutionSite& layer) {
                               : layer.set.integer.direct_depthwise != nullptr &&
                                     layer.has_kernel_epilogue && layer.weights().zero_point == 0;
   return has_kernel && layer.is_depthwise && layer.output().channels() == layer.op.groups &&
-         (y.size == 3 || y.size == 5) && x.size == y.size && y.stride <= 2 &&
-         x.stride == y.stride && y.dilation == 1 && x.dilation == 1 &&
-         std::max(y.before, y.after) < y.size;
+         (y.size == 3 || y.size == 5 ||
+          (y.size == 7 && y.stride == 1 && layer.input().type == DType::kFloat32)) &&
+         x.size == y.size && y.stride <= 2 && x.stride == y.stride && y.dilation == 1 &&
+         x.dilation == 1 && std::max(y.before, y.after) < y.size;
 }
 
 RowWork direct_depthwise(const ConvolutionSite& layer, WeightStore& store) {

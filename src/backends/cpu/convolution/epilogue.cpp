@@ -37,7 +37,8 @@ WideEpilogue::WideEpilogue(const ConvolutionSite& layer, WeightStore& store)
     : op_(layer.op),
       output_(layer.output()),
       range_(range_of(output_.type, op_.clamp)),
-      set_(layer.set.value) {
+      set_(layer.set.value),
+      gives_sums_(layer.gives_sums) {
   bias_ = store.own<int64_t>(output_.channels(), [&](int64_t* to) {
     std::ranges::copy(folded_bias(layer.graph, layer.node), to);
   });
@@ -53,6 +54,14 @@ WideEpilogue::WideEpilogue(const ConvolutionSite& layer, WeightStore& store)
 
 void WideEpilogue::store(const Sums& sums, int64_t pixels, Interval channels, uint8_t* out,
                          int64_t pixel_bytes) const {
+  if (gives_sums_) {
+    for (int64_t pixel = 0; pixel < pixels; ++pixel, out += pixel_bytes) {
+      for (int64_t c = channels.begin; c < channels.end; ++c)
+        reinterpret_cast<uint32_t*>(out)[c] =
+            static_cast<uint64_t>(bias_[c]) + sums[pixel * kChannels + c - channels.begin];
+    }
+    return;
+  }
   // A group may start within a block.
   if (!scaling_.empty() && channels.begin % kernels::kBlock == 0) {
     for (int64_t pixel = 0; pixel < pixels; ++pixel, out += pixel_bytes) {

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/convolution/strip_kernel.h"
 #include "backends/kernel_constants.h"
+#include "kernels/vectorised.h"
 
 // From an integer convolution's sums to its outputs.
 namespace tegula::cpu {
@@ -49,18 +50,19 @@ class WideEpilogue {
   using Sums = std::array<int64_t, kPixels * kChannels>;
 
   template <typename Op>
-  static Sums sums_of(void (*accumulate)(const Op&, kernels::Pixels<int32_t>), Op op) {
+  Sums sums_of(void (*accumulate)(const Op&, kernels::Pixels<int32_t>), Op op) const {
     // Two products of an int16 and a weight are below 2^24, so this many steps fit an int32.
     constexpr int64_t kStepsAtOnce = 127;
     const int64_t count = op.windows.columns * kChannels;
     const int64_t weights_per_step = op.block_step / op.steps;
-    Sums totals{};
-    for (int64_t left = op.steps; left > 0; left -= op.steps) {
+    Sums totals;
+    std::fill_n(totals.begin(), op.steps > kStepsAtOnce ? count : 0, 0);
+    for (int64_t left = op.steps, all = left; left > 0; left -= op.steps) {
       op.steps = std::min(left, kStepsAtOnce);
       std::array<int32_t, kPixels * kChannels> sums;
       std::fill_n(sums.begin(), count, 0);
       accumulate(op, {sums.data(), 0, kChannels});
-      for (int64_t i = 0; i < count; ++i) totals[i] += sums[i];
+      take_in_(sums.data(), totals.data(), count, op.steps == all);
       op.offsets += op.steps;
       op.weights += op.steps * weights_per_step;
     }
@@ -70,10 +72,19 @@ class WideEpilogue {
   void store(const Sums& sums, int64_t pixels, Interval channels, uint8_t* out,
              int64_t pixel_bytes) const;
 
+  struct TakeIn {
+    void operator()(const int32_t* sums, int64_t* __restrict totals, int64_t count,
+                    bool are_whole) const {
+      for (int64_t i = 0; i < count; ++i) totals[i] = are_whole ? sums[i] : totals[i] + sums[i];
+    }
+  };
+
+  kernels::Vectorised<TakeIn> take_in_{TakeIn()};
   const Convolution& op_;
   const Tensor& output_;
   IntegerRange range_;
   const kernels::ValueKernels& set_;
+  bool gives_sums_;
   std::span<const int64_t> bias_;
   std::span<const kernels::WideScaling> scaling_;  // Only for int16 with its usual rounding.
 };

@@ -19,19 +19,21 @@ struct Weights {
         run(layer.taps_per_run() * depth),
         zero_point(static_cast<int8_t>(layer.weights().zero_point)),
         side(layer.strips.format().side) {
-    const int32_t step = layer.strips.format().layout == StripLayout::kInt8Quads ? 4 : 2;
+    const int32_t step =
+        layer.strips.format().layout == StripLayout::kInt8Quads ? layer.set.integer.quad_step : 2;
     const int64_t runs = layer.op.window.taps() / layer.taps_per_run();
     for (const int32_t start : layer.run_offsets()) {
       for (int32_t i = 0; i < run; i += step) offsets.push_back(start + i);
     }
+    steps_per_run = divide_up(run, step);
     block_step = std::ssize(offsets) * step * lanes;
     const bool is_unsigned = side == Unsigned::kWeights;
     const auto pack = [&](int8_t* to) {
       const Bytes rows = layer.weights().data.decoded();
       for (int64_t group = 0; group < groups; ++group, to += blocks * block_step) {
         const int8_t* own = rows.as<int8_t>().data() + group * channels * runs * run;
-        if (step == 4) {
-          kernels::pack_quads(own, channels, runs, run, zero_point, is_unsigned, to);
+        if (step > 2) {
+          kernels::pack_quads(own, {channels, runs, run, step, is_unsigned}, zero_point, to);
         } else {
           kernels::pack_pairs(own, channels, runs, run, zero_point, to);
         }
@@ -57,6 +59,18 @@ struct Weights {
     return group * blocks + share.begin / lanes;
   }
 
+  // Large weights come from far away, so each piece serves all of a strip while the next is
+  // fetched.
+  int64_t channels_at_once(const Strip& strip) const {
+    constexpr int64_t kLargeBytes = 64 << 10;
+    return blocks * block_step > kLargeBytes && strip.rows * strip.columns > 6 ? 64 : channels;
+  }
+
+  kernels::Upcoming bytes_of(int64_t group, Interval share) const {
+    return {reinterpret_cast<const uint8_t*>(&packed[block(group, share) * block_step]),
+            divide_up(share.size(), lanes) * block_step};
+  }
+
   kernels::PairGemm pairs(const Strip& strip, int64_t group, Interval share) const {
     return {strip.windows<int16_t>(group * depth),
             offsets.data(),
@@ -74,7 +88,7 @@ struct Weights {
             &packed[block(group, share) * block_step],
             block_step,
             share.size(),
-            divide_up(run, 4),
+            steps_per_run,
             side,
             -zero_point - (side == Unsigned::kWeights ? 128 : 0),
             strip.excess,
@@ -84,24 +98,30 @@ struct Weights {
   int64_t groups, depth, channels, lanes, blocks, run;  // All but the first per group.
   int8_t zero_point;
   Unsigned side;
-  int64_t block_step;
+  int64_t steps_per_run, block_step;
   int64_t cycles_per_pixel;
   std::vector<int32_t> offsets;
   std::span<const int8_t> packed;
 };
 
-template <auto kProduct, typename Kernel>
+template <auto kProduct, typename Out = int8_t, typename Kernel>
 StripKernel requantizing(const ConvolutionSite& layer, const Weights& w, Kernel kernel,
                          WeightStore& store) {
   const auto run = [w, kernel, requantizer = pack_requantizer(layer, w.groups, w.side, store)](
                        const Strip& strip, Interval share, uint8_t* out) {
+    const int64_t most = w.channels_at_once(strip);
     for (int64_t group = 0; group < w.groups; ++group) {
-      kernels::Requantizer own = requantizer;
-      own.blocks += group * divide_up(w.channels, kBlock) + share.begin / kBlock;
-      const auto op = (w.*kProduct)(strip, group, share);
-      kernel(op, own,
-             dense(reinterpret_cast<int8_t*>(out) + group * w.channels + share.begin, op.windows,
-                   w.groups * w.channels));
+      for (int64_t first = share.begin; first < share.end; first += most) {
+        const Interval own{first, std::min(first + most, share.end)};
+        kernels::Requantizer scaling = requantizer;
+        scaling.blocks += group * divide_up(w.channels, kBlock) + first / kBlock;
+        auto op = (w.*kProduct)(strip, group, own);
+        if (own.end < share.end)
+          op.windows.upcoming = w.bytes_of(group, share.within({own.end, own.end + most}));
+        kernel(op, scaling,
+               dense(reinterpret_cast<Out*>(out) + group * w.channels + first, op.windows,
+                     w.groups * w.channels));
+      }
     }
   };
   return {w.channels, w.cycles_per_pixel, run};
@@ -113,7 +133,11 @@ StripKernel gemm_strips(const ConvolutionSite& layer, WeightStore& store) {
   const Weights w(layer, store);
   const kernels::IntegerKernels& set = layer.set.integer;
   if (layer.strips.format().layout == StripLayout::kInt8Quads) {
-    return requantizing<&Weights::quads>(layer, w, set.quad_gemm, store);
+    if (!layer.gives_sums) return requantizing<&Weights::quads>(layer, w, set.quad_gemm, store);
+    const auto sums = [kernel = set.quad_sums](
+                          const kernels::QuadGemm& op, const kernels::Requantizer& own,
+                          kernels::Pixels<int32_t> out) { kernel(op, own.blocks, out); };
+    return requantizing<&Weights::quads, int32_t>(layer, w, sums, store);
   }
   if (layer.has_kernel_epilogue)
     return requantizing<&Weights::pairs>(layer, w, set.pair_gemm, store);

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/convolution/epilogue.h"
 #include "base/elements.h"
+#include "graph/quantization.h"
 
 namespace tegula::cpu {
 namespace {
@@ -26,6 +27,12 @@ bool kernels_have_epilogue(const Convolution& op, const Graph& graph, const Node
                        largest);
 }
 
+bool gives_its_sums(const ConvolutionSite& layer) {
+  return layer.output().type == DType::kInt32 && layer.output().zero_point == 0 &&
+         layer.op.rounding == Rounding::kOnce && layer.op.clamp.low == -INFINITY &&
+         layer.op.clamp.high == INFINITY && std::ranges::all_of(layer.op.multipliers, keeps_sum);
+}
+
 StripFormat format_of(const ConvolutionSite& layer) {
   using kernels::Unsigned;
   const Tensor& weights = layer.weights();
@@ -45,7 +52,10 @@ StripFormat format_of(const ConvolutionSite& layer) {
   const bool sums_windows = side == Unsigned::kWeights || weights.zero_point != 0;
   const bool suits_splitting = weights.channels() % 4 == 0 &&
                                weights.elements() >= (sums_windows ? 2 : 1) * kLeastSplitProducts;
-  if (!layer.has_kernel_epilogue || (saturates && !suits_splitting)) return {StripLayout::kInt16};
+  const bool has_kernel =
+      layer.set.integer.byte_product != kernels::ByteProduct::kNone &&
+      (layer.has_kernel_epilogue || (layer.gives_sums && layer.input().type == DType::kInt8));
+  if (!has_kernel || (saturates && !suits_splitting)) return {StripLayout::kInt16};
   return {StripLayout::kInt8Quads, side};
 }
 
@@ -59,6 +69,7 @@ ConvolutionSite::ConvolutionSite(const Convolution& own, const Graph& whole, con
       set(kernels),
       is_depthwise(op.groups > 1 && op.groups == input().channels()),
       has_kernel_epilogue(kernels_have_epilogue(op, graph, node)),
+      gives_sums(gives_its_sums(*this)),
       strips(op.window, input(), output(), format_of(*this), set.integer) {}
 
 std::vector<int32_t> ConvolutionSite::run_offsets() const {

@@ -47,8 +47,9 @@ struct ConvolutionSite {
   const Node& node;
   const kernels::KernelSet& set;
   bool is_depthwise;
-  /// The integer kernels epilogue int8 with the usual roundings. All else gets its sums from them.
+  /// The integer kernels finish int8 with the usual roundings. All else gets its sums from them.
   bool has_kernel_epilogue;
+  bool gives_sums;  ///< As int32, with no scaling.
   Strips strips;
 };
 

@@ -1,65 +1,102 @@
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::cpu {
 namespace {
 
-// Neighbouring outputs. Each input moves on by a step of 1 or 0 for each.
+// Neighbouring outputs. Each input moves on by a step of 1 or 0 for each. There may be several
+// such rows, whose inputs start `a_next` and `b_next` elements apart.
 struct Row {
   const uint8_t* a;
   const uint8_t* b;
   int64_t a_step, b_step;
   uint8_t* out;
   int64_t count;
+  int64_t passes = 1;
+  int64_t a_next = 0, b_next = 0;
 };
+
 using RowKernel = std::function<void(const Row&)>;
 
-template <typename In, typename Out, typename Function>
-[[gnu::always_inline]] inline void map_row(const Row& row, Function function) {
-  const auto* a = reinterpret_cast<const In*>(row.a);
-  const auto* b = reinterpret_cast<const In*>(row.b);
-  auto* __restrict out = reinterpret_cast<Out*>(row.out);
-  const int64_t count = row.count;
-  // Only floats repay a loop for each case, which the compiler then vectorises.
-  if (!std::is_floating_point_v<In> || row.a_step == 0) {
-    for (int64_t i = 0; i < count; ++i) out[i] = function(a[i * row.a_step], b[i * row.b_step]);
-  } else if (row.b_step == 0) {
-    for (int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[0]);
+// With `kHasVectors`, each way of broadcasting has a loop of its own, for each width of vectors.
+template <typename In, typename Out, bool kHasVectors, typename Function>
+RowKernel row_kernel(Function function) {
+  const auto loops = [function](const Row* row) {
+    const auto* a = reinterpret_cast<const In*>(row->a);
+    const auto* b = reinterpret_cast<const In*>(row->b);
+    auto* __restrict out = reinterpret_cast<Out*>(row->out);
+    const int64_t count = row->count;
+    for (int64_t pass = 0; pass < row->passes; ++pass, out += count) {
+      const In* const x = a + pass * row->a_next;
+      const In* const y = b + pass * row->b_next;
+      if constexpr (!kHasVectors) {
+        for (int64_t i = 0; i < count; ++i)
+          out[i] = function(x[i * row->a_step], y[i * row->b_step]);
+      } else if (row->a_step == 0) {
+        for (int64_t i = 0; i < count; ++i) out[i] = function(x[0], y[i]);
+      } else if (row->b_step == 0) {
+        for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[0]);
+      } else {
+        for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[i]);
+      }
+    }
+  };
+  if constexpr (kHasVectors) {
+    return [vectorised = kernels::Vectorised(loops)](const Row& row) { vectorised(&row); };
   } else {
-    for (int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[i]);
+    return [loops](const Row& row) { loops(&row); };
   }
 }
 
-template <typename T, bool kOnlyCompares = false>
-RowKernel plain_kernel(const Binary& op, auto kind) {
-  const auto result = [kind, clamp = op.clamp](T a, T b) {
-    return plain::clamped(plain::binary_result(kind, a, b, kOnlyCompares), clamp);
-  };
-  if (op.is_comparison()) return [=](const Row& row) { map_row<T, uint8_t>(row, result); };
-  return [=](const Row& row) { map_row<T, T>(row, result); };
-}
-
-RowKernel float_kernel(const Binary& op, const kernels::ValueKernels& set) {
+constexpr bool has_vectors(Binary::Kind kind, bool is_float) {
   using enum Binary::Kind;
-  if (op.only_compares) {
-    return op.kind == kMaximum
-               ? plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMaximum>())
-               : plain_kernel<float, true>(op, std::integral_constant<Binary::Kind, kMinimum>());
-  }
-  RowKernel general =
-      plain::with_constant(op.kind, [&](auto kind) { return plain_kernel<float>(op, kind); });
-  auto* const kernel = op.kind == kAdd        ? set.add
-                       : op.kind == kSubtract ? set.subtract
-                       : op.kind == kMultiply ? set.multiply
-                       : op.kind == kDivide   ? set.divide
-                                              : nullptr;
-  if (kernel == nullptr) return general;
-  return [=, clamp = op.clamp](const Row& row) {
-    if (row.a_step == 0) return general(row);
-    kernel(reinterpret_cast<const float*>(row.a), reinterpret_cast<const float*>(row.b),
-           row.b_step != 0, reinterpret_cast<float*>(row.out), row.count, clamp.low, clamp.high);
+  return !is_one_of(kind, {kFloorDivide, kFloorModulo, kPower}) &&
+         (is_float || !is_one_of(kind, {kDivide, kSquaredDifference, kPrelu}));
+}
+
+template <typename T>
+auto unscaled(const Binary& op, auto kind, auto only_compares) {
+  const auto limit = [](float own, T none) {
+    if constexpr (std::is_integral_v<T>) return std::isfinite(own) ? plain::limit_in<T>(own) : none;
+    return static_cast<T>(own);
   };
+  return [kind, only_compares, low = limit(op.clamp.low, std::numeric_limits<T>::min()),
+          high = limit(op.clamp.high, std::numeric_limits<T>::max())](T a, T b) {
+    const T result = plain::binary_result<T>(kind, a, b, only_compares);
+    const T raised = result < low ? low : result;
+    return raised > high ? high : raised;
+  };
+}
+
+template <typename T>
+RowKernel plain_kernel(const Binary& op) {
+  constexpr bool kIsFloat = std::is_floating_point_v<T>;
+  const auto general = [&] {
+    const auto result = unscaled<T>(op, op.kind, op.only_compares);
+    return op.is_comparison() ? row_kernel<T, uint8_t, false>(result)
+                              : row_kernel<T, T, false>(result);
+  };
+  // Models seldom compute in the signed types that are narrower.
+  if constexpr (std::is_signed_v<T> && sizeof(T) < 4) {
+    return general();
+  } else {
+    return plain::with_constant(op.kind, [&](auto kind) {
+      constexpr Binary::Kind kKind = decltype(kind)::value;
+      if constexpr (kIsFloat &&
+                    is_one_of(kKind, {Binary::Kind::kMaximum, Binary::Kind::kMinimum})) {
+        if (op.only_compares)
+          return row_kernel<T, T, true>(unscaled<T>(op, kind, std::true_type()));
+      }
+      if constexpr (has_vectors(kKind, kIsFloat)) {
+        using Out = std::conditional_t<Binary::compares(kKind), uint8_t, T>;
+        return row_kernel<T, Out, true>(unscaled<T>(op, kind, std::false_type()));
+      } else {
+        return general();
+      }
+    });
+  }
 }
 
 // Its kernel takes only steps of 1.
@@ -70,10 +107,9 @@ bool is_scaled_int8(const Binary& op, const Site& site) {
 RowKernel kernel_for(const Binary& op, const Site& site) {
   const DType type = site.input().type;
   const DType output = site.output().type;
-  if (type == DType::kFloat32) return float_kernel(op, site.set.value);
+
   if (!op.scaling) {
-    return with_element_type(type,
-                             [&](auto zero) { return plain_kernel<decltype(zero)>(op, op.kind); });
+    return with_element_type(type, [&](auto zero) { return plain_kernel<decltype(zero)>(op); });
   }
   const tg_binary scaled = scaled_binary(site.graph, site.node);
   if (is_scaled_int8(op, site)) {
@@ -137,6 +173,8 @@ struct Repeat {
 Repeat take_repeat(std::vector<kernels::CopyAxis>& loops, int64_t in_bytes, bool needs_steps) {
   const auto [length, a_step, b_step] = loops.back();
   if (a_step != b_step) return needs_steps ? Repeat{1, a_step == 0} : Repeat();
+  // A loop over whole vectors is as quick on short rows.
+  if (!needs_steps && length * in_bytes % 64 == 0) return {};
   if (loops.size() < 2 || length * in_bytes > Repeat::kLongestPeriodBytes) return {};
   const auto [passes, a_next, b_next] = loops[loops.size() - 2];
   if (std::min(a_next, b_next) != 0 || std::max(a_next, b_next) != length) return {};
@@ -153,8 +191,9 @@ HostKernel prepare(const Binary& op, const Site& site) {
   const int64_t out_bytes = size_of(site.output().type);
   std::vector<kernels::CopyAxis> loops = loops_of(site.graph, site.node);
   const Repeat repeat = take_repeat(loops, in_bytes, is_scaled_int8(op, site));
-  const auto run = [=, &node = site.node, kernel = kernel_for(op, site)](
-                       const Frame& frame, uint8_t* scratch, Interval share) {
+  const auto run = [=, &node = site.node, kernel = kernel_for(op, site),
+                    takes_passes = !op.scaling && repeat.period == 0 && loops.size() > 1](
+                       const InputRows& input, Interval share, uint8_t* out, uint8_t* scratch) {
     const auto [length, a_step, b_step] = loops.back();
     for (int64_t at = share.begin; at < share.end;) {
       int64_t a = 0;
@@ -164,37 +203,45 @@ HostKernel prepare(const Binary& op, const Site& site) {
         a += rest % loop->count * loop->source_step;
         b += rest % loop->count * loop->target_step;
       }
-      const int64_t column = at % length;
-      const Row row{frame.input<uint8_t>(node, 0) + a * in_bytes,
-                    frame.input<uint8_t>(node, 1) + b * in_bytes,
-                    a_step,
-                    b_step,
-                    frame.output<uint8_t>(node) + at * out_bytes,
-                    std::min(length - column, share.end - at)};
+      const int64_t column = at < length ? at : at % length;
+      Row row{input.of<uint8_t>(node.inputs[0], a * in_bytes),
+              input.of<uint8_t>(node.inputs[1], b * in_bytes),
+              a_step,
+              b_step,
+              out + (at - share.begin) * out_bytes,
+              std::min(length - column, share.end - at)};
+      if (takes_passes && row.count == length) {
+        const auto [passes, a_next, b_next] = loops[loops.size() - 2];
+        row.passes = std::min(passes - at / length % passes, (share.end - at) / length);
+        std::tie(row.a_next, row.b_next) = std::tie(a_next, b_next);
+      }
       if (repeat.period == 0) {
         kernel(row);
       } else {
         repeat.apply(kernel, row, column % repeat.period, in_bytes, out_bytes, scratch);
       }
-      at += row.count;
+      at += row.count * row.passes;
     }
   };
   const int64_t scratch_bytes =
       repeat.period == 0 ? 0 : Repeat::kBytes + Repeat::kLongestPeriodBytes;
   if (may_divide_by_zero(site.graph, site.node)) {
-    return {[run, count, &node = site.node, &divisors = site.input(1)](const Frame& frame) {
-              if (has_zero(divisors, frame.input<uint8_t>(node, 1))) {
-                frame.fault = kDivisionByZero;
-              } else {
-                run(frame, frame.scratch[0], {0, count});
-              }
-            },
-            scratch_bytes};
+    return {
+        [run, count, &node = site.node, &divisors = site.input(1)](const Frame& frame) {
+          if (has_zero(divisors, frame.input<uint8_t>(node, 1))) {
+            frame.fault = kDivisionByZero;
+          } else {
+            run({frame, node.inputs[0]}, {0, count}, frame.output<uint8_t>(node), frame.scratch[0]);
+          }
+        },
+        scratch_bytes};
   }
-  const bool has_vectors =
-      is_one_of(op.kind, {Binary::Kind::kAdd, Binary::Kind::kSubtract, Binary::Kind::kMultiply}) &&
-      (is_scaled_int8(op, site) || !op.scaling);
-  return shared_kernel(count, has_vectors ? count / 2 : 4 * count, run, scratch_bytes);
+  const bool is_quick = op.scaling
+                            ? is_scaled_int8(op, site) &&
+                                  is_one_of(op.kind, {Binary::Kind::kAdd, Binary::Kind::kSubtract,
+                                                      Binary::Kind::kMultiply})
+                            : has_vectors(op.kind, site.input().type == DType::kFloat32);
+  return by_elements(site.graph, site.node, is_quick ? count / 2 : 4 * count, run, scratch_bytes);
 }
 
 }  // namespace tegula::cpu

@@ -1,5 +1,6 @@
 #include "backends/cpu/convolution/direct_depthwise.h"
 #include "backends/cpu/convolution/one_output.h"
+#include "backends/cpu/convolution/regions.h"
 #include "backends/cpu/convolution/sharing.h"
 #include "backends/cpu/convolution/strip_kernel.h"
 #include "backends/cpu/convolution/winograd.h"
@@ -51,6 +52,7 @@ Status check(const Convolution& op, const Graph& graph, const Node& node) {
 
 HostKernel prepare(const Convolution& op, const Site& site) {
   if (suits_winograd(op, site.graph, site.node)) return winograd(op, site);
+  if (suits_regions(op, site.graph, site.node)) return by_regions(op, site);
   if (pads_against_non_finite_weights(site.graph, site.node)) return output_by_output(op, site);
   const ConvolutionSite layer(op, site.graph, site.node, site.set);
   const auto work = std::make_shared<const RowWork>(
@@ -63,7 +65,7 @@ HostKernel prepare(const Convolution& op, const Site& site) {
                         const Frame& frame, Part own) {
     const auto [rows, channels] = sharing.of(own);
     if (channels.empty()) return;
-    work->run({frame.tensors[from]}, rows, channels, frame.tensors[to] + rows.begin * row_bytes,
+    work->run({frame, from}, rows, channels, frame.tensors[to] + rows.begin * row_bytes,
               frame.scratch[own.index]);
   };
   // To its strips, each pixel of a pointwise layer is a row.

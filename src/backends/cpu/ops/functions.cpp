@@ -1,7 +1,7 @@
-// Functions of each value, or of each row.
+// Functions of each value.
 #include "backends/cpu/ops/ops.h"
 #include "backends/plain/ops.h"
-#include "base/elements.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::cpu {
 namespace {
@@ -9,11 +9,15 @@ namespace {
 std::optional<kernels::Curve> curve_of(Unary::Kind kind) {
   using enum Unary::Kind;
   using kernels::Curve;
-  for (const auto& [own, curve] : {std::pair{kSqrt, Curve::kSqrt},
-                                   {kExp, Curve::kExp},
+  for (const auto& [own, curve] : {std::pair{kExp, Curve::kExp},
                                    {kTanh, Curve::kTanh},
                                    {kLogistic, Curve::kLogistic},
                                    {kErf, Curve::kErf},
+                                   {kSwish, Curve::kSwish},
+                                   {kElu, Curve::kElu},
+                                   {kLog, Curve::kLog},
+                                   {kSin, Curve::kSin},
+                                   {kCos, Curve::kCos},
                                    {kGelu, Curve::kGelu},
                                    {kGeluByTanh, Curve::kGeluByTanh}}) {
     if (kind == own) return curve;
@@ -49,22 +53,27 @@ HostKernel prepare(const Convert& op, const Site& site) {
   return kernel;
 }
 
+HostKernel prepare(const Recode& op, const Site& site) {
+  const kernels::HalfKernels* set = site.set.halves;
+  if (set != nullptr && op.kind == Recode::Kind::kValue) {
+    if (site.input().type == DType::kFloat16)
+      return plain::elementwise<uint16_t, float>(site.graph, site.node, 1, set->widen);
+    if (site.output().type == DType::kFloat16)
+      return plain::elementwise<float, uint16_t>(site.graph, site.node, 1, set->narrow);
+  }
+  return plain::prepare(op, site.graph, site.node);
+}
+
 HostKernel prepare(const Unary& op, const Site& site) {
+  if (op.kind == Unary::Kind::kRoundToFloat16 && site.set.halves != nullptr &&
+      op.clamp.low == -INFINITY && op.clamp.high == INFINITY)
+    return plain::elementwise<float, float>(site.graph, site.node, 1, site.set.halves->round);
   const std::optional<kernels::Curve> curve = curve_of(op.kind);
   if (!curve || site.keeps_float_bits) return plain::prepare(op, site.graph, site.node);
   return plain::elementwise<float, float>(
       site.graph, site.node, 2, [&op, curve, kernel = site.set.real.curve](auto... values) {
         kernel(*curve, values..., op.clamp.low, op.clamp.high);
       });
-}
-
-HostKernel prepare(const Softmax& op, const Site& site) {
-  if (site.input().type != DType::kFloat32 || site.keeps_float_bits) {
-    return plain::prepare(op, site.graph, site.node);
-  }
-  return plain::by_rows<float, float>(
-      site.graph, site.node, 3,
-      [&op, kernel = site.set.real.softmax](auto... row) { kernel(op.beta, row...); });
 }
 
 HostKernel prepare(const Lookup& op, const Site& site) {
@@ -79,32 +88,12 @@ HostKernel prepare(const Lookup& op, const Site& site) {
     kernel(table.data(), values...);
   };
   const bool adds = only_adds(table);
-  HostKernel kernel = adds
-                          ? plain::elementwise<uint8_t, uint8_t>(site.graph, site.node, 1, add)
-                          : plain::elementwise<uint8_t, uint8_t>(site.graph, site.node, 1, look_up);
+  HostKernel kernel =
+      adds
+          ? plain::elementwise<uint8_t, uint8_t>(site.graph, site.node, 1, kernels::Vectorised(add))
+          : plain::elementwise<uint8_t, uint8_t>(site.graph, site.node, 1, look_up);
   kernel.cycles /= adds ? 8 : 2;
   return kernel;
-}
-
-HostKernel prepare(const TopK& op, const Site& site) {
-  const Tensor& input = site.input();
-  const int64_t length = input.shape[op.axis];
-  if (input.type != DType::kInt8 || op.count != 1 || op.takes_smallest || length < 8 ||
-      length > 256 || element_count(input.shape, op.axis + 1) > 1) {
-    return plain::prepare(op, site.graph, site.node);
-  }
-  return with_element_type(site.output().type, [&]<typename Index>(Index /*zero*/) {
-    const auto run = [&node = site.node, length, kernel = site.set.integer.arg_max](
-                         const Frame& frame, uint8_t* /*scratch*/, Interval lines) {
-      std::array<uint8_t, 256> found;
-      for (int64_t first = lines.begin; first < lines.end; first += std::ssize(found)) {
-        const int64_t count = std::min(std::ssize(found), lines.end - first);
-        kernel(frame.input(node) + first * length, count, length, found.data());
-        std::copy_n(found.begin(), count, frame.output<Index>(node) + first);
-      }
-    };
-    return shared_kernel(input.elements() / length, input.elements() / 2, run);
-  });
 }
 
 }  // namespace tegula::cpu

@@ -14,6 +14,7 @@ HostKernel prepare(const Convolution& op, const Site& site);
 HostKernel prepare(const Lookup& op, const Site& site);
 HostKernel prepare(const MatMul& op, const Site& site);
 HostKernel prepare(const Pool& op, const Site& site);
+HostKernel prepare(const Recode& op, const Site& site);
 HostKernel prepare(const Reduce& op, const Site& site);
 HostKernel prepare(const Resize& op, const Site& site);
 HostKernel prepare(const Softmax& op, const Site& site);
@@ -21,8 +22,8 @@ HostKernel prepare(const StridedCopy& op, const Site& site);
 HostKernel prepare(const TopK& op, const Site& site);
 HostKernel prepare(const Unary& op, const Site& site);
 
-/// For a composite that is a `Normalization`.
-HostKernel normalization(const Graph& graph, const Composite& composite,
-                         const kernels::KernelSet& set);
+// For the composites of these names.
+HostKernel normalization(const Graph& graph, const Composite& composite);
+HostKernel weighted_rows(const Graph& graph, const Composite& composite);
 
 }  // namespace tegula::cpu

@@ -1,6 +1,7 @@
 #include "backends/cpu/long_sums.h"
 #include "backends/cpu/ops/ops.h"
 #include "graph/quantization.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::cpu {
 namespace {
@@ -47,15 +48,99 @@ void long_average(const kernels::PoolWindow<T>& window, T* out) {
   }
 }
 
+// With few channels, vectors run along a row: each tap is added at every position of the input,
+// and then those that the stride wants are picked. Sums take their taps in the reference's order.
+template <typename T>
+HostKernel pooling_along_rows(const Pool& op, const Site& site, kernels::Running<T> low,
+                              kernels::Running<T> high) {
+  using Sum = kernels::Running<T>;
+  const Shape& in = site.input().shape;
+  const Shape& out = site.output().shape;
+  const int64_t channels = in[3];
+  const int64_t row_values = in[2] * channels;
+  const int64_t starts = ((out[2] - 1) * op.window.x.stride + 1) * channels;
+  const kernels::Vectorised pool_row([=, &op, width = out[2], input_width = in[2]](
+                                         const T* top, int64_t rows, Sum* __restrict sums,
+                                         T* __restrict to) {
+    const WindowAxis x = op.window.x;
+    const auto take_in = [&](const auto* __restrict row, auto join) {
+      for (int64_t tap = 0; tap < x.size; ++tap) {
+        const int64_t shift = (tap - x.before) * channels;
+        const int64_t end = std::min(starts, row_values - shift);
+        for (int64_t i = std::max<int64_t>(-shift, 0); i < end; ++i)
+          sums[i] = join(sums[i], row[i + shift]);
+      }
+    };
+    const auto pick = [&](auto finish) {
+      const auto each = [&](auto stride, auto count) {
+        for (int64_t i = 0; i < width; ++i) {
+          for (int64_t c = 0; c < count; ++c)
+            to[i * count + c] = static_cast<T>(
+                std::min(std::max(finish(sums[i * stride * count + c], i), low), high));
+        }
+      };
+      constexpr std::integral_constant<int64_t, 1> kOne;
+      if (channels > 1 || x.stride > 2) return each(x.stride, channels);
+      x.stride == 1 ? each(kOne, kOne) : each(std::integral_constant<int64_t, 2>(), kOne);
+    };
+    if (op.kind == Pool::Kind::kMax) {
+      const auto larger = [](Sum a, Sum b) { return a < b ? b : a; };
+      Sum* __restrict const columns = sums + starts;  // The maximum of each.
+      std::fill_n(sums, starts + row_values, low);
+      for (int64_t y = 0; y < rows; ++y) {
+        for (int64_t i = 0; i < row_values; ++i)
+          columns[i] = larger(columns[i], top[y * row_values + i]);
+      }
+      take_in(columns, larger);
+      return pick([](Sum sum, int64_t /*column*/) { return sum; });
+    }
+    std::fill_n(sums, starts, 0);
+    for (int64_t y = 0; y < rows; ++y) take_in(top + y * row_values, std::plus<Sum>());
+    pick([&, ties_up = op.kind == Pool::Kind::kAverageTiesUp](Sum sum, int64_t column) {
+      const auto first = static_cast<int32_t>(x.position(column));
+      const auto count = static_cast<int32_t>(rows) *
+                         (std::min<int32_t>(first + x.size, input_width) - std::max(first, 0));
+      if constexpr (std::is_integral_v<T>) {
+        // For integers this small, a truncated division of doubles equals the integer division.
+        const int32_t half = ties_up ? count / 2 + 128 * count : sum > 0 ? count / 2 : -(count / 2);
+        return static_cast<Sum>(static_cast<double>(sum + half) / count) - (ties_up ? 128 : 0);
+      } else {
+        return sum / static_cast<float>(count);
+      }
+    });
+  });
+  const auto run = [=, &op, &node = site.node, &in, &out](const Frame& frame, uint8_t* scratch,
+                                                          Interval share) {
+    for (int64_t row = share.begin; row < share.end; ++row) {
+      const Interval y = covered(op.window.y, row % out[1], in[1]);
+      pool_row(frame.input<T>(node) + (row / out[1] * in[1] + y.begin) * row_values, y.size(),
+               reinterpret_cast<Sum*>(scratch), frame.output<T>(node) + row * out[2] * channels);
+    }
+  };
+  return shared_kernel(out[0] * out[1],
+                       estimate(out[0] * out[1], starts * (op.window.taps() + 8) / 8), run,
+                       (starts + row_values) * int64_t{sizeof(Sum)});
+}
+
+bool suits_rows(const Pool& op, const Site& site) {
+  const int64_t step = op.window.x.stride * site.input().channels();
+  return step <= 24 && site.input().channels() < 16 && op.window.taps() <= TG_SHORT_SUM &&
+         site.output().shape[2] >= 8 && site.input().shape[2] < INT32_MAX / 2;
+}
+
 template <typename T>
 HostKernel pooling(const Pool& op, const Site& site,
                    void (*kernel)(const kernels::PoolWindow<T>&, T*), kernels::Running<T> low,
                    kernels::Running<T> high) {
+  if (suits_rows(op, site)) return pooling_along_rows<T>(op, site, low, high);
   const Shape& in = site.input().shape;
   const Shape& out = site.output().shape;
   const int64_t channels = in[3];
+  // Where windows overlap much, each column's maximum is found once for them all.
+  const bool has_columns = op.kind == Pool::Kind::kMax && op.window.y.size > 2 &&
+                           op.window.x.size > 2 * op.window.x.stride;
   const int64_t pixels = element_count(out, 0, 3);
-  const auto run = [=, &op, &node = site.node, &in, &out](const Frame& frame, uint8_t* /*scratch*/,
+  const auto run = [=, &op, &node = site.node, &in, &out](const Frame& frame, uint8_t* scratch,
                                                           Interval share) {
     kernels::PoolWindow<T> window{nullptr,
                                   {0, 0, in[2] * channels, channels},
@@ -70,6 +155,12 @@ HostKernel pooling(const Pool& op, const Site& site,
       const T* line = frame.input<T>(node) + (row / out[1] * in[1] + y.begin) * in[2] * channels;
       const Interval own = share.within(Interval{row, row + 1}.scaled(width));
       window.taps.rows = y.size();
+      if (has_columns) {
+        kernel({line, {y.size(), 1, in[2] * channels, 0}, in[2] * channels, true, false, low, high},
+               reinterpret_cast<T*>(scratch));
+        line = reinterpret_cast<T*>(scratch);
+        window.taps.rows = 1;
+      }
       for (int64_t pixel = own.begin; pixel < own.end; ++pixel) {
         const Interval x = covered(op.window.x, pixel - row * width, in[2]);
         window.corner = line + x.begin * channels;
@@ -80,8 +171,9 @@ HostKernel pooling(const Pool& op, const Site& site,
     }
   };
   const int64_t vectors = divide_up(channels * int64_t{sizeof(T)}, 32);
-  return shared_kernel(
-      pixels, estimate(pixels * vectors, 10 + std::min(op.window.taps(), in[1] * in[2])), run);
+  return shared_kernel(pixels,
+                       estimate(pixels * vectors, 10 + std::min(op.window.taps(), in[1] * in[2])),
+                       run, has_columns ? in[2] * channels * int64_t{sizeof(T)} : 0);
 }
 
 }  // namespace

@@ -1,74 +1,124 @@
+#include "backends/cpu/lane_loops.h"
 #include "backends/cpu/long_sums.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
+#include "kernels/vectorised.h"
 
 namespace tegula::cpu {
 namespace {
 
 // The loops are those that would broadcast the totals to the input, with the data going the other
-// way.
+// way. So the last two are `passes` rows that each have a total, or that share a row of totals.
+template <typename T, typename Total>
+using InnerLoops = std::function<void(int64_t passes, kernels::CopyAxis last, int64_t step,
+                                      const T* in, Total* totals)>;
+
 template <Binary::Kind kStep, typename T, typename Total, bool kSkipsNan = false>
-void accumulate(std::span<const kernels::CopyAxis> axes, const T* __restrict in, Total* totals) {
-  constexpr bool kChooses = std::is_floating_point_v<T> &&
-                            (kStep == Binary::Kind::kMaximum || kStep == Binary::Kind::kMinimum);
-  const auto [count, total_step, input_step] = axes.front();
-  if (axes.size() > 1) {
-    for (int64_t i = 0; i < count; ++i) {
-      accumulate<kStep, T, Total, kSkipsNan>(axes.subspan(1), in + i * input_step,
-                                             totals + i * total_step);
-    }
-  } else if (total_step == 0) {
-    Total total = *totals;
-    if constexpr (kChooses && !kSkipsNan) {
-      // Apart from the total, so that each step waits for one comparison only.
-      bool has_nan = false;
-      for (int64_t i = 0; i < count; ++i) {
-        total = plain::binary_result<Total>(kStep, in[i], total, true);
-        has_nan |= std::isnan(in[i]);
+InnerLoops<T, Total> inner_loops(bool keeps_order) {
+  return kernels::Vectorised([keeps_order](int64_t passes, kernels::CopyAxis last, int64_t step,
+                                           const T* __restrict in, Total* __restrict totals) {
+    const auto join = [](Total value, Total total) {
+      return plain::binary_result<Total>(kStep, value, total, kSkipsNan);
+    };
+    const int64_t count = last.count;
+    if (last.source_step != 0) {
+      // Short rows are taken many at a time, and each of those has totals of its own at first.
+      constexpr int64_t kRows = 16;
+      if (!keeps_order && count < kRows && step == count && passes >= 4 * kRows) {
+        std::array<Total, kRows * kRows> own;
+        std::copy_n(in, kRows * count, own.begin());
+        for (in += kRows * count, passes -= kRows; passes >= kRows;
+             passes -= kRows, in += kRows * count) {
+          for (int64_t i = 0; i < kRows * count; ++i) own[i] = join(in[i], own[i]);
+        }
+        for (int64_t i = 0; i < kRows * count; ++i)
+          totals[i % count] = join(own[i], totals[i % count]);
       }
-      if (has_nan) total = NAN;
+      // Four rows at a time spare most loads and stores of the totals.
+      for (; passes >= 4; passes -= 4, in += 4 * step) {
+        for (int64_t i = 0; i < count; ++i)
+          totals[i] = join(in[3 * step + i],
+                           join(in[2 * step + i], join(in[step + i], join(in[i], totals[i]))));
+      }
+      for (; passes > 0; --passes, in += step) {
+        for (int64_t i = 0; i < count; ++i) totals[i] = join(in[i], totals[i]);
+      }
+    } else if (count < 16 || (keeps_order && std::is_floating_point_v<T>)) {
+      along_rows(in, passes, count, totals, join);
     } else {
-      for (int64_t i = 0; i < count; ++i)
-        total = plain::binary_result<Total>(kStep, in[i], total, kSkipsNan);
+      for (; passes > 0; --passes, in += count, ++totals)
+        *totals = join(in_lanes<Total>(
+                           count,
+                           kStep == Binary::Kind::kAdd        ? 0
+                           : kStep == Binary::Kind::kMultiply ? 1
+                                                              : *totals,
+                           [=](int64_t i) -> Total { return in[i]; }, join),
+                       *totals);
     }
-    *totals = total;
-  } else {
-    for (int64_t i = 0; i < count; ++i)
-      totals[i] = plain::binary_result<Total>(kStep, in[i], totals[i], kSkipsNan);
-  }
+  });
 }
 
-template <typename T, typename Total, typename Epilogue>
-HostKernel reduction(const Reduce& op, const Graph& graph, const Node& node, Epilogue epilogue) {
+template <typename T, typename Total>
+void accumulate(const InnerLoops<T, Total>& inner, std::span<const kernels::CopyAxis> axes,
+                const T* in, Total* totals) {
+  const auto [count, total_step, input_step] = axes.front();
+  if (axes.size() == 1) return inner(1, axes[0], 0, in, totals);
+  if (axes.size() == 2) return inner(count, axes[1], input_step, in, totals);
+  for (int64_t i = 0; i < count; ++i)
+    accumulate(inner, axes.subspan(1), in + i * input_step, totals + i * total_step);
+}
+
+template <typename T, typename Total>
+InnerLoops<T, Total> inner_loops_of(const Reduce& op, const Site& site) {
   using enum Binary::Kind;
   const Binary::Kind step = plain::step_of(op.kind);
-  auto add_up = step == kAdd        ? accumulate<kAdd, T, Total>
-                : step == kMultiply ? accumulate<kMultiply, T, Total>
-                : step == kMaximum  ? accumulate<kMaximum, T, Total>
-                                    : accumulate<kMinimum, T, Total>;
+  if (step == kAdd) return inner_loops<kAdd, T, Total>(true);
+  if (step == kMultiply) return inner_loops<kMultiply, T, Total>(true);
+  // The order decides only which of two zeros is the result.
   if constexpr (std::is_floating_point_v<T>) {
-    if (op.skips_nan) {
-      add_up = step == kMaximum ? accumulate<kMaximum, T, Total, true>
-                                : accumulate<kMinimum, T, Total, true>;
-    }
+    if (op.skips_nan)
+      return (step == kMaximum ? inner_loops<kMaximum, T, Total, true>
+                               : inner_loops<kMinimum, T, Total, true>)(site.keeps_float_bits);
   }
-  const int64_t count = graph.output(node).elements();
-  const auto run = [=, &node, start = plain::identity_of<Total>(op.kind),
-                    axes = broadcast_copy(graph.output(node).shape, graph.input(node).shape)](
-                       const Frame& frame) {
-    auto* totals = reinterpret_cast<Total*>(frame.scratch[0]);
-    std::fill_n(totals, count, start);
-    add_up(axes, frame.input<T>(node), totals);
-    std::transform(totals, totals + count, frame.output<T>(node), epilogue);
+  return (step == kMaximum ? inner_loops<kMaximum, T, Total>
+                           : inner_loops<kMinimum, T, Total>)(site.keeps_float_bits);
+}
+
+// Workers share the outermost axis that stays. If that is the last, they take whole cache lines.
+template <typename T, typename Total, typename Epilogue>
+HostKernel reduction(const Reduce& op, const Site& site, const InnerLoops<T, Total>& inner,
+                     Epilogue epilogue) {
+  const int64_t count = site.output().elements();
+  const std::vector<kernels::CopyAxis> axes =
+      broadcast_copy(site.output().shape, site.input().shape);
+  const size_t kept = count == 1 || axes[0].source_step != 0 ? 0 : 1;
+  const int64_t length = count == 1 ? 1 : axes[kept].count;
+  const int64_t grain = kept + 1 == axes.size() ? 64 / sizeof(T) : 1;
+  const auto run = [=, &node = site.node, start = plain::identity_of<Total>(op.kind)](
+                       const Frame& frame, uint8_t* scratch, Interval share) {
+    share = share.scaled(grain).within({0, length});
+    std::array<kernels::CopyAxis, kMaxRank> own;
+    std::ranges::copy(axes, own.begin());
+    if (count > 1) own[kept].count = share.size();
+    const Interval results = share.scaled(count / length);
+    auto* totals = reinterpret_cast<Total*>(scratch);
+    std::fill_n(totals, results.size(), start);
+    accumulate(inner, {own.data(), axes.size()},
+               frame.input<T>(node) + share.begin * own[kept].target_step, totals);
+    std::transform(totals, totals + results.size(), frame.output<T>(node) + results.begin,
+                   epilogue);
   };
-  return {run, count * int64_t{sizeof(Total)}};
+  return shared_kernel(divide_up(length, grain),
+                       site.input().elements() / 4 + count * (std::is_integral_v<T> ? 16 : 2), run,
+                       count * int64_t{sizeof(Total)});
 }
 
 bool sums_float_rows(const Reduce& op, const Site& site) {
   const Tensor& input = site.input();
   return plain::adds_floats(op, input.type) && !site.keeps_float_bits && !op.axes.empty() &&
-         element_count(site.output().shape, op.axes[0]) == 1;
+         element_count(site.output().shape, op.axes[0]) == 1 &&
+         element_count(input.shape, op.axes[0]) >= 16;
 }
 
 HostKernel float_row_sums(const Reduce& op, const Site& site) {
@@ -133,18 +183,21 @@ HostKernel prepare(const Reduce& op, const Site& site) {
                            range = range_of(output.type)](int64_t sum) {
       return requantize_total(op, start + sum, zero_point, range);
     };
+    const auto sum_of = [&]<typename T, typename Total>(T /*value*/, Total /*total*/) {
+      return reduction(op, site, inner_loops<Binary::Kind::kAdd, T, Total>(true), epilogue);
+    };
     // So many values can sum to more than 32 bits.
-    if (count > int64_t{1} << (32 - 8 * size_of(input.type))) {
-      return input.type == DType::kInt8 ? reduction<int8_t, int64_t>(op, graph, node, epilogue)
-                                        : reduction<int16_t, int64_t>(op, graph, node, epilogue);
-    }
-    return input.type == DType::kInt8 ? reduction<int8_t, int32_t>(op, graph, node, epilogue)
-                                      : reduction<int16_t, int32_t>(op, graph, node, epilogue);
+    if (count > int64_t{1} << (32 - 8 * size_of(input.type)))
+      return input.type == DType::kInt8 ? sum_of(int8_t{}, int64_t{})
+                                        : sum_of(int16_t{}, int64_t{});
+    return input.type == DType::kInt8 ? sum_of(int8_t{}, int32_t{}) : sum_of(int16_t{}, int32_t{});
   }
   return with_element_type(input.type, [&]<typename T>(T /*zero*/) {
     using Total = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
     const auto divisor = static_cast<Total>(op.kind == Reduce::Kind::kMean ? count : 1);
-    return reduction<T, Total>(op, graph, node, [=](Total total) { return total / divisor; });
+    const InnerLoops<T, Total> inner = inner_loops_of<T, Total>(op, site);
+    if (divisor == 1) return reduction(op, site, inner, std::identity());
+    return reduction(op, site, inner, [=](Total total) { return total / divisor; });
   });
 }
 

@@ -43,6 +43,8 @@ Kernel kernel_for(Unary::Kind kind) {
       return TG_KERNEL_IN(kHeader, tg_unary_gelu);
     case kGeluByTanh:
       return TG_KERNEL_IN(kHeader, tg_unary_gelu_by_tanh);
+    case kSwish:
+      return TG_KERNEL_IN(kHeader, tg_unary_swish);
     case kHardSwish:
       return TG_KERNEL_IN(kHeader, tg_unary_hard_swish);
     case kErf:

@@ -42,6 +42,8 @@ std::string_view function_of(Unary::Kind kind) {
       return "0.5f * x * erfc(x * -M_SQRT1_2_F)";
     case kGeluByTanh:
       return "0.5f * x * (1.0f + tanh(M_2_SQRTPI_F * M_SQRT1_2_F * (x + 0.044715f * x * x * x)))";
+    case kSwish:
+      return "x * (1.0f / (1.0f + exp(-x)))";
     case kHardSwish:
       return "x > 1e30f ? x : TG_DIVIDE(x * clamp(x + 3.0f, ($FLOATS)0, ($FLOATS)6), 6.0f)";
     case kErf:

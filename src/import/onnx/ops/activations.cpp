@@ -31,10 +31,23 @@ Value exp_less_one(X x) {
 }
 
 Value softplus(X x) {
-  return clamp(x, kPositive) + log_of_one_plus(unary(kExp, negated(magnitude(x))));
+  const Value power = unary(kExp, negated(magnitude(x)));
+  const Value sum = power + number(x, 1);
+  // What the sum has rounded away, times the logarithm's slope.
+  const Value rest = (power - (sum - number(x, 1))) / sum;
+  return clamp(x, kPositive) + (unary(kLog, sum) + rest);
 }
 
-Value elu(X x, float alpha) { return binary(kPrelu, unary(kElu, x), number(x, alpha)); }
+// tanh(log(1 + p)) is n / (n + 2), where n is p * (p + 2). Past this limit, it rounds to 1.
+Value mish(X x) {
+  const Value power = unary(kExp, clamp(x, {.high = 20}));
+  const Value n = power * (power + number(x, 2));
+  return x * (n / (n + number(x, 2)));
+}
+
+Value elu(X x, float alpha) {
+  return alpha == 1 ? unary(kElu, x) : binary(kPrelu, unary(kElu, x), number(x, alpha));
+}
 
 Value arcsine(X x) {
   const Value one = number(x, 1);
@@ -239,7 +252,7 @@ Lowerings activation_lowerings() {
            "alpha")},
       {"Log", of(kLog)},
       {"Log1p", of(log_of_one_plus)},
-      {"Mish", of([](X x) { return x * unary(kTanh, softplus(x)); })},
+      {"Mish", of(mish)},
       {"Neg", of(negated)},
       {"Not", of([](X x) { return binary(kEqual, x, number(x, 0)); })},
       {"Reciprocal", of([](X x) { return number(x, 1) / x; })},

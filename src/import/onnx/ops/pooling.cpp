@@ -133,16 +133,26 @@ class Pooling {
 
   bool is_simple() const {
     const DType type = map_.stored().type;
-    return windows_.size() <= 2 && (type == DType::kFloat32 || type == DType::kInt8) &&
+    return (type == DType::kFloat32 || type == DType::kInt8) &&
            std::ranges::all_of(windows_, [](const WindowAxis& axis) {
              return axis.dilation == 1 && std::max(axis.before, axis.after) < axis.size;
            });
   }
 
   Value pool(Pool::Kind kind) const {
-    const Value& x = map_.stored();
-    if (windows_.size() == 2) return apply(Pool{kind, {windows_[0], windows_[1]}}, {x}, x);
-    return without_axis(apply(Pool{kind, {windows_[0]}}, {with_axis(x, 2)}, x), 2);
+    Value x = map_.stored();
+    Shape shape = x.shape;
+    // The last two axes go together. For each one before, all that follows it counts as channels.
+    for (int64_t end = std::ssize(windows_), first = 0; end > 0; end = first) {
+      first = end == std::ssize(windows_) ? std::max<int64_t>(end - 2, 0) : end - 1;
+      const bool has_two = end - first == 2;
+      x = reshape(x, {element_count(shape, 0, 1 + first), shape[1 + first],
+                      has_two ? shape[end] : 1, element_count(shape, 1 + end)});
+      x = apply(Pool{kind, {windows_[first], has_two ? windows_[first + 1] : WindowAxis()}}, {x},
+                x);
+      std::copy_n(x.shape.begin() + 1, end - first, shape.begin() + 1 + first);
+    }
+    return reshape(x, shape);
   }
 
   // Each window's taps along one new last axis, row by row.

@@ -111,10 +111,26 @@ void fold_taps(Value& map, Value& kernel, int64_t axis, const WindowAxis& window
     shape.back() = -1;
     return reshape(value, shape);
   };
-  map = merge_last_axes(unfold(map, axis, window, number(map, map.zero_point)));
+  // Whole pixels are quicker to move, but each group's channels must stay together.
+  const int64_t place = kernel.channels() == map.channels() ? -2 : -1;
+  map = merge_last_axes(unfold(map, axis, window, number(map, map.zero_point), place));
   Shape order = Operand::same_places(kernel.rank());
-  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end() + place + 1);
   kernel = with_axis(merge_last_axes(transpose(kernel, order)), axis);
+}
+
+// Gives the map the windows' padding, as a value that the run computes.
+void pad_with(Value& map, std::vector<WindowAxis>& windows, const Value& fill) {
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const auto side = [&](int64_t& size) {
+      Shape shape = map.shape;
+      shape[1 + i] = std::exchange(size, 0);
+      return broadcast(fill, shape);
+    };
+    if (windows[i].before + windows[i].after > 0)
+      map = concatenate({side(windows[i].before), map, side(windows[i].after)},
+                        1 + static_cast<int64_t>(i));
+  }
 }
 
 Value convolve_by_matrices(const Value& map, const Value& kernel, int64_t groups) {
@@ -168,23 +184,39 @@ Operand Terms::result(const Value& stored, Shape places) const {
 Terms Terms::raw(const Operator& op, int64_t input_axis, int64_t weight_axis) {
   const Operand& input = op.operand(0);
   const Operand weights = op.operand(1).in_order();
-  Terms terms{.input = {less_zero_point(op, 2, input, input_axis), input.places()},
-              .like = kind(kInt32)};
+  Terms terms{.input = input, .like = kind(kInt32)};
+  const auto widen = [&] {
+    terms.input = {less_zero_point(op, 2, input, input_axis), input.places()};
+  };
   const bool is_fixed = !weights.is_computed() && size_of(weights.stored().type) == 1 &&
                         (!op.has_input(3) || !op.operand(3).is_computed());
   const Shape zero_points = is_fixed && op.has_input(3) ? integers_of(op.input(3)) : Shape{0};
   if (!is_fixed || zero_points.empty() ||
       std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points)) {
+    widen();
     terms.weights = less_zero_point(op, 3, weights, weight_axis);
     return terms;
   }
   terms.weights = to_signed(weights.stored());
   terms.weights.zero_point = stored_zero_point(zero_points[0], terms.weights.is_unsigned);
+  const bool is_batched = weight_axis < 0 && weights.rank() != 2;
+  if (is_batched || size_of(input.stored().type) > 1 ||
+      (op.has_input(2) && (op.operand(2).stored().elements() != 1 || op.operand(2).rank() > 1))) {
+    widen();
+    return terms;
+  }
+  const auto as_numbers = [](Value bytes) {
+    bytes.zero_point = bytes.is_unsigned ? -128 : 0;
+    return to_signed(bytes);
+  };
+  terms.input = {as_numbers(input.stored()), input.places()};
+  if (op.has_input(2)) terms.zero_point = reshape(as_numbers(op.operand(2).stored()), {});
   return terms;
 }
 
 Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const Terms& terms) {
   kernel.expect_rank(std::ssize(windows) + 2);
+  if (terms.zero_point) pad_with(map, windows, *terms.zero_point);
   const int64_t groups = divided(map.channels(), kernel.channels());
   const int64_t channels = divided(kernel.shape[0], groups) * groups;
   const bool is_fixed = kernel.is_constant() && (kernel.type == kFloat32 || kernel.type == kInt8);
@@ -217,11 +249,13 @@ Value convolve(Value map, Value kernel, std::vector<WindowAxis> windows, const T
   const Value bias = has_fixed_bias
                          ? broadcast(*terms.bias, {channels})
                          : filled(kind(map.is_float() ? kFloat32 : kInt32), {channels}, 0);
-  Value result = apply(
-      op,
-      {reshape(map, as_map),
-       reshape(kernel, {channels, op.window.y.size, op.window.x.size, kernel.channels()}), bias},
-      terms.like);
+  kernel = reshape(kernel, {channels, op.window.y.size, op.window.x.size, kernel.channels()});
+  Value result = apply(op, {reshape(map, as_map), kernel, bias}, terms.like);
+  if (terms.zero_point) {
+    const Value zero_point = cast(*terms.zero_point, kind(kInt32));
+    const Value excess = zero_point * cast(integer_list(weight_sums(kernel), kInt64), zero_point);
+    result = result - excess;
+  }
   Shape shape(map.shape.begin(), map.shape.begin() + outer);
   shape.insert(shape.end(), result.shape.begin() + 1, result.shape.begin() + 1 + direct);
   shape.push_back(channels);

@@ -13,13 +13,14 @@ struct Terms {
   Value like;                  ///< Has the result's type and quantization.
 
   /// Where the result is not quantized, or the bias cannot be at the sums' scale, that bias is
-  /// added
-  /// in float32, to the sums times that scale, `steps`.
+  /// added in float32, to the sums times that scale, `steps`.
   struct RealBias {
     Value steps;
     std::optional<Value> bias;
   };
   std::optional<RealBias> real_bias;
+  /// Of an 8-bit input, where the run may compute it. Its share is taken off the sums afterwards.
+  std::optional<Value> zero_point;
 
   /// In 8 bits if the input and the constant weights are. The weights have their
   /// output channels along `axis`.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "base/elements.h"
 #include "base/text.h"
@@ -48,10 +49,31 @@ Value lies_between(X place, double low, double high) {
                 binary(kLessEqual, place, number(place, high)));
 }
 
+// The corners' rows, weighted and summed over the corners and the last axes. `shape` is what the
+// corners' tensors broadcast to.
+Value weighted_rows(X rows, const SampleTaps& corners, Shape shape, int64_t summed_axes) {
+  std::vector<Value> offsets;
+  std::vector<Value> weights;
+  for (const auto& [offset, weight] : corners) {
+    offsets.push_back(with_axis(broadcast(offset, shape), -1));
+    weights.push_back(with_axis(broadcast(*weight, shape), -1));
+  }
+  const int64_t taps = std::ssize(corners) * element_count(shape, shape.size() - summed_axes);
+  const Value indices = reshape(concatenate(offsets, -1), {shape[0], -1, taps});
+  const Value factors = reshape(concatenate(weights, -1), {shape[0], -1, taps, 1});
+  const Value sums =
+      as_composite(WeightedRows{}, {rows, indices, factors},
+                   reduce(Reduce::Kind::kSum, gather(rows, indices, 1, 1) * factors, {2}));
+  std::fill(shape.end() - summed_axes, shape.end(), 1);
+  shape.push_back(rows.channels());
+  return reshape(sums, shape);
+}
+
 // `map` is [batch, ..., channels], with taps for each axis between. Their tensors broadcast to some
 // [batch, ...], and the result is that with channels. A pixel outside the map is 0. `join` combines
-// the weighted pixels.
-Value sampled(X map, const std::vector<SampleTaps>& axes, Binary::Kind join = kAdd) {
+// the weighted pixels, and then the samples along so many of their last axes.
+Value sampled(X map, const std::vector<SampleTaps>& axes, Binary::Kind join = kAdd,
+              int64_t joined_axes = 0) {
   constexpr size_t kMostAxes = 3;
   if (axes.empty() || axes.size() > kMostAxes) refuse("it samples along {} axes", axes.size());
   map.expect_rank(std::ssize(axes) + 2);
@@ -77,13 +99,27 @@ Value sampled(X map, const std::vector<SampleTaps>& axes, Binary::Kind join = kA
       }
     }
   }
+  for (SampleTap& corner : corners) corner.position = binary(kMinimum, corner.position, outside);
+  // A backend that does not take the sums whole holds every term at once. With few channels,
+  // putting the corners side by side costs more than it saves.
+  constexpr int64_t kMostTerms = int64_t{1} << 28;
+  constexpr int64_t kLeastChannels = 4;
+  X first = corners[0].position;
+  if (join == kAdd && corners[0].weight && map.channels() >= kLeastChannels && !first.is_empty() &&
+      first.elements() <= kMostTerms / map.channels() / std::ssize(corners)) {
+    return weighted_rows(rows, corners, first.shape, joined_axes);
+  }
   std::optional<Value> total;
   for (const auto& [offset, weight] : corners) {
-    Value term = gather(rows, binary(kMinimum, offset, outside), 1, 1);
+    Value term = gather(rows, offset, 1, 1);
     if (weight) term = term * with_axis(*weight, -1);
     total = total ? binary(join, *total, term) : term;
   }
-  return *total;
+  Shape last_axes(joined_axes);
+  std::iota(last_axes.begin(), last_axes.end(), first.rank() - joined_axes);
+  return joined_axes == 0
+             ? *total
+             : reduce(join == kAdd ? Reduce::Kind::kSum : Reduce::Kind::kMax, *total, last_axes);
 }
 
 Value part_of(X tuples, int64_t axis, int64_t i) {
@@ -176,7 +212,7 @@ Value aligned_regions(const Operator& op, X map, X boxes, X pictures, const Shap
   const Shape bins = bins_of(op);
   const auto k = [&](double value) { return number(map, value); };
 
-  // Samples lie along [1, box, bin's row, its sample, bin's column, its sample].
+  // Samples lie along [1, box, bin's row, bin's column, sample's row, sample's column].
   const auto by_box = [&](X values) { return reshape(values, {1, boxes.size(0), 1, 1, 1, 1}); };
   const Value picture = gather(counting(DType::kInt32, {map.size(0)}), pictures, 0);
   std::vector<SampleTaps> axes = {{{by_box(cast(picture, map))}}};
@@ -188,9 +224,9 @@ Value aligned_regions(const Operator& op, X map, X boxes, X pictures, const Shap
       shape[along] = count;
       return constant(map, shape, [=](int64_t i) { return first + static_cast<double>(i); });
     };
-    const Value place = by_box(start) + counted(2 + 2 * axis, bins[axis], 0) * by_box(bin) +
-                        counted(3 + 2 * axis, per_bin[axis], 0.5) * by_box(bin) /
-                            k(static_cast<double>(per_bin[axis]));
+    const Value place =
+        by_box(start) + counted(2 + axis, bins[axis], 0) * by_box(bin) +
+        counted(4 + axis, per_bin[axis], 0.5) * by_box(bin) / k(static_cast<double>(per_bin[axis]));
 
     // Up to a pixel outside, a sample is that of the edge. Further out it is 0.
     const auto size = static_cast<double>(map.shape[1 + axis]);
@@ -199,9 +235,9 @@ Value aligned_regions(const Operator& op, X map, X boxes, X pictures, const Shap
   }
   // ONNX defines the maximum over the weighted pixels, not over the samples.
   const bool takes_maximum = op.text("mode", "avg") == "max";
-  const Value samples = sampled(with_axis(map, 0), axes, takes_maximum ? kMaximum : kAdd);
-  const Value pooled =
-      reduce(takes_maximum ? Reduce::Kind::kMax : Reduce::Kind::kMean, samples, {3, 5});
+  Value pooled = sampled(with_axis(map, 0), axes, takes_maximum ? kMaximum : kAdd, 2);
+  if (!takes_maximum)
+    pooled = pooled / k(static_cast<double>(per_bin[0]) * static_cast<double>(per_bin[1]));
   return reshape(pooled, {-1, bins[0], bins[1], map.channels()});
 }
 

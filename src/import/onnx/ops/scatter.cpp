@@ -1,6 +1,7 @@
 // Operators that write to places that indices give.
 
 #include "base/text.h"
+#include "import/assembler.h"
 #include "import/indexing.h"
 #include "import/onnx/ops/table.h"
 #include "import/onnx/ops/windows.h"
@@ -73,16 +74,32 @@ Value offsets_along(const Shape& shape, int64_t axis, const Value& indices) {
   return select(is_inside, offsets, number(own, -1));
 }
 
+// Indices that are the same all along the last axes, as PyTorch writes an assignment to rows, are
+// given without those axes.
+Value indices_of_rows(const Value& indices, const Shape& shape, int64_t axis) {
+  const std::optional<Value> source =
+      indices.assembler != nullptr ? indices.assembler->before_broadcast(indices) : std::nullopt;
+  int64_t rank = indices.rank();
+  while (source && rank > axis + 1 && source->shape[rank - 1] == 1 &&
+         indices.shape[rank - 1] == shape[rank - 1])
+    --rank;
+  if (rank == indices.rank()) return indices;
+  return broadcast(reshape(*source, {source->shape.begin(), source->shape.begin() + rank}),
+                   {indices.shape.begin(), indices.shape.begin() + rank});
+}
+
 Results lower_scatter_elements(const Operator& op) {
   const Shape shape = op.operand().shape();
   const int64_t axis = axis_in(op.operand().stored(), op.integer("axis", 0));
-  const Value indices = from_start(op.input(1), {shape[axis]});
-  indices.expect_rank(std::ssize(shape));
-  if (indices.shape != op.operand(2).shape()) refuse("its indices and its updates differ in shape");
-  const Value offsets = offsets_along(shape, axis, indices);
+  const Value all = op.input(1);
+  all.expect_rank(std::ssize(shape));
+  if (all.shape != op.operand(2).shape()) refuse("its indices and its updates differ in shape");
+  const Value indices = from_start(indices_of_rows(all, shape, axis), {shape[axis]});
+  const Shape rows(shape.begin(), shape.begin() + indices.rank());
+  const Value offsets = offsets_along(rows, axis, indices);
   return reduced_by(op,
                     [&](const Value& data, const Value& updates, std::optional<Binary::Kind> join) {
-                      return scatter_rows(data, data.elements(), offsets, updates, join);
+                      return scatter_rows(data, element_count(rows), offsets, updates, join);
                     });
 }
 

@@ -46,18 +46,19 @@ int64_t positions(const WindowAxis& window, int64_t size) {
   return room / window.stride + 1;
 }
 
-Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill) {
+Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill,
+             int64_t new_axis) {
   const int64_t count = positions(window, value.shape[axis]);
   Shape before(value.rank());
   Shape after(value.rank());
   before[axis] = window.before;
   after[axis] = window.after;
-  const Value padded = with_axis(pad(value, before, after, fill), -1);
+  const Value padded = with_axis(pad(value, before, after, fill), new_axis);
   std::vector<Value> taps;
   for (int64_t tap = 0; tap < window.size; ++tap) {
     taps.push_back(take(padded, axis, {tap * window.dilation, count, window.stride}));
   }
-  return concatenate(taps, -1);
+  return concatenate(taps, new_axis);
 }
 
 Value spread(const Value& value, int64_t axis, int64_t step) {

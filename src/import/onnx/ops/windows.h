@@ -10,8 +10,9 @@ std::vector<WindowAxis> windows_of(const Operator& op, const Shape& input, const
 /// How many positions the window has along an axis of that size.
 int64_t positions(const WindowAxis& window, int64_t size);
 
-/// The window's positions along `axis`, with its taps along a new last axis.
-Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill);
+/// The window's positions along `axis`, with its taps along a new axis after it.
+Value unfold(const Value& value, int64_t axis, const WindowAxis& window, const Value& fill,
+             int64_t new_axis = -1);
 
 /// With `step - 1` zeros between neighbours along `axis`.
 Value spread(const Value& value, int64_t axis, int64_t step);
