@@ -50,6 +50,11 @@ bool takes(const WeightedRows& /*op*/, const Inputs& inputs, const Tensor& outpu
          output.shape == Shape{rows[0], indices[1], 1, rows[2]};
 }
 
+bool takes(const RunningSum& op, const Inputs& inputs, const Tensor& output) {
+  return inputs.size() == 1 && is_real(inputs[0]) && inputs[0]->shape == output.shape &&
+         op.axis >= 0 && op.axis < std::ssize(output.shape);
+}
+
 class Locator {
  public:
   explicit Locator(const Graph& graph)

@@ -428,7 +428,12 @@ struct Attention {
 /// out of range fails the run.
 struct WeightedRows {};
 
+/// Each float32 plus all those before it along an axis.
+struct RunningSum {
+  int32_t axis = 0;
+};
+
 /// Packages store the index: append only.
-using CompositeOp = std::variant<Normalization, Attention, WeightedRows>;
+using CompositeOp = std::variant<Normalization, Attention, WeightedRows, RunningSum>;
 
 }  // namespace tegula

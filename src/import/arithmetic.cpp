@@ -91,11 +91,15 @@ Value standardize(const Value& value, const Shape& axes, float epsilon) {
   return centred * unary(Unary::Kind::kRsqrt, variance + number(value, epsilon));
 }
 
-Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive,
+Value accumulate(Binary::Kind kind, const Value& value, int64_t axis, bool is_exclusive,
                  bool is_reversed) {
   const Value neutral = number(value, kind == Binary::Kind::kMultiply ? 1 : 0);
-  return accumulate([=](const Value& a, const Value& b) { return binary(kind, a, b); }, neutral,
-                    std::move(value), axis, is_exclusive, is_reversed);
+  const auto join = [=](const Value& a, const Value& b) { return binary(kind, a, b); };
+  Value result = accumulate(join, neutral, value, axis, is_exclusive, is_reversed);
+  if (kind != Binary::Kind::kAdd || value.type != DType::kFloat32 || is_exclusive || is_reversed ||
+      value.is_empty() || value.shape[axis_in(value, axis)] == 1)
+    return result;
+  return as_composite(RunningSum{static_cast<int32_t>(axis_in(value, axis))}, {value}, result);
 }
 
 // Each round doubles the number of neighbours in every result.

@@ -38,7 +38,8 @@ inline Value operator/(const Value& a, const Value& b) {
 Value standardize(const Value& value, const Shape& axes, float epsilon);
 
 /// Running sums or products along an axis.
-Value accumulate(Binary::Kind kind, Value value, int64_t axis, bool is_exclusive, bool is_reversed);
+Value accumulate(Binary::Kind kind, const Value& value, int64_t axis, bool is_exclusive,
+                 bool is_reversed);
 /// The same for any associative function, which leaves a value as it is when joined with `neutral`.
 Value accumulate(const std::function<Value(const Value&, const Value&)>& join, const Value& neutral,
                  Value value, int64_t axis, bool is_exclusive = false, bool is_reversed = false);

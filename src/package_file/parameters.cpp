@@ -48,6 +48,7 @@ auto fields(Detection& p) {
 }
 
 auto fields(Normalization& p) { return std::tie(p.subtracts_mean, p.epsilon); }
+auto fields(RunningSum& p) { return std::tie(p.axis); }
 auto fields(Attention& p) { return std::tie(p.scale, p.softcap); }
 
 auto fields(Rearranged& p) { return std::tie(p.element_bytes, p.shape, p.steps, p.start); }

@@ -59,6 +59,31 @@ TEST(CpuShapes, DilatedTapsThatFallOnPaddingAreSkipped) {
   for_seeds(8, std::array{DType::kFloat32}, build, is_chosen_by(cpu::suits_regions));
 }
 
+TEST(CpuShapes, NarrowGroupsAreMerged) {
+  for_seeds(24, kMapTypes, [](GraphMaker& maker, std::mt19937& random, int seed) {
+    const int64_t groups = between(random, 2, 12);
+    const int64_t depth = seed % 2 == 0 ? 8 : between(random, 2, 5);
+    const TensorId x =
+        maker.input({1, between(random, 3, 9), between(random, 3, 9), groups * depth});
+    return maker.convolution(x, {centred(3), centred(3)}, groups * between(random, 1, 8), groups);
+  });
+}
+
+TEST(CpuShapes, FloatsBeyond32BitsWrapToBytes) {
+  const std::vector<float> floats = {300.9F, -1.5F,    0x1p31F - 128, 0x1p31F, -0x1p31F - 256,
+                                     3e9F,   INFINITY, -INFINITY,     NAN};
+  GraphBuilder builder;
+  builder.begin_layer("cast", "CAST");
+  const TensorId x =
+      must(builder.add_input({.type = DType::kFloat32, .shape = {std::ssize(floats)}}));
+  const TensorId y =
+      must(builder.add_node(Convert{Convert::Kind::kCast}, {x}, {.type = DType::kUInt8}));
+  Buffer input(floats.size() * sizeof(float));
+  std::memcpy(input.data(), floats.data(), input.size());
+  EXPECT_EQ(run(compile_for(must(std::move(builder).build({y})), {kCpu}), {input})[0],
+            (Buffer{44, 255, 128, 0, 0, 0, 0, 0, 0}));
+}
+
 TEST(CpuShapes, LargeWeightsComeInPieces) {
   for_seeds(6, kMapTypes, [](GraphMaker& maker, std::mt19937& random, int /*seed*/) {
     const TensorId x = maker.input({1, 1, between(random, 1, 20), between(random, 300, 400)});

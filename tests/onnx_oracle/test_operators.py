@@ -177,6 +177,7 @@ OPERATORS = {
     "blocks": lambda b, x: b.SpaceToDepth(
         b.DepthToSpace(x, blocksize=2, mode=pick(b, "CRD", "DCR")), blocksize=4
     ),
+    "running_sum": lambda b, x: b.CumSum(x, np.int64(pick(b, 0, 1, 2, -1))),
     "instance_norm": lambda b, x: b.InstanceNormalization(
         x, b.weights(CHANNELS), b.weights(CHANNELS)
     ),

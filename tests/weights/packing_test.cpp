@@ -9,6 +9,7 @@ namespace {
 
 struct Layer2d {
   int64_t inputs, outputs, size, groups;
+  double most_growth = 1.5;  // Vectors that are partly empty take room too.
 };
 
 void expect_weights_come_back(DType type, Layer2d layer, uint32_t seed) {
@@ -26,12 +27,13 @@ void expect_weights_come_back(DType type, Layer2d layer, uint32_t seed) {
 
   const auto model = must(Model::load(package));
   EXPECT_EQ(copy.use_count(), 1) << "the weights are held twice";
-  EXPECT_LT(model->footprint().host, 1.5 * static_cast<double>(original.size()));
+  EXPECT_LT(model->footprint().host, layer.most_growth * static_cast<double>(original.size()));
   EXPECT_TRUE(std::ranges::equal(weights.decoded().span(), original.span()));
 }
 
 TEST(Packing, WeightsAreHeldOnceAndComeBackExactly) {
-  const Layer2d layers[] = {{1024, 300, 1, 1}, {301, 131, 3, 1}, {264, 250, 3, 2}};
+  const Layer2d layers[] = {
+      {1024, 300, 1, 1}, {301, 131, 3, 1}, {264, 250, 3, 2}, {16384, 32, 3, 4, 3}};
   const auto all = [&] {
     uint32_t seed = 0;
     for (const DType type : {DType::kInt8, DType::kInt16, DType::kFloat32}) {

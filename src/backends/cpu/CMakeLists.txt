@@ -6,7 +6,7 @@ tegula_library(cpu_run
           convolution/winograd.cpp ops/binary.cpp ops/convolution.cpp ops/functions.cpp
           ops/matmul.cpp ops/normalization.cpp
           ops/pool.cpp ops/reduce.cpp ops/resize.cpp ops/strided_copy.cpp ops/arg_max.cpp
-          ops/weighted_rows.cpp
+          ops/running_sum.cpp ops/weighted_rows.cpp
   USES plain)
 tegula_library(cpu_compile SOURCES compile_half.cpp USES cpu_run)
 target_compile_options(tegula_cpu_run PRIVATE -fno-trapping-math -fno-math-errno)  # As in plain.

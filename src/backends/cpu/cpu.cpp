@@ -39,8 +39,10 @@ class CpuKernels final : public KernelMaker {
   }
 
   HostKernel prepare_whole(const Composite& composite) const override {
-    return (std::holds_alternative<Normalization>(composite.op) ? normalization : weighted_rows)(
-        graph_, composite);
+    if (std::holds_alternative<Normalization>(composite.op))
+      return normalization(graph_, composite);
+    if (std::holds_alternative<RunningSum>(composite.op)) return running_sum(graph_, composite);
+    return weighted_rows(graph_, composite);
   }
 
   std::vector<JoinedKernel> join(const PartitionView& view,
@@ -69,13 +71,13 @@ class CpuBackend final : public HostBackend {
     return convolution != nullptr ? cpu::check(*convolution, graph, node) : Status();
   }
 
-  // A normalisation's sums do not round as those of `reference` do.
+  // Only the weighted rows' sums round as those of `reference` do.
   std::vector<const Composite*> claim(const Graph& graph) const override {
     std::vector<const Composite*> claimed;
     const std::vector<bool> is_exact = exact_tensors(graph);
     for (const Composite& composite : graph.composites) {
       if (std::holds_alternative<WeightedRows>(composite.op) ||
-          (std::holds_alternative<Normalization>(composite.op) && !is_exact[composite.output]))
+          (!std::holds_alternative<Attention>(composite.op) && !is_exact[composite.output]))
         claimed.push_back(&composite);
     }
     return claimed;

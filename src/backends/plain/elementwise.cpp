@@ -20,18 +20,28 @@ HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Functio
 }
 
 // `tg_cast_float` with no branch. As floats, the lower limit is exact and the upper one no lower.
+template <typename To, typename Whole>
+HostKernel cast_through(const Graph& graph, const Node& node, tg_cast_limits limits) {
+  constexpr auto kLeast = static_cast<float>(std::numeric_limits<Whole>::min());
+  const auto cast = [low = std::max(static_cast<float>(limits.low), kLeast),
+                     high = std::min(static_cast<float>(limits.high), -kLeast),
+                     of_high = static_cast<Whole>(limits.high),
+                     of_nan = static_cast<Whole>(limits.of_nan)](float x) {
+    const bool is_below = x < high;
+    const auto whole = static_cast<Whole>(is_below ? std::max(x, low) : 0);
+    const Whole otherwise = x >= high ? of_high : of_nan;
+    return is_below ? whole : otherwise;
+  };
+  return mapping<float, To>(graph, node, 1, cast);
+}
 
+// Most processors convert vectors of floats only to 32 bits. Beyond those, floats are multiples of
+// 256, which all wrap to a byte of 0.
 template <typename To>
 HostKernel cast_of_floats(const Graph& graph, const Node& node, tg_cast_limits limits) {
-  return mapping<float, To>(graph, node, 1,
-                            [limits, low = static_cast<float>(limits.low),
-                             high = static_cast<float>(limits.high)](float x) {
-                              const bool is_below = x < high;
-                              const auto whole =
-                                  static_cast<int64_t>(is_below ? std::max(x, low) : 0);
-                              const int64_t otherwise = x >= high ? limits.high : limits.of_nan;
-                              return is_below ? whole : otherwise;
-                            });
+  if (sizeof(To) == 1 || (limits.low >= INT32_MIN && limits.high <= INT32_MAX))
+    return cast_through<To, int32_t>(graph, node, limits);
+  return cast_through<To, int64_t>(graph, node, limits);
 }
 
 }  // namespace

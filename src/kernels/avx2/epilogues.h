@@ -26,7 +26,8 @@ class RequantizingEpilogue {
                        int64_t block) const {
     if (scaling_ == Scaling::kRectified) return by<Scaling::kRectified>(sums, pixels, block);
     if (scaling_ == Scaling::kRightShift) return by<Scaling::kRightShift>(sums, pixels, block);
-    // The rarer scaling rules go through memory, so that all tile sizes share one copy of their
+    if (scaling_ == Scaling::kFloat32) return by<Scaling::kFloat32>(sums, pixels, block);
+    // The rarest scaling rule goes through memory, so that all tile sizes share one copy of its
     // code.
     TG_UNROLL for (int p = 0; p < kPixels; ++p) {
       TG_UNROLL for (int b = 0; b < kBlocks; ++b) avx2::store(parked_[p * kBlocks + b], sums[p][b]);
@@ -42,19 +43,21 @@ class RequantizingEpilogue {
     constexpr int kCount = kPixels * kBlocks;
     const int64_t count = channels_ - block * kBlock;
     const auto scaled = [&](int i) __attribute__((always_inline)) {
-      return scale_down<kScaling == Scaling::kRightShift>(sums[i / kBlocks][i % kBlocks],
-                                                          blocks_[block + i % kBlocks]);
+      const __m256i sum = sums[i / kBlocks][i % kBlocks];
+      const ScalingBlock& own = blocks_[block + i % kBlocks];
+      return kScaling == Scaling::kFloat32 ? scale_as_floats(sum, own)
+                                           : scale_down<kScaling == Scaling::kRightShift>(sum, own);
     };
     const auto words = [&](int i) __attribute__((always_inline)) {
       return narrower_.words(scaled(i), scaled(i + 1 < kCount ? i + 1 : i));
     };
+    const __m256i in_order = _mm256_setr_epi32(0x03010200, 0x07050604, 0x0B090A08, 0x0F0D0E0C,
+                                               0x03010200, 0x07050604, 0x0B090A08, 0x0F0D0E0C);
     __m256i bytes[(kCount + 3) / 4];
     TG_UNROLL for (int i = 0; i < kCount; i += 4) {
       const __m256i first = words(i);
-      bytes[i / 4] =
-          _mm256_shuffle_epi8(narrower_.bytes(first, i + 2 < kCount ? words(i + 2) : first),
-                              _mm256_setr_epi32(0x03010200, 0x07050604, 0x0B090A08, 0x0F0D0E0C,
-                                                0x03010200, 0x07050604, 0x0B090A08, 0x0F0D0E0C));
+      bytes[i / 4] = narrower_.bytes(first, i + 2 < kCount ? words(i + 2) : first);
+      if (kScaling != Scaling::kFloat32) bytes[i / 4] = _mm256_shuffle_epi8(bytes[i / 4], in_order);
     }
     const auto half = [&](int i) __attribute__((always_inline)) {
       return i % 4 < 2 ? _mm256_castsi256_si128(bytes[i / 4])
@@ -85,15 +88,11 @@ class RequantizingEpilogue {
 
   [[gnu::noinline]] void store_parked(int pixel_count, int block_count, Out* const* pixels,
                                       int64_t first_block) const {
-    const bool is_float = scaling_ == Scaling::kFloat32;
     for (int b = 0; b < block_count; ++b) {
-      const Rescale& rescale = blocks_[first_block + b].rescale;
-      const ExactScaler scale(rescale);
-      const __m256 factor = _mm256_castsi256_ps(load(rescale.fraction));
+      const ExactScaler scale(blocks_[first_block + b].rescale);
       const int64_t first = (first_block + b) * kBlock;
       for (int p = 0; p < pixel_count; ++p) {
-        __m256i x = load(parked_[p * block_count + b]);
-        x = is_float ? round_to_even(_mm256_cvtepi32_ps(x) * factor) : scale(x);
+        __m256i x = scale(load(parked_[p * block_count + b]));
         x = narrower_.wrapped_words(x, x);
         const __m128i bytes = _mm256_castsi256_si128(narrower_.bytes(x, x));
         if (first + kBlock <= channels_) {

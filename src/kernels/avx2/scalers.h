@@ -59,6 +59,11 @@ TG_INLINE __m256i round_to_even(__m256 x) {
   return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_max_ps(x, -limit), limit));
 }
 
+/// `Scaling::kFloat32`, whose factors take the fractions' place.
+TG_INLINE __m256i scale_as_floats(__m256i x, const ScalingBlock& block) {
+  return round_to_even(_mm256_cvtepi32_ps(x) * _mm256_castsi256_ps(load(block.rescale.fraction)));
+}
+
 /// Narrows rescaled values to the output range.
 class Narrower {
  public:

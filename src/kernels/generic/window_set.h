@@ -37,6 +37,33 @@ class WindowSet {
     }
   }
 
+  // Arrays of sums would stay in memory.
+  template <int kVectors>
+  TG_INLINE static void float_averages(const PoolWindow<float>& window, float* out) {
+    constexpr int64_t kWidth = int64_t{kVectors} * kLanes;
+    if (window.channels < kWidth) {
+      if constexpr (kVectors > 1) return float_averages<kVectors / 2>(window, out);
+      return averages<4>(window, out);
+    }
+    const Taps taps = window.taps;
+    const auto count = static_cast<float>(taps.rows * taps.columns);
+    for (int64_t next = 0; next < window.channels; next += kWidth) {
+      const int64_t first = next + kWidth <= window.channels ? next : window.channels - kWidth;
+      typename L::Vector sums[kVectors] = {};
+      for (int64_t y = 0; y < taps.rows; ++y) {
+        const float* pixel = window.corner + first + y * taps.row_step;
+        for (int64_t x = 0; x < taps.columns; ++x, pixel += taps.column_step) {
+          _Pragma("GCC unroll 4") for (int64_t v = 0; v < kVectors; ++v) sums[v] +=
+              L::load(pixel + v * kLanes);
+        }
+      }
+      _Pragma("GCC unroll 4") for (int64_t v = 0; v < kVectors; ++v) {
+        L::store(out + first + v * kLanes,
+                 L::clamped(sums[v] / count, L::all(window.low), L::all(window.high)));
+      }
+    }
+  }
+
   template <int kWidth, typename T>
   static void averages(const PoolWindow<T>& window, T* __restrict out) {
     if constexpr (kWidth > 1) {
@@ -80,7 +107,11 @@ class WindowSet {
   template <typename T>
   static void pool(const PoolWindow<T>& window, T* out) {
     if (window.is_max) return maxima<kLanes * sizeof(float) / sizeof(T)>(window, out);
-    averages<32>(window, out);
+    if constexpr (std::is_floating_point_v<T>) {
+      float_averages<4>(window, out);
+    } else {
+      averages<32>(window, out);
+    }
   }
 
   // Adds the four terms in TFLite's order.

@@ -8,10 +8,37 @@ namespace {
 using kernels::kBlock;
 using kernels::Unsigned;
 
+// Groups of a few channels would leave most of a vector empty. So neighbours are computed as one
+// group, whose weights are zero where they join one group's inputs to another's outputs.
+struct MergedGroups {
+  explicit MergedGroups(const ConvolutionSite& layer)
+      : rows(layer.output().channels()),
+        channels(rows / layer.op.groups),
+        taps(layer.op.window.taps()),
+        depth(layer.weights().channels()) {
+    for (int64_t more = 2; more * channels <= kernels::kQuadBlock; ++more) {
+      if (layer.op.groups % more == 0) count = more;
+    }
+  }
+
+  int64_t bytes() const { return rows * taps * depth * count; }
+
+  // Calls `visit(own, merged)` with both offsets of each `depth` weights.
+  template <typename Visit>
+  void for_each_tap(const Visit& visit) const {
+    for (int64_t i = 0; i < rows * taps; ++i)
+      visit(i * depth, (i * count + i / taps / channels % count) * depth);
+  }
+
+  int64_t rows, channels, taps, depth;
+  int64_t count = 1;  // Of groups that become one.
+};
+
 struct Weights {
   Weights(const ConvolutionSite& layer, WeightStore& store)
-      : groups(layer.op.groups),
-        depth(layer.weights().channels()),
+      : merged(layer),
+        groups(layer.op.groups / merged.count),
+        depth(layer.weights().channels() * merged.count),
         channels(layer.output().channels() / groups),
         lanes(layer.strips.format().layout == StripLayout::kInt8Quads ? kernels::kQuadBlock
                                                                       : kBlock),
@@ -29,9 +56,16 @@ struct Weights {
     block_step = std::ssize(offsets) * step * lanes;
     const bool is_unsigned = side == Unsigned::kWeights;
     const auto pack = [&](int8_t* to) {
-      const Bytes rows = layer.weights().data.decoded();
+      const Bytes decoded = layer.weights().data.decoded();
+      const int8_t* rows = decoded.as<int8_t>().data();
+      std::vector<int8_t> spread(merged.count > 1 ? merged.bytes() : 0, zero_point);
+      if (merged.count > 1) {
+        merged.for_each_tap(
+            [&](int64_t own, int64_t at) { std::copy_n(rows + own, merged.depth, &spread[at]); });
+        rows = spread.data();
+      }
       for (int64_t group = 0; group < groups; ++group, to += blocks * block_step) {
-        const int8_t* own = rows.as<int8_t>().data() + group * channels * runs * run;
+        const int8_t* own = rows + group * channels * runs * run;
         if (step > 2) {
           kernels::pack_quads(own, {channels, runs, run, step, is_unsigned}, zero_point, to);
         } else {
@@ -40,12 +74,17 @@ struct Weights {
       }
     };
     const auto unpack = [shape = kernels::PackedBytes{channels, runs, run, step, is_unsigned},
-                         count = groups,
-                         group_step = blocks * block_step](const int8_t* from, int8_t* rows) {
+                         count = groups, group_step = blocks * block_step,
+                         merging = merged](const int8_t* from, int8_t* to) {
+      std::vector<int8_t> spread(merging.count > 1 ? merging.bytes() : 0);
+      int8_t* const rows = spread.empty() ? to : spread.data();
       for (int64_t group = 0; group < count; ++group) {
         kernels::unpack_bytes(from + group * group_step, shape,
                               rows + group * shape.channels * shape.runs * shape.run);
       }
+      if (spread.empty()) return;
+      merging.for_each_tap(
+          [&](int64_t own, int64_t at) { std::copy_n(rows + at, merging.depth, to + own); });
     };
     packed = store.in_place_of<int8_t>(
         layer.weights().data,
@@ -95,6 +134,7 @@ struct Weights {
             strip.spare};
   }
 
+  MergedGroups merged;
   int64_t groups, depth, channels, lanes, blocks, run;  // All but the first per group.
   int8_t zero_point;
   Unsigned side;

@@ -22,6 +22,7 @@ class Sharing {
   int64_t items() const { return std::max(rows_, grains_); }
 
   Share of(Part part) const {
+    if (part.count == 1) return {{0, rows_}, {0, channels_}};
     const int64_t plenty = int64_t{3} * part.count;
     if (rows_ >= std::min(grains_, plenty) && !(is_heavy_ && grains_ >= plenty)) {
       return {part.of(rows_), {0, channels_}};

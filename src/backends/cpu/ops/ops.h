@@ -24,6 +24,7 @@ HostKernel prepare(const Unary& op, const Site& site);
 
 // For the composites of these names.
 HostKernel normalization(const Graph& graph, const Composite& composite);
+HostKernel running_sum(const Graph& graph, const Composite& composite);
 HostKernel weighted_rows(const Graph& graph, const Composite& composite);
 
 }  // namespace tegula::cpu

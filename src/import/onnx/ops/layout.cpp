@@ -188,10 +188,12 @@ Results lower_space_to_depth(const Operator& op) {
   const int64_t block = op.integer("blocksize");
   const int64_t height = divided(in[2], block);
   const int64_t width = divided(in[3], block);
-  const Shape order =
-      op.text("mode", "DCR") == "CRD" ? Shape{0, 2, 4, 1, 3, 5} : Shape{0, 2, 4, 3, 5, 1};
-  return x.reshaped({in[0], in[1], height, block, width, block})
-      .transposed(order)
+  const Operand blocks = x.reshaped({in[0], in[1], height, block, width, block})
+                             .transposed(op.text("mode", "DCR") == "CRD" ? Shape{0, 1, 3, 5, 2, 4}
+                                                                         : Shape{0, 3, 5, 1, 2, 4});
+  // The channels stay on the side that they are stored on, which makes the quickest copy.
+  if (x.place(1) == 1) return blocks.in_order().reshaped({in[0], -1, height, width});
+  return blocks.transposed({0, 4, 5, 1, 2, 3})
       .in_order()
       .reshaped({in[0], height, width, -1})
       .transposed({0, 3, 1, 2});
