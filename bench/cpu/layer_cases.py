@@ -155,10 +155,8 @@ def elements() -> Iterator[Case]:
         yield on(op, [picture], has_bytes=True)
     for op in ("Gelu", "Erf", "Exp", "Softplus", "Mish", "Elu", "Sin", "Floor", "Reciprocal"):
         yield on(op, [picture])
-    for op in ("Sqrt", "Log"):
-        yield Case(
-            f"{op} of Abs {text(picture)}", lambda b, op=op: getattr(b, op)(b.Abs(b.data(*picture)))
-        )  # type: ignore[misc]
+    yield Case(f"Sqrt of Abs {text(picture)}", lambda b: b.Sqrt(b.Abs(b.data(*picture))))
+    yield Case(f"Log of Abs {text(picture)}", lambda b: b.Log(b.Abs(b.data(*picture))))
     for op in ("Add", "Mul"):
         for other in (picture, (1, 32, 1, 1), (1, 1, 64, 64), (1,)):
             yield on(op, [picture, other], has_bytes=True)

@@ -21,10 +21,10 @@ T in_lanes(int64_t count, T start, Term term, Join join) {
   const auto take = [&](int64_t width) {
 #pragma GCC unroll 1
     for (int64_t i = 0; i < width; ++i) lanes[i] = join(term(at + i), lanes[i]);
-    at += width;
+    return width;
   };
-  while (at + 2 * kLanes <= count) take(2 * kLanes);
-  if (at + kLanes <= count) take(kLanes);
+  while (at + 2 * kLanes <= count) at += take(2 * kLanes);
+  if (at + kLanes <= count) at += take(kLanes);
   for (; at < count; ++at) start = join(term(at), start);
 #pragma GCC unroll 8
   for (int64_t width = kLanes; width > 0; width /= 2) {

@@ -11,7 +11,7 @@ extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
 
-void binary(const tg_binary& op, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
+void binary(const tg_binary& given, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
 void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);
 void saturating_sums(const QuadGemm& op, const ScalingBlock* blocks, Pixels<int32_t> out);
 
