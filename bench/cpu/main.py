@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,7 @@ class Result:
 
 
 def measure(each: Subject, rounds: int) -> Result:
+    print(f"timing {each.name}", file=sys.stderr)
     native = "ONNX Runtime" if each.model.suffix == ".onnx" else "LiteRT"
     models = {"tegula": each.model, native: each.for_peers, "OpenVINO": each.for_peers}
     entries = [
@@ -98,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="files, or folders of NAME/model.*")
     parser.add_argument("--zoo", type=Path, help="the zoo's folder, timed if no models are named")
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--chart", type=Path, required=True)
     arguments = parser.parse_args()
 

@@ -129,6 +129,14 @@ TEST(CpuShapes, AxesMoveInEveryOrder) {
   });
 }
 
+TEST(CpuShapes, WorkersShareThePixelsOfAFewPlanes) {
+  for_seeds(9, kMapTypes, [](GraphMaker& maker, std::mt19937& random, int /*seed*/) {
+    const Shape shape = {1, between(random, 190, 210), between(random, 190, 210),
+                         between(random, 2, 4)};
+    return maker.move(must(transposition(shape, {0, 3, 1, 2})), {maker.input(shape)});
+  });
+}
+
 TEST(CpuShapes, AnyAxisRepeats) {
   for_seeds(60, kMapTypes, [](GraphMaker& maker, std::mt19937& random, int /*seed*/) {
     Shape from, to, steps;

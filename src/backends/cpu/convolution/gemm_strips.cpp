@@ -145,10 +145,12 @@ struct Weights {
 };
 
 template <auto kProduct, typename Out = int8_t, typename Kernel>
-StripKernel requantizing(const ConvolutionSite& layer, const Weights& w, Kernel kernel,
-                         WeightStore& store) {
-  const auto run = [w, kernel, requantizer = pack_requantizer(layer, w.groups, w.side, store)](
-                       const Strip& strip, Interval share, uint8_t* out) {
+StripKernel requantizing(const ConvolutionSite& layer, Kernel kernel, WeightStore& store) {
+  // First, since it reads the weights, which would afterwards have to be unpacked.
+  const kernels::Requantizer requantizer = pack_requantizer(
+      layer, layer.op.groups / MergedGroups(layer).count, layer.strips.format().side, store);
+  const Weights w(layer, store);
+  const auto run = [w, kernel, requantizer](const Strip& strip, Interval share, uint8_t* out) {
     const int64_t most = w.channels_at_once(strip);
     for (int64_t group = 0; group < w.groups; ++group) {
       for (int64_t first = share.begin; first < share.end; first += most) {
@@ -170,18 +172,18 @@ StripKernel requantizing(const ConvolutionSite& layer, const Weights& w, Kernel 
 }  // namespace
 
 StripKernel gemm_strips(const ConvolutionSite& layer, WeightStore& store) {
-  const Weights w(layer, store);
   const kernels::IntegerKernels& set = layer.set.integer;
   if (layer.strips.format().layout == StripLayout::kInt8Quads) {
-    if (!layer.gives_sums) return requantizing<&Weights::quads>(layer, w, set.quad_gemm, store);
+    if (!layer.gives_sums) return requantizing<&Weights::quads>(layer, set.quad_gemm, store);
     const auto sums = [kernel = set.quad_sums](
                           const kernels::QuadGemm& op, const kernels::Requantizer& own,
                           kernels::Pixels<int32_t> out) { kernel(op, own.blocks, out); };
-    return requantizing<&Weights::quads, int32_t>(layer, w, sums, store);
+    return requantizing<&Weights::quads, int32_t>(layer, sums, store);
   }
-  if (layer.has_kernel_epilogue)
-    return requantizing<&Weights::pairs>(layer, w, set.pair_gemm, store);
-  const auto run = [w, &set, epilogue = WideEpilogue(layer, store),
+  if (layer.has_kernel_epilogue) return requantizing<&Weights::pairs>(layer, set.pair_gemm, store);
+  const WideEpilogue epilogue(layer, store);
+  const Weights w(layer, store);
+  const auto run = [w, &set, epilogue,
                     pixel_bytes = layer.output().channels() * size_of(layer.output().type)](
                        const Strip& strip, Interval share, uint8_t* out) {
     for (int64_t group = 0; group < w.groups; ++group) {

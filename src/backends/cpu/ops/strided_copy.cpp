@@ -29,6 +29,28 @@ struct Box {
   Interval slices;  // Those that it covers.
 };
 
+// A few planes are quickest made together, so workers share the pixels.
+std::optional<HostKernel> shared_along_planes(const Node& node, const BoxCopy& loops,
+                                              int64_t cycles) {
+  constexpr int64_t kMostPlanes = 4;
+  constexpr int64_t kGrain = 64;
+  if (loops.axes.size() < 2 || loops.axes[0].count > kMostPlanes ||
+      loops.axes[1].count < 4 * kGrain || loops.axes[1].source_step <= loops.axes[0].source_step)
+    return std::nullopt;
+  const auto run = [&node, loops](const Frame& frame, uint8_t* /*scratch*/, Interval share) {
+    std::array<CopyAxis, kMaxRank + 1> axes;
+    std::ranges::copy(loops.axes, axes.begin());
+    const Interval own = share.scaled(kGrain).within({0, axes[1].count});
+    axes[1].count = own.size();
+    const uint8_t* from =
+        frame.input<uint8_t>(node) + loops.source_offset + own.begin * axes[1].source_step;
+    uint8_t* to =
+        frame.output<uint8_t>(node) + loops.target_offset + own.begin * axes[1].target_step;
+    if (!own.empty()) kernels::rearrange({axes.data(), loops.axes.size()}, from, to);
+  };
+  return shared_kernel(divide_up(loops.axes[1].count, kGrain), cycles, run);
+}
+
 }  // namespace
 
 // Workers share the slices of the output along its first axis that has several.
@@ -48,6 +70,10 @@ HostKernel prepare(const StridedCopy& op, const Site& site) {
     const int64_t start = has_axis ? op.boxes[i].target_start[axis] : 0;
     const Interval own{start, start + (has_axis ? op.boxes[i].size[axis] : 1)};
     boxes.push_back({std::move(loops), own});
+  }
+  if (boxes.size() == 1 && !op.fill) {
+    if (std::optional<HostKernel> kernel = shared_along_planes(site.node, boxes[0].loops, cycles))
+      return *std::move(kernel);
   }
   const auto run = [&op, &node = site.node, boxes, width, slice_bytes = output.bytes() / slices](
                        const Frame& frame, uint8_t* /*scratch*/, Interval share) {
