@@ -144,12 +144,14 @@ build-apart:
 	@cmake --preset apart --log-level=WARNING > /dev/null
 	@cmake --build --preset apart --parallel $(JOBS)
 
-# For a processor that lacks these sets. `make test` runs those that it has.
+# For a processor that lacks these sets. `make test` runs those that it has. Bochs 2.7 rounds
+# ties to float16 upwards, so tests that have such ties are left out; `avx2` shares that conversion.
+FLOAT16_TIES := *_edges_casts:*HostPrimitives.GiveTheResults*:*NarrowFloatsRound*
 test-avx512: tests
 	@scripts/setup.sh pc
 	printf '%s\n' avx512 avx512_vnni | xargs -P $(JOBS) -I {} tests/backends/under_bochs.sh {} \
 	  build/release/bin/tegula_conformance_tests --gtest_brief=1 \
-	  --gtest_filter='*/cpu*:Cpu.*:Rounding.Vector*:*MatchesOnTheCpu*'
+	  --gtest_filter='*/cpu*:Cpu.*:Rounding.Vector*:*MatchesOnTheCpu*-$(FLOAT16_TIES)'
 
 goldens:
 	@scripts/setup.sh oracle bench tflm onnx

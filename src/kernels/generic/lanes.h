@@ -7,7 +7,10 @@
 #endif
 
 #define TG_INLINE [[gnu::always_inline]] inline
+// Builds with sanitizers define it as nothing: instrumenting the unrolled loops takes many minutes.
+#ifndef TG_UNROLL
 #define TG_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 // The kernels in this folder are shared by all instruction sets. Each set instantiates them with
 // its own width or types, and they use no other template, so the linker cannot substitute one set's
