@@ -8,6 +8,12 @@ function(tegula_library name)
   target_link_libraries(tegula_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# tegula_optimise(NAME LEVEL): a release builds library NAME with that flag, and not with -O3. It
+# keeps libtegula_run small where no loop over tensors would suffer.
+function(tegula_optimise name level)
+  target_compile_options(tegula_${name} PRIVATE $<$<CONFIG:Release>:${level}>)
+endfunction()
+
 # tegula_schema(NAME FILE.fbs): lets library NAME include FILE_generated.h.
 function(tegula_schema name schema)
   get_filename_component(stem ${schema} NAME_WE)

@@ -87,11 +87,9 @@ class Tail {
 bool gives_plain_sums(const Graph& graph, const Node& node) {
   const auto* op = std::get_if<Convolution>(&node.op);
   if (op == nullptr || graph.input(node).type != DType::kInt8 ||
-      graph.output(node).type != DType::kInt32 || op->rounding != Rounding::kOnce ||
-      graph.layers[node.layer].has_dynamic_scales)
+      graph.output(node).type != DType::kInt32 || graph.layers[node.layer].has_dynamic_scales)
     return false;
-  return std::ranges::all_of(op->multipliers, keeps_sum) &&
-         std::ranges::none_of(graph.input(node, 2).data.span(), std::identity());
+  return keeps_sums(*op) && std::ranges::none_of(graph.input(node, 2).data.span(), std::identity());
 }
 
 class Requantizer {

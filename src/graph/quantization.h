@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "graph/graph.h"
 
 // Constants of quantized arithmetic that are worked out once, ahead of any run.
@@ -28,6 +30,10 @@ std::vector<int64_t> weight_sums(const Tensor& weights);
 
 /// Takes an int32 sum to itself, under `Rounding::kOnce`.
 inline bool keeps_sum(Multiplier own) { return std::ldexp(own.fraction, own.exponent - 31) == 1; }
+
+inline bool keeps_sums(const Convolution& op) {
+  return op.rounding == Rounding::kOnce && std::ranges::all_of(op.multipliers, keeps_sum);
+}
 
 /// A convolution's bias less the input's zero point times each channel's weights. With it, kernels
 /// multiply raw bytes, and pad with the zero point. A kernel may add `input_gain` to each input

@@ -40,7 +40,7 @@ std::vector<uint8_t> random_input(const InputSpec& spec, uint32_t seed) {
   const bool is_wide = writer.is_quantized() && spec.type == DType::kInt16;
   const double values = spec.holds_indices || writer.is_bool() ? 2 : is_wide ? 65536 : 256;
   for (int64_t left = element_count(spec.shape); left > 0; --left) {
-    const double fraction = std::ldexp(static_cast<double>(random()), -32);
+    const double fraction = static_cast<double>(random()) * 0x1p-32;
     if (writer.is_float()) {
       writer.put_stored(fraction);
     } else {

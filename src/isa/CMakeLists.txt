@@ -1,2 +1,3 @@
 tegula_library(isa SOURCES control.cpp core.cpp disassemble.cpp vector.cpp verify.cpp
                USES target embedded)
+tegula_optimise(isa -O2)

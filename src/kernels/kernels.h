@@ -24,6 +24,11 @@ enum class ByteProduct : uint8_t {
 struct IntegerKernels {
   ByteProduct byte_product;
 
+  /// For a product that cannot saturate.
+  Unsigned unsigned_side() const {
+    return byte_product == ByteProduct::kMixed ? Unsigned::kInput : Unsigned::kNeither;
+  }
+
   void (*widen)(const int8_t* from, int16_t* to, int64_t count);
   void (*pair_gemm)(const PairGemm& op, const Requantizer& requantizer, Pixels<int8_t> out);
   void (*pair_accumulate)(const PairGemm& op, Pixels<int32_t> sums);

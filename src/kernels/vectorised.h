@@ -2,6 +2,9 @@
 
 #include "kernels/kernels.h"
 
+/// For a vectorised loop. GCC would otherwise write out every step that can follow the last vector.
+#define TG_ROLLED _Pragma("GCC unroll 1")
+
 namespace tegula::kernels {
 
 /// Wraps a function whose plain loops the compiler can vectorise, so that it uses the widest

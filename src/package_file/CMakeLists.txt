@@ -2,3 +2,4 @@ tegula_library(package_file SOURCES format_1.cpp parameters.cpp read.cpp read_ta
                USES registry)
 tegula_schema(package_file package.fbs)
 tegula_schema(package_file format_1.fbs)
+tegula_optimise(package_file -Os)

@@ -13,3 +13,5 @@ tegula_library(report
           profile_csv.cpp profile_page.cpp profile_trace.cpp target_report.cpp timeline.cpp
           ${page_template}
   USES profile_report compile_halves emulator PRIVATE nlohmann_json::nlohmann_json)
+tegula_optimise(profile_report -Os)
+tegula_optimise(report -Os)

@@ -146,8 +146,13 @@ class Opening {
     source_->request.shapes.resize(std::min<size_t>(source_->request.shapes.size(), 1));
     TG_ASSIGN(auto model, make_flexible(*source_, options_.device, nullptr, true));
     ports_ = model->ports();
-    for (size_t i = 0; i < ports_.graph.inputs.size(); ++i)
-      ports_.graph.tensors[ports_.graph.inputs[i]].shape = ports_.default_shapes[i];
+    for (size_t i = 0; i < ports_.graph.inputs.size(); ++i) {
+      Tensor& input = ports_.graph.tensors[ports_.graph.inputs[i]];
+      input.shape = ports_.default_shapes[i];
+      if (input.shape.size() > kMaxRank) return check_shape(input.shape);
+      if (std::ranges::any_of(input.shape, [](int64_t size) { return size < 0; }))
+        return tl::unexpected(ask_for_shape(port_name(input), input.shape));
+    }
     TG_ASSIGN(session.staged, FlexibleContext::create(std::move(model), options_.threads));
     return {};
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/vectorised.h"
+
 // Loops over floats whose steps would otherwise each wait for the one before. They are meant for
 // `kernels::Vectorised`, and their results do not depend on its width.
 namespace tegula::cpu {
@@ -12,24 +14,22 @@ template <typename T, typename Term, typename Join>
 T in_lanes(int64_t count, T start, Term term, Join join) {
   constexpr int64_t kLanes = 64 / sizeof(T);
   if (count < kLanes) {
-    for (int64_t i = 0; i < count; ++i) start = join(term(i), start);
+    TG_ROLLED for (int64_t i = 0; i < count; ++i) start = join(term(i), start);
     return start;
   }
   std::array<T, 2 * kLanes> lanes;
   lanes.fill(start);
   int64_t at = 0;
   const auto take = [&](int64_t width) {
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < width; ++i) lanes[i] = join(term(at + i), lanes[i]);
+    TG_ROLLED for (int64_t i = 0; i < width; ++i) lanes[i] = join(term(at + i), lanes[i]);
     return width;
   };
   while (at + 2 * kLanes <= count) at += take(2 * kLanes);
   if (at + kLanes <= count) at += take(kLanes);
-  for (; at < count; ++at) start = join(term(at), start);
+  TG_ROLLED for (; at < count; ++at) start = join(term(at), start);
 #pragma GCC unroll 8
   for (int64_t width = kLanes; width > 0; width /= 2) {
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < width; ++i) lanes[i] = join(lanes[width + i], lanes[i]);
+    TG_ROLLED for (int64_t i = 0; i < width; ++i) lanes[i] = join(lanes[width + i], lanes[i]);
   }
   return join(lanes[0], start);
 }
@@ -64,7 +64,7 @@ void along_rows(const T* values, int64_t rows, int64_t count, Total* totals, Joi
   }
   for (; rows > 0; --rows, values += count, ++totals) {
     Total total = *totals;
-    for (int64_t i = 0; i < count; ++i) total = join(values[i], total);
+    TG_ROLLED for (int64_t i = 0; i < count; ++i) total = join(values[i], total);
     *totals = total;
   }
 }

@@ -7,3 +7,4 @@ tegula_library(mcu_compile
   SOURCES compile_half.cpp program.cpp firmware/manifest.cpp firmware/model_source.cpp
           firmware/project.cpp
   USES mcu_run plan split PRIVATE nlohmann_json::nlohmann_json)
+tegula_optimise(mcu_run -Os)

@@ -17,3 +17,4 @@ tegula_library(npu_compile
   USES npu_run card split PRIVATE nlohmann_json::nlohmann_json)
 
 add_subdirectory(card)
+tegula_optimise(npu_run -Os)

@@ -19,3 +19,4 @@ tegula_library(opencl_run
   USES backends PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(tegula_opencl_run SYSTEM PRIVATE ${OPENCL_HEADERS} ${PROJECT_BINARY_DIR}/generated)
 tegula_library(opencl_compile SOURCES compile_half.cpp USES opencl_run)
+tegula_optimise(opencl_run -Os)

@@ -4,3 +4,5 @@ tegula_library(plain
   USES backends)
 # Neither changes a result, and without them GCC leaves loops with comparisons or roots scalar.
 target_compile_options(tegula_plain PRIVATE -fno-trapping-math -fno-math-errno)
+# Sorting gains nothing from -O3 but size.
+set_source_files_properties(indexing.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -46,9 +46,11 @@ inline int64_t integer_result(Binary::Kind kind, int64_t a, int64_t b) {
     return static_cast<int64_t>(power);
   }
   if (b == 0 || b == -1) return b == 0 || kind == kFloorModulo ? 0 : static_cast<int64_t>(-x);
-  const bool is_inexact_below_zero = a % b != 0 && (a < 0) != (b < 0);
-  if (kind == kFloorModulo) return a % b + (is_inexact_below_zero ? b : 0);
-  return a / b - (kind == kFloorDivide && is_inexact_below_zero ? 1 : 0);
+  // 1 if the quotient is inexact and below zero. A branch on it would be mispredicted.
+  const auto borrow =
+      static_cast<int64_t>(static_cast<uint64_t>(a ^ b) >> 63) & static_cast<int64_t>(a % b != 0);
+  if (kind == kFloorModulo) return a % b + borrow * b;
+  return a / b - (kind == kFloorDivide ? borrow : 0);
 }
 
 /// `condition ? a : b` with no branch, so that a loop of them is vectorised.

@@ -14,7 +14,7 @@ template <typename In, typename Out, typename Function>
 HostKernel mapping(const Graph& graph, const Node& node, int64_t cycles, Function function) {
   const auto loop = [=](const In* in, Out* __restrict out, int64_t count) {
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here.
-    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Out>(function(in[i]));
+    TG_ROLLED for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Out>(function(in[i]));
   };
   return elementwise<In, Out>(graph, node, cycles, kernels::Vectorised(loop));
 }
@@ -115,7 +115,7 @@ HostKernel prepare(const Select& /*op*/, const Graph& graph, const Node& node) {
     using T = decltype(value);
     const kernels::Vectorised choose([](const uint8_t* condition, const T* when_true,
                                         const T* when_false, T* __restrict out, int64_t count) {
-      for (int64_t i = 0; i < count; ++i) {
+      TG_ROLLED for (int64_t i = 0; i < count; ++i) {
         const T first = when_true[i];
         const T second = when_false[i];
         out[i] = condition[i] != 0 ? first : second;

@@ -44,14 +44,18 @@ void rank(const TopK& op, const T* values, int64_t step, std::span<int32_t> orde
     std::nth_element(order.begin(), end, order.end(), before);
     return std::sort(order.begin(), end, before);
   }
-  T best = values[0];
-  int32_t at = 0;
-  for (int32_t i = 1; i < std::ssize(order); ++i) {
-    const bool wins = ranks_before(op, values[i * step], best);
-    best = wins ? values[i * step] : best;
-    at = wins ? i : at;
-  }
-  order[0] = at;
+  // Few values beat the best so far, and one comparison tells most of the others.
+  const auto scan = [&, own = op](auto loses) {
+    T best = values[0];
+    order[0] = 0;
+    for (int32_t i = 1; i < std::ssize(order); ++i) {
+      if (loses(values[i * step], best) || !ranks_before(own, values[i * step], best)) [[likely]]
+        continue;
+      best = values[i * step];
+      order[0] = i;
+    }
+  };
+  op.takes_smallest ? scan(std::greater_equal<T>()) : scan(std::less_equal<T>());
 }
 
 }  // namespace

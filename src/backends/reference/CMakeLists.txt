@@ -3,3 +3,4 @@ tegula_library(reference_run
           ops/reduce.cpp ops/strided_copy.cpp
   USES plain)
 tegula_library(reference_compile SOURCES compile_half.cpp USES reference_run)
+tegula_optimise(reference_run -O2)

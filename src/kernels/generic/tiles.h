@@ -31,17 +31,18 @@ class Tiles {
   TG_INLINE Tiles(const Product& product, const Epilogue& epilogue, Pixels<Out> out)
       : product_(product), epilogue_(epilogue), windows_(product.op.windows), out_(out) {}
 
-  TG_INLINE void run() { all_pixels<kTilePixels>(windows_.rows * windows_.columns); }
-
- private:
-  template <int kPixels>
-  TG_INLINE void all_pixels(int64_t pixels) {
-    if (pixels >= kPixels) all_channels<kPixels>(pixels / kPixels);
-    if constexpr (kPixels > 1) {
-      if (pixels % kPixels != 0) all_pixels<kPixels - 1>(pixels % kPixels);
-    }
+  // Each size of tile costs much code, so three and five pixels take the next size, in which the
+  // last pixel is computed twice.
+  TG_INLINE void run() {
+    const int64_t pixels = windows_.rows * windows_.columns;
+    if (pixels >= kTilePixels - 1) all_channels<kTilePixels>((pixels + 1) / kTilePixels);
+    const int64_t rest = pixels % kTilePixels;
+    if (rest == 3 || rest == 4) all_channels<4>(1);
+    if (rest == 2) all_channels<2>(1);
+    if (rest == 1) all_channels<1>(1);
   }
 
+ private:
   template <int kPixels>
   TG_INLINE Tile<In, Out, kPixels> next() {
     Tile<In, Out, kPixels> tile;
@@ -59,6 +60,12 @@ class Tiles {
     }
     TG_UNROLL for (int p = 0; p < kPixels; ++p, ++column_, in += in_step, out += out_step) {
       if (column_ == windows_.columns) {
+        if (p == kPixels - 1 && p > 0 && windows_.rows == 1) {
+          tile.windows[p] = in - in_step;
+          tile.results[p] = out - out_step;
+          continue;
+        }
+        --windows_.rows;
         column_ = 0;
         in = windows_.input += windows_.row_step;
         out = out_.start += out_.row_step;
@@ -84,11 +91,12 @@ class Tiles {
       constexpr int kWidest = Epilogue::kVectorsAtOnce;
       for (; block + kWidest <= blocks; block += kWidest)
         one<kPixels, kWidest>(tile, survey, block);
-      if constexpr (kWidest == 4) {
+      if constexpr (kWidest == 4 && kPixels == kTilePixels) {
         if (block + 3 == blocks) one<kPixels, 3>(tile, survey, block);
         if (block + 2 == blocks) one<kPixels, 2>(tile, survey, block);
+        if (block + 1 < blocks) continue;
       }
-      if (block + 1 == blocks) one<kPixels, 1>(tile, survey, block);
+      for (; block < blocks; ++block) one<kPixels, 1>(tile, survey, block);
     }
   }
 
@@ -107,7 +115,7 @@ class Tiles {
 
   const Product product_;
   const Epilogue epilogue_;
-  Windows<In> windows_;  // `windows_` and `out_` both point at the current row.
+  Windows<In> windows_;  // `windows_` and `out_` both start at the current row.
   Pixels<Out> out_;
   int64_t column_ = 0;
 };

@@ -75,9 +75,7 @@ auto by_image(const ConvolutionSite& layer, const T* weights, Kernel kernel) {
 }
 
 RowWork on_bytes(const ConvolutionSite& layer, WeightStore& store) {
-  const kernels::Unsigned side = layer.set.integer.byte_product == kernels::ByteProduct::kMixed
-                                     ? kernels::Unsigned::kInput
-                                     : kernels::Unsigned::kNeither;
+  const kernels::Unsigned side = layer.set.integer.unsigned_side();
   const auto kernel = [compute = layer.set.integer.direct_depthwise,
                        requantizer = pack_requantizer(layer, 1, side, store)](
                           kernels::DirectDepthwise<int8_t>& op, Interval channels, int8_t* out) {

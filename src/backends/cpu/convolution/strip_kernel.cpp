@@ -29,8 +29,7 @@ bool kernels_have_epilogue(const Convolution& op, const Graph& graph, const Node
 
 bool gives_its_sums(const ConvolutionSite& layer) {
   return layer.output().type == DType::kInt32 && layer.output().zero_point == 0 &&
-         layer.op.rounding == Rounding::kOnce && layer.op.clamp.low == -INFINITY &&
-         layer.op.clamp.high == INFINITY && std::ranges::all_of(layer.op.multipliers, keeps_sum);
+         layer.op.clamp.low == -INFINITY && layer.op.clamp.high == INFINITY && keeps_sums(layer.op);
 }
 
 StripFormat format_of(const ConvolutionSite& layer) {
@@ -46,9 +45,9 @@ StripFormat format_of(const ConvolutionSite& layer) {
   }
   if (layer.is_depthwise) return {.layout = StripLayout::kRowPairs, .repeats = repeats};
   const bool saturates = layer.set.integer.byte_product == kernels::ByteProduct::kSaturating;
-  Unsigned side = Unsigned::kInput;
-  if (saturates && layer.input().zero_point >= kRectifiedZeroPoint) side = Unsigned::kWeights;
-  if (layer.set.integer.byte_product == kernels::ByteProduct::kSigned) side = Unsigned::kNeither;
+  Unsigned side = layer.set.integer.unsigned_side();
+  if (saturates)
+    side = layer.input().zero_point >= kRectifiedZeroPoint ? Unsigned::kWeights : Unsigned::kInput;
   const bool sums_windows = side == Unsigned::kWeights || weights.zero_point != 0;
   const bool suits_splitting = weights.channels() % 4 == 0 &&
                                weights.elements() >= (sums_windows ? 2 : 1) * kLeastSplitProducts;

@@ -32,14 +32,14 @@ RowKernel row_kernel(Function function) {
       const In* const x = a + pass * row->a_next;
       const In* const y = b + pass * row->b_next;
       if constexpr (!kHasVectors) {
-        for (int64_t i = 0; i < count; ++i)
-          out[i] = function(x[i * row->a_step], y[i * row->b_step]);
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) out[i] =
+            function(x[i * row->a_step], y[i * row->b_step]);
       } else if (row->a_step == 0) {
-        for (int64_t i = 0; i < count; ++i) out[i] = function(x[0], y[i]);
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) out[i] = function(x[0], y[i]);
       } else if (row->b_step == 0) {
-        for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[0]);
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[0]);
       } else {
-        for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[i]);
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[i]);
       }
     }
   };
@@ -89,7 +89,11 @@ RowKernel plain_kernel(const Binary& op) {
         if (op.only_compares)
           return row_kernel<T, T, true>(unscaled<T>(op, kind, std::true_type()));
       }
-      if constexpr (has_vectors(kKind, kIsFloat)) {
+      // Unsigned bytes are mostly bools, which are only compared and chosen.
+      constexpr bool kIsRare =
+          std::is_unsigned_v<T> &&
+          is_one_of(kKind, {Binary::Kind::kAdd, Binary::Kind::kSubtract, Binary::Kind::kMultiply});
+      if constexpr (has_vectors(kKind, kIsFloat) && !kIsRare) {
         using Out = std::conditional_t<Binary::compares(kKind), uint8_t, T>;
         return row_kernel<T, Out, true>(unscaled<T>(op, kind, std::false_type()));
       } else {
@@ -99,9 +103,55 @@ RowKernel plain_kernel(const Binary& op) {
   }
 }
 
-// Its kernel takes only steps of 1.
+// The kernels for these two take only steps of 1.
 bool is_scaled_int8(const Binary& op, const Site& site) {
   return op.scaling && site.input().type == DType::kInt8 && size_of(site.output().type) == 1;
+}
+
+bool is_int16_arithmetic(const Binary& op, const Site& site) {
+  return op.scaling && op.scaling->rounding == Rounding::kTwice &&
+         site.input().type == DType::kInt16 && site.output().type == DType::kInt16 &&
+         is_one_of(op.kind, {Binary::Kind::kAdd, Binary::Kind::kSubtract, Binary::Kind::kMultiply});
+}
+
+// `tg_rescale` with no branch and no signed shift of 64 bits, which few vector units have.
+class Rescaler {
+ public:
+  Rescaler(const tg_binary& rule, int tensor)
+      : fraction_(rule.fractions[tensor]),
+        left_(std::max(rule.exponents[tensor], 0)),
+        right_(std::max(-rule.exponents[tensor], 0)),
+        mask_(static_cast<int32_t>((int64_t{1} << right_) - 1)) {}
+
+  int32_t operator()(uint32_t x) const {
+    const int64_t product = int64_t{static_cast<int32_t>(x << left_)} * fraction_ + (1 << 30);
+    const auto high = static_cast<int32_t>(static_cast<uint64_t>(product) >> 31);
+    return (high >> right_) + ((high & mask_) > (mask_ >> 1) - (high >> 31) ? 1 : 0);
+  }
+
+ private:
+  int32_t fraction_, left_, right_, mask_;
+};
+
+RowKernel int16_kernel(const tg_binary& rule) {
+  const auto loops = [rule, first = Rescaler(rule, 0), second = Rescaler(rule, 1),
+                      last = Rescaler(rule, 2)](const Row* row) {
+    const auto* a = reinterpret_cast<const int16_t*>(row->a);
+    const auto* b = reinterpret_cast<const int16_t*>(row->b);
+    auto* __restrict out = reinterpret_cast<int16_t*>(row->out);
+    const auto each = [&, count = row->count](auto join) {
+      TG_ROLLED for (int64_t i = 0; i < count; ++i) {
+        const int32_t steps = last(join(a[i] - rule.zero_points[0], b[i] - rule.zero_points[1]));
+        out[i] = static_cast<int16_t>(
+            tg_clamp(tg_wrapping_add(steps, rule.zero_points[2]), rule.low, rule.high));
+      }
+    };
+    if (rule.kind == TG_BINARY_MULTIPLY) return each([](uint32_t x, uint32_t y) { return x * y; });
+    each([&, flip = rule.kind == TG_BINARY_ADD ? 0 : ~0U](uint32_t x, uint32_t y) {
+      return first(x << rule.headroom_bits) + ((second(y << rule.headroom_bits) ^ flip) - flip);
+    });
+  };
+  return [vectorised = kernels::Vectorised(loops)](const Row& row) { vectorised(&row); };
 }
 
 RowKernel kernel_for(const Binary& op, const Site& site) {
@@ -112,6 +162,7 @@ RowKernel kernel_for(const Binary& op, const Site& site) {
     return with_element_type(type, [&](auto zero) { return plain_kernel<decltype(zero)>(op); });
   }
   const tg_binary scaled = scaled_binary(site.graph, site.node);
+  if (is_int16_arithmetic(op, site)) return int16_kernel(scaled);
   if (is_scaled_int8(op, site)) {
     return [scaled, kernel = site.set.integer.binary](const Row& row) {
       kernel(scaled, reinterpret_cast<const int8_t*>(row.a), reinterpret_cast<const int8_t*>(row.b),
@@ -190,7 +241,8 @@ HostKernel prepare(const Binary& op, const Site& site) {
   const int64_t in_bytes = size_of(site.input().type);
   const int64_t out_bytes = size_of(site.output().type);
   std::vector<kernels::CopyAxis> loops = loops_of(site.graph, site.node);
-  const Repeat repeat = take_repeat(loops, in_bytes, is_scaled_int8(op, site));
+  const Repeat repeat =
+      take_repeat(loops, in_bytes, is_scaled_int8(op, site) || is_int16_arithmetic(op, site));
   const auto run = [=, &node = site.node, kernel = kernel_for(op, site),
                     takes_passes = !op.scaling && repeat.period == 0 && loops.size() > 1](
                        const InputRows& input, Interval share, uint8_t* out, uint8_t* scratch) {

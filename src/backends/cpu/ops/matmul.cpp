@@ -137,8 +137,7 @@ std::vector<int32_t> offsets_of_steps(int64_t depth, int64_t step) {
 HostKernel product_of_bytes(const MatMul& op, const Site& site, Sizes n) {
   using kernels::kBlock;
   const kernels::IntegerKernels& set = site.set.integer;
-  const bool is_mixed = set.byte_product == kernels::ByteProduct::kMixed;
-  const kernels::Unsigned side = is_mixed ? kernels::Unsigned::kInput : kernels::Unsigned::kNeither;
+  const kernels::Unsigned side = set.unsigned_side();
   const UniformScaling scaling(op, site.output());
   const std::vector<int32_t> offsets = offsets_of_steps(n.depth, set.quad_step);
   const int64_t block_step = round_up(n.depth, set.quad_step) * kernels::kQuadBlock;
@@ -147,7 +146,8 @@ HostKernel product_of_bytes(const MatMul& op, const Site& site, Sizes n) {
   const int32_t right_zero = site.input(1).zero_point;
   const kernels::Vectorised set_biases(
       [n, right_zero,
-       gain = static_cast<uint32_t>(-site.input().zero_point - (is_mixed ? 128 : 0))](
+       gain = static_cast<uint32_t>(-site.input().zero_point -
+                                    (side == kernels::Unsigned::kInput ? 128 : 0))](
           const int8_t* right, kernels::ScalingBlock* blocks) {
         for (int64_t column = 0; column < n.columns; ++column, right += n.depth) {
           uint32_t sum = 0;

@@ -67,13 +67,13 @@ HostKernel pooling_along_rows(const Pool& op, const Site& site, kernels::Running
       for (int64_t tap = 0; tap < x.size; ++tap) {
         const int64_t shift = (tap - x.before) * channels;
         const int64_t end = std::min(starts, row_values - shift);
-        for (int64_t i = std::max<int64_t>(-shift, 0); i < end; ++i)
-          sums[i] = join(sums[i], row[i + shift]);
+        TG_ROLLED for (int64_t i = std::max<int64_t>(-shift, 0); i < end; ++i) sums[i] =
+            join(sums[i], row[i + shift]);
       }
     };
     const auto pick = [&](auto finish) {
       const auto each = [&](auto stride, auto count) {
-        for (int64_t i = 0; i < width; ++i) {
+        TG_ROLLED for (int64_t i = 0; i < width; ++i) {
           for (int64_t c = 0; c < count; ++c)
             to[i * count + c] = static_cast<T>(
                 std::min(std::max(finish(sums[i * stride * count + c], i), low), high));
@@ -88,8 +88,8 @@ HostKernel pooling_along_rows(const Pool& op, const Site& site, kernels::Running
       Sum* __restrict const columns = sums + starts;  // The maximum of each.
       std::fill_n(sums, starts + row_values, low);
       for (int64_t y = 0; y < rows; ++y) {
-        for (int64_t i = 0; i < row_values; ++i)
-          columns[i] = larger(columns[i], top[y * row_values + i]);
+        TG_ROLLED for (int64_t i = 0; i < row_values; ++i) columns[i] =
+            larger(columns[i], top[y * row_values + i]);
       }
       take_in(columns, larger);
       return pick([](Sum sum, int64_t /*column*/) { return sum; });

@@ -14,8 +14,8 @@ template <typename T, typename Total>
 using InnerLoops = std::function<void(int64_t passes, kernels::CopyAxis last, int64_t step,
                                       const T* in, Total* totals)>;
 
-template <Binary::Kind kStep, typename T, typename Total, bool kSkipsNan = false>
-InnerLoops<T, Total> inner_loops(bool keeps_order) {
+template <Binary::Kind kStep, typename T, typename Total, bool kSkipsNan>
+InnerLoops<T, Total> tuned_loops(bool keeps_order) {
   return kernels::Vectorised([keeps_order](int64_t passes, kernels::CopyAxis last, int64_t step,
                                            const T* __restrict in, Total* __restrict totals) {
     const auto join = [](Total value, Total total) {
@@ -30,19 +30,18 @@ InnerLoops<T, Total> inner_loops(bool keeps_order) {
         std::copy_n(in, kRows * count, own.begin());
         for (in += kRows * count, passes -= kRows; passes >= kRows;
              passes -= kRows, in += kRows * count) {
-          for (int64_t i = 0; i < kRows * count; ++i) own[i] = join(in[i], own[i]);
+          TG_ROLLED for (int64_t i = 0; i < kRows * count; ++i) own[i] = join(in[i], own[i]);
         }
-        for (int64_t i = 0; i < kRows * count; ++i)
-          totals[i % count] = join(own[i], totals[i % count]);
+        TG_ROLLED for (int64_t i = 0; i < kRows * count; ++i) totals[i % count] =
+            join(own[i], totals[i % count]);
       }
       // Four rows at a time spare most loads and stores of the totals.
       for (; passes >= 4; passes -= 4, in += 4 * step) {
-        for (int64_t i = 0; i < count; ++i)
-          totals[i] = join(in[3 * step + i],
-                           join(in[2 * step + i], join(in[step + i], join(in[i], totals[i]))));
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) totals[i] = join(
+            in[3 * step + i], join(in[2 * step + i], join(in[step + i], join(in[i], totals[i]))));
       }
       for (; passes > 0; --passes, in += step) {
-        for (int64_t i = 0; i < count; ++i) totals[i] = join(in[i], totals[i]);
+        TG_ROLLED for (int64_t i = 0; i < count; ++i) totals[i] = join(in[i], totals[i]);
       }
     } else if (count < 16 || (keeps_order && std::is_floating_point_v<T>)) {
       along_rows(in, passes, count, totals, join);
@@ -59,6 +58,27 @@ InnerLoops<T, Total> inner_loops(bool keeps_order) {
   });
 }
 
+// Tuned loops take much code, so they are only for the types that layers compute in.
+template <Binary::Kind kStep, typename T, typename Total, bool kSkipsNan = false>
+InnerLoops<T, Total> inner_loops(bool keeps_order) {
+  constexpr bool kIsUsual = kStep == Binary::Kind::kAdd ? sizeof(Total) == 4 : sizeof(Total) == 1;
+  if constexpr (kStep != Binary::Kind::kMultiply && (kIsUsual || std::is_floating_point_v<T>)) {
+    return tuned_loops<kStep, T, Total, kSkipsNan>(keeps_order);
+  } else {
+    return [](int64_t passes, kernels::CopyAxis last, int64_t step, const T* __restrict in,
+              Total* __restrict totals) {
+      for (; passes > 0 && last.source_step != 0; --passes, in += step) {
+        TG_ROLLED for (int64_t i = 0; i < last.count; ++i) totals[i] =
+            plain::binary_result<Total>(kStep, in[i], totals[i]);
+      }
+      for (; passes > 0; --passes, in += last.count, ++totals) {
+        TG_ROLLED for (int64_t i = 0; i < last.count; ++i)* totals =
+            plain::binary_result<Total>(kStep, in[i], *totals);
+      }
+    };
+  }
+}
+
 template <typename T, typename Total>
 void accumulate(const InnerLoops<T, Total>& inner, std::span<const kernels::CopyAxis> axes,
                 const T* in, Total* totals) {
@@ -69,20 +89,18 @@ void accumulate(const InnerLoops<T, Total>& inner, std::span<const kernels::Copy
     accumulate(inner, axes.subspan(1), in + i * input_step, totals + i * total_step);
 }
 
-template <typename T, typename Total>
-InnerLoops<T, Total> inner_loops_of(const Reduce& op, const Site& site) {
+template <typename T>
+InnerLoops<T, T> loops_of_extremes(const Reduce& op, const Site& site) {
   using enum Binary::Kind;
-  const Binary::Kind step = plain::step_of(op.kind);
-  if (step == kAdd) return inner_loops<kAdd, T, Total>(true);
-  if (step == kMultiply) return inner_loops<kMultiply, T, Total>(true);
+  const bool is_max = op.kind == Reduce::Kind::kMax;
   // The order decides only which of two zeros is the result.
   if constexpr (std::is_floating_point_v<T>) {
     if (op.skips_nan)
-      return (step == kMaximum ? inner_loops<kMaximum, T, Total, true>
-                               : inner_loops<kMinimum, T, Total, true>)(site.keeps_float_bits);
+      return (is_max ? inner_loops<kMaximum, T, T, true>
+                     : inner_loops<kMinimum, T, T, true>)(site.keeps_float_bits);
   }
-  return (step == kMaximum ? inner_loops<kMaximum, T, Total>
-                           : inner_loops<kMinimum, T, Total>)(site.keeps_float_bits);
+  return (is_max ? inner_loops<kMaximum, T, T>
+                 : inner_loops<kMinimum, T, T>)(site.keeps_float_bits);
 }
 
 // Workers share the outermost axis that stays. If that is the last, they take whole cache lines.
@@ -193,9 +211,13 @@ HostKernel prepare(const Reduce& op, const Site& site) {
     return input.type == DType::kInt8 ? sum_of(int8_t{}, int32_t{}) : sum_of(int16_t{}, int32_t{});
   }
   return with_element_type(input.type, [&]<typename T>(T /*zero*/) {
+    if (is_one_of(op.kind, {Reduce::Kind::kMax, Reduce::Kind::kMin}))
+      return reduction(op, site, loops_of_extremes<T>(op, site), std::identity());
     using Total = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
     const auto divisor = static_cast<Total>(op.kind == Reduce::Kind::kMean ? count : 1);
-    const InnerLoops<T, Total> inner = inner_loops_of<T, Total>(op, site);
+    const InnerLoops<T, Total> inner = op.kind == Reduce::Kind::kProduct
+                                           ? inner_loops<Binary::Kind::kMultiply, T, Total>(true)
+                                           : inner_loops<Binary::Kind::kAdd, T, Total>(true);
     if (divisor == 1) return reduction(op, site, inner, std::identity());
     return reduction(op, site, inner, [=](Total total) { return total / divisor; });
   });
