@@ -116,7 +116,7 @@ check-all: lint test wheel
 	setarch -R build/threads/bin/tegula_thread_tests
 
 # Each reader in turn, for SECONDS_EACH. Findings and the corpus stay in build/fuzz.
-READERS ?= tflite onnx ir package program target npy
+READERS ?= tflite onnx ir package program target npy data
 SECONDS_EACH ?= 600
 FUZZ_FLAGS ?= -max_total_time=$(SECONDS_EACH)
 fuzz:

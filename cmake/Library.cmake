@@ -14,6 +14,11 @@ function(tegula_optimise name level)
   target_compile_options(tegula_${name} PRIVATE $<$<CONFIG:Release>:${level}>)
 endfunction()
 
+# tegula_small_file(FILE): the same with -Os, for one file of a library that must be fast.
+function(tegula_small_file file)
+  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endfunction()
+
 # tegula_schema(NAME FILE.fbs): lets library NAME include FILE_generated.h.
 function(tegula_schema name schema)
   get_filename_component(stem ${schema} NAME_WE)

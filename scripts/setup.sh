@@ -7,7 +7,8 @@ build_packages=(
   g++ cmake ninja-build pkg-config ccache flatbuffers-compiler libflatbuffers-dev libcli11-dev
   libexpected-dev libfmt-dev nlohmann-json3-dev libstb-dev libxxhash-dev
   libprotozero-dev libpugixml-dev opencl-c-headers libgtest-dev libgmock-dev libcpu-features-dev
-  libfp16-dev
+  libfp16-dev libcsv-dev libminizip-dev libsndfile1-dev libtiff-dev libwebp-dev libyaml-cpp-dev
+  libutf8proc-dev
 )
 
 # Those of them that are not headers alone, or whose CMake files name their own folder.
@@ -15,6 +16,10 @@ arm_packages=(
   libfmt-dev libfmt9 libgmock-dev libgtest-dev libpugixml-dev
   libpugixml1v5 libstb-dev libstb0 libxxhash-dev libxxhash0 libcli11-dev libexpected-dev
   nlohmann-json3-dev libprotozero-dev opencl-c-headers libcpu-features-dev libfp16-dev
+  libcsv-dev libcsv3 libminizip-dev libminizip1 libsndfile1-dev libsndfile1 libwebp-dev libwebp7
+  libyaml-cpp-dev libyaml-cpp0.7 libtiff-dev libtiff6 libutf8proc-dev libutf8proc2
+  # What libtiff loads.
+  libdeflate0 libjbig0 libjpeg62-turbo liblerc4 liblzma5 libzstd1 zlib1g
 )
 
 install_packages() {

@@ -350,6 +350,8 @@ typedef struct {
   size_t sample_count;
   const tg_input_data* inputs; /* For tg_verify and tg_split. Default: seeded random values. */
   size_t input_count;
+  const char* const* true_classes; /* For tg_evaluate: by sample, an index or a label. */
+  size_t true_class_count;
 } tg_tool_options;
 
 /* Writes a package. `report` may be null. */
@@ -359,6 +361,10 @@ TG_API tg_status tg_compile(const tg_source* source, const tg_tool_options* opti
 /* A difference is no failure: the report's `matches` tells. */
 TG_API tg_status tg_verify(const tg_source* source, const tg_tool_options* options,
                            tg_report** report);
+
+/* On the setting "data=PATH", or else on `inputs`, which may have many entries for each input. */
+TG_API tg_status tg_evaluate(const tg_source* source, const tg_tool_options* options,
+                             tg_report** report);
 
 /* Writes blobs and C source. `report` may be null. */
 TG_API tg_status tg_split(const tg_source* source, const tg_tool_options* options,

@@ -248,6 +248,9 @@ class Report : public detail::Owner<tg_report, tg_report_destroy> {
   static Report verify(const tg_source& source, const tg_tool_options& options = {}) {
     return {tg_verify, source, options};
   }
+  static Report evaluate(const tg_source& source, const tg_tool_options& options) {
+    return {tg_evaluate, source, options};
+  }
   static Report split(const tg_source& source, const std::string& folder,
                       const tg_tool_options& options = {}) {
     return {tg_split, source, options, folder.c_str()};

@@ -189,12 +189,19 @@ std::vector<tg_input_data> pointers_to(const std::vector<InputData>& list) {
   return all;
 }
 
+std::vector<const char*> c_strings_in(const std::vector<nb::bytes>& list) {
+  std::vector<const char*> texts;
+  texts.reserve(list.size());
+  for (const nb::bytes& text : list) texts.push_back(text.c_str());
+  return texts;
+}
+
 nb::tuple run_tool(const std::string& tool, const Source& from, const nb::bytes& place,
                    const std::vector<nb::bytes>& settings, const std::vector<InputData>& samples,
-                   const std::vector<InputData>& inputs) {
-  std::vector<const char*> texts;
-  texts.reserve(settings.size());
-  for (const nb::bytes& setting : settings) texts.push_back(setting.c_str());
+                   const std::vector<InputData>& inputs,
+                   const std::vector<nb::bytes>& true_classes) {
+  const std::vector<const char*> texts = c_strings_in(settings);
+  const std::vector<const char*> classes = c_strings_in(true_classes);
   const std::vector<tg_input_data> own_samples = pointers_to(samples);
   const std::vector<tg_input_data> own_inputs = pointers_to(inputs);
   const tg_tool_options options{0,
@@ -203,11 +210,14 @@ nb::tuple run_tool(const std::string& tool, const Source& from, const nb::bytes&
                                 own_samples.data(),
                                 samples.size(),
                                 own_inputs.data(),
-                                inputs.size()};
+                                inputs.size(),
+                                classes.data(),
+                                classes.size()};
   const Report report = [&, path = std::string(place.c_str())] {
     const nb::gil_scoped_release unlocked;
     if (tool == "compile") return Report::compile(from.source, path, options);
     if (tool == "split") return Report::split(from.source, path, options);
+    if (tool == "evaluate") return Report::evaluate(from.source, options);
     return Report::verify(from.source, options);
   }();
   return nb::make_tuple(text_of(report.json().c_str()),

@@ -4,6 +4,7 @@ from . import _native
 from ._context import Context
 from ._devices import Buffer, DeviceInfo, add_npu, devices, stop_device
 from ._errors import ArgumentError, Error, RequestStopped, RequestTimeout
+from ._evaluate import evaluate
 from ._model import MemoryInfo, Model, TensorInfo, memory_needed
 from ._onnx_runtime import (
     ExecutionMode,
@@ -44,6 +45,7 @@ __all__ = [
     "add_npu",
     "compile",
     "devices",
+    "evaluate",
     "get_available_providers",
     "get_device",
     "memory_needed",

@@ -18,6 +18,7 @@ def run_tool(
     settings: list[bytes],
     samples: list[tuple[str | None, int, bytes]],
     inputs: list[tuple[str | None, int, bytes]],
+    true_classes: list[bytes],
     /,
 ) -> tuple[str, str]: ...
 

@@ -43,7 +43,13 @@ def split(
 
 
 def _call(
-    command: str, model: PathOrBytes, place: bytes, feed: Feed | None, options: dict[str, Any]
+    command: str,
+    model: PathOrBytes,
+    place: bytes,
+    feed: Feed | None,
+    options: dict[str, Any],
+    data: Sequence[_Data] = (),
+    true_classes: Sequence[bytes] = (),
 ) -> dict[str, Any]:
     if (shape := options.pop("shape", None)) is not None:
         options["shapes"] = [*options.get("shapes", ()), shape]
@@ -53,8 +59,10 @@ def _call(
     if not isinstance(options.get("calibration"), str | os.PathLike | None):
         samples = _samples_of(options.pop("calibration"))
     settings = [_setting(key, v) for key, v in options.items() if v is not None and v is not False]
-    inputs = [] if feed is None else _data_of(feed)
-    text, notes = _native.run_tool(command, source, place, settings, samples, inputs)
+    inputs = [*data] if feed is None else _data_of(feed)
+    text, notes = _native.run_tool(
+        command, source, place, settings, samples, inputs, [*true_classes]
+    )
     for note in notes.splitlines():
         logging.getLogger("tegula").info("%s", note)
     result: dict[str, Any] = json.loads(text)

@@ -49,6 +49,11 @@ tg_status tg_compile(const tg_source* /*source*/, const tg_tool_options* /*optio
   return refuse_tool();
 }
 
+tg_status tg_evaluate(const tg_source* /*source*/, const tg_tool_options* /*options*/,
+                      tg_report** /*report*/) {
+  return refuse_tool();
+}
+
 tg_status tg_verify(const tg_source* /*source*/, const tg_tool_options* /*options*/,
                     tg_report** /*report*/) {
   return refuse_tool();

@@ -90,6 +90,25 @@ tg_status tg_verify(const tg_source* source, const tg_tool_options* options, tg_
   });
 }
 
+tg_status tg_evaluate(const tg_source* source, const tg_tool_options* options, tg_report** report) {
+  return guarded({{"source", source}, {"options", options}, {"report", report}}, [&]() -> Status {
+    toolchain::EvalOptions own;
+    TG_ASSIGN(const tg_tool_options given, read_struct(options));
+    TG_ASSIGN(own.true_classes,
+              texts_of(given.true_classes, given.true_class_count, "true_classes"));
+    const std::map<std::string_view, std::optional<std::string>*> paths = {
+        {"data", &own.data},
+        {"against", &own.against},
+        {"labels", &own.labels},
+        {"truth", &own.truth}};
+    return run_tool(source, options, report, toolchain::evaluate_model, own,
+                    [&](std::string_view name, const std::string& value) {
+                      if (paths.contains(name)) *paths.at(name) = value;
+                      return paths.contains(name);
+                    });
+  });
+}
+
 tg_status tg_split(const tg_source* source, const tg_tool_options* options, const char* folder,
                    tg_report** report) {
   return guarded({{"source", source}, {"folder", folder}}, [&] {

@@ -22,7 +22,12 @@ Counters& Counters::operator+=(const Counters& other) {
 
 ProfileRow row_for(const Graph& graph, LayerId layer, const Backend* backend) {
   const Layer own = layer == kSetUpLayer ? Layer{"(array set-up)", "SET_UP"} : graph.layers[layer];
-  return {.name = own.name, .op = own.op, .backend = backend, .layer = layer};
+  return {.name = own.name,
+          .op = own.op,
+          .backend = backend,
+          .layer = layer,
+          .node = own.node,
+          .module = own.module};
 }
 
 std::map<LayerId, std::span<const Node>> nodes_of_layers(const Graph& graph) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "graph/layer_shapes.h"
 #include "package/package.h"
 
 namespace tegula {
@@ -46,6 +47,8 @@ struct ProfileRow {
   std::string explanation;       ///< For a layer with work: why it costs that much, in sentences.
   std::optional<LayerId> layer;  ///< None for a transfer, or an instruction of no layer.
   bool is_transfer = false;      ///< To or from a backend's own memory.
+  std::string node, module;      ///< As in `Layer`.
+  LayerShapes shapes;            ///< For a layer.
 };
 
 /// With no counts yet.

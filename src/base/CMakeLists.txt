@@ -5,3 +5,4 @@ tegula_library(base
 target_link_libraries(tegula_base PUBLIC fmt::fmt tl::expected)
 target_include_directories(tegula_base SYSTEM PRIVATE ${FP16_HEADERS})
 target_compile_definitions(tegula_base PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
+tegula_small_file(table.cpp)

@@ -18,14 +18,19 @@ size_t width_of(const std::string& text) { return std::ranges::count_if(text, st
 Table::Table(std::vector<std::string> headings) {
   for (std::string& heading : headings) {
     right_aligned_.push_back(heading.starts_with('>'));
-    if (right_aligned_.back()) heading.erase(0, 1);
+    is_shown_.push_back(!heading.starts_with('?'));
+    if (right_aligned_.back() || !is_shown_.back()) heading.erase(0, 1);
+    heading = printable(heading);
   }
-  add(std::move(headings));
+  rows_.push_back(std::move(headings));
 }
 
 void Table::add(std::vector<std::string> cells) {
   cells.resize(right_aligned_.size());
-  for (std::string& cell : cells) cell = printable(cell);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    cells[i] = printable(cells[i]);
+    if (!cells[i].empty()) is_shown_[i] = true;
+  }
   rows_.push_back(std::move(cells));
 }
 
@@ -37,6 +42,7 @@ std::string Table::render() const {
   std::string text;
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) {
+      if (!is_shown_[i]) continue;
       const std::string gap(widths[i] - width_of(row[i]), ' ');
       text += (right_aligned_[i] ? gap + row[i] : row[i] + gap) + "  ";
     }

@@ -12,14 +12,15 @@ enum class Format : uint8_t { kText, kJson };
 /// Aligned columns for a terminal. Cells may hold any text from a model.
 class Table {
  public:
-  /// A heading that starts with `>` is that of a right-aligned column.
+  /// A heading that starts with `>` is that of a right-aligned column. A column whose heading
+  /// starts with `?` is left out if all its cells are empty.
   explicit Table(std::vector<std::string> headings);
 
   void add(std::vector<std::string> cells);
   std::string render() const;
 
  private:
-  std::vector<bool> right_aligned_;
+  std::vector<bool> right_aligned_, is_shown_;
   std::vector<std::vector<std::string>> rows_;
 };
 

@@ -17,14 +17,31 @@ CLI::Option* add_amount(CLI::App& app, const char* name, Field& field, std::stri
 
 void add_run(Parser& parser) {
   const auto own = std::make_shared<toolchain::RunOptions>();
-  CLI::App* app =
-      parser.add_with_inputs("run", "Run a model", command_for(own, toolchain::run_model));
+  CLI::App* app = parser.add_with_inputs("run", "Run a model on a file, many files or a folder",
+                                         command_for(own, toolchain::run_model));
   app->get_option("--input")->required();
   app->add_option("-o,--output", own->output, "Write output_<i>.npy files there")->type_name("DIR");
   app->add_option("--labels", own->labels,
-                  "Print the top classes; a line for each, with or without its index")
+                  "Name the classes: text, JSON, YAML or CSV. Default: the model's own")
       ->type_name("FILE");
   app->add_option("--dump", own->dump, "Write every layer's output there")->type_name("DIR");
+}
+
+void add_eval(Parser& parser) {
+  const auto own = std::make_shared<toolchain::EvalOptions>();
+  CLI::App* app =
+      parser.add_with_model_options("eval", "Measure accuracy, or agreement with another model",
+                                    command_for(own, toolchain::evaluate_model));
+  app->add_option("--data", own->data, "A folder for each class, or arrays or a table of samples")
+      ->required()
+      ->type_name("PATH");
+  app->add_option("--against", own->against, "Compare with this model, which needs no true classes")
+      ->type_name("MODEL");
+  app->add_option("--labels", own->labels,
+                  "Name the classes: text, JSON, YAML or CSV. Default: the model's own")
+      ->type_name("FILE");
+  app->add_option("--truth", own->truth, "Each sample's true class, as an array or a table")
+      ->type_name("FILE");
 }
 
 void add_profile(Parser& parser) {
@@ -68,6 +85,7 @@ void add_verify(Parser& parser) {
 
 void add_analysis_commands(Parser& parser) {
   add_run(parser);
+  add_eval(parser);
   add_profile(parser);
   add_compare(parser);
   add_verify(parser);

@@ -18,12 +18,20 @@ void show_progress(int64_t done, int64_t all) {
              is_terminal && done < all ? "" : "\n");
 }
 
+// A log gets nothing, since most evaluations take seconds.
+void show_evaluation(int64_t done, int64_t all) {
+  if (isatty(STDERR_FILENO) == 0 || done * 100 / all == (done - 1) * 100 / all) return;
+  // The cursor stays at the start, so that a note writes over the line.
+  fmt::print(stderr, "{:<15}\r", done < all ? fmt::format("evaluating {}%", done * 100 / all) : "");
+}
+
 }  // namespace
 
 toolchain::Listener printing_listener() {
   return {[](std::string_view text) { print_message("note", text); },
           [](std::string_view text) { print_message("warning", text); },
-          [](std::string_view text) { fmt::print(stderr, "{}", text); }, show_progress};
+          [](std::string_view text) { fmt::print(stderr, "{}", text); }, show_progress,
+          show_evaluation};
 }
 
 }  // namespace tegula::cli

@@ -158,7 +158,7 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
               "From cpu, npu, opencl, mcu and reference, in order of preference. Default: cpu; for "
               "profile, npu,cpu")
       ->type_name("LIST");
-  add_repeated(*app, "place", "Pin a layer, or every layer of an operator type; may be repeated")
+  add_repeated(*app, "place", "Pin a layer, a node, a module or an operator type; may be repeated")
       ->type_name("NAME=BACKEND");
   add_setting(*app, "target", "The NPU to compile for. Default: npu1")->type_name("NAME|FILE.json");
   add_repeated(*app, "shape",
@@ -192,7 +192,7 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
 CLI::App* Parser::add_with_inputs(const char* name, const char* help, Command command) {
   CLI::App* app = add_with_model_options(name, help, std::move(command));
   app->add_option("-i,--input", options_.inputs,
-                  "A .npy array, a picture or raw bytes for each input")
+                  "An array, a picture, a recording, a table or raw bytes for each input")
       ->type_name("[NAME=]FILE");
   app->add_option("--save-input", options_.save_input, "Write the tensors that the model gets")
       ->type_name("DIR|FILE.npy");

@@ -24,6 +24,8 @@ class Parser {
   CLI::App* add(const char* name, const char* help, Command command);
   CLI::App* add_for_model(const char* name, const char* help, Command command);
   CLI::App* add_with_inputs(const char* name, const char* help, Command command);
+  /// For a command that finds its inputs by an option of its own.
+  CLI::App* add_with_model_options(const char* name, const char* help, Command command);
 
   /// Gives the exit status.
   Result<int> run(int argc, char** argv);
@@ -33,7 +35,6 @@ class Parser {
   CLI::Option* add_setting(CLI::App& app, const std::string& name, const std::string& help);
   CLI::Option* add_repeated(CLI::App& app, const std::string& name, const char* help);
   void add_input_options(CLI::App& app);
-  CLI::App* add_with_model_options(const char* name, const char* help, Command command);
 
   CLI::App app_;
   Options options_;

@@ -6,6 +6,7 @@
 
 #include "backends/registry/registry.h"
 #include "base/text.h"
+#include "graph/layer_names.h"
 
 namespace tegula {
 
@@ -26,25 +27,24 @@ Result<BackendList> pins_by_layer(const Graph& graph, std::span<const Pin> pins)
   for (const Pin& pin : pins) wanted[pin.name] = {pin.backend, false};
   BackendList backends(graph.layers.size());
   for (size_t i = 0; i < backends.size(); ++i) {
-    for (const std::string* key : {&graph.layers[i].op, &graph.layers[i].name}) {
-      const auto found = wanted.find(*key);
+    for (const std::string_view name : names_of(graph.layers[i])) {
+      const auto found = wanted.find(name);
       if (found == wanted.end()) continue;
       backends[i] = found->second.first;
       found->second.second = true;
     }
   }
   for (const auto& [name, pin] : wanted) {
-    if (pin.second) continue;
-    return fail(Cause::kBadArgument,
-                "it has no layer or operator type '{}' to place; `tegula inspect` lists them",
-                printable(name));
+    if (!pin.second) TG_TRY(about(TG_OPTION("place"), layers_called(graph, name)));
   }
   return backends;
 }
 
 void drop_pins_of_removed_layers(std::vector<Pin>& pins, const Graph& graph) {
   std::set<std::string_view> known;
-  for (const Layer& layer : graph.layers) known.insert({layer.name, layer.op});
+  for (const Layer& layer : graph.layers) {
+    for (const std::string_view name : names_of(layer)) known.insert(name);
+  }
   std::erase_if(pins, [&](const Pin& pin) { return !known.contains(pin.name); });
 }
 

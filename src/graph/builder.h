@@ -11,6 +11,7 @@ class GraphBuilder {
   Result<TensorId> add_constant(Tensor tensor);
 
   /// Nodes that follow belong to this layer.
+  void begin_layer(Layer layer) { graph_.layers.push_back(std::move(layer)); }
   void begin_layer(std::string name, std::string op, bool has_dynamic_scales = false);
 
   /// `outputs` give the name, type and quantization of each result; their shapes are ignored.

@@ -38,7 +38,9 @@ struct Layer {
   std::string op;
   std::optional<LayerId> fused_into;  ///< Set when that layer's nodes do this one's work.
   bool has_dynamic_scales =
-      false;  ///< It is part of a quantization whose scales each run computes.
+      false;           ///< It is part of a quantization whose scales each run computes.
+  std::string node;    ///< The operator's own name in its file, if that is not `name`.
+  std::string module;  ///< The PyTorch module that it comes from, as in "layer1.0.conv1".
 };
 
 struct Node {

@@ -1,6 +1,6 @@
 tegula_library(import SOURCES arithmetic.cpp assembler.cpp budget.cpp cut.cpp empty.cpp fourier.cpp loops.cpp problems.cpp stages/driver.cpp stages/stage.cpp float64.cpp folding.cpp
                               indexing.cpp movement.cpp options.cpp recognize.cpp size_trace.cpp
-                              source_memory.cpp
+                              module_names.cpp source_memory.cpp
                               transposed.cpp value.cpp
                USES registry)
 add_subdirectory(onnx)

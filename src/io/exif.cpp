@@ -9,6 +9,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view kExifName = "Exif\0\0"sv;
+
 // The bytes from `at` on, up to `count` of them, clipped to the buffer.
 std::string_view part(std::string_view bytes, uint64_t at, uint64_t count) {
   return bytes.substr(std::min<uint64_t>(at, bytes.size()), count);
@@ -23,7 +25,6 @@ uint64_t number(std::string_view bytes, bool big_endian = true) {
 }
 
 std::string_view exif_in_jpeg(std::string_view file) {
-  constexpr std::string_view kName = "Exif\0\0"sv;
   constexpr char kApp1 = '\xE1';
   constexpr char kStartOfScan = '\xDA';
   for (uint64_t at = 2; at + 4 <= file.size() && file[at] == '\xFF';) {
@@ -35,7 +36,7 @@ std::string_view exif_in_jpeg(std::string_view file) {
     }
     const uint64_t length = std::max<uint64_t>(number(part(file, at + 2, 2)), 2);
     const std::string_view body = part(file, at + 4, length - 2);
-    if (marker == kApp1 && body.starts_with(kName)) return body.substr(kName.size());
+    if (marker == kApp1 && body.starts_with(kExifName)) return body.substr(kExifName.size());
     at += 2 + length;
   }
   return {};
@@ -50,6 +51,18 @@ std::string_view exif_in_png(std::string_view file) {
   return {};
 }
 
+std::string_view exif_in_webp(std::string_view file) {
+  for (uint64_t at = 12; at + 8 <= file.size();) {
+    const uint64_t length = number(part(file, at + 4, 4), false);
+    const std::string_view body = part(file, at + 8, length);
+    // Some writers copy JPEG's segment with its name.
+    if (part(file, at, 4) == "EXIF")
+      return body.substr(body.starts_with(kExifName) ? kExifName.size() : 0);
+    at += 8 + length + length % 2;
+  }
+  return {};
+}
+
 }  // namespace
 
 int exif_orientation(ByteSpan file) {
@@ -60,6 +73,7 @@ int exif_orientation(ByteSpan file) {
   std::string_view tiff;
   if (bytes.starts_with("\xFF\xD8")) tiff = exif_in_jpeg(bytes);
   if (bytes.starts_with("\x89PNG")) tiff = exif_in_png(bytes);
+  if (bytes.starts_with("RIFF")) tiff = exif_in_webp(bytes);
   if (!tiff.starts_with("MM") && !tiff.starts_with("II")) return 1;
 
   const auto field = [&](uint64_t at, uint64_t width) {

@@ -10,9 +10,15 @@
 #include "io/pixels.h"
 
 namespace tegula {
-bool is_named_raw(std::string_view name) {
+
+std::string extension_of(std::string_view name) {
   std::string extension(name.substr(std::min(name.rfind('.'), name.size())));
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
+  return extension.find('/') == std::string::npos ? extension : "";
+}
+
+bool is_named_raw(std::string_view name) {
+  const std::string extension = extension_of(name);
   return extension == ".bin" || extension == ".raw";
 }
 
@@ -29,8 +35,8 @@ Result<Input> read_input(const Bytes& file, const InputSpec& spec, const InputOp
   }
   if (may_be_raw) return input_from_raw(file, spec, options);
   return fail(
-      "it is {}; pass a .npy array, a BMP, PNG or JPEG picture, or raw bytes as .bin or "
-      "with " TG_OPTION("input-as raw"),
+      "it is {}; pass a .npy or .npz array, a BMP, PNG, JPEG, WebP or TIFF picture, a WAV, .csv or "
+      ".pb file, or raw bytes as .bin or with " TG_OPTION("input-as raw"),
       file.empty() ? "empty" : "of no known kind");
 }
 

@@ -43,6 +43,9 @@ struct Input {
   bool is_from_pixels = false;
 };
 
+/// In lower case and with its dot, as in ".csv". Empty if the name has none.
+std::string extension_of(std::string_view name);
+
 /// Whether a file's name ends in .bin or .raw, in upper or lower case.
 bool is_named_raw(std::string_view name);
 

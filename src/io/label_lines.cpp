@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 
 namespace tegula {
@@ -36,18 +38,6 @@ std::string unquoted(std::string_view text) {
     if (inner[i] == '"' && inner[i + 1] == '"') ++i;
   }
   return label;
-}
-
-// Spreadsheets also write 10 as 10.0 or 1.0E+01.
-std::optional<int64_t> index_in(std::string_view text) {
-  text = without_ends(without_ends(text, kBlank), kQuotes);
-  double index = 0;
-  const char* end = text.data() + text.size();
-  if (!starts_with_one_of(text, kDigits) || std::from_chars(text.data(), end, index).ptr != end ||
-      index != std::floor(index) || index > INT32_MAX) {
-    return std::nullopt;
-  }
-  return static_cast<int64_t>(index);
 }
 
 std::optional<NumberedLabel> with_index_first(std::string_view text) {
@@ -85,6 +75,27 @@ std::optional<NumberedLabel> with_index_last(std::string_view text) {
 }
 
 }  // namespace
+
+LabelLine label_entry(int64_t number, std::string label, std::optional<int64_t> index,
+                      std::string_view noun) {
+  LabelLine entry{.number = number, .text = label, .noun = noun};
+  if (!index) return entry;
+  entry.text = fmt::format("{}: {}", *index, label);
+  entry.has_stated_index = true;
+  entry.index_first = {*index, std::move(label), true};
+  return entry;
+}
+
+std::optional<int64_t> index_in(std::string_view text) {
+  text = without_ends(without_ends(text, kBlank), kQuotes);
+  double index = 0;
+  const char* end = text.data() + text.size();
+  if (!starts_with_one_of(text, kDigits) || std::from_chars(text.data(), end, index).ptr != end ||
+      index != std::floor(index) || index > INT32_MAX) {
+    return std::nullopt;
+  }
+  return static_cast<int64_t>(index);
+}
 
 std::vector<LabelLine> label_lines(ByteSpan file) {
   const std::string text = decode_text(file);

@@ -17,8 +17,6 @@ constexpr std::string_view kBackgroundNote =
     "the model has one class fewer, so the background label is left out";
 constexpr std::string_view kNumberingAdvice = "start every line with its class's index, from 0";
 
-bool is_background(std::string_view label) { return label.ends_with("background"); }
-
 Result<Labels> in_line_order(LabelLines lines, int64_t classes) {
   Labels labels;
   if (std::ssize(lines) == classes + 1 && is_background(lines[0].text)) {
@@ -62,12 +60,12 @@ Result<std::map<int64_t, const LabelLine*>> lines_by_index(LabelLines lines, Ind
     if (line.*side) {
       const auto [known, is_new] = by_index.emplace((line.*side)->index, &line);
       if (is_new) continue;
-      return fail("lines {} and {} both have index {}; {}", known->second->number, line.number,
-                  known->first, kNumberingAdvice);
+      return fail("{}s {} and {} both have index {}; {}", line.noun, known->second->number,
+                  line.number, known->first, kNumberingAdvice);
     }
     const bool is_filler = line.text.find_first_not_of("{},;\t") == std::string::npos;
     if (is_filler || line.text.starts_with('#') || (by_index.empty() && !may_be_plain)) continue;
-    return fail("line {}, '{}', has no index, though most lines do; {}", line.number,
+    return fail("{} {}, '{}', has no index, though most do; {}", line.noun, line.number,
                 printable(line.text), kNumberingAdvice);
   }
   return by_index;
@@ -99,11 +97,11 @@ Result<Labels> by_indices(LabelLines lines, IndexSide side, int64_t classes) {
   if (last == classes && first == 0 && is_background(lowest.label)) {
     shift = 1;
     labels.note = kBackgroundNote;
-  } else if (last == classes && first == 1 && !has_gaps) {
+  } else if (last == classes && first == 1) {
     shift = 1;
     labels.note = "its indices count from 1, so 1 is class 0";
   } else if (last >= classes) {
-    return fail("line {} has index {}, but the output has {} values, from 0 to {}",
+    return fail("{} {} has index {}, but the output has {} values, from 0 to {}", last_line->noun,
                 last_line->number, last, classes, classes - 1);
   } else if (last < classes - 1 && (!has_gaps || last == classes - 2 || 2 * last < classes)) {
     // Such a file is for another model, or for one without a background class before the others.
@@ -131,6 +129,9 @@ Result<Labels> by_indices(LabelLines lines, IndexSide side, int64_t classes) {
 }
 
 Result<Labels> for_classes(LabelLines lines, int64_t classes) {
+  if (std::ranges::any_of(lines, &LabelLine::has_stated_index)) {
+    return by_indices(lines, &LabelLine::index_first, classes);
+  }
   for (const IndexSide side : {&LabelLine::index_first, &LabelLine::index_last}) {
     if (!has_indices(lines, side, classes)) continue;
     const auto is_numbered = [&](const LabelLine& line) { return (line.*side).has_value(); };
@@ -148,8 +149,27 @@ Result<Labels> for_classes(LabelLines lines, int64_t classes) {
 
 }  // namespace
 
+bool is_background(std::string_view label) {
+  return label.ends_with("background") || label.ends_with("background__") || label == "???";
+}
+
+int64_t listed_classes(std::span<const LabelLine> lines) {
+  constexpr int64_t kMostClasses = 1 << 20;
+  int64_t numbered = 0;
+  int64_t classes = 0;
+  for (const LabelLine& line : lines) {
+    if (!line.index_first) continue;
+    ++numbered;
+    classes = std::clamp(line.index_first->index + 1, classes, kMostClasses);
+  }
+  return 2 * numbered > std::ssize(lines) ? classes : std::ssize(lines);
+}
+
 Result<Labels> parse_labels(ByteSpan file, std::span<const int64_t> class_counts) {
-  const std::vector<LabelLine> lines = label_lines(file);
+  return fit_labels(label_lines(file), class_counts);
+}
+
+Result<Labels> fit_labels(std::span<const LabelLine> lines, std::span<const int64_t> class_counts) {
   if (class_counts.empty()) return fail("the model has no output to label");
   // The output whose size is nearest to the number of lines is tried first.
   std::vector<int64_t> counts(class_counts.begin(), class_counts.end());

@@ -12,7 +12,7 @@ namespace tegula {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr size_t kMaxHeaderBytes = 65'535;
+constexpr size_t kMaxHeaderBytes = NpyHeader::kMostBytes - 12;
 
 // The widths in bytes, one digit each, that are allowed for a NumPy kind letter.
 std::string_view widths_of(char kind) {
@@ -48,7 +48,12 @@ Result<Shape> parse_shape(std::string_view text) {
     if (error != std::errc()) return fail("its header has a malformed shape");
     at = next - text.data();
   }
-  TG_TRY(check_possibly_empty_shape(shape));
+  // Only the first axis, along which samples are stacked, may take it past the limit.
+  const bool is_long = !shape.empty() && shape[0] > 1 && shape[0] <= kMaxElements;
+  Shape one = shape;
+  if (is_long) one[0] = 1;
+  if (!check_possibly_empty_shape(one) || element_count(one) > kMaxElements / 8)
+    TG_TRY(check_possibly_empty_shape(shape));
   return shape;
 }
 
@@ -64,26 +69,23 @@ NpyArray::NpyArray(Bytes data, DType type, Shape shape)
   width_ = static_cast<int>(size_of(type));
 }
 
-bool NpyArray::is_npy(ByteSpan file) { return as_text(file).starts_with(kMagic); }
-
-Result<NpyArray> NpyArray::parse(const Bytes& file) {
-  if (!is_npy(file.span()) || file.size() < 12)
+Result<NpyHeader> NpyHeader::parse(ByteSpan start) {
+  if (!NpyArray::is_npy(start) || start.size() < 12)
     return fail("it is not a .npy file, or is truncated");
-  const int version = file.data()[6];
+  const int version = start[6];
   if (version < 1 || version > 3)
     return fail("its .npy format has version {}, not 1 to 3", version);
   const bool is_version_1 = version == 1;
-  const size_t start = is_version_1 ? 10 : 12;
-  const size_t length = is_version_1 ? load_unaligned<uint16_t>(file.data() + 8)
-                                     : load_unaligned<uint32_t>(file.data() + 8);
-  if (length > file.size() - start) return fail("it is truncated inside its header");
+  const size_t prefix = is_version_1 ? 10 : 12;
+  const size_t length =
+      is_version_1 ? load_unaligned<uint16_t>(&start[8]) : load_unaligned<uint32_t>(&start[8]);
   if (length > kMaxHeaderBytes) {
     return fail("its header is past the limit of {} bytes", kMaxHeaderBytes);
   }
-  const std::string_view header = as_text(file.span().subspan(start, length));
+  if (length > start.size() - prefix) return fail("it is truncated inside its header");
+  const std::string_view text = as_text(start.subspan(prefix, length));
 
-  NpyArray array;
-  const std::string_view type = after_key(header, "descr").substr(0, 5);
+  const std::string_view type = after_key(text, "descr").substr(0, 5);
   if (type.find('O') == 2) {
     return fail("it is an array of Python objects, not plain numbers; save one array of numbers");
   }
@@ -91,22 +93,69 @@ Result<NpyArray> NpyArray::parse(const Bytes& file) {
       widths_of(type[2]).find(type[3]) == std::string_view::npos) {
     return fail("its elements are not plain numbers; save an array of integers or floats");
   }
-  array.big_endian_ = type[1] == '>';
-  array.kind_ = type[2];
-  array.width_ = type[3] - '0';
-  TG_ASSIGN(array.shape_, parse_shape(after_key(header, "shape")));
-  if (after_key(header, "fortran_order").starts_with("True")) {
-    for (size_t axis = 0; axis < array.shape_.size(); ++axis) {
-      array.strides_.push_back(element_count(array.shape_, 0, axis));
-    }
+  TG_ASSIGN(Shape shape, parse_shape(after_key(text, "shape")));
+  return NpyHeader{.shape = std::move(shape),
+                   .kind = type[2],
+                   .width = type[3] - '0',
+                   .is_big_endian = type[1] == '>',
+                   .is_fortran = after_key(text, "fortran_order").starts_with("True"),
+                   .bytes = static_cast<int64_t>(prefix + length)};
+}
+
+NpyHeader NpyHeader::of(DType type, Shape shape) {
+  return {std::move(shape), name_of(type)[0], static_cast<int>(size_of(type))};
+}
+
+std::vector<uint8_t> NpyHeader::written() const {
+  std::string sizes;
+  for (const int64_t size : shape) sizes += fmt::format("{}, ", size);
+  const char order = is_big_endian ? '>' : '<';
+  std::string text =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}), }}",
+                  width == 1 ? '|' : order, kind, width, is_fortran ? "True" : "False",
+                  sizes.substr(0, sizes.size() - std::min<size_t>(shape.size(), 2)));
+  constexpr int64_t kPrefixBytes = 10;
+  text.resize(round_up(kPrefixBytes + std::ssize(text) + 1, 64) - kPrefixBytes, ' ');
+  text.back() = '\n';
+
+  std::vector<uint8_t> file(kMagic.begin(), kMagic.end());
+  append_bytes(file, uint16_t{1});  // Version 1.0.
+  append_bytes(file, static_cast<uint16_t>(text.size()));
+  file.insert(file.end(), text.begin(), text.end());
+  return file;
+}
+
+bool NpyArray::is_npy(ByteSpan file) { return as_text(file).starts_with(kMagic); }
+
+Result<NpyArray> NpyArray::parse(const Bytes& file) {
+  TG_ASSIGN(const NpyHeader header, NpyHeader::parse(file.span()));
+  TG_TRY(check_possibly_empty_shape(header.shape));
+  NpyArray array;
+  array.shape_ = header.shape;
+  array.kind_ = header.kind;
+  array.width_ = header.width;
+  array.big_endian_ = header.is_big_endian;
+  for (size_t axis = 0; header.is_fortran && axis < array.shape_.size(); ++axis) {
+    array.strides_.push_back(element_count(array.shape_, 0, axis));
   }
-  array.data_ = file.share(file.span().subspan(start + length));
-  const int64_t expected = element_count(array.shape_) * array.width_;
-  if (static_cast<int64_t>(array.data_.size()) != expected) {
+  array.data_ = file.share(file.span().subspan(header.bytes));
+  if (static_cast<int64_t>(array.data_.size()) != header.data_bytes()) {
     return fail("it has {} bytes of data, but {} {} needs {}", array.data_.size(),
-                to_string(array.shape_), array.type_name(), expected);
+                to_string(array.shape_), array.type_name(), header.data_bytes());
   }
   return array;
+}
+
+Bytes NpyArray::to_file() const {
+  std::vector<uint8_t> file = NpyHeader{shape_, kind_, width_}.written();
+  const size_t start = file.size();
+  const int64_t count = element_count(shape_);
+  file.resize(start + count * width_);
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t bits = bits_at(i);
+    std::memcpy(&file[start + i * width_], &bits, width_);
+  }
+  return Bytes(std::move(file));
 }
 
 std::string NpyArray::type_name() const {
@@ -158,20 +207,7 @@ Shape without_ones(Shape shape) {
 
 std::vector<uint8_t> to_npy(DType type, const Shape& shape, ByteSpan data) {
   if (type == DType::kBfloat16) return to_npy(DType::kFloat32, shape, as_float32(data).span());
-  std::string sizes;
-  for (const int64_t size : shape) sizes += fmt::format("{}, ", size);
-  std::string header =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                  size_of(type) == 1 ? '|' : '<', name_of(type)[0], size_of(type),
-                  sizes.substr(0, sizes.size() - std::min<size_t>(shape.size(), 2)));
-  constexpr int64_t kPrefixBytes = 10;
-  header.resize(round_up(kPrefixBytes + std::ssize(header) + 1, 64) - kPrefixBytes, ' ');
-  header.back() = '\n';
-
-  std::vector<uint8_t> file(kMagic.begin(), kMagic.end());
-  append_bytes(file, uint16_t{1});  // Version 1.0.
-  append_bytes(file, static_cast<uint16_t>(header.size()));
-  file.insert(file.end(), header.begin(), header.end());
+  std::vector<uint8_t> file = NpyHeader::of(type, shape).written();
   file.insert(file.end(), data.begin(), data.end());
   return file;
 }

@@ -5,6 +5,27 @@
 
 namespace tegula {
 
+/// What the start of a .npy file says.
+struct NpyHeader {
+  /// Enough of a file to hold any header that is accepted.
+  static constexpr int64_t kMostBytes = 12 + 65'535;
+
+  Shape shape;
+  char kind = 'i';  ///< NumPy's letter: b, f, i or u.
+  int width = 1;
+  bool is_big_endian = false;
+  bool is_fortran = false;
+  int64_t bytes = 0;  ///< Where the data starts.
+
+  /// The shape may be past a tensor's limit on elements, as that of a whole data set is.
+  static Result<NpyHeader> parse(ByteSpan start);
+  static NpyHeader of(DType type, Shape shape);
+
+  int64_t data_bytes() const { return element_count(shape) * width; }
+  /// The start of a file, to which the data is appended.
+  std::vector<uint8_t> written() const;
+};
+
 /// A NumPy array whose elements can be read as numbers, whatever its order, width and endianness.
 class NpyArray {
  public:
@@ -24,6 +45,9 @@ class NpyArray {
 
   /// A view of this array of rank 4, or of rank 3 with no batch axis, in the other layout.
   NpyArray in_other_layout(Layout from) const;
+
+  /// A .npy file in row-major order.
+  Bytes to_file() const;
 
   /// `index` is in row-major order.
   double at(int64_t index) const;

@@ -9,6 +9,7 @@
 #include <stb/stb_image.h>
 
 #include "base/text.h"
+#include "io/decoders.h"
 #include "io/exif.h"
 
 namespace tegula {
@@ -63,18 +64,13 @@ Status check_uncompressed(ByteSpan file, int64_t height, int64_t width, int64_t 
               needed);
 }
 
-Status check_size(int64_t width, int64_t height) {
-  if (height == 0 || width <= kMaxPixels / height) return {};
-  return fail("the picture is {}x{}, past the limit of {} pixels", width, height, kMaxPixels);
-}
-
 // stb reports a very large PNG file as damaged.
 Status check_png_size(ByteSpan file) {
   if (file.size() < 24 || as_text(file.subspan(12, 4)) != "IHDR") return {};
   const auto number = [&](size_t at) {
     return __builtin_bswap32(load_unaligned<uint32_t>(&file[at]));
   };
-  return check_size(number(16), number(20));
+  return check_picture_size(number(16), number(20));
 }
 
 // A 16-bit picture that uses only 10 or 12 bits, or holds a depth in millimetres, would be almost
@@ -93,39 +89,36 @@ Status check_16_bit_range(ByteSpan file) {
   const uint16_t highest = std::ranges::max(all);
   const auto is_8_bits_widened = [](uint16_t sample) { return sample % 257 == 0; };
   if (highest > kMostOf12Bits || std::ranges::all_of(all, is_8_bits_widened)) return {};
-  return fail(
-      "its 16-bit samples reach only {} of 65535, so little would be left of them as pixels from 0 "
-      "to 255; pass their values as a .npy array",
-      highest);
+  return too_dark_for_8_bits(highest);
 }
 
-Result<Picture> decode_as_rgba(ByteSpan file, int& stored_channels) {
-  const auto damaged = [] {
-    return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
-  };
+Result<StoredPicture> decode_with_stb(ByteSpan file) {
   TG_TRY(check_png_size(file));
   const int bytes = static_cast<int>(file.size());
   int width = 0;
   int height = 0;
   int stored = 0;
-  if (stbi_info_from_memory(file.data(), bytes, &width, &height, &stored) == 0) return damaged();
+  if (stbi_info_from_memory(file.data(), bytes, &width, &height, &stored) == 0)
+    return damaged_picture();
   const int64_t rows = std::abs(int64_t{height});  // Negative in a BMP whose top row is first.
-  if (width < 1 || rows < 1) return damaged();
-  TG_TRY(check_size(width, rows));
+  if (width < 1 || rows < 1) return damaged_picture();
+  TG_TRY(check_picture_size(width, rows));
   TG_TRY(check_uncompressed(file, rows, width, stored));
   errno = 0;
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
       stbi_load_from_memory(file.data(), bytes, &width, &height, &stored, 4), stbi_image_free);
   if (!pixels && errno == ENOMEM) throw std::bad_alloc();
-  if (!pixels) return damaged();
+  if (!pixels) return damaged_picture();
 
-  Picture picture{{height, width, 4, {pixels.get(), pixels.get() + int64_t{height} * width * 4}}};
+  StoredPicture picture{
+      {{height, width, 4, {pixels.get(), pixels.get() + int64_t{height} * width * 4}}},
+      stored,
+      exif_orientation(file)};
   if (has_palette(file)) picture.notes.emplace_back("its palette is looked up");
   if (stbi_is_16_bit_from_memory(file.data(), bytes) != 0) {
     TG_TRY(check_16_bit_range(file));
     picture.notes.emplace_back("its 16-bit samples keep their upper 8 bits");
   }
-  stored_channels = stored;
   return picture;
 }
 
@@ -138,17 +131,34 @@ bool has_transparent_parts(const Image& image) {
 
 }  // namespace
 
+Status check_picture_size(int64_t width, int64_t height) {
+  if (height == 0 || width <= kMaxPixels / height) return {};
+  return fail("the picture is {}x{}, past the limit of {} pixels", width, height, kMaxPixels);
+}
+
+tl::unexpected<Error> damaged_picture() {
+  return fail("the picture is damaged or of a kind that cannot be read; save it again as PNG");
+}
+
+tl::unexpected<Error> too_dark_for_8_bits(int highest) {
+  return fail(
+      "its 16-bit samples reach only {} of 65535, so little would be left of them as pixels from 0 "
+      "to 255; pass their values as a .npy array",
+      highest);
+}
+
 bool is_picture(ByteSpan file) {
-  return std::ranges::any_of(std::array{"BM", "\x89PNG", "\xFF\xD8\xFF", "P5", "P6"},
+  return is_tiff(file) || is_webp(file) ||
+         std::ranges::any_of(std::array{"BM", "\x89PNG", "\xFF\xD8\xFF", "P5", "P6"},
                              [&](const char* magic) { return as_text(file).starts_with(magic); });
 }
 
 Result<Picture> decode_picture(ByteSpan file, int64_t channels) {
-  int stored_channels = 0;
-  TG_ASSIGN(Picture picture, decode_as_rgba(file, stored_channels));
-  const bool is_grey = stored_channels <= 2;
+  const auto decode = is_tiff(file) ? decode_tiff : is_webp(file) ? decode_webp : decode_with_stb;
+  TG_ASSIGN(StoredPicture picture, decode(file));
+  const bool is_grey = picture.channels <= 2;
   const bool is_transparent = has_transparent_parts(picture.image);
-  if (channels == 4 && stored_channels % 2 != 0 && !is_transparent) {
+  if (channels == 4 && picture.channels % 2 != 0 && !is_transparent) {
     // The fourth channel could be a depth or a mask instead of alpha, so none is invented.
     return fail("the input has 4 channels, but the picture has no alpha; pass a .npy array");
   }
@@ -157,11 +167,11 @@ Result<Picture> decode_picture(ByteSpan file, int64_t channels) {
   if (channels == 1) picture.image = to_grey(picture.image);
   if (channels == 1 && !is_grey) picture.notes.emplace_back("its colours become grey");
   if (channels >= 3 && is_grey) picture.notes.emplace_back("its grey is repeated in 3 channels");
-  if (const int orientation = exif_orientation(file); orientation != 1) {
+  if (const int orientation = picture.orientation; orientation != 1) {
     picture.image = upright(picture.image, orientation);
     picture.notes.push_back(fmt::format("turned upright from EXIF orientation {}", orientation));
   }
-  return picture;
+  return Picture{std::move(picture.image), std::move(picture.notes)};
 }
 
 }  // namespace tegula

@@ -6,7 +6,7 @@
 
 namespace tegula {
 
-/// BMP, PNG, JPEG, or binary PGM or PPM, going by the first bytes alone.
+/// BMP, PNG, JPEG, WebP, TIFF, or binary PGM or PPM, going by the first bytes alone.
 bool is_picture(ByteSpan file);
 
 struct Picture {

@@ -84,7 +84,9 @@ Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from,
   for (const stored::Layer* layer : *from.layers()) {
     graph.layers.push_back({.name = layer->name()->str(),
                             .op = layer->op()->str(),
-                            .has_dynamic_scales = layer->has_dynamic_scales()});
+                            .has_dynamic_scales = layer->has_dynamic_scales(),
+                            .node = flatbuffers::GetString(layer->node()),
+                            .module = flatbuffers::GetString(layer->torch_module())});
     if (layer->fused_into() >= 0) graph.layers.back().fused_into = layer->fused_into();
   }
   for (const stored::State* state : *from.states()) {
@@ -276,7 +278,7 @@ Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
     for (const stored::Composite* own : items_of(group->composites()))
       size.add(sizeof(Composite), own->inputs());
     for (const stored::Layer* layer : *group->layers()) {
-      size.add(sizeof(Layer), layer->name(), layer->op());
+      size.add(sizeof(Layer), layer->name(), layer->op(), layer->node(), layer->torch_module());
       for (const stored::Reason* reason : items_of(layer->reasons()))
         size.add(sizeof(Reason), reason->text());
     }

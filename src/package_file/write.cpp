@@ -148,8 +148,11 @@ class Writer {
   Offset<stored::Layer> write(const Layer& layer, const Reasons& reasons) {
     const auto name = out_.CreateSharedString(layer.name);
     const auto op = out_.CreateSharedString(layer.op);
+    const auto node = layer.node.empty() ? 0 : out_.CreateSharedString(layer.node);
+    const auto module = layer.module.empty() ? 0 : out_.CreateSharedString(layer.module);
     return stored::CreateLayer(out_, name, op, layer.fused_into ? int64_t{*layer.fused_into} : -1,
-                               reasons.empty() ? 0 : each(reasons), layer.has_dynamic_scales);
+                               reasons.empty() ? 0 : each(reasons), layer.has_dynamic_scales, node,
+                               module);
   }
 
   Offset<stored::Partition> write(const Partition& partition) {
@@ -272,7 +275,8 @@ size_t bound_of_tables(const Package& package) {
       bytes += tensor.name.size() + tensor.alias.size() +
                (tensor.data.is_encoded() ? 16 : 2) * kTableBytes;
     for (const Layer& layer : graph.layers)
-      bytes += layer.name.size() + layer.op.size() + kTableBytes;
+      bytes += layer.name.size() + layer.op.size() + layer.node.size() + layer.module.size() +
+               kTableBytes;
     for (const Reasons& reasons : group.reasons) {
       for (const Reason& reason : reasons) bytes += reason.text.size() + kTableBytes / 8;
     }

@@ -8,6 +8,7 @@
 #include "graph/input_pixels.h"
 #include "graph/picture_axes.h"
 #include "graph/port_name.h"
+#include "report/layer_origin.h"
 #include "report/report.h"
 #include "runtime/memory_plan.h"
 
@@ -39,6 +40,7 @@ struct Facts {
   const Graph& graph = group.graph;
   BackendList backends = backends_by_layer(group, package.backends[0]);
   std::vector<uint64_t> macs = macs_by_layer(graph);
+  std::vector<LayerShapes> shapes = shapes_by_layer(graph);
   int64_t host_bytes = host_activation_bytes(group);
   int64_t npu_scratch_bytes = 0;
   int64_t weight_bytes = tegula::weight_bytes(package);
@@ -138,6 +140,7 @@ Json to_json(const Facts& facts) {
                 {"op", layer.op},
                 {"backend", facts.backends[i]->name()},
                 {"macs", facts.macs[i]}};
+    add_shapes_and_source(row, layer, facts.shapes[i]);
     if (!facts.group.reasons[i].empty()) row["reason"] = reason_of(facts.group, i);
     if (layer.fused_into) row["fused_into"] = graph.layers[*layer.fused_into].name;
     if (!layer.fused_into && !has_work[i]) row["folded"] = true;
@@ -163,14 +166,15 @@ std::string to_tables(const Facts& facts) {
                    t.scale > 0 ? std::to_string(t.zero_point) : ""});
     }
   }
-  Table layers({"layer", "op", "backend", ">MACs", "note"});
+  Table layers({"layer", "op", "backend", ">MACs", "shapes", "?source", "note"});
   uint64_t total = 0;
   uint64_t on_npu = 0;
   const std::vector<bool> has_work = layers_with_nodes(graph);
   for (size_t i = 0; i < graph.layers.size(); ++i) {
     const Layer& layer = graph.layers[i];
     layers.add({shortened(layer.name), layer.op, std::string(facts.backends[i]->name()),
-                with_commas(facts.macs[i]),
+                with_commas(facts.macs[i]), shortened_shapes(facts.shapes[i]),
+                shortened(source_of(layer)),
                 layer.fused_into ? "fused into " + shortened(graph.layers[*layer.fused_into].name)
                 : has_work[i]    ? reason_of(facts.group, i)
                                  : "no work at run time"});
@@ -216,18 +220,19 @@ std::string inspection(const DeclaredPorts& ports, std::span<const ProfileRow> l
                {"signature", graph.signature},
                {"signatures", graph.signatures},
                {"layers", Json::array()}};
-  Table table({"layer", "op", "backend", ">MACs", "note"});
+  Table table({"layer", "op", "backend", ">MACs", "shapes", "?source", "note"});
   for (const ProfileRow& layer : layers) {
     if (layer.is_transfer || layer.layer == kSetUpLayer) continue;
     const uint64_t macs = layer.counters[counter::kMacs];
     const std::string reason = spell_options(describe(layer.reasons), Spelling::kFlags);
     Json row = {
         {"name", layer.name}, {"op", layer.op}, {"backend", layer.backend->name()}, {"macs", macs}};
+    add_shapes_and_source(row, layer, layer.shapes);
     if (!reason.empty()) row["reason"] = reason;
     if (!layer.fused_into.empty()) row["fused_into"] = layer.fused_into;
     json["layers"].push_back(std::move(row));
     table.add({shortened(layer.name), layer.op, std::string(layer.backend->name()),
-               with_commas(macs),
+               with_commas(macs), shortened_shapes(layer.shapes), shortened(source_of(layer)),
                layer.fused_into.empty() ? reason : "fused into " + shortened(layer.fused_into)});
   }
   return format == Format::kJson ? to_text(json)

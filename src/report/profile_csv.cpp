@@ -9,6 +9,11 @@ namespace {
 constexpr std::string_view kFormulaStarts = "=+-@";
 
 std::string cell_of(const Json& value) {
+  if (value.is_array()) {
+    std::vector<std::string> shapes;
+    for (const Json& shape : value) shapes.push_back(to_string(shape.get<Shape>()));
+    return '"' + join(shapes, " ") + '"';
+  }
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   // By way of JSON, which mends text that is not UTF-8.
   std::string text = printable(Json::parse(to_text(value)).get<std::string>());
@@ -28,7 +33,9 @@ std::string profile_csv(const Profile& profile) {
   const std::vector<std::string> keys =
       split(std::string("name,op,backend,emulated,macs,running_cycles,bound_cycles,dram_read_bytes,"
                         "dram_write_bytes,sram_read_bytes,sram_write_bytes,milliseconds,") +
-                (is_by_layer ? "utilisation,limited_by,fused_into,explanation" : "instruction"),
+                (is_by_layer ? "utilisation,limited_by,fused_into,explanation,input_shapes,output_"
+                               "shapes,node,module"
+                             : "instruction"),
             ',');
   const Json json = profile_json(profile);
   std::string text = join(keys, ",") + "\r\n";

@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "report/layer_origin.h"
 #include "report/profile_json.h"
 #include "report/report.h"
 
@@ -56,6 +57,8 @@ std::vector<std::string> cells_of(const ProfileRow& row, std::optional<double> s
   cells.push_back(fmt::format("{:.4f}", c.milliseconds));
   cells.push_back(row.fused_into.empty() ? row.limited_by + row.instruction
                                          : "fused into " + shortened(row.fused_into));
+  cells.push_back(shortened_shapes(row.shapes));
+  cells.push_back(shortened(source_of(row)));
   return cells;
 }
 
@@ -86,6 +89,7 @@ Json profile_json(const Profile& profile) {
     Json json = {{"name", row.name}, {"op", row.op}, {"backend", row.backend->name()}};
     json.update(to_json(row.counters));
     json["emulated"] = is_emulated(row);
+    if (profile.kind == ProfileRows::kLayers) add_shapes_and_source(json, row, row.shapes);
     if (const auto share = utilisation(row, target)) json["utilisation"] = *share;
     if (!row.limited_by.empty()) json["limited_by"] = row.limited_by;
     if (!row.fused_into.empty()) json["fused_into"] = row.fused_into;
@@ -110,7 +114,8 @@ std::string profile(const Profile& profile, Format format) {
   if (format == Format::kJson) return to_text(profile_json(profile));
   Table table({"layer", "op", "backend", ">MACs", ">cycles", ">bound", ">DRAM read", ">DRAM write",
                ">SRAM read", ">SRAM write", ">util", ">ms",
-               profile.kind == ProfileRows::kLayers ? "limited by" : "instruction"});
+               profile.kind == ProfileRows::kLayers ? "limited by" : "instruction", "?shapes",
+               "?source"});
   for (const ProfileRow& row : profile.rows) table.add(cells_of(row, utilisation(row, target)));
   table.add(cells_of({"total", "", nullptr, profile.total}, total_utilisation(profile, target)));
 

@@ -16,11 +16,6 @@ std::string inspection(const DeclaredPorts& ports, std::span<const ProfileRow> l
 
 std::string profile(const Profile& profile, Format format);
 
-/// Each tensor has its values as data. With labels, the top classes of each output that has one
-/// value per label.
-std::string outputs(std::span<const Tensor> results, std::span<const std::string> labels,
-                    Format format);
-
 /// As text, it is a Markdown table.
 std::string operators(std::span<const OperatorSupport> table, Format format);
 

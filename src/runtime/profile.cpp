@@ -105,9 +105,13 @@ Rows by_layer(const ShapeGroup& group, const Backend* first_backend, const Rows&
   }
   add_layers_before(graph.layers.size());
   std::map<LayerId, std::span<const Node>> nodes = nodes_of_layers(graph);
+  std::vector<LayerShapes> shapes = shapes_by_layer(graph);
   for (const auto& [layer, position] : positions) {
     ProfileRow& row = rows[position];
-    if (layer != kSetUpLayer) row.reasons = group.reasons[layer];
+    if (layer != kSetUpLayer) {
+      row.reasons = group.reasons[layer];
+      row.shapes = std::move(shapes[layer]);
+    }
     if (const auto own = on_npu.explanations.find(layer); own != on_npu.explanations.end()) {
       row.limited_by = own->second.limited_by;
       row.explanation = own->second.text;

@@ -30,7 +30,9 @@ Result<Profile> StageProfile::build(const NpuTarget& target, ProfileRows kind) c
                           .backend = &defaults::reference(),
                           .counters = {part.milliseconds},
                           .explanation = "The run decides its sizes or its way, so the host does "
-                                         "it between compiled stages."});
+                                         "it between compiled stages.",
+                          .node = part.layer.node,
+                          .module = part.layer.module});
     }
     std::map<Key, int> seen;
     for (ProfileRow& row : own.rows) {

@@ -1,6 +1,6 @@
 tegula_library(toolchain
   SOURCES bench.cpp calibration.cpp compile.cpp flexible_source.cpp inputs.cpp listings.cpp
-          model_layers.cpp options.cpp
+          class_labels.cpp eval.cpp input_files.cpp model_layers.cpp options.cpp runner.cpp
           output_names.cpp profile.cpp quantizing.cpp run.cpp session.cpp settings.cpp split.cpp
           verify.cpp
   USES quantize io report split verify PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "data/folder.h"
+#include "data/input_source.h"
 #include "io/npy.h"
 #include "io/picture.h"
 #include "io/pixels.h"
@@ -18,61 +20,34 @@ namespace fs = std::filesystem;
 constexpr int64_t kMostSamples = 1000;
 constexpr int64_t kMostBytes = int64_t{1} << 30;
 
-// Relative to the folder, in order. Hidden files are what file managers leave behind.
-Result<std::vector<fs::path>> files_in(const std::string& folder) {
-  std::vector<fs::path> paths;
-  std::error_code error;
-  for (fs::recursive_directory_iterator
-           entry(folder, fs::directory_options::follow_directory_symlink, error),
-       end;
-       !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    std::error_code ignored;
-    if (name.starts_with('.') || name == "__MACOSX") {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file(ignored)) {
-      paths.push_back(entry->path().lexically_relative(folder));
-    }
-  }
-  if (error) return fail("cannot read the folder: {}", error.message());
-  std::ranges::sort(paths);
-  return paths;
-}
-
-bool belongs_to(const fs::path& path, const Graph& graph, size_t input) {
-  const Tensor& tensor = graph.tensors[graph.inputs[input]];
-  const std::string stem = path.stem();
-  if (graph.inputs.size() == 1) return !stem.starts_with("output_");
-  return std::ranges::any_of(std::array{tensor.name, tensor.alias, fmt::format("input_{}", input)},
-                             [&](const std::string& name) {
-                               return !name.empty() && (stem == name || *path.begin() == name);
-                             });
-}
-
-// A file is read again when its turn comes, since all of them may not fit in memory.
-struct SampleFile {
-  std::string path;
-  std::optional<Bytes> held;
-
-  Result<Bytes> content() const { return held ? *held : read_file(path); }
-};
+using data::SampleFile;
 
 Result<std::vector<std::vector<SampleFile>>> files_by_input(const Options& options,
-                                                            const Graph& graph) {
-  std::vector<std::vector<SampleFile>> files(graph.inputs.size());
+                                                            const data::ModelPorts& ports) {
+  std::vector<std::vector<SampleFile>> files(ports.count());
   for (const InputData& data : options.samples) {
-    TG_ASSIGN(const size_t input, input_of(data, graph));
+    TG_ASSIGN(const size_t input, input_of(data, ports.graph));
     files[input].push_back({fmt::format("sample {}", files[input].size()), data.content});
   }
   if (!options.calibration) return files;
   const std::string& folder = *options.calibration;
   std::error_code ignored;
-  const bool is_one_file = fs::is_regular_file(folder, ignored);
-  TG_ASSIGN(const std::vector<fs::path> paths,
-            is_one_file ? std::vector<fs::path>{folder} : about(folder, files_in(folder)));
+  const std::string whole_file = data::file_named_by(folder);
+  const bool is_one_file = fs::is_regular_file(whole_file, ignored);
+  TG_ASSIGN(const data::Paths paths,
+            is_one_file ? data::Paths{whole_file} : about(folder, data::files_in(folder)));
+  data::Paths with_samples = paths;
+  const data::Paths others = data::remove_other_files(with_samples, ports);
   for (const fs::path& path : paths) {
+    // Other formats show what they are in their content, but any table of numbers might fit.
+    if (!is_one_file && data::is_table(path) && std::ranges::binary_search(others, path)) {
+      options.listener.note(fmt::format("{}: left out, since it seems to describe the samples",
+                                        printable((folder / path).native())));
+      continue;
+    }
     for (size_t i = 0; i < files.size(); ++i) {
-      if (belongs_to(path, graph, i)) files[i].push_back({is_one_file ? path : folder / path});
+      if (data::belongs_to(path, ports, i))
+        files[i].push_back({is_one_file ? fs::path(folder) : folder / path});
     }
   }
   return files;
@@ -81,8 +56,9 @@ Result<std::vector<std::vector<SampleFile>>> files_by_input(const Options& optio
 // The files of one input. A row is one step along its first axis, and a sample as many as it has.
 class Rows {
  public:
-  Rows(const Graph& graph, size_t input, const Options& options)
+  Rows(const Graph& graph, const data::ModelPorts& ports, size_t input, const Options& options)
       : input_(graph.tensors[graph.inputs[input]]),
+        wanted_{ports, input, options.input_options, data::Purpose::kCalibrating},
         options_(options.input_options),
         note_(options.listener.note),
         // A caller who hands over arrays means every one, unless they are for several groups.
@@ -94,11 +70,19 @@ class Rows {
 
   Status add(const SampleFile& file) {
     const std::string& path = file.path;
-    TG_ASSIGN(const Bytes content, file.content());
+    const Result<data::InputSource> source = file.open(wanted_);
+    if (!source) {
+      unread_.push_back(source.error());
+      return {};
+    }
+    if (!source->notes.empty() && !std::exchange(has_noted_, true)) {
+      note_(fmt::format("{}: {}", printable(source->name), join(source->notes, "; ")));
+    }
+    TG_ASSIGN(const Bytes content, content_of(*source));
     const bool is_raw = is_named_raw(path);
     if (!is_raw && !NpyArray::is_npy(content.span()) && !is_picture(content.span())) {
-      note_(
-          fmt::format("{}: left out, since it is not a picture or a .npy array", printable(path)));
+      note_(fmt::format("{}: left out, since it is not a picture, an array, a recording or a table",
+                        printable(path)));
     } else if (const std::optional<Shape> shape = shape_of(content, is_raw)) {
       count_ +=
           files_.emplace_back(File{file, *shape, element_count(*shape) / element_count(row_.shape)})
@@ -116,8 +100,10 @@ class Rows {
 
   // Arrays of other shapes may be labels, or belong to another shape group.
   Status report_misfits() const {
+    if (!unread_.empty() && (count_ == 0 || takes_all_)) return tl::unexpected(unread_[0]);
+    for (const Error& why : unread_) note_(printable(why.message) + "; it is left out");
     if (misfits_.empty()) return {};
-    TG_ASSIGN(const Bytes content, misfits_[0].content());
+    TG_ASSIGN(const Bytes content, misfits_[0].open(wanted_).and_then(content_of));
     const Result<Input> read =
         about(misfits_[0].path, read_input(content, whole_, options_, misfits_[0].path));
     if (count_ == 0 || takes_all_) return read.map([](const Input& /*unused*/) {});
@@ -149,6 +135,8 @@ class Rows {
     int64_t rows = 1;
   };
 
+  static Result<Bytes> content_of(const data::InputSource& source) { return source.whole(); }
+
   // That which the file is read as, if it holds whole rows.
   std::optional<Shape> shape_of(const Bytes& content, bool is_raw) const {
     const bool has_pixels = options_.meaning == Meaning::kPixels;
@@ -167,7 +155,7 @@ class Rows {
 
   Status open(const File& file) {
     if (std::exchange(open_, &file) == &file) return {};
-    TG_ASSIGN(const Bytes bytes, file.content());
+    TG_ASSIGN(const Bytes bytes, file.open(wanted_).and_then(content_of));
     InputSpec spec = row_;
     spec.shape = file.shape;
     // Grey pixels may lack their axis of channels, which `--mean` needs.
@@ -188,6 +176,7 @@ class Rows {
   }
 
   const Tensor& input_;
+  data::Wanted wanted_;
   const InputOptions& options_;
   const Listener::Text& note_;
   bool takes_all_;
@@ -196,9 +185,11 @@ class Rows {
   int64_t per_sample_ = 1;
   std::vector<File> files_;
   std::vector<SampleFile> misfits_;
+  std::vector<Error> unread_;
   int64_t count_ = 0;
   const File* open_ = nullptr;
   std::vector<uint8_t> content_;
+  bool has_noted_ = false;
   bool has_warned_ = false;
   bool had_pixels_ = false;
 };
@@ -241,7 +232,13 @@ Status remember_conventions(Graph& graph, std::span<const quantize::Sample> samp
 
 Result<std::vector<quantize::Sample>> read_samples(const Options& options, Graph& graph) {
   const std::string folder = options.calibration.value_or("the calibration");
-  TG_ASSIGN(const auto files, files_by_input(options, graph));
+  data::ModelPorts ports = data::ModelPorts::of(graph);
+  for (std::vector<Shape>& shapes : ports.shapes) {
+    // Single samples are joined to fill a batch, so a file may hold just one row.
+    Shape row = shapes[0];
+    if (row.size() > 1 && std::exchange(row[0], 1) > 1) shapes.push_back(row);
+  }
+  TG_ASSIGN(const auto files, files_by_input(options, ports));
   int64_t bytes = 1;
   for (const TensorId id : graph.inputs) bytes += graph.tensors[id].bytes();
   std::vector<quantize::Sample> samples;
@@ -249,12 +246,13 @@ Result<std::vector<quantize::Sample>> read_samples(const Options& options, Graph
   int64_t count = 0;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Tensor& input = graph.tensors[graph.inputs[i]];
-    Rows rows(graph, i, options);
+    Rows rows(graph, ports, i, options);
     for (const SampleFile& file : files[i]) TG_TRY(rows.add(file));
     TG_TRY(rows.report_misfits());
     if (rows.samples() == 0) {
       return fail(
-          "{}: it has no picture or .npy array for input '{}'{}", folder, printable(input.name),
+          "{}: it has no picture, array, recording or table for input '{}'{}", folder,
+          printable(input.name),
           graph.inputs.size() == 1 || !options.calibration
               ? ""
               : fmt::format(

@@ -27,6 +27,13 @@ struct RunOptions {
 };
 Result<Answer> run_model(const Options& options, const RunOptions& own, Format format);
 
+struct EvalOptions {
+  std::optional<std::string> data;  ///< A folder or a file. Without it, the options' `input_data`.
+  std::optional<std::string> against, labels, truth;
+  std::vector<std::string> true_classes;  ///< In place of `truth`: by sample, an index or a label.
+};
+Result<Answer> evaluate_model(const Options& options, const EvalOptions& given, Format format);
+
 struct BenchOptions {
   std::optional<int> runs;  ///< Default: as many as fit a second.
 };

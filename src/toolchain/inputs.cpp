@@ -13,62 +13,6 @@
 namespace tegula::toolchain {
 namespace {
 
-// A name may itself hold `=`, so each one is tried.
-std::optional<std::pair<size_t, std::string>> named_input(const Graph& graph,
-                                                          const std::string& argument) {
-  for (size_t sign = 0; (sign = argument.find('=', sign)) != std::string::npos; ++sign) {
-    if (const auto index = find_named(graph, graph.inputs, argument.substr(0, sign))) {
-      return std::pair{*index, argument.substr(sign + 1)};
-    }
-  }
-  return std::nullopt;
-}
-
-Result<std::vector<std::string>> paths_by_input(const Graph& graph,
-                                                std::span<const std::string> arguments) {
-  const std::string listed = quoted_names(graph, graph.inputs);
-  std::vector<std::string> paths(graph.inputs.size());
-  std::vector<std::string> unnamed;
-  for (const std::string& argument : arguments) {
-    if (const auto named = named_input(graph, argument)) {
-      if (std::exchange(paths[named->first], named->second).empty()) continue;
-      return fail("input {} is given twice", quoted_names(graph, {&graph.inputs[named->first], 1}));
-    }
-    std::error_code ignored;
-    if (const size_t sign = argument.find('=');
-        sign != std::string::npos && !std::filesystem::exists(argument, ignored)) {
-      return fail("the model has no input named '{}'; its inputs are {}", argument.substr(0, sign),
-                  listed);
-    }
-    unnamed.push_back(argument);
-  }
-  if (arguments.size() != paths.size()) {
-    return fail("the model has {} input{} ({}), but " TG_OPTION(
-                    "input") " gives {}; give one file for each",
-                paths.size(), paths.size() == 1 ? "" : "s", listed, arguments.size());
-  }
-  for (const std::string& path : unnamed) *std::ranges::find(paths, "") = path;
-  return paths;
-}
-
-Result<std::vector<InputFile>> in_order_of_inputs(const Graph& graph,
-                                                  std::span<const InputData> given) {
-  std::vector<InputFile> files(graph.inputs.size());
-  for (const InputData& data : given) {
-    TG_ASSIGN(const size_t input, input_of(data, graph));
-    if (!std::exchange(files[input], {"the array", data.content}).path.empty()) {
-      return fail(Cause::kBadArgument, "input {} is given twice",
-                  quoted_names(graph, {&graph.inputs[input], 1}));
-    }
-  }
-  for (size_t i = 0; i < files.size(); ++i) {
-    if (!files[i].path.empty()) continue;
-    return fail(Cause::kBadArgument, "input {} is missing",
-                quoted_names(graph, {&graph.inputs[i], 1}));
-  }
-  return files;
-}
-
 // How many tensors of shape `own` an array is along its first axis; 0 if that is not what it is.
 int64_t repeats(const Shape& array, const Shape& own) {
   if (array == own || with_leading_one(array) == own) return 1;
@@ -87,6 +31,7 @@ Result<Input> read_and_report(const InputFile& file, const std::string& name, co
                               const Options& options) {
   TG_ASSIGN(Input input, about(fmt::format("{}, for input '{}'", file.path, printable(name)),
                                read_input(file.content, spec, options.input_options, file.path)));
+  input.notes.insert(input.notes.begin(), file.notes.begin(), file.notes.end());
   if (!input.notes.empty())
     options.listener.note(fmt::format("{}: {}", file.path, join(input.notes, "; ")));
   for (const std::string& text : input.warnings) {
@@ -109,8 +54,9 @@ Status save_inputs(std::span<const Input> inputs, std::span<const InputSpec> spe
     const std::string name = fmt::format("input_{}.npy", i);
     const std::filesystem::path path = is_file ? place : fmt::format("{}/{}", place, name);
     for (const InputFile& source : sources) {
-      if (std::error_code ignored; std::filesystem::equivalent(path, source.path, ignored) &&
-                                   !std::ranges::equal(array, source.content.span())) {
+      if (std::error_code ignored;
+          std::filesystem::equivalent(path, data::file_named_by(source.path), ignored) &&
+          !std::ranges::equal(array, source.content.span())) {
         return fail(
             "{}: that would overwrite an input; give " TG_OPTION("save-input") " another name",
             source.path);
@@ -138,18 +84,6 @@ std::vector<bool> feeds_single_choice(const Graph& graph) {
 }
 
 }  // namespace
-
-Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Options& options) {
-  if (!options.input_data.empty()) return in_order_of_inputs(graph, options.input_data);
-  std::vector<InputFile> files;
-  if (options.inputs.empty()) return files;
-  TG_ASSIGN(const std::vector<std::string> paths, paths_by_input(graph, options.inputs));
-  for (const std::string& path : paths) {
-    TG_ASSIGN(Bytes content, read_file(path));
-    files.push_back({path, std::move(content)});
-  }
-  return files;
-}
 
 std::optional<ShapeSet> shapes_from_arrays(const Graph& declared, std::span<const InputFile> files,
                                            std::optional<Layout> layout) {

@@ -1,18 +1,12 @@
 #pragma once
 
+#include "data/frame_reader.h"
 #include "runtime/context.h"
 #include "toolchain/options.h"
 
 namespace tegula::toolchain {
 
-struct InputFile {
-  std::string path;
-  Bytes content;
-};
-
-/// In the model's order, and empty if the options give none. Files that are not given with a name
-/// take the free inputs in order.
-Result<std::vector<InputFile>> read_input_files(const Graph& graph, const Options& options);
+using data::InputFile;
 
 /// The inputs' shapes, with each free size taken from its array. Nothing if some file does not
 /// tell.

@@ -24,6 +24,7 @@ struct Listener {
   Text warning = ignore;
   Text error_table = ignore;  ///< Of quantizing, unless that is part of the command's answer.
   std::function<void(int64_t done, int64_t all)> calibration_progress = [](int64_t, int64_t) {};
+  std::function<void(int64_t done, int64_t all)> evaluation_progress = [](int64_t, int64_t) {};
 };
 
 /// What the commands that take a model have in common.
@@ -52,7 +53,7 @@ struct Options {
   bool prefers_npu = false;  ///< For a source model, where no backends are given.
   int threads = 1;
 
-  std::vector<std::string> inputs;    ///< Each is `FILE` or `NAME=FILE`,
+  std::vector<std::string> inputs;    ///< Each is `PATH` or `NAME=PATH`,
   std::vector<InputData> input_data;  ///< or the inputs themselves.
   InputOptions input_options;
   std::optional<std::string> save_input;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <fstream>
+#include <set>
 
 #include "base/text.h"
 #include "package_file/format.h"
@@ -101,6 +102,28 @@ Status check_output_file(std::string_view option, const std::string& path, Outpu
                 path, noun, advice);
   }
   return {};
+}
+
+std::vector<std::string> folders_named_after(std::span<const std::string> files) {
+  std::vector<fs::path> paths;
+  std::error_code ignored;
+  for (const std::string& file : files)
+    paths.push_back(fs::absolute(file, ignored).lexically_normal());
+  fs::path common = paths[0].parent_path();
+  std::multiset<fs::path> stems;
+  for (const fs::path& path : paths) {
+    while (std::ranges::mismatch(common, path.parent_path()).in1 != common.end())
+      common = common.parent_path();
+    stems.insert(path.parent_path() / path.stem());
+  }
+  std::vector<std::string> folders;
+  for (const fs::path& path : paths) {
+    const fs::path stem = path.parent_path() / path.stem();
+    // The stems of "..npy" and "...npy" would lead out of their folder.
+    const bool keeps_extension = stems.count(stem) > 1 || path.stem().native().starts_with('.');
+    folders.push_back((keeps_extension ? path : stem).lexically_relative(common).string() + '/');
+  }
+  return folders;
 }
 
 Status check_output_folder(std::string_view option, const std::string& path) {

@@ -17,6 +17,10 @@ Status check_output_file(std::string_view option, const std::string& path, Outpu
 /// Refuses to make a folder under the name of a file, such as `result.npy`.
 Status check_output_folder(std::string_view option, const std::string& path);
 
+/// For each input file, a relative folder of its own for its outputs, with a slash at the end: its
+/// path from the folder that has them all, without the extension where that leaves them different.
+std::vector<std::string> folders_named_after(std::span<const std::string> files);
+
 /// Absolute, and with the links followed that lead to something.
 std::filesystem::path resolved_path(const std::string& path);
 

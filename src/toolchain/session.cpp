@@ -2,10 +2,12 @@
 
 #include "backends/registry/registry.h"
 #include "base/text.h"
+#include "data/label_file.h"
 #include "graph/port_name.h"
 #include "io/npy.h"
 #include "package_file/format.h"
 #include "toolchain/flexible_source.h"
+#include "toolchain/input_files.h"
 #include "toolchain/inputs.h"
 #include "toolchain/stopwatch.h"
 
@@ -61,6 +63,15 @@ std::optional<ShapeSet> with_rows_of(std::span<const InputFile> files, const Gra
   return differs ? std::optional(shapes) : std::nullopt;
 }
 
+// A TFLite model's labels lie in an archive after its graph, where no importer looks.
+void keep_packed_labels(const Bytes& source_file, Package& package) {
+  const std::vector<std::string> files = data::archived_label_files(source_file);
+  std::vector<std::string>& metadata = package.groups[0].graph.metadata;
+  if (std::search(metadata.begin(), metadata.end(), files.begin(), files.end()) != metadata.end())
+    return;
+  metadata.insert(metadata.end(), files.begin(), files.end());
+}
+
 // A model as a command has opened it, for the arrays that it was given.
 class Opening {
  public:
@@ -76,9 +87,10 @@ class Opening {
     return {};
   }
 
-  Status read_files() {
-    TG_ASSIGN(files_,
-              read_input_files(package_ ? package_->groups[0].graph : ports_.graph, options_));
+  Status read_files(const FrameChooser& choose, Session& session) {
+    session.ports = model_ports();
+    if (source_) session.source_file = source_->file;
+    TG_ASSIGN(files_, choose(session.ports));
     return {};
   }
 
@@ -117,20 +129,25 @@ class Opening {
     return {};
   }
 
-  Status write_inputs(const Session& session) const {
-    TG_ASSIGN(
-        const std::vector<Input> inputs,
-        read_inputs(session.staged ? ports_.graph : session.graph(), fit_.batch, files_, options_));
-    const auto write_to = [&](auto& context) -> Status {
-      TG_ASSIGN(const auto ports, context.ports(PortKind::kInput));
-      for (size_t i = 0; i < ports.size(); ++i) TG_TRY(ports[i].write(inputs[i].bytes));
-      return {};
-    };
-    return session.staged ? write_to(*session.staged) : write_to(*session.context);
-  }
-
  private:
   Graph& graph() { return package_->groups[fit_.group].graph; }
+
+  data::ModelPorts model_ports() const {
+    auto ports = data::ModelPorts::of(package_ ? package_->groups[0].graph : ports_.graph);
+    ports.has_state = ports.has_state || ports_.has_state;
+    for (size_t i = 0; i < ports.count(); ++i) {
+      std::vector<Shape>& shapes = ports.shapes[i];
+      if (source_ && source_->request.shapes.empty() &&
+          ports_.graph.inputs.size() == ports.count()) {
+        shapes = {ports_.graph.tensors[ports_.graph.inputs[i]].shape};
+      }
+      for (size_t group = 1; package_ && group < package_->groups.size(); ++group) {
+        const Graph& own = package_->groups[group].graph;
+        shapes.push_back(own.tensors[own.inputs[i]].shape);
+      }
+    }
+    return ports;
+  }
 
   bool may_repeat() {
     if (!package_ || fit_.batch == 1 || !graph().has_free_batch ||
@@ -153,6 +170,7 @@ class Opening {
       if (std::ranges::any_of(input.shape, [](int64_t size) { return size < 0; }))
         return tl::unexpected(ask_for_shape(port_name(input), input.shape));
     }
+    session.staged_ports = ports_.graph;
     TG_ASSIGN(session.staged, FlexibleContext::create(std::move(model), options_.threads));
     return {};
   }
@@ -287,9 +305,21 @@ Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) 
     stored.package.source->runs_in_stages = runs_in_stages;
   }
   if (stored.package.groups.empty()) return stored;
+  if (source && !stored.ports) keep_packed_labels(source->file, stored.package);
   note_effects_of_options(stored.package, options);
   stored.ports.reset();
   return stored;
+}
+
+Status Session::write_inputs(const data::Frame& files, const Options& options) const {
+  TG_ASSIGN(const std::vector<Input> inputs,
+            read_inputs(staged ? staged_ports : graph(), request.batch, files, options));
+  const auto write_to = [&](auto& own) -> Status {
+    TG_ASSIGN(const auto all, own.ports(PortKind::kInput));
+    for (size_t i = 0; i < all.size(); ++i) TG_TRY(all[i].write(inputs[i].bytes));
+    return {};
+  };
+  return staged ? write_to(*staged) : write_to(*context);
 }
 
 bool Session::uses_npu() const {
@@ -299,14 +329,14 @@ bool Session::uses_npu() const {
 
 Result<std::vector<Tensor>> Session::results() const {
   const auto read_from = [&](auto& own, const auto& tensor_at) -> Result<std::vector<Tensor>> {
-    TG_ASSIGN(const auto ports, own.ports(PortKind::kOutput));
+    TG_ASSIGN(const auto all, own.ports(PortKind::kOutput));
 
     std::vector<Tensor> tensors;
-    for (size_t i = 0; i < ports.size(); ++i) {
-      Tensor& tensor = tensors.emplace_back(tensor_at(ports[i], i));
+    for (size_t i = 0; i < all.size(); ++i) {
+      Tensor& tensor = tensors.emplace_back(tensor_at(all[i], i));
       tensor.shape = with_batch(tensor.shape, request.batch);
       std::vector<uint8_t> bytes(tensor.bytes());
-      TG_TRY(ports[i].read(bytes));
+      TG_TRY(all[i].read(bytes));
       tensor.data = Bytes(std::move(bytes));
     }
     return tensors;
@@ -320,6 +350,17 @@ Result<std::vector<Tensor>> Session::results() const {
 }
 
 Result<Session> open_session(const Options& given) {
+  data::Frame files;
+  const auto choose = [&](const data::ModelPorts& ports) -> Result<data::Frame> {
+    TG_ASSIGN(files, only_frame(ports, given));
+    return files;
+  };
+  TG_ASSIGN(Session session, load_session(given, choose));
+  TG_TRY(session.write_inputs(files, given));
+  return session;
+}
+
+Result<Session> load_session(const Options& given, const FrameChooser& choose) {
   const Stopwatch reading;
   TG_ASSIGN(const Options options, with_model_read(given));
   TG_ASSIGN(const CompileRequest request, request_for(options));
@@ -328,13 +369,11 @@ Result<Session> open_session(const Options& given) {
   Session session{.model_bytes = *options.model_bytes,
                   .memory = options.memory,
                   .load_milliseconds = reading.milliseconds()};
-  TG_TRY(opening.read_files());
+  TG_TRY(opening.read_files(choose, session));
   const Stopwatch loading;
   opening.compile_for_arrays();
   TG_TRY(about(options.subject(), opening.load(session)));
   session.load_milliseconds += loading.milliseconds();
-  TG_TRY(opening.write_inputs(session));
-
   return session;
 }
 

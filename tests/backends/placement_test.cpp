@@ -103,7 +103,7 @@ TEST(Placement, PinsHoldLayersByNameOrType) {
   EXPECT_THAT(error_of(pinned({{"layer_1", kNpu}})),
               HasSubstr("layer 'layer_1' (MOVE) is refused by npu: the cores have no instruction"));
   EXPECT_THAT(error_of(pinned({{"layer_9", kCpu}})),
-              HasSubstr("no layer or operator type 'layer_9'"));
+              HasSubstr("no layer, node, module or operator type 'layer_9'"));
   EXPECT_EQ(must(parse_pin("a=b=npu")).name, "a=b");
 }
 

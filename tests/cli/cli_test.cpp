@@ -122,7 +122,8 @@ TEST_F(Cli, JsonHasTheDocumentedKeys) {
   expect_keys(inspected, {"inputs", "outputs", "shape_groups", "activation_bytes", "layers"});
   expect_keys(inspected["outputs"][0], {"name", "shape", "dtype", "scale", "zero_point"});
   EXPECT_EQ(inspected["layers"][0],
-            json::parse(R"({"name": "stem", "op": "CONV_2D", "backend": "cpu", "macs": 112896})"));
+            json::parse(R"({"name": "stem", "op": "CONV_2D", "backend": "cpu", "macs": 112896,
+                           "input_shapes": [[1, 28, 28, 1]], "output_shapes": [[1, 28, 28, 16]]})"));
 
   for (const char* rows : {"layer", "instruction"}) {
     const json profile = json_of(fmt::format("profile model --by {}", rows));
@@ -193,7 +194,7 @@ TEST_F(Cli, FailsWithAStatusAndACause) {
       {"run model -i in.npy --mean 1,nan,3", 2, "is not a number"},
       {"run model -i in.npy --resize squash", 2, "--resize"},
       {"run model -i labels.txt --input-as raw", 1, "but 1x28x28x1 int8 needs 784"},
-      {"run model -i in.npy -i in.npy", 1, "the model has 1 input ('picture'), but -i gives 2"},
+      {"bench model -i in.npy -i in.npy", 1, "an input is given 2 files, but this takes one"},
       {"run model -i image=in.npy", 1, "no input named 'image'"},
       {"run model -i labels.txt", 1, "labels.txt, for input 'picture'"},
       {"run model -i in.npy --labels in.npy", 1, "but the output has 10 values"},

@@ -130,7 +130,8 @@ TEST_F(Quantize, MistakesAreNamed) {
   };
   EXPECT_THAT(error_for("model"), HasSubstr("samples: cannot read the folder"));
   must(make_folder(folder_ + "samples"));
-  EXPECT_THAT(error_for("model"), HasSubstr("no picture or .npy array for input 'picture'"));
+  EXPECT_THAT(error_for("model"),
+              HasSubstr("no picture, array, recording or table for input 'picture'"));
   write_array("a.npy", {1, 28, 28, 1}, std::vector<float>(784));
   EXPECT_THAT(error_for("model"), HasSubstr("if it is quantized already"));
   std::filesystem::copy(source_path("demo/fashion_float.tflite"), folder_ + "float");

@@ -7,8 +7,8 @@
 namespace tegula::testing {
 
 std::span<const Reader> readers() {
-  static const std::array all = {tflite_reader(),  onnx_reader(),   ir_reader(), package_reader(),
-                                 program_reader(), target_reader(), npy_reader()};
+  static const std::array all = {tflite_reader(),  onnx_reader(),   ir_reader(),  package_reader(),
+                                 program_reader(), target_reader(), npy_reader(), data_reader()};
   return all;
 }
 

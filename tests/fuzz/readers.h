@@ -23,6 +23,7 @@ Reader package_reader();
 Reader program_reader();
 Reader target_reader();
 Reader npy_reader();
+Reader data_reader();
 
 /// The files under a folder of the checkout whose names end so, in order of name.
 std::vector<std::string> files_in(std::string_view folder, std::string_view ending);

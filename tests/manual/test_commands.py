@@ -56,6 +56,7 @@ def add_placeholders(folder):
 def stand_ins(page):
     """Commands that make what a page takes from an earlier step or from the reader's work."""
     return {
+        "docs/evaluating.md": ["mkdir -p test/ankle_boot", "cp cat.jpg test/ankle_boot"],
         "docs/profiling.md": ["tegula profile model.tflite --json > old.json"],
         "docs/split.md": [
             "tegula compile model.onnx -o model.tgl",

@@ -48,7 +48,11 @@ def test_the_readme_leads_to_every_page():
         ("symbols", r"^libtegula.so (\w+)", "library"),
         ("cpp_headers", r"^tegula::v1(?:::(?!detail)\w+)*: [^(]*?(\w+)(?:\(| :)", "library"),
         ("python", r"^(?:\w+\.|.*: keyword |.*: argument \d+ )?(\w+)", "python"),
-        ("json_keys", r"^(?!targets NAME|ops).*\.(\w+):", "cli split profiling verifying sweeps"),
+        (
+            "json_keys",
+            r"^(?!targets NAME|ops).*\.(\w+):",
+            "cli split profiling verifying sweeps evaluating",
+        ),
     ],
 )
 def test_the_reference_is_complete(listing, pattern, pages):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -9,6 +10,9 @@ BUILD = Path(os.environ.get("TEGULA_BUILD", ROOT / "build" / "release")).resolve
 DATA = ROOT / "tests" / "data"
 FORMATS = DATA / "formats"
 DEMO = ROOT / "demo" / "fashion_int8.tflite"
+
+sys.path.append(str(ROOT / "tests" / "files"))
+import tiny_onnx as tiny_onnx  # noqa: E402
 
 
 def output_of(program, *arguments, status=0, **variables):

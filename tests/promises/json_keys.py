@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from checkout import DATA, DEMO, ROOT, output_of
+from checkout import DATA, DEMO, ROOT, output_of, tiny_onnx
 
 FLOAT_DEMO = ROOT / "demo" / "fashion_float.tflite"
 PICTURE = Path("pictures/ramp.pgm")
@@ -65,6 +65,25 @@ def verify_documents():
         yield "verify", ask("verify", DEMO, "--against", "dump", status=1)
 
 
+def data_documents():
+    labels = ("--labels", ROOT / "demo" / "labels.txt")
+    pictures = np.zeros((2, 28, 28, 1), np.int8)
+    np.savez("set.npz", x=pictures, y=[0, 1])
+    yield "eval", ask("eval", DEMO, "--data", "set.npz", "--against", DEMO)
+    np.save("frames.npy", pictures[:, None])
+    yield "run", ask("run", DEMO, "-i", "frames.npy", *labels)
+    np.save("batch.npy", np.zeros((2, 10), np.float32))
+    yield "run", ask("run", tiny_onnx.echo([2, 10]), "-i", "batch.npy", *labels)
+    np.save("found.npy", np.ones((1, 1, 6), np.float32))
+    yield "run", ask("run", tiny_onnx.echo([1, 1, 6]), "-i", "found.npy", *labels)
+    model = tiny_onnx.save(
+        "m.onnx", {"x": [2]}, [tiny_onnx.node("Relu", ["x"], "y", "/act/Relu")], ["y"]
+    )
+    yield "compile", ask("compile", model, "-o", "model.tgl")
+    for command in ("inspect", "profile"):
+        yield command, ask(command, model)
+
+
 def list_documents():
     yield "ops", ask("ops")
     yield "targets", ask("targets")
@@ -77,6 +96,12 @@ def json_keys():
     """Writes to the current folder."""
     PICTURE.parent.mkdir()
     PICTURE.write_bytes(b"P5 16 16 255\n" + bytes(range(256)))
-    for documents in (model_documents, profile_documents, verify_documents, list_documents):
+    for documents in (
+        model_documents,
+        profile_documents,
+        verify_documents,
+        data_documents,
+        list_documents,
+    ):
         for command, document in documents():
             yield from (f"{command} {key}" for key in keys_of(document))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import tegula
-from checkout import DATA, DEMO, FORMATS, ROOT, output_of
+from checkout import DATA, DEMO, FORMATS, ROOT, output_of, tiny_onnx
 
 # Tables of int16 functions make a package larger than this, and add nothing after the first.
 MOST_BYTES = 100_000
@@ -99,6 +99,10 @@ def onnx_cases():
     cut = ("--outputs", "if4", "--shape", "2x8")
     yield case("kept_source", [golden("kept_source")], *cut)
     yield case("bfloat16", [])  # NumPy alone has no such arrays.
+    with tempfile.TemporaryDirectory() as folder:
+        nodes = [tiny_onnx.node("Relu", ["x"], "y", "/act/Relu")]
+        model = tiny_onnx.save(f"{folder}/model.onnx", {"x": [2]}, nodes, ["y"])
+        yield "onnx_module_names", package_of(model), b""
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
     rows = golden("free_sizes")

@@ -50,6 +50,8 @@ def test_the_csv_has_the_json(by):
             value = row.get(key, "")
             if isinstance(value, bool):
                 assert cell == str(value).lower()
+            elif isinstance(value, list):
+                assert cell.split() == ["x".join(map(str, shape)) for shape in value]
             else:
                 assert type(value)(cell) == value
 

@@ -60,6 +60,8 @@ struct SourceNode {
   std::vector<std::string> outputs;
   Attributes attributes;
   std::string overload;  ///< Tells apart functions of one name.
+  std::string name;      ///< Only people need it, so it may be empty or repeated.
+  std::string module;    ///< As in `Layer`.
 
   std::string full_name() const {
     return (domain.empty() ? op : domain + "." + op) + (overload.empty() ? "" : ":" + overload);

@@ -6,6 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/text.h"
+#include "import/module_names.h"
 #include "import/onnx/side_files.h"
 #include "import/onnx/tensors.h"
 
@@ -312,6 +313,9 @@ class Reader {
         case 2:
           node.outputs.push_back(text_in(m));
           return true;
+        case 3:
+          node.name = text_in(m);
+          return true;
         case 4:
           node.op = text_in(m);
           return true;
@@ -324,10 +328,15 @@ class Reader {
         case 8:
           node.overload = text_in(m);
           return true;
+        case 9:
+          if (const auto [key, text] = read_pair(view_in(m)); key == "pkg.torch.onnx.name_scopes")
+            node.module = module_in_scopes(text);
+          return true;
         default:
           return false;
       }
     });
+    if (node.module.empty()) node.module = module_in_node_name(node.name);
     if (const std::optional<Initializer> constant = constant_of(node)) {
       to.constants[node.outputs[0]] = *constant;
     } else {

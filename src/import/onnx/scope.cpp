@@ -232,7 +232,8 @@ std::optional<Results> Scope::lower_on_empty(const Lowering& lowering, const Ope
 
 void Scope::run_layer(const SourceNode& node, const std::function<void()>& after) {
   const Layer layer = layer_of(node);
-  assembler()->begin_layer(layer.name, layer.op, layer.has_dynamic_scales);
+  Budget::spend(std::ssize(layer.node) + std::ssize(layer.module));
+  assembler()->begin_layer(layer);
   run(node);
   after();
   // Arithmetic on shapes and weights is no part of a run.

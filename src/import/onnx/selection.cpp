@@ -124,9 +124,13 @@ std::set<std::string> unsupported_in(const Model& model, const Lowerings& table,
 Layer layer_of(const SourceNode& node) {
   const auto first =
       std::ranges::find_if(node.outputs, [](const auto& name) { return !name.empty(); });
-  return {first != node.outputs.end() ? *first : node.op, node.op, std::nullopt,
-          is_one_of<std::string_view>(node.op,
-                                      {"ConvInteger", "MatMulInteger", "DynamicQuantizeLinear"})};
+  const std::string& name = first != node.outputs.end() ? *first : node.op;
+  return {.name = name,
+          .op = node.op,
+          .has_dynamic_scales = is_one_of<std::string_view>(
+              node.op, {"ConvInteger", "MatMulInteger", "DynamicQuantizeLinear"}),
+          .node = node.name != name ? node.name : "",
+          .module = node.module};
 }
 
 }  // namespace tegula::onnx

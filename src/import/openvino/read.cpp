@@ -7,6 +7,7 @@
 
 #include "base/elements.h"
 #include "base/text.h"
+#include "import/module_names.h"
 #include "import/onnx/side_files.h"
 #include "import/onnx/tensors.h"
 #include "import/openvino/bodies.h"
@@ -161,7 +162,8 @@ class Reader {
 
   void add(pugi::xml_node layer) {
     const int64_t id = id_of(layer);
-    SourceNode node{.op = layer.attribute("type").value()};
+    SourceNode node{.op = layer.attribute("type").value(), .name = layer.attribute("name").value()};
+    node.module = module_in_node_name(node.name);
     for (const pugi::xml_node port : layer.child("input").children("port"))
       node.inputs.push_back(name_of(source_of(layer, {id, id_of(port)})));
     for (const pugi::xml_node port : layer.child("output").children("port"))

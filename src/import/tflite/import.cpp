@@ -135,7 +135,7 @@ class OperatorPass {
       return skip(op);
     Assembler& assembler = scope_.translation.assembler;
     const Layer layer = layer_of(scope_.translation.model, scope_.graph, op, position);
-    assembler.begin_layer(layer.name, layer.op);
+    assembler.begin_layer(layer);
     try {
       scope_.run(op);
     } catch (Refusal& refusal) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "import/module_names.h"
 #include "import/options.h"
 #include "import/tflite/ops/table.h"
 
@@ -91,6 +92,7 @@ Layer layer_of(const ModelFile& model, const file::Subgraph& graph, const file::
   layer.name = flatbuffers::VectorLength(op.outputs()) > 0
                    ? ModelFile::tensor_name(graph, op.outputs()->Get(0))
                    : fmt::format("{}_{}", layer.op, position);
+  layer.module = importing::module_in_tensor_name(layer.name);
   return layer;
 }
 

@@ -26,7 +26,7 @@ void ScopeBlock::lower(Draft& draft) {
   stage.before_ = &scope_;
   draft.lower_each([&](size_t index) {
     const Layer own = layer(index);
-    draft.assembler().begin_layer(own.name, own.op);
+    draft.assembler().begin_layer(own);
     stage.run(*operators_[index]);
   });
   for (size_t index = draft.first(); index < draft.end(); ++index) {

@@ -5,11 +5,18 @@
   const explained = new Set(costliestFirst.slice(0, EXPLAINED).filter((layer) => layer.share > 0));
   const scale = largest(layers, (layer) => layer.share) || 1;
 
+  function shapesOf({ input_shapes, output_shapes }) {
+    const listed = (shapes) => shapes.map((shape) => shape.join("×") || "scalar").join(", ");
+    return output_shapes.length === 0 ? "" : `${listed(input_shapes)} → ${listed(output_shapes)}`;
+  }
+
   function nameCell(layer) {
     const text = html("bdi", {}, shortName(layer.name, layer.name.split(";")[0].length));
     const op = html("span", { class: "op" }, layer.op);
+    const facts = [shapesOf(layer), layer.module ?? layer.node].filter(Boolean).join(" · ");
+    const origin = html("bdi", { class: "origin" }, shortName(facts, 120));
     const why = html("div", { class: "why" }, op, explained.has(layer) ? explanationOf(layer) : null);
-    return [html("div", { class: "name", title: layer.name }, text), why];
+    return [html("div", { class: "name", title: layer.name }, text), why, origin];
   }
 
   function limitOf(layer) {
@@ -81,8 +88,8 @@
 
   $("#filter").addEventListener("input", (event) => {
     const wanted = event.target.value.toLowerCase();
-    for (const { order, name, op } of layers) {
-      rows[order].hidden = !`${name}\n${op}`.toLowerCase().includes(wanted);
+    for (const { order, name, op, node = "", module = "" } of layers) {
+      rows[order].hidden = !`${name}\n${op}\n${node}\n${module}`.toLowerCase().includes(wanted);
     }
   });
 
