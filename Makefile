@@ -8,7 +8,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
-.PHONY: bench-arm bench-layers zoo bench-memory bench-sizes build-apart
+.PHONY: bench-arm bench-layers bench-quantize zoo bench-memory bench-sizes build-apart
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -63,6 +63,12 @@ bench-layers: tests
 	PYTHONPATH=build/release/python:tests/onnx_oracle \
 	  build/venv/speed/bin/python bench/cpu/layers.py --only '$(ONLY)'
 
+# ONLY is a list of the zoo's models.
+bench-quantize: tests zoo
+	@scripts/setup.sh oracle bench vela
+	PYTHONPATH=build/release/python:bench/zoo:tests/oracle \
+	  build/venv/zoo/bin/python bench/quantize/accuracy.py $(ZOO) $(ONLY)
+
 bench-arm:
 	@scripts/setup.sh build arm mca
 	@cmake --preset arm --log-level=WARNING > /dev/null
@@ -106,6 +112,7 @@ calibrate: tests
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
 	$(MAKE) test-oracles test-onnx test-arm test-avx512 build-apart
+	scripts/setup.sh zoo
 	$(PYTHON) -m pytest -q -rs tests/install tests/fuzz
 	$(MAKE) test PRESET=sanitize
 	rm -rf build/fuzz-seeded

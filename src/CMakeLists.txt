@@ -18,6 +18,7 @@ add_subdirectory(runtime)
 # Under the sanitizers, the rest takes far longer to optimise than to run.
 add_compile_options($<$<CONFIG:None>:-O0>)
 add_subdirectory(import)
+add_subdirectory(export)
 add_subdirectory(compiler)
 add_subdirectory(scores)
 add_subdirectory(report)

@@ -358,6 +358,10 @@ typedef struct {
 TG_API tg_status tg_compile(const tg_source* source, const tg_tool_options* options,
                             const char* path, tg_report** report);
 
+/* Writes a .tflite or an .onnx file, as the path ends. `report` may be null. */
+TG_API tg_status tg_export(const tg_source* source, const tg_tool_options* options,
+                           const char* path, tg_report** report);
+
 /* A difference is no failure: the report's `matches` tells. */
 TG_API tg_status tg_verify(const tg_source* source, const tg_tool_options* options,
                            tg_report** report);

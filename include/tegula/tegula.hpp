@@ -245,6 +245,10 @@ class Report : public detail::Owner<tg_report, tg_report_destroy> {
                         const tg_tool_options& options = {}) {
     return {tg_compile, source, options, path.c_str()};
   }
+  static Report export_to(const tg_source& source, const std::string& path,
+                          const tg_tool_options& options = {}) {
+    return {tg_export, source, options, path.c_str()};
+  }
   static Report verify(const tg_source& source, const tg_tool_options& options = {}) {
     return {tg_verify, source, options};
   }

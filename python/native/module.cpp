@@ -216,6 +216,7 @@ nb::tuple run_tool(const std::string& tool, const Source& from, const nb::bytes&
   const Report report = [&, path = std::string(place.c_str())] {
     const nb::gil_scoped_release unlocked;
     if (tool == "compile") return Report::compile(from.source, path, options);
+    if (tool == "export") return Report::export_to(from.source, path, options);
     if (tool == "split") return Report::split(from.source, path, options);
     if (tool == "evaluate") return Report::evaluate(from.source, options);
     return Report::verify(from.source, options);

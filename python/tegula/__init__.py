@@ -19,7 +19,7 @@ from ._onnx_runtime import (
     set_default_logger_severity,
 )
 from ._session import InferenceSession
-from ._toolchain import compile, split, verify
+from ._toolchain import compile, export, split, verify
 
 __version__ = _native.version()
 
@@ -46,6 +46,7 @@ __all__ = [
     "compile",
     "devices",
     "evaluate",
+    "export",
     "get_available_providers",
     "get_device",
     "memory_needed",

@@ -1,4 +1,4 @@
-"""The commands `compile`, `verify` and `split`, in this process. Keywords are their flags."""
+"""`compile`, `export`, `verify` and `split`, in this process. Keywords are their flags."""
 
 import io
 import json
@@ -30,6 +30,11 @@ def compile(model: PathOrBytes, path: Path, **options: Any) -> dict[str, Any]:
     return _call("compile", model, path_bytes(path), None, options)
 
 
+def export(model: PathOrBytes, path: Path, **options: Any) -> dict[str, Any]:
+    """Writes a .tflite or an .onnx file, and gives what `tegula export --json` prints."""
+    return _call("export", model, path_bytes(path), None, options)
+
+
 def verify(model: PathOrBytes, input_feed: Feed | None = None, **options: Any) -> dict[str, Any]:
     """Gives what `tegula verify --json` prints. A difference raises nothing: read `matches`."""
     return _call("verify", model, b"", input_feed, options)
@@ -58,7 +63,12 @@ def _call(
     samples: list[_Data] = []
     if not isinstance(options.get("calibration"), str | os.PathLike | None):
         samples = _samples_of(options.pop("calibration"))
-    settings = [_setting(key, v) for key, v in options.items() if v is not None and v is not False]
+    # A layer's name may hold a comma, so each is a setting of its own.
+    kept = options.pop("keep_float", None) or ()
+    settings = [
+        _setting("keep_float", name) for name in ([kept] if isinstance(kept, str) else kept)
+    ]
+    settings += [_setting(key, v) for key, v in options.items() if v is not None and v is not False]
     inputs = [*data] if feed is None else _data_of(feed)
     text, notes = _native.run_tool(
         command, source, place, settings, samples, inputs, [*true_classes]

@@ -54,6 +54,11 @@ tg_status tg_evaluate(const tg_source* /*source*/, const tg_tool_options* /*opti
   return refuse_tool();
 }
 
+tg_status tg_export(const tg_source* /*source*/, const tg_tool_options* /*options*/,
+                    const char* /*path*/, tg_report** /*report*/) {
+  return refuse_tool();
+}
+
 tg_status tg_verify(const tg_source* /*source*/, const tg_tool_options* /*options*/,
                     tg_report** /*report*/) {
   return refuse_tool();

@@ -76,6 +76,14 @@ tg_status tg_compile(const tg_source* source, const tg_tool_options* options, co
   });
 }
 
+tg_status tg_export(const tg_source* source, const tg_tool_options* options, const char* path,
+                    tg_report** report) {
+  return guarded({{"source", source}, {"path", path}}, [&] {
+    return run_tool(source, options, report, toolchain::export_model, {path},
+                    [](std::string_view, const std::string&) { return false; });
+  });
+}
+
 tg_status tg_verify(const tg_source* source, const tg_tool_options* options, tg_report** report) {
   return guarded({{"source", source}, {"report", report}}, [&] {
     toolchain::VerifyOptions own;

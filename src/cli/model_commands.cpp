@@ -16,6 +16,14 @@ void add_model_commands(Parser& parser) {
       ->required()
       ->type_name("FILE.tgl");
 
+  const auto exported = std::make_shared<toolchain::ExportOptions>();
+  parser
+      .add_for_model("export", "Write a TFLite or ONNX file",
+                     command_for(exported, toolchain::export_model))
+      ->add_option("-o,--output", exported->output, "The file to write")
+      ->required()
+      ->type_name("FILE.tflite|FILE.onnx");
+
   const auto inspecting = std::make_shared<toolchain::InspectOptions>();
   parser
       .add_for_model("inspect", "Show inputs, outputs, memory and where each layer runs",

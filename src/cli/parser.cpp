@@ -80,6 +80,8 @@ Result<int> Parser::run(int argc, char** argv) {
   try {
     app_.parse(argc, argv);
     if (!command_) throw CLI::RequiredError("a command");
+    if (const Status fits = toolchain::check_settings(options_); !fits)
+      throw CLI::ValidationError(spell_options(fits.error().message, Spelling::kFlags));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app_.exit(error);
     if (app_.count("--json-errors") > 0) return print_as_json("usage", error.what(), kWrongUsage);
@@ -172,14 +174,19 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
   app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
   add_setting(*app, "io", "int8 removes the layers that convert inputs and outputs");
   CLI::Option* quantize =
-      add_setting(*app, "quantize", "Quantize a float model, by the samples of --calibration")
+      add_setting(*app, "quantize", "Quantize a float model. int8 and int16 need --calibration")
           ->type_name("TYPE");
-  quantize->needs(add_setting(*app, "calibration", "A folder of pictures or .npy arrays")
-                      ->type_name("DIR")
-                      ->needs(quantize));
-  add_setting(*app, "max-error",
-              fmt::format("Fail if quantizing puts an output further off. Default: {:g}",
-                          100 * quantize::kUsualErrorLimit))
+  add_setting(*app, "calibration", "A folder or a file of samples")
+      ->type_name("DIR")
+      ->needs(quantize);
+  add_repeated(*app, "keep-float",
+               "Leave a layer, a module or an operator type in float; may be repeated")
+      ->type_name("NAME")
+      ->needs(quantize);
+  add_setting(
+      *app, "max-error",
+      fmt::format("Quantize to within this error, or fail. Default: aim for {:g}, fail past {:g}",
+                  100 * quantize::kUsualErrorBudget, 100 * quantize::kUsualErrorLimit))
       ->type_name("PERCENT")
       ->needs(quantize);
   add_input_options(*app);

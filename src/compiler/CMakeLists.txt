@@ -2,7 +2,9 @@ tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into
                                 fold_requantization.cpp fuse_gates.cpp fuse_padding.cpp shrink_biases.cpp independent_rows.cpp partition.cpp pins.cpp
                                 passes.cpp prune.cpp source.cpp strip_wrappers.cpp support.cpp
                USES compile_halves package_file import_onnx import_openvino import_tflite)
-tegula_library(quantize SOURCES quantize/output_error.cpp
-                                quantize/choices.cpp quantize/quantize.cpp quantize/rewrite.cpp
-                                quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp
-               USES compiler)
+tegula_library(quantize
+  SOURCES quantize/calibration.cpp quantize/choices.cpp quantize/correlations.cpp quantize/curves.cpp
+          quantize/equalize.cpp quantize/integer_forms.cpp quantize/only_weights.cpp
+          quantize/output_error.cpp quantize/quantize.cpp quantize/rewrite.cpp quantize/search.cpp
+          quantize/statistics.cpp quantize/tracer.cpp quantize/weights.cpp
+  USES compiler export_tflite)

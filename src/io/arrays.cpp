@@ -47,6 +47,11 @@ Result<NpyArray> arranged(const NpyArray& array, const Shape& input, std::option
     if (!missing->empty()) notes.push_back(fmt::format("it is given {}", *missing));
     return array;
   }
+  // With one channel, both layouts have the same elements, so a stack may have been cut into
+  // either.
+  if (layout && picture_axes(input).value_or(PictureAxes()).channels == 1 &&
+      fits_transposed(array.shape(), other(*layout), input))
+    return array.in_other_layout(other(*layout));
   std::string advice = "save the array in that shape";
   // If both layouts fit, advise the later one, which is not the input's own.
   const Layout own = picture_axes(input).value_or(PictureAxes()).layout;

@@ -1,9 +1,9 @@
 tegula_library(toolchain
-  SOURCES bench.cpp calibration.cpp compile.cpp flexible_source.cpp inputs.cpp listings.cpp
-          class_labels.cpp eval.cpp input_files.cpp model_layers.cpp options.cpp runner.cpp
+  SOURCES bench.cpp calibration.cpp class_labels.cpp compile.cpp eval.cpp export.cpp export_check.cpp
+          flexible_source.cpp input_files.cpp inputs.cpp listings.cpp model_layers.cpp options.cpp runner.cpp
           output_names.cpp profile.cpp quantizing.cpp run.cpp session.cpp settings.cpp split.cpp
           verify.cpp
-  USES quantize io report split verify PRIVATE nlohmann_json::nlohmann_json)
+  USES export_onnx quantize io report split verify PRIVATE nlohmann_json::nlohmann_json)
 
 include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

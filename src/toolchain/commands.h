@@ -17,6 +17,11 @@ struct CompileOptions {
 };
 Result<Answer> compile_model(const Options& options, const CompileOptions& own, Format format);
 
+struct ExportOptions {
+  std::string output;  ///< Its name's ending chooses TFLite or ONNX.
+};
+Result<Answer> export_model(const Options& given, const ExportOptions& own, Format format);
+
 struct InspectOptions {
   bool disassembles = false;
 };

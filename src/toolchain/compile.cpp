@@ -53,10 +53,10 @@ Result<Answer> compile_model(const Options& options, const CompileOptions& own, 
   }
   if (format == Format::kJson) {
     TG_ASSIGN(const std::string document, report::inspection(package, false, format));
-    return Answer{options.quantizes ? with_errors(document, errors) : document};
+    return Answer{options.quantizes() ? with_errors(document, errors) : document};
   }
   return Answer{fmt::format("{}wrote {}: {} layers, {} bytes\n",
-                            options.quantizes ? error_table(errors) : "", own.output,
+                            options.quantizes() ? error_table(errors) : "", own.output,
                             package.groups[0].graph.layers.size(), with_commas(file.size()))};
 }
 
@@ -65,7 +65,7 @@ Result<Answer> inspect_model(const Options& given, const InspectOptions& own, Fo
   TG_ASSIGN(const CompileRequest request, request_for(options));
   std::optional<KeptSource> source;
   const Result<Package> package = package_from(*options.model_bytes, request, &source);
-  if (!package && source && is_flexible(package.error()) && !options.quantizes)
+  if (!package && source && is_flexible(package.error()) && !options.quantizes())
     return inspect_flexible(options, *source, package.error(), format);
   if (!package) return about(options.subject(), Result<Answer>(tl::unexpected(package.error())));
   note_effects_of_options(*package, options);

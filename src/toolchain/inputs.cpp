@@ -160,7 +160,7 @@ Result<std::vector<Input>> read_inputs(const Graph& graph, int64_t batch,
       TG_ASSIGN(inputs[i], read_and_report(files[i], port_name(tensor), specs[i], options));
     }
   }
-  if ((how.normalizes() || how.bgr == true) && !options.quantizes &&
+  if ((how.normalizes() || how.bgr == true) && !options.quantizes() &&
       std::ranges::none_of(inputs, &Input::is_from_pixels)) {
     return fail(TG_OPTION("pixels") ", " TG_OPTION("mean") ", " TG_OPTION("std") " and " TG_OPTION(
         "bgr") " apply to pixels, but no input has any; pass a picture, "

@@ -134,7 +134,7 @@ void ModelLayers::add_from_source(verify::Capture& capture, std::span<const Laye
 
 void ModelLayers::add_vanished(verify::Capture& capture, const BackendList& backends) const {
   // Both options work from the model's outputs inward, so more outputs would make another model.
-  if (!has_source_ || options_.wants_int8_io || options_.quantizes) return;
+  if (!has_source_ || options_.wants_int8_io || options_.quantizes()) return;
   std::vector<bool> is_held(graph_.layers.size());
   for (const verify::LayerValue& value : capture) is_held[value.layer] = true;
   std::vector<LayerId> vanished;

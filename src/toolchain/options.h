@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "compiler/pins.h"
+#include "compiler/quantize/quantize.h"
 #include "import/options.h"
 #include "io/input.h"
 
@@ -44,7 +45,8 @@ struct Options {
   std::vector<std::string> outputs;
   bool wants_int8_io = false;
 
-  bool quantizes = false;
+  std::optional<quantize::Scheme> scheme;
+  std::vector<std::string> keep_float;      ///< Layers, named as for `pins`.
   std::optional<std::string> calibration;   ///< A folder of samples,
   std::vector<InputData> samples;           ///< or the samples themselves.
   std::optional<double> max_error_percent;  ///< At any output, once quantized.
@@ -62,6 +64,8 @@ struct Options {
 
   /// What errors call the model.
   std::string subject() const { return model.empty() ? "the model in memory" : model; }
+  bool quantizes() const { return scheme.has_value(); }
+  bool has_samples() const { return calibration || !samples.empty(); }
   bool has_inputs() const { return !inputs.empty() || !input_data.empty(); }
 };
 

@@ -34,16 +34,12 @@ OutputFormat output_format(OutputKind kind) {
       return {"page", ".html .htm"};
     case OutputKind::kTrace:
       return {"trace", ".json .txt"};
+    case OutputKind::kModel:
+      return {"model", ".tflite .onnx"};
     case OutputKind::kTable:
       return {"table", ".csv .txt"};
   }
   return {};
-}
-
-bool ends_in_one_of(const fs::path& path, std::string_view extensions) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
-  return std::ranges::count(split(extensions, ' '), extension) > 0;
 }
 
 bool holds_kind(const fs::path& path, OutputKind kind) {
@@ -67,6 +63,12 @@ std::vector<std::string> other_files_read(const Options& options) {
 }
 
 }  // namespace
+
+bool ends_in_one_of(const fs::path& path, std::string_view extensions) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
+  return std::ranges::count(split(extensions, ' '), extension) > 0;
+}
 
 fs::path resolved_path(const std::string& path) {
   std::error_code error;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "backends/backend.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "graph/layer_names.h"
 #include "toolchain/calibration.h"
 
 namespace tegula::toolchain {
@@ -18,7 +20,9 @@ std::string percent(double share) {
 std::string worst_layers(LayerErrors layers) {
   constexpr size_t kMostNamed = 5;
   std::string text;
-  const auto is_finite = [](const quantize::LayerError& row) { return std::isfinite(row.total); };
+  const auto is_finite = [](const quantize::LayerError& row) {
+    return std::isfinite(row.total.value_or(0));
+  };
   if (const auto first = std::ranges::find_if_not(layers, is_finite); first != layers.end()) {
     text = fmt::format("NaN or an infinity first comes from {}.\n", describe(first->layer));
   }
@@ -32,12 +36,26 @@ std::string worst_layers(LayerErrors layers) {
   return text;
 }
 
+Result<std::vector<bool>> layers_to_keep(const Graph& graph,
+                                         const std::vector<std::string>& names) {
+  std::vector<bool> is_kept(graph.layers.size());
+  for (const std::string& name : names) {
+    TG_ASSIGN(const std::vector<LayerId> layers, layers_called(graph, name));
+    for (const LayerId id : layers)
+      is_kept[id] = is_kept[graph.layers[id].fused_into.value_or(id)] = true;
+  }
+  return is_kept;
+}
+
 Status check_outputs(const quantize::Errors& errors, const Options& options) {
+  if (!options.has_samples())
+    options.listener.note(
+        "the outputs' error is not measured without samples in " TG_OPTION("calibration"));
   if (errors.outputs.empty()) return {};
   const quantize::OutputError& worst =
       *std::ranges::max_element(errors.outputs, {}, &quantize::OutputError::error);
   const double limit = options.max_error_percent.value_or(100 * quantize::kUsualErrorLimit);
-  const std::string finding = fmt::format("the error of output '{}' in int8 is {}",
+  const std::string finding = fmt::format("quantized, output '{}' has an error of {}",
                                           printable(worst.name), percent(worst.error));
   if (100 * worst.error <= limit) {
     options.listener.note(finding + (errors.outputs.size() > 1 ? ", the most of any output" : ""));
@@ -53,10 +71,22 @@ Status check_outputs(const quantize::Errors& errors, const Options& options) {
 }  // namespace
 
 Result<LayerErrors> quantize_graph(Graph& graph, const Options& options) {
-  TG_ASSIGN(const auto samples, read_samples(options, graph));
-  TG_ASSIGN(
-      quantize::Errors errors,
-      quantize::to_int8(graph, samples, {options.threads, options.listener.calibration_progress}));
+  quantize::Settings settings{.scheme = *options.scheme,
+                              .threads = options.threads,
+                              .on_progress = options.listener.calibration_progress};
+  // The NPU lacks most layers in 16 bits, and here nothing else could take them.
+  if (options.backends && std::ranges::all_of(*options.backends, [](const Backend* own) {
+        return own->as_npu() != nullptr;
+      }))
+    settings.budget = settings.limit;
+  if (options.max_error_percent)
+    settings.budget = settings.limit = *options.max_error_percent / 100;
+  TG_ASSIGN(settings.stays_float, layers_to_keep(graph, options.keep_float));
+  std::vector<quantize::Sample> samples;
+  if (options.has_samples()) {
+    TG_ASSIGN(samples, read_samples(options, graph));
+  }
+  TG_ASSIGN(quantize::Errors errors, quantize::quantize(graph, samples, settings));
   TG_TRY(check_outputs(errors, options));
   return std::move(errors.layers);
 }
@@ -65,10 +95,10 @@ std::string error_table(const LayerErrors& errors) {
   if (errors.empty()) return "The samples gave only zeros, so no error can be stated.\n";
   const quantize::LayerError& worst =
       *std::ranges::max_element(errors, {}, &quantize::LayerError::own);
-  Table table({"layer", "op", "type", ">own error", ">total error", ""});
+  Table table({"layer", "op", "type", "why", ">own error", ">total error", ""});
   for (const quantize::LayerError& row : errors) {
-    table.add({shortened(row.layer.name), row.layer.op, row.is_quantized ? "int8" : "float32",
-               percent(row.own), percent(row.total), &row == &worst ? "<- worst" : ""});
+    table.add({shortened(row.layer.name), row.layer.op, row.type, row.reason, percent(row.own),
+               row.total ? percent(*row.total) : "", &row == &worst ? "<- worst" : ""});
   }
   return fmt::format(
       "{}\nErrors are relative to the float model. The worst is {}, which adds {}.\n",
@@ -81,9 +111,10 @@ std::string with_errors(const std::string& document, const LayerErrors& errors) 
   for (const quantize::LayerError& row : errors) {
     rows.push_back({{"name", row.layer.name},
                     {"op", row.layer.op},
-                    {"dtype", row.is_quantized ? "int8" : "float32"},
+                    {"dtype", row.type},
+                    {"reason", row.reason},
                     {"own_error", row.own},
-                    {"total_error", row.total}});
+                    {"total_error", row.total ? Json(*row.total) : Json()}});
   }
   return to_text(json);
 }

@@ -197,11 +197,11 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
                          .signature = options.signature,
                          .may_import_again = options.may_import_again,
                          // Quantizing needs the whole graph.
-                         .may_run_in_stages = options.may_run_in_stages && !options.quantizes &&
+                         .may_run_in_stages = options.may_run_in_stages && !options.quantizes() &&
                                               !options.wants_int8_io};
   if (options.memory) request.memory = options.memory;
   if (options.prefers_npu) request.default_backends = defaults::on_npu();
-  if (options.quantizes) {
+  if (options.quantizes()) {
     request.quantize = [&options, errors](Graph& graph) {
       return quantize_graph(graph, options).map([&](const LayerErrors& own) {
         if (errors == nullptr) return options.listener.error_table(error_table(own));

@@ -115,6 +115,7 @@ Status add_shapes(Options& options, const std::string& text) {
 
 const std::map<std::string_view, Setting>& settings() {
   using Input = InputOptions;
+  using quantize::Scheme;
   static const std::map<std::string_view, Setting> table = {
       {"backends", parsed(own(&Options::backends), backends_named)},
       {"place", repeated(&Options::pins, parse_pin)},
@@ -124,7 +125,12 @@ const std::map<std::string_view, Setting>& settings() {
       {"signature", parsed(own(&Options::signature), as_it_is)},
       {"outputs", repeated(&Options::outputs, as_it_is)},
       {"io", choice<bool>(own(&Options::wants_int8_io), {{"model", false}, {"int8", true}})},
-      {"quantize", choice<bool>(own(&Options::quantizes), {{"int8", true}})},
+      {"quantize", choice<Scheme>(own(&Options::scheme), {{"int8", Scheme::kInt8},
+                                                          {"int16", Scheme::kInt16},
+                                                          {"dynamic", Scheme::kDynamic},
+                                                          {"w8", Scheme::kWeights8},
+                                                          {"w4", Scheme::kWeights4}})},
+      {"keep-float", repeated(&Options::keep_float, as_it_is)},
       {"calibration", parsed(own(&Options::calibration), as_it_is)},
       {"max-error", parsed(own(&Options::max_error_percent), parse_error_limit)},
       {"threads", parsed(own(&Options::threads), parse_threads)},
@@ -163,14 +169,19 @@ std::vector<std::string> words_of_setting(std::string_view name) {
 
 Status check_settings(const Options& options) {
   const InputOptions& input = options.input_options;
-  const bool has_samples = options.calibration || !options.samples.empty();
+  const bool has_samples = options.has_samples();
   const std::pair<bool, std::string_view> faults[] = {
-      {options.quantizes && !has_samples,
+      {options.quantizes() && needs_samples(*options.scheme) && !has_samples,
        TG_OPTION("quantize") " needs samples, in " TG_OPTION("calibration")},
-      {has_samples && !options.quantizes, TG_OPTION("calibration") " needs " TG_OPTION("quantize")},
+      {has_samples && !options.quantizes(),
+       TG_OPTION("calibration") " needs " TG_OPTION("quantize")},
       {options.calibration && !options.samples.empty(), "give a folder or samples, and not both"},
-      {options.max_error_percent && !options.quantizes,
+      {options.max_error_percent && !options.quantizes(),
        TG_OPTION("max-error") " needs " TG_OPTION("quantize")},
+      {options.max_error_percent && !has_samples,
+       TG_OPTION("max-error") " needs samples, in " TG_OPTION("calibration")},
+      {!options.keep_float.empty() && !options.quantizes(),
+       TG_OPTION("keep-float") " needs " TG_OPTION("quantize")},
       {input.usual != nullptr && (!input.mean.empty() || !input.deviation.empty()),
        TG_OPTION("pixels") " excludes " TG_OPTION("mean") " and " TG_OPTION("std")}};
   for (const auto& [is_found, message] : faults) {

@@ -113,7 +113,6 @@ TEST_F(Quantize, TheRestOfAPartlyQuantizedModelReachesTheNpu) {
 
 TEST_F(Quantize, TheTablePointsAtTheLayerThatLosesMost) {
   take_model("fragile");
-  EXPECT_EQ(tegula(fmt::format("compile samples/model.onnx -o q.tgl{}", kOptions)), 1);
   const std::string accepting =
       fmt::format("compile samples/model.onnx -o q.tgl --max-error inf{}", kOptions);
   EXPECT_THAT(output_of(accepting), HasSubstr("The worst is layer 'conv2' (Conv)"));

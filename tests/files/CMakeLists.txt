@@ -1,5 +1,5 @@
 if(TEGULA_PYTHON)
-  foreach(subject data eval failures forms labels layer_sources output_names pictures ruined_models)
+  foreach(subject data eval export failures forms labels layer_sources output_names pictures quantizing)
     add_test(NAME Files.${subject}
              COMMAND ${Python_EXECUTABLE} -m pytest -q -rs tests/files/test_${subject}.py
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

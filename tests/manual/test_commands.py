@@ -26,7 +26,18 @@ NOT_RUN = {
     "tegula-sweep model.tflite --vary columns=1,2,4,8 --scheduler": "it needs that cluster",
     "tegula-emulator npu.bar --target": "it serves until it is interrupted",
 }
-PYTHON_NOT_RUN = {"tf.lite.Interpreter": "it needs TensorFlow"}
+PYTHON_NOT_RUN = {
+    "tf.lite.Interpreter": "it needs TensorFlow",
+    "torch.onnx.export": "it needs PyTorch; `make check-all` runs it",
+}
+
+
+PYTORCH_DATA = """
+import numpy as np
+x = np.random.default_rng(0).random((20, 1, 28, 28), np.float32)
+np.save("build/samples.npy", x.reshape(20, 28, 28))
+np.savez("build/test.npz", x=x, y=np.arange(20) % 10)
+"""
 
 
 def is_run(command):
@@ -57,6 +68,10 @@ def stand_ins(page):
     """Commands that make what a page takes from an earlier step or from the reader's work."""
     return {
         "docs/evaluating.md": ["mkdir -p test/ankle_boot", "cp cat.jpg test/ankle_boot"],
+        "docs/guides/pytorch.md": [
+            "build/release/bin/tegula export demo/fashion_float.tflite -o build/net.onnx",
+            f"{sys.executable} -c {shlex.quote(PYTORCH_DATA)}",
+        ],
         "docs/profiling.md": ["tegula profile model.tflite --json > old.json"],
         "docs/split.md": [
             "tegula compile model.onnx -o model.tgl",

@@ -51,7 +51,7 @@ def test_the_readme_leads_to_every_page():
         (
             "json_keys",
             r"^(?!targets NAME|ops).*\.(\w+):",
-            "cli split profiling verifying sweeps evaluating",
+            "cli split profiling verifying sweeps evaluating exporting",
         ),
     ],
 )

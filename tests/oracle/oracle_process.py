@@ -11,9 +11,13 @@ from pathlib import Path
 REQUIREMENTS = Path(__file__).parents[2] / "requirements"
 
 
+# By `has_reference_kernel`. None asks for what people run, which is XNNPACK where it can.
+RESOLVERS = {True: "BUILTIN_REF", False: "BUILTIN_WITHOUT_DEFAULT_DELEGATES", None: "AUTO"}
+
+
 def with_interpreter(interpreter_class, resolvers):
     def run(flatbuffer, feeds, has_reference_kernel):
-        resolver = "BUILTIN_REF" if has_reference_kernel else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+        resolver = RESOLVERS[has_reference_kernel]
         interpreter = interpreter_class(
             model_content=flatbuffer, experimental_op_resolver_type=resolvers[resolver]
         )

@@ -38,6 +38,7 @@ def model_documents():
         yield "compile", ask("compile", model, *on_npu, "-o", "model.tgl")
     quantize = ("--quantize", "int8", "--calibration", PICTURE.parent)
     yield "compile", ask("compile", FLOAT_DEMO, *quantize, "-o", "model.tgl")
+    yield "export", ask("export", FLOAT_DEMO, *quantize, "-o", "model.tflite")
     yield "run", ask("run", DEMO, "-i", PICTURE, "--labels", ROOT / "demo" / "labels.txt")
     yield "bench", ask("bench", DEMO, "--runs", 1)
     yield "split", ask("split", DATA / "awkward/float_wrapped.tflite", "-o", "split")

@@ -21,7 +21,15 @@ _FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
 _EXTRA_MODULES = ("dask", "distributed", "matplotlib", "tqdm")
 _PLOT_KINDS = ("svg", "png", "pdf")
 # These mean what they do to `tegula compile`.
-_QUANTIZING_OPTIONS = ("quantize", "calibration", "max-error", "pixels", "mean", "std")
+_QUANTIZING_OPTIONS = (
+    "quantize",
+    "calibration",
+    "keep-float",
+    "max-error",
+    "pixels",
+    "mean",
+    "std",
+)
 _MODEL_OPTIONS = ("shape", "numerics", "signature", "outputs", "io", *_QUANTIZING_OPTIONS)
 # Models and weights. OpenVINO keeps its weights in a `.bin`.
 _MODEL_SUFFIXES = (".tgl", ".onnx", ".tflite", ".circle", ".xml", ".bin", ".data", ".onnx_data")

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "compiler/quantize/editor.h"
+#include "export/resizing.h"
 
 namespace tegula::quantize {
 namespace {
@@ -11,6 +13,8 @@ namespace {
 // a probability by the coordinates that it is joined to.
 constexpr float kFewestSteps = 4;
 constexpr float kFewestStepsInOutput = 32;
+// A sum gets 16 bits if it needs them.
+constexpr float kFewestStepsInSum = kFewestSteps / 128;
 
 bool suits_8_bits(Unary::Kind kind) {
   using enum Unary::Kind;
@@ -49,14 +53,12 @@ class Chooser {
  public:
   Chooser(const Graph& graph, std::span<const Statistics> statistics)
       : graph_(graph),
-        choices_{std::vector<bool>(graph.tensors.size())},
+        choices_{.is_integer = std::vector<bool>(graph.tensors.size()),
+                 .has_16_bits = std::vector<bool>(graph.tensors.size())},
         readers_(graph.tensors.size()),
         is_result_(graph.tensors.size()) {
-    for (TensorId id = 0; id < graph.tensors.size(); ++id) {
-      Range& range = choices_.ranges.emplace_back(statistics[id].whole_range());
-      if (graph.tensors[id].type == DType::kFloat32)
-        range.include(graph.tensors[id].data.decoded().as<float>());
-    }
+    for (const Statistics& own : statistics) choices_.ranges.push_back(own.whole_range());
+    choices_.whole_ranges = choices_.ranges;
     for (const TensorId id : graph.outputs) is_result_[id] = true;
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
       for (const TensorId id : node->inputs) {
@@ -68,27 +70,58 @@ class Chooser {
     }
   }
 
+  void rule_out(const Forced& forced, const Settings& settings,
+                const std::set<LayerId>& left_float) {
+    for (const Node& node : graph_.nodes) {
+      const TensorId id = node.outputs[0];
+      const bool is_forced = forced.integers.contains(id) || forced.in_16_bits.contains(id);
+      const std::string_view why = settings.keeps_float(node) ? "asked for"
+                                   : left_float.contains(node.layer)
+                                       ? "too much error even in 16 bits"
+                                       : why_not_integers(node, is_forced);
+      if (!why.empty()) choices_.reasons[id] = why;
+    }
+  }
+
   // Sums of products always gain. The rest follow their inputs, or lead the way to such a sum.
-  void choose_nodes() {
+  void choose_nodes(const Forced& forced) {
+    const auto may_be_integer = [&](const Node* node) {
+      return !choices_.reasons.contains(node->outputs[0]);
+    };
+    const auto gains = [&](const Node* node) {
+      return sums_products(*node) || is_embedding(graph_, *node) ||
+             forced.integers.contains(node->outputs[0]) ||
+             forced.in_16_bits.contains(node->outputs[0]);
+    };
     std::vector<bool> leads_to_sums(graph_.tensors.size());
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       const std::vector<const Node*>& readers = readers_[node->outputs[0]];
       leads_to_sums[node->outputs[0]] =
           !readers.empty() && std::ranges::all_of(readers, [&](const Node* reader) {
-            return has_int8_form(*reader) &&
+            return may_be_integer(reader) &&
                    (sums_products(*reader) || leads_to_sums[reader->outputs[0]]);
           });
     }
     std::vector<bool> is_input(graph_.tensors.size());
     for (const TensorId id : graph_.inputs) is_input[id] = true;
     for (const Node& node : graph_.nodes) {
-      const bool leads = leads_to_sums[node.outputs[0]];
-      const bool follows = std::ranges::all_of(node.inputs, [&](TensorId id) {
-        return choices_.is_int8[id] || graph_.tensors[id].is_constant() || (leads && is_input[id]);
-      });
-      choices_.is_int8[node.outputs[0]] =
+      const TensorId result = node.outputs[0];
+      const bool leads = leads_to_sums[result];
+      const bool follows =
+          std::ranges::all_of(node.inputs,
+                              [&](TensorId id) {
+                                const Tensor& input = graph_.tensors[id];
+                                return choices_.is_integer[id] || input.is_constant() ||
+                                       input.type != DType::kFloat32 || (leads && is_input[id]);
+                              }) &&
+          (leads || std::ranges::any_of(
+                        node.inputs, [&](TensorId id) -> bool { return choices_.is_integer[id]; }));
+      choices_.is_integer[result] =
           dequantizes_int8(graph_, node) ||
-          (has_int8_form(node) && (sums_products(node) || follows || (leads && only_moves(node))));
+          (may_be_integer(&node) && (gains(&node) || follows || (leads && only_moves(node))));
+      if (!choices_.is_integer[result]) choices_.reasons.emplace(result, "its input is float");
+      if (choices_.is_integer[result] && forced.in_16_bits.contains(result))
+        choices_.widen(result, "a normalisation needs it");
     }
   }
 
@@ -106,10 +139,11 @@ class Chooser {
     std::vector<bool> is_output(graph_.tensors.size());
     for (const TensorId id : graph_.outputs) is_output[id] = true;
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-      if (!choices_.is_int8[node->outputs[0]] || !only_moves(*node)) continue;
+      if (!choices_.is_integer[node->outputs[0]] || !only_moves(*node)) continue;
       for (const TensorId id : node->inputs) {
-        if (readers_[id].size() == 1 && !is_output[id])
-          choices_.ranges[id] = choices_.ranges[node->outputs[0]];
+        if (readers_[id].size() > 1 || is_output[id]) continue;
+        choices_.ranges[id] = choices_.ranges[node->outputs[0]];
+        choices_.whole_ranges[id] = choices_.whole_ranges[node->outputs[0]];
       }
     }
   }
@@ -117,8 +151,8 @@ class Chooser {
   Choices build() && { return std::move(choices_); }
 
  private:
-  static bool only_moves(const Node& node) {
-    return keeps_scale(node) || std::holds_alternative<StridedCopy>(node.op);
+  bool only_moves(const Node& node) const {
+    return keeps_scale(graph_, node) || std::holds_alternative<StridedCopy>(node.op);
   }
 
   bool sums_products(const Node& node) const {
@@ -135,39 +169,53 @@ class Chooser {
     });
   }
 
-  // Roots, logarithms, squares and quotients, as in a layer normalisation, span too much for 8
-  // bits.
-  bool has_int8_form(const Node& node) const {
-    const auto is_usable = [&](TensorId id) {
-      return graph_.tensors[id].type == DType::kFloat32 && choices_.ranges[id].is_finite();
-    };
-    if (!std::ranges::all_of(node.inputs, is_usable) || !is_usable(node.outputs[0])) return false;
-    return std::visit(Overloaded{[&](const Binary& op) {
-                                   using enum Binary::Kind;
-                                   if (op.kind == kDivide)
-                                     return graph_.input(node, 1).is_constant() &&
-                                            graph_.input(node, 1).elements() == 1;
-                                   if (op.kind == kMultiply)
-                                     return node.inputs[0] != node.inputs[1];
-                                   if (op.kind == kAdd || op.kind == kSubtract)
-                                     return !swamps_an_input(node, kFewestSteps);
-                                   return op.kind == kPrelu || op.chooses_a_value();
-                                 },
-                                 [](const Unary& op) { return suits_8_bits(op.kind); },
-                                 [](const Reduce& op) { return op.kind != Reduce::Kind::kProduct; },
-                                 [&](const StridedCopy& op) {
-                                   return op.boxes.size() == 1 ||
-                                          !swamps_an_input(node, is_result_[node.outputs[0]]
-                                                                     ? kFewestStepsInOutput
-                                                                     : kFewestSteps);
-                                 },
-                                 []<typename Op>(const Op& /*op*/) {
-                                   return std::is_same_v<Op, Convolution> ||
-                                          std::is_same_v<Op, MatMul> || std::is_same_v<Op, Pool> ||
-                                          std::is_same_v<Op, Reshape> ||
-                                          std::is_same_v<Op, Resize> || std::is_same_v<Op, Softmax>;
-                                 }},
-                      node.op);
+  // Empty if nothing speaks against them.
+  std::string_view why_not_integers(const Node& node, bool is_forced) const {
+    const auto is_finite = [&](TensorId id) { return choices_.ranges[id].is_finite(); };
+    if (!std::ranges::all_of(node.inputs, is_finite) || !is_finite(node.outputs[0]))
+      return "it has infinite values or NaN";
+    if (is_forced) return {};
+    if (graph_.output(node).type != DType::kFloat32 || !has_integer_form(node))
+      return "it has no integer form";
+    const auto* copy = std::get_if<StridedCopy>(&node.op);
+    const bool joins = copy != nullptr && copy->boxes.size() > 1;
+    const bool adds = is_kind<Binary>(&node, Binary::Kind::kAdd) ||
+                      is_kind<Binary>(&node, Binary::Kind::kSubtract);
+    if ((joins || adds || std::holds_alternative<Select>(node.op)) &&
+        swamps_an_input(node, joins && is_result_[node.outputs[0]] ? kFewestStepsInOutput
+                              : adds                               ? kFewestStepsInSum
+                                                                   : kFewestSteps))
+      return "one input would swamp another";
+    return {};
+  }
+
+  // Roots, logarithms, squares and quotients span too much, outside a normalisation.
+  bool has_integer_form(const Node& node) const {
+    return std::visit(
+        Overloaded{
+            [&](const Binary& op) {
+              using enum Binary::Kind;
+              if (op.kind == kDivide)
+                return graph_.input(node, 1).is_constant() && graph_.input(node, 1).elements() == 1;
+              if (op.kind == kMultiply) return node.inputs[0] != node.inputs[1];
+              return is_one_of(op.kind, {kAdd, kSubtract, kPrelu, kMaximum, kMinimum});
+            },
+            [](const Unary& op) { return suits_8_bits(op.kind); },
+            [](const Reduce& op) { return op.kind != Reduce::Kind::kProduct; },
+            // TFLite's integers would sample far from where its floats do.
+            [&](const Resize& op) {
+              const Shape& shape = graph_.input(node).shape;
+              return exporting::UsualResize(op, shape, op.arithmetic).distance > kMostSampleShift ||
+                     exporting::UsualResize(op, shape, Resize::Arithmetic::kFixed).distance <=
+                         kMostSampleShift;
+            },
+            []<typename Op>(const Op& /*op*/) {
+              return std::is_same_v<Op, Convolution> || std::is_same_v<Op, MatMul> ||
+                     std::is_same_v<Op, Pool> || std::is_same_v<Op, Reshape> ||
+                     std::is_same_v<Op, Softmax> || std::is_same_v<Op, StridedCopy> ||
+                     std::is_same_v<Op, Gather> || std::is_same_v<Op, Select>;
+            }},
+        node.op);
   }
 
   const Graph& graph_;
@@ -184,7 +232,17 @@ bool dequantizes_int8(const Graph& graph, const Node& node) {
          graph.input(node).type == DType::kInt8;
 }
 
-bool keeps_scale(const Node& node) {
+bool is_embedding(const Graph& graph, const Node& node) {
+  constexpr int64_t kFewestElements = 4096;
+  const auto* gather = std::get_if<Gather>(&node.op);
+  const Tensor& table = graph.input(node);
+  return gather != nullptr && gather->axis == 0 && table.is_constant() &&
+         table.type == DType::kFloat32 && table.shape.size() == 2 &&
+         table.elements() >= kFewestElements;
+}
+
+bool keeps_scale(const Graph& graph, const Node& node) {
+  if (std::holds_alternative<Gather>(node.op)) return !graph.input(node).is_constant();
   if (const auto* copy = std::get_if<StridedCopy>(&node.op))
     return copy->boxes.size() == 1 && copy->fill.value_or(0) == 0;
   if (const auto* pool = std::get_if<Pool>(&node.op)) return pool->kind == Pool::Kind::kMax;
@@ -192,9 +250,12 @@ bool keeps_scale(const Node& node) {
   return std::holds_alternative<Reshape>(node.op);
 }
 
-Choices choices_for(const Graph& graph, std::span<const Statistics> statistics, Clipping clipping) {
+Choices choices_for(const Graph& graph, std::span<const Statistics> statistics, Clipping clipping,
+                    const Forced& forced, const Settings& settings,
+                    const std::set<LayerId>& left_float) {
   Chooser chooser(graph, statistics);
-  chooser.choose_nodes();
+  chooser.rule_out(forced, settings, left_float);
+  chooser.choose_nodes(forced);
   if (clipping == Clipping::kLeastSquares) chooser.clip(statistics);
   chooser.pass_ranges_back();
   return std::move(chooser).build();

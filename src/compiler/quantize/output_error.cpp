@@ -64,25 +64,26 @@ bool OutputJudge::is_sigmoid(TensorId id) const {
   return unary != nullptr && unary->kind == Unary::Kind::kLogistic;
 }
 
-double OutputJudge::error_of(TensorId output, std::span<const Difference> differences) const {
+std::vector<TensorId> OutputJudge::judged_for(TensorId output,
+                                              const std::vector<bool>& is_held) const {
   std::vector<bool> is_wanted(graph_.tensors.size());
   is_wanted[output] = true;
-  double worst = 0;
+  std::vector<TensorId> judged;
   for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
     const TensorId id = node->outputs[0];
     if (!is_wanted[id]) continue;
     const bool is_faint = is_sigmoid(id) && statistics_[id].whole_range().high < kLeastFinding;
-    if (!differences[id].was_compared() || is_chosen_[id] || is_faint) {
+    if (!is_held[id] || is_chosen_[id] || is_faint) {
       for (const TensorId input : node->inputs) is_wanted[input] = true;
       continue;
     }
-    worst = std::max(worst, differences[id].relative_to_spread());
+    judged.push_back(id);
     const Node* origin = origins_[id];
     if (origin == nullptr || !std::holds_alternative<StridedCopy>(origin->op)) continue;
     for (const TensorId part : origin->inputs)
       is_wanted[part] = is_wanted[part] || is_sigmoid(part);
   }
-  return worst;
+  return judged;
 }
 
 }  // namespace tegula::quantize

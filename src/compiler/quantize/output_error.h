@@ -11,7 +11,6 @@ class Difference {
  public:
   void add(float got, float wanted);
 
-  bool was_compared() const { return count_ > 0 || squared_error_ > 0; }
   bool has_values() const { return squared_value_ > 0 || squared_error_ > 0; }
 
   // Each is the root mean square of the error, and infinite if either model gave NaN or only one of
@@ -29,7 +28,8 @@ class Difference {
   double squared_error_ = 0;
 };
 
-/// Gives an output's error, relative to its spread. The output itself is measured, except:
+/// Tells where an output's error is measured, relative to the spread there. The output itself is
+/// measured, except:
 /// - for integers, or a choice such as a class or the best boxes, it is what they were made from,
 ///   since the order of a near tie would count as ruin;
 /// - for a sigmoid that stays near 0, it is its input, since any error is large beside nothing;
@@ -38,8 +38,9 @@ class OutputJudge {
  public:
   OutputJudge(const Graph& graph, std::span<const Statistics> statistics);
 
-  /// `differences` is by tensor. One that the int8 model never holds is judged by its inputs.
-  double error_of(TensorId output, std::span<const Difference> differences) const;
+  /// The output's error is the largest of these tensors'. One that the quantized model never holds
+  /// is judged by its inputs.
+  std::vector<TensorId> judged_for(TensorId output, const std::vector<bool>& is_held) const;
 
  private:
   bool is_sigmoid(TensorId id) const;

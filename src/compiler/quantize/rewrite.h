@@ -1,24 +1,24 @@
 #pragma once
 
-#include <algorithm>
-
 #include "compiler/quantize/choices.h"
+#include "compiler/quantize/curves.h"
+#include "compiler/quantize/quantized_graph.h"
+#include "compiler/quantize/weights.h"
 
 namespace tegula::quantize {
 
-/// It has the float graph's tensors under their ids, and int8 ones after them.
-struct Int8Graph {
-  Graph graph;
-  /// For each tensor of the float graph, the one that the new graph computes in its place.
-  std::vector<TensorId> counterparts;
+/// What all the graphs of one search share.
+struct Parts {
+  std::map<TensorId, RoundedWeights> weights;  ///< By each convolution's result.
+  Tables tables;
 };
 
-Int8Graph rewrite(const Graph& graph, const Choices& choices,
-                  std::span<const Statistics> statistics);
+struct IntegerGraph : QuantizedGraph {
+  /// The float graph's tensors that are rounded to 8 bits, each with the tensor that has its steps.
+  std::map<TensorId, TensorId> roundings;
+};
 
-inline int8_t steps_of(float real, const Tensor& like) {
-  const float steps = std::nearbyint(real / like.scale) + static_cast<float>(like.zero_point);
-  return static_cast<int8_t>(steps > -128 ? std::min(steps, 127.0F) : -128);
-}
+/// Its multipliers and tables are those that TFLite makes of its scales, so it exports exactly.
+IntegerGraph rewrite(const Graph& graph, const Choices& choices, Parts& parts);
 
 }  // namespace tegula::quantize

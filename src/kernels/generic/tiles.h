@@ -60,7 +60,7 @@ class Tiles {
     }
     TG_UNROLL for (int p = 0; p < kPixels; ++p, ++column_, in += in_step, out += out_step) {
       if (column_ == windows_.columns) {
-        if (p == kPixels - 1 && p > 0 && windows_.rows == 1) {
+        if (p == kPixels - 1 && p > 0 && windows_.rows == 1) {  // NOLINT(misc-redundant-expression)
           tile.windows[p] = in - in_step;
           tile.results[p] = out - out_step;
           continue;

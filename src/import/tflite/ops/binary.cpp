@@ -1,5 +1,6 @@
 #include "backends/kernel_constants.h"
 #include "import/tflite/ops/table.h"
+#include "import/tflite/scaling.h"
 
 namespace tegula::tflite {
 namespace {
@@ -38,16 +39,6 @@ void lower_binary(const Operator& op, Binary::Kind kind, file::Activation activa
                  a, b);
 }
 
-// Rescales both inputs to twice the larger of their scales. The raw result has that scale to the
-// power `power`.
-Scaling aligned(float a, float b, float output, int headroom_bits, int power) {
-  const double shared = 2 * std::max(a, b);
-  const double product = power == 1 ? shared : shared * shared;
-  return {headroom_bits,
-          {multiplier_for(a / shared), multiplier_for(b / shared),
-           multiplier_for(product / std::ldexp(output, power * headroom_bits))}};
-}
-
 std::optional<int> power_of_two(float scale) {
   const float power = std::log2(scale);
   if (std::abs(power - std::round(power)) >= 1e-3F) return std::nullopt;
@@ -68,7 +59,7 @@ void lower_sum(const Operator& op, Binary::Kind kind) {
               {Multiplier{INT32_MAX, *powers[0] - *powers[2]},
                Multiplier{INT32_MAX, *powers[1] - *powers[2]}, kUnitMultiplier}};
     }
-    return aligned(a, b, output, is_wide ? 15 : 20, 1);
+    return aligned_scaling(a, b, output, sum_headroom_bits(op.output().type));
   });
 }
 
@@ -107,7 +98,7 @@ void lower_divide(const Operator& op) {
 void lower_squared_difference(const Operator& op) {
   const int headroom_bits = op.output().type == DType::kInt16 ? 0 : 7;
   lower_binary(op, kSquaredDifference, file::Activation::None, [&](float a, float b, float output) {
-    return aligned(a, b, output, headroom_bits, 2);
+    return aligned_scaling(a, b, output, headroom_bits, 2);
   });
 }
 

@@ -1,5 +1,5 @@
-#include "import/tflite/ops/fixed_point.h"
 #include "import/tflite/ops/table.h"
+#include "import/tflite/scaling.h"
 
 namespace tegula::tflite {
 namespace {
@@ -17,22 +17,6 @@ void expect_output(const Operator& op, int steps, int32_t zero_point) {
   }
 }
 
-Multiplier to_q26(const Value& input, double beta) {
-  return multiplier_for(std::min<double>(std::ldexp(beta * quantized(input).scale, 26), INT32_MAX));
-}
-
-template <typename Real>
-std::vector<Value> with_softmax_curves(const Value& input) {
-  constexpr Real kRange = 65535;
-  std::vector<Value> values = {input};
-  for (const std::vector<int16_t>& points :
-       {curve_of<Real>([](Real x) { return std::exp(x); }, 10 / kRange, INT16_MAX, 2 / kRange),
-        curve_of<Real>([](Real x) { return 1 / (1 + x); }, 1 / kRange, INT16_MIN, 2 / kRange)}) {
-    values.push_back(integer_list({points.begin(), points.end()}, kInt16));
-  }
-  return values;
-}
-
 void lower_softmax(const Operator& op) {
   const Value input = op.input();
   const Value output = op.output();
@@ -41,21 +25,23 @@ void lower_softmax(const Operator& op) {
   if (input.is_float()) return op.produce(apply(Softmax{.beta = beta}, {input}, output));
   if (input.type != kInt16) {
     if (output.type == kInt8 && !output.is_unsigned) expect_output(op, 256, INT8_MIN);
-    return op.produce(apply(Softmax{to_q26(input, beta)}, {input}, output));
+    return op.produce(
+        apply(Softmax{softmax_multiplier(quantized(input).scale, beta)}, {input}, output));
   }
   expect_output(op, 32768, 0);
-  const bool is_micro = op.follows(Numerics::kTflm);
+  std::vector<Value> operands = {input};
+  for (const std::vector<int16_t>& points :
+       int16_softmax_curves(op.follows(Numerics::kTflm) ? Numerics::kTflm : Numerics::kTflite))
+    operands.push_back(integer_list({points.begin(), points.end()}, kInt16));
   const double step = op.ratio(quantized(input).scale, beta, 1);
-  op.produce(apply(Softmax{multiplier_for(step / (10.0 / 65535))},
-                   (is_micro ? with_softmax_curves<float> : with_softmax_curves<double>)(input),
-                   output));
+  op.produce(apply(Softmax{multiplier_for(step / kInt16SoftmaxStep)}, operands, output));
 }
 
 void lower_log_softmax(const Operator& op) {
   const Value input = op.input();
   if (input.is_float()) return op.produce(log_softmax(input));
   expect_output(op, 16, INT8_MAX);
-  const Multiplier forth = to_q26(input, 1);
+  const Multiplier forth = softmax_multiplier(quantized(input).scale, 1);
   const Multiplier back = multiplier_for(std::ldexp(1, 31 - forth.exponent) / forth.fraction);
   op.produce(apply(Softmax{forth, 1, back}, {input}, op.output()));
 }

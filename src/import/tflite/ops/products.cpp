@@ -99,14 +99,6 @@ std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric) {
   return {both[0], both[1]};
 }
 
-WindowAxis padded_to_same(WindowAxis axis, int64_t input) {
-  if (axis.stride <= 0) return axis;
-  const int64_t total = std::max<int64_t>(axis.span(divide_up(input, axis.stride)) - input, 0);
-  axis.before = total / 2;
-  axis.after = total - axis.before;
-  return axis;
-}
-
 file::Padding padding_in_struct(int64_t code) {
   if (code != 1 && code != 2) refuse("its padding {} is not known", code);
   return code == 1 ? file::Padding::Same : file::Padding::Valid;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/tflite/ops/table.h"
+#include "import/tflite/sampling.h"
 
 // Sums of products with constant weights, in every mix of types: float, integer, and hybrid, where
 // float inputs are quantized at run time to be multiplied by 8-bit weights.
@@ -54,7 +55,7 @@ std::pair<Value, Value> quantize_rows(const Value& rows, bool is_asymmetric);
 
 /// Leaves bad parameters as they are, for shape inference to refuse.
 Window padded(Window window, file::Padding padding, const Value& input);
-WindowAxis padded_to_same(WindowAxis axis, int64_t input);
+
 /// TFLite's C structs number the paddings otherwise than its files.
 file::Padding padding_in_struct(int64_t code);
 

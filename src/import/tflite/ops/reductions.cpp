@@ -1,27 +1,21 @@
 #include <algorithm>
 
 #include "import/tflite/ops/table.h"
+#include "import/tflite/scaling.h"
 
 namespace tegula::tflite {
 namespace {
 
 using enum Reduce::Kind;
 
-// TFLite divides the quantized multiplier, not the real one, and the two round differently.
-Multiplier over(Multiplier multiplier, int64_t count) {
-  const int bits = std::min(std::ilogb(static_cast<double>(count)), 31 + multiplier.exponent);
-  return {static_cast<int32_t>((int64_t{multiplier.fraction} << bits) / count),
-          multiplier.exponent - bits};
-}
-
 Value scaled_sum(const Operator& op, const Shape& axes, bool is_mean) {
   const Value input = op.input();
   const Value output = quantized(op.output());
   int64_t count = 1;
   for (const int64_t axis : axes) count *= input.shape[axis];
-  const Multiplier multiplier = multiplier_for(static_cast<double>(input.scale) / output.scale);
-  return apply(Reduce{axes, is_mean && count > 0 ? over(multiplier, count) : multiplier}, {input},
-               output);
+  return apply(
+      Reduce{axes, mean_multiplier(input.scale, output.scale, is_mean && count > 0 ? count : 1)},
+      {input}, output);
 }
 
 // TFLite skips NaN in a maximum or a minimum. But over all axes it starts from the first value, and
