@@ -60,7 +60,6 @@ CASES = {
     "yolov8n": Case(crops(640, normalize=False)),
     "deeplabv3_mobilenet": Case(crops(320)),
     "unet": Case(crops(128)),
-    
     "deit_tiny": Case(crops(224), is_cnn=False),
     "vit_base": Case(crops(224, 200), is_cnn=False),
     "minilm": Case(sentences, is_cnn=False),

@@ -51,7 +51,9 @@ HostKernel across_lines(const TopK& op, const Site& site, int64_t length, int64_
             }
           };
           const auto is_larger = [takes_nan](T a, T b) -> bool {
-            return (a > b) | (std::isnan(a) & !std::isnan(b) & takes_nan);
+            const bool is_number = !std::isnan(b);
+            const bool is_first_nan = std::isnan(a) & is_number & takes_nan;
+            return (a > b) | is_first_nan;
           };
           is_least ? take([=](T a, T b) { return is_larger(b, a); }) : take(is_larger);
         }

@@ -96,7 +96,8 @@ HostKernel pooling_along_rows(const Pool& op, const Site& site, kernels::Running
     }
     std::fill_n(sums, starts, 0);
     for (int64_t y = 0; y < rows; ++y) take_in(top + y * row_values, std::plus<Sum>());
-    pick([&, ties_up = op.kind == Pool::Kind::kAverageTiesUp](Sum sum, int64_t column) {
+    const bool ties_up = op.kind == Pool::Kind::kAverageTiesUp;
+    pick([&](Sum sum, int64_t column) {
       const auto first = static_cast<int32_t>(x.position(column));
       const auto count = static_cast<int32_t>(rows) *
                          (std::min<int32_t>(first + x.size, input_width) - std::max(first, 0));
