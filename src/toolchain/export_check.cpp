@@ -1,8 +1,10 @@
 #include "toolchain/export_check.h"
 
+#include "backends/registry/defaults.h"
 #include "base/elements.h"
 #include "compiler/compiler.h"
 #include "compiler/quantize/output_error.h"
+#include "compiler/source.h"
 #include "export/moves.h"
 #include "graph/port_name.h"
 #include "runtime/context.h"

@@ -4,6 +4,7 @@
 
 #include "graph/quantization.h"
 #include "import/onnx/ops/windows.h"
+#include "import/onnx/scope.h"
 
 namespace tegula::onnx {
 namespace {
