@@ -9,6 +9,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
 .PHONY: bench-arm bench-layers bench-quantize zoo bench-memory bench-sizes build-apart
+.PHONY: check-gpu gpu-kit test-candidates
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -106,12 +107,24 @@ bench-opencl: all
 	@scripts/setup.sh bench opencl clblast
 	build/venv/bench/bin/python bench/opencl_speed.py $(MODEL)
 
+# The folder can be copied to another machine, and check_gpu.py run there.
+gpu-kit: configure
+	@cmake --build --preset release --parallel $(JOBS) --target tegula tegula_conformance_tests tegula_gpu_models
+	@scripts/gpu_kit.sh build/release build/gpu-kit
+
+check-gpu: gpu-kit
+	build/gpu-kit/check_gpu.py $(MODELS)
+
+test-candidates: tests
+	@scripts/setup.sh opencl
+	tests/backends/with_each_candidate.sh build/release/bin/tegula_conformance_tests $(JOBS)
+
 calibrate: tests
 	build/release/bin/tegula_calibrate
 
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
-	$(MAKE) test-oracles test-onnx test-arm test-avx512 build-apart
+	$(MAKE) test-candidates test-oracles test-onnx test-arm test-avx512 build-apart
 	scripts/setup.sh zoo
 	$(PYTHON) -m pytest -q -rs tests/install tests/fuzz
 	$(MAKE) test PRESET=sanitize

@@ -1,7 +1,7 @@
 """Splits models for a microcontroller, and runs them under QEMU: arena, code and instructions.
 
 Beside each arena stands the least that TFLite Micro runs the model in. Each argument is a TFLite
-file, or a folder of NAME/model.tflite, of which the MLPerf Tiny models are taken.
+file, or a folder of NAME/model.tflite, of which the models of the docs are taken.
 """
 
 import json
@@ -17,8 +17,20 @@ from tflite_micro.python.tflite_micro import runtime
 
 ROOT = Path(__file__).resolve().parents[1]
 TEGULA = ROOT / "build" / "release" / "bin" / "tegula"
-BOARDS = {"M4": "mps2-an386", "M55": "mps3-an547"}
-MLPERF_TINY = ["mlperf_ad", "mlperf_sww", "mlperf_kws", "mlperf_ic", "mlperf_vww"]
+BOARDS = {
+    "M55": ["BOARD=mps3-an547"],
+    "M3": ["BOARD=mps2-an385"],
+    "M0+": ["BOARD=mps2-an385", "CFLAGS=-O2 -mcpu=cortex-m0plus"],
+    "RV32": ["BOARD=virt-rv32"],
+}
+# Each is a name, and options for its split.
+IN_THE_DOCS = [
+    *(f"mlperf_{name}" for name in ("ad", "sww", "kws", "ic", "vww", "ic_float")),
+    "ds_cnn_int16",
+    "mnist_lstm",
+    "mobilenet_v2_int8",
+    "mobilenet_v2_int8 --arena-limit 256K",
+]
 LARGEST_ARENA = 1 << 26
 
 
@@ -57,41 +69,57 @@ def figure(pattern: str, text: str) -> int:
     return int(re.findall(pattern, text)[0])
 
 
-def measure(model: Path, folder: Path) -> list[str]:
-    split = output_of(TEGULA, "split", model, "--backends", "mcu", "-o", folder, "--json")
+def millions_of_instructions(printed: str) -> str:
+    count = figure(r"instructions: (\d+)", printed) / 1e6
+    return f"{count:,.0f}" if count >= 100 else f"{count:#.3g}"
+
+
+def measure(model: Path, options: list[str], folder: Path) -> list[str]:
+    split = output_of(TEGULA, "split", model, "--backends=mcu", *options, "-o", folder, "--json")
     manifest = json.loads(split)
-    macs = sum(layer["macs"] for layer in manifest["layers"])
     peer = least_tflm_arena(model)
-    cells = [f"{manifest['arena_bytes']:,}", f"{peer:,}" if peer else "refused"]
-    cells.append(f"{manifest['constant_bytes']:,}")
-    for board in BOARDS.values():
-        printed = output_of("make", "-s", "-C", folder, "run", f"BOARD={board}")
-        sections = output_of("arm-none-eabi-size", "-A", folder / "build" / board / "example")
-        instructions = figure(r"instructions: (\d+)", printed)
-        cells.append(format(figure(r"\.text +(\d+)", sections), ","))
-        cells.append(format(figure(r"stack: (\d+)", printed), ","))
-        cells.append(f"{instructions / macs:.2f}" if macs else "")
-    return cells
+    run = ["make", "-s", "-C", str(folder), "run"]
+    on_m4 = output_of(*run, "BOARD=mps2-an386")
+    sections = output_of("arm-none-eabi-size", "-A", folder / "build/mps2-an386/example")
+    return [
+        f"{manifest['arena_bytes']:,}",
+        f"{peer:,}" if peer else "refused",
+        f"{manifest['constant_bytes']:,}",
+        format(figure(r"\.text +(\d+)", sections), ","),
+        format(figure(r"stack: (\d+)", on_m4), ","),
+        millions_of_instructions(on_m4),
+        *(millions_of_instructions(output_of(*run, *board)) for board in BOARDS.values()),
+    ]
 
 
-def models_in(path: Path) -> dict[str, Path]:
+def models_in(path: Path) -> dict[str, tuple[Path, list[str]]]:
     if path.is_dir():
-        return {name: path / name / "model.tflite" for name in MLPERF_TINY}
-    return {path.parent.name if path.stem == "model" else path.stem: path}
+        return {
+            row: (path / row.split()[0] / "model.tflite", row.split()[1:]) for row in IN_THE_DOCS
+        }
+    return {path.parent.name if path.stem == "model" else path.stem: (path, [])}
 
 
 def main() -> None:
     real_models = ROOT.parent / "shared" / "models"
     default = real_models if real_models.is_dir() else ROOT / "demo" / "fashion_int8.tflite"
     paths = [Path(name) for name in sys.argv[1:]] or [default]
-    columns = ["model", "arena", "TFLite Micro's arena", "constants"]
-    for core in BOARDS:
-        columns += [f"{core} code", f"{core} stack", f"{core} instructions/MAC"]
+    columns = [
+        "model",
+        "arena",
+        "TFLite Micro's arena",
+        "constants",
+        "code",
+        "stack",
+        "M4",
+        *BOARDS,
+    ]
     print("| " + " | ".join(columns) + " |\n|---|" + "--:|" * (len(columns) - 1), flush=True)
     for path in paths:
-        for name, model in models_in(path).items():
+        for name, (model, options) in models_in(path).items():
             with tempfile.TemporaryDirectory() as folder:
-                print("| " + " | ".join([name, *measure(model, Path(folder))]) + " |", flush=True)
+                cells = measure(model, options, Path(folder))
+            print("| " + " | ".join([name, *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

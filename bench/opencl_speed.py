@@ -19,12 +19,18 @@ from ai_edge_litert import schema_py_generated as schema
 from litert_models import ROOT, TEGULA, empty_model, for_litert, litert_ms, serialized
 
 ROUNDS = 7
+TUNING_SECONDS = 60
 MATRIX_SIZE = 1024
 
 
 def bench(model: Path, runs: int) -> dict[str, float]:
     command = [str(TEGULA), "bench", str(model), "--backends=opencl", f"--runs={runs}", "--json"]
     return dict(json.loads(subprocess.check_output(command)))
+
+
+def tune(model: Path) -> None:
+    command = [str(TEGULA), "tune", str(model), f"--seconds={TUNING_SECONDS}", "--json"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def matmul_model() -> bytes:
@@ -58,12 +64,15 @@ def main(scratch: Path) -> None:
     os.environ["TEGULA_CACHE_DIR"] = str(scratch / "tegula")
     os.environ["POCL_CACHE_DIR"] = str(scratch / "pocl")
     first, second = seconds_to_first_result(model), seconds_to_first_result(model)
-    print(f"{model} takes {first:.1f} s to a result with empty caches, then {second:.2f} s.\n")
+    print(f"{model} takes {first:.1f} s to a result with empty caches, then {second:.2f} s.")
+    untuned = bench(model, 50)["median_ms"]
+    tune(model)
+    print(f"It runs in {untuned:.1f} ms before it is tuned.\n")
 
     print("| workload | tegula ms | peer | peer ms | ratio |\n|---|--:|---|--:|--:|")
     cores = len(os.sched_getaffinity(0))
     compare(
-        "the model",
+        "the model, tuned",
         model,
         20,
         f"LiteRT, {cores} threads",

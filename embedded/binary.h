@@ -51,14 +51,14 @@ static inline int32_t tg_binary_aligned(const tg_binary* op, int input, int32_t 
 /* a / b, rescaled, by way of b's reciprocal. A division by 0 saturates. */
 static inline int32_t tg_scaled_quotient(int32_t a, int32_t b, int32_t fraction, int32_t exponent) {
   if (a == 0) return 0;
-  if (b == 0) return a > 0 ? 1 << 30 : -(1 << 30);
+  if (b == 0) return a > 0 ? TG_BIT(30) : -TG_BIT(30);
   const int32_t top = b < 0 ? -a : a;
   const tg_reciprocal inverse = tg_reciprocal_of(b < 0 ? -b : b);
-  const int32_t spare = tg_leading_zeros(top > 0 ? 2U * top + 1U : -2U * top - 1U);
+  const int32_t spare = tg_leading_zeros(top > 0 ? 2U * (uint32_t)top + 1U : ~(2U * (uint32_t)top));
   const int32_t quotient = tg_multiply_q31((int32_t)((uint32_t)top << spare), inverse.fraction);
   const int32_t right = tg_clamp(31 - inverse.leading_zeros + spare - exponent, 0, 62);
-  return tg_clamp(tg_divide_by_power_of_two(tg_multiply_q31(quotient, fraction), right), -(1 << 30),
-                  1 << 30);
+  return tg_clamp(tg_divide_by_power_of_two(tg_multiply_q31(quotient, fraction), right),
+                  -TG_BIT(30), TG_BIT(30));
 }
 
 /* A division by 0 gives 0. */

@@ -57,7 +57,7 @@ static inline int64_t tg_cast_float(float x, tg_cast_limits limits) {
 
 /* Rounds away the lowest `count` bits, to nearest with ties to even. */
 static inline uint32_t tg_round_off_bits(uint32_t bits, int32_t count) {
-  return (bits + (1U << (count - 1)) - 1U + (bits >> count & 1U)) >> count << count;
+  return (bits + ((uint32_t)1 << (count - 1)) - 1U + (bits >> count & 1U)) >> count << count;
 }
 
 static inline float tg_round_to_bfloat16(float x) {

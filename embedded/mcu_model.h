@@ -27,4 +27,20 @@ typedef struct {
   int32_t zero_point;
 } tg_mcu_tensor;
 
+/* What a model tells its hook, if it is compiled with one. mcu_trace.h turns events into a log. */
+enum {
+  TG_MCU_RUN_BEGINS, /* `data` is text that says what each tensor's number stands for. */
+  TG_MCU_LAYER_BEGINS,
+  TG_MCU_LAYER_ENDS, /* A layer that runs in stripes begins and ends once for each. */
+  TG_MCU_VALUES,     /* `data` is `bytes` bytes of a tensor, from `offset` on. */
+  TG_MCU_RUN_ENDS
+};
+
+typedef struct {
+  int32_t kind;
+  uint32_t number; /* Of a tensor, or of a layer among the manifest's. */
+  uint32_t offset, bytes;
+  const void* data;
+} tg_mcu_event;
+
 #endif

@@ -14,6 +14,8 @@ typedef ulong uint64_t;
 #endif
 
 #define TG_INT32_MAX 2147483647
+/* An int may have only 16 bits. */
+#define TG_BIT(n) ((int32_t)1 << (n))
 
 /* A correctly rounded float division. The OpenCL backend defines its own for devices whose `/` is
  * not correctly rounded. */
@@ -85,8 +87,8 @@ static inline int32_t tg_bits_of(float value) {
 
 /* Saturates at -2^30 and 2^30. NaN gives -2^30. */
 static inline int32_t tg_round_to_even(float real) {
-  if (!(real > -1073741824.0F)) return -(1 << 30);
-  if (real > 1073741824.0F) return 1 << 30;
+  if (!(real > -1073741824.0F)) return -TG_BIT(30);
+  if (real > 1073741824.0F) return TG_BIT(30);
   const int32_t whole = (int32_t)real;
   const float rest = real - (float)whole;
   if (whole & 1) return whole + (rest >= 0.5F) - (rest <= -0.5F);
@@ -94,7 +96,7 @@ static inline int32_t tg_round_to_even(float real) {
 }
 
 static inline int32_t tg_top_of_fraction(int32_t fraction) {
-  return fraction < 0x7FFF0000 ? (fraction + (1 << 15)) >> 16 : 0x7FFF;
+  return fraction < 0x7FFF0000 ? (fraction + TG_BIT(15)) >> 16 : 0x7FFF;
 }
 
 static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, int32_t exponent) {
@@ -126,7 +128,7 @@ static inline int32_t tg_scale_sum(int32_t rule, int64_t sum, int32_t fraction, 
 static inline int32_t tg_scale_total(int32_t rule, int64_t sum, int32_t fraction,
                                      int32_t exponent) {
   for (; rule == TG_ROUND_TWICE && sum != (int32_t)sum; sum /= 2, ++exponent) {
-    if (exponent >= 0) return sum < 0 ? -(1 << 30) : 1 << 30;
+    if (exponent >= 0) return sum < 0 ? -TG_BIT(30) : TG_BIT(30);
   }
   return tg_scale_sum(rule, sum, fraction, exponent);
 }
@@ -151,14 +153,14 @@ static inline int32_t tg_saturating_shift_left(int32_t x, int32_t bits) {
  * 0). A quartic around -1/8 gives the remainder's exp, and each set bit of the multiple multiplies
  * that by a constant. */
 static inline int32_t tg_exp_of_negative(int32_t x) {
-  const int32_t quarter = 1 << 24;
+  const int32_t quarter = TG_BIT(24);
   const int32_t exp_of_bit[7] = {1672461947, 1302514674, 790015084, 290630308,
                                  39332535,   720401,     242};
   const int32_t exp_of_minus_eighth = 1895147668;
   const int32_t third = 715827883;
   const int32_t within_quarter = (x & (quarter - 1)) - quarter;
   const int32_t quarters = (int32_t)((uint32_t)within_quarter - (uint32_t)x);
-  const int32_t d = within_quarter * 32 + (1 << 28);
+  const int32_t d = within_quarter * 32 + TG_BIT(28);
   const int32_t d2 = tg_multiply_q31(d, d);
   const int32_t d3 = tg_multiply_q31(d2, d);
   const int32_t d4 = tg_multiply_q31(d2, d2);
@@ -196,7 +198,7 @@ static inline int32_t tg_reciprocal_of_normal(uint32_t normal) {
   const int32_t halved = (int32_t)(normal >> 1);
   int32_t x = 1515870810 + tg_multiply_q31(halved, -1010580540); /* 48/17 - 32/17 * halved */
   for (int step = 0; step < 3; ++step) {
-    const int32_t error = (1 << 29) - tg_multiply_q31(halved, x);
+    const int32_t error = TG_BIT(29) - tg_multiply_q31(halved, x);
     x = tg_wrapping_add(x, tg_saturating_shift_left(tg_multiply_q31(x, error), 2));
   }
   return tg_saturating_shift_left(x, 1);
@@ -221,7 +223,7 @@ static inline int32_t tg_softmax_output(int32_t numerator, tg_reciprocal denomin
                                         int32_t bits) {
   const int32_t steps = tg_divide_by_power_of_two(tg_multiply_q31(denominator.fraction, numerator),
                                                   12 + 31 - bits - denominator.leading_zeros);
-  return tg_clamp(steps, 0, (1 << bits) - 1) - (1 << (bits - 1));
+  return tg_clamp(steps, 0, TG_BIT(bits) - 1) - TG_BIT(bits - 1);
 }
 
 /* Real value to integer: a float32 division, then ties away from zero. NaN gives `low`. */

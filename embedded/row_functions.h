@@ -20,15 +20,15 @@ static inline tg_multiplier tg_inverse_square_root(int32_t x) {
   tg_multiplier result = {TG_INT32_MAX, 0};
   if (x <= 1) return result;
   result.exponent = -11;
-  for (; x >= 1 << 29; x /= 4) --result.exponent;
-  for (; x < 1 << 27; x *= 4) ++result.exponent;
+  for (; x >= TG_BIT(29); x /= 4) --result.exponent;
+  for (; x < TG_BIT(27); x *= 4) ++result.exponent;
   const int32_t halved = tg_divide_by_power_of_two(x >> 1, 1);
-  int32_t root = 1 << 28;
+  int32_t root = TG_BIT(28);
   for (int step = 0; step < 5; ++step) {
     const int32_t cube =
         tg_saturating_shift_left(tg_multiply_q31(tg_multiply_q31(root, root), root), 6);
-    root =
-        tg_saturating_shift_left(tg_multiply_q31(3 << 27, root) - tg_multiply_q31(halved, cube), 3);
+    root = tg_saturating_shift_left(
+        tg_multiply_q31(3 * TG_BIT(27), root) - tg_multiply_q31(halved, cube), 3);
   }
   result.fraction = tg_multiply_q31(root, 1518500250); /* sqrt(1/2) */
   if (result.exponent > 0) {
@@ -43,7 +43,7 @@ static inline tg_multiplier tg_inverse_square_root(int32_t x) {
 static inline int32_t tg_logarithm(int32_t x) {
   const int32_t root_half = 1518500250;
   const int32_t centre = 1805811301; /* 2^-1/4 */
-  const int32_t unit = 1 << 25;      /* Of the power, in Q6.25. */
+  const int32_t unit = TG_BIT(25);   /* Of the power, in Q6.25. */
   const int32_t zeros = tg_leading_zeros((uint32_t)x);
   const int32_t other_zeros = tg_leading_zeros((uint32_t)tg_multiply_q31(x, root_half)) - 1;
   const int32_t one_rest = tg_saturating_shift_left(
@@ -89,7 +89,7 @@ static inline tg_log_row tg_log_row_of(int32_t denominator, tg_multiplier to_rea
   row.log_sum = tg_logarithm(denominator);
   row.too_low = tg_clamp(tg_rescale(tg_wrapping_add(row.log_sum, -TG_INT32_MAX - 1),
                                     to_steps.fraction, to_steps.exponent),
-                         -((31 << 26) >> to_real.exponent) - 1, TG_INT32_MAX);
+                         -((31 * TG_BIT(26)) >> to_real.exponent) - 1, TG_INT32_MAX);
   return row;
 }
 
@@ -100,6 +100,29 @@ static inline int32_t tg_log_softmax_output(int32_t below, tg_log_row row, tg_mu
   return below > row.too_low ? tg_clamp(steps + 127, -128, 127) : -128;
 }
 
+/* `below` is the value minus the row's maximum. */
+static inline int32_t tg_int16_numerator(tg_multiplier to_curve, TG_GLOBAL const int16_t* exp_curve,
+                                         int32_t below) {
+  return tg_interpolate(
+      exp_curve, tg_wrapping_add(tg_rescale(below, to_curve.fraction, to_curve.exponent), 32767));
+}
+
+/* The sum is scaled into [1, 2), the range over which `inverse_curve` holds the reciprocal. */
+static inline tg_reciprocal tg_int16_reciprocal(TG_GLOBAL const int16_t* inverse_curve,
+                                                uint32_t sum) {
+  tg_reciprocal result;
+  result.leading_zeros = tg_clamp(tg_leading_zeros(sum), 1, 30);
+  const int32_t scaled =
+      (int32_t)((((int64_t)sum << (result.leading_zeros - 1)) + TG_BIT(13)) >> 14);
+  result.fraction = tg_interpolate(inverse_curve, scaled - 3 * TG_BIT(15));
+  return result;
+}
+
+static inline int32_t tg_int16_share(int32_t numerator, tg_reciprocal sum) {
+  const int64_t product = (int64_t)numerator * sum.fraction + TG_BIT(30 - sum.leading_zeros);
+  return tg_clamp((int32_t)(product >> (31 - sum.leading_zeros)), 0, 32767);
+}
+
 static inline void tg_softmax_row_int16(tg_multiplier to_curve, TG_GLOBAL const int16_t* exp_curve,
                                         TG_GLOBAL const int16_t* inverse_curve,
                                         TG_GLOBAL const int16_t* in, TG_GLOBAL int16_t* out,
@@ -108,18 +131,11 @@ static inline void tg_softmax_row_int16(tg_multiplier to_curve, TG_GLOBAL const 
   for (int32_t i = 1; i < count; ++i) top = in[i] > top ? in[i] : top;
   uint32_t sum = 0;
   for (int32_t i = 0; i < count; ++i) {
-    const int32_t below = tg_rescale(in[i] - top, to_curve.fraction, to_curve.exponent);
-    out[i] = (int16_t)tg_interpolate(exp_curve, tg_wrapping_add(below, 32767));
+    out[i] = (int16_t)tg_int16_numerator(to_curve, exp_curve, in[i] - top);
     sum += (uint32_t)out[i];
   }
-  /* The sum is scaled into [1, 2), the range over which `inverse_curve` holds the reciprocal. */
-  const int32_t zeros = tg_clamp(tg_leading_zeros(sum), 1, 30);
-  const int32_t scaled = (int32_t)((((int64_t)sum << (zeros - 1)) + (1 << 13)) >> 14);
-  const int64_t inverse = tg_interpolate(inverse_curve, scaled - 3 * (1 << 15));
-  for (int32_t i = 0; i < count; ++i) {
-    const int32_t steps = (int32_t)((out[i] * inverse + (1 << (30 - zeros))) >> (31 - zeros));
-    out[i] = (int16_t)tg_clamp(steps, 0, 32767);
-  }
+  const tg_reciprocal inverse = tg_int16_reciprocal(inverse_curve, sum);
+  for (int32_t i = 0; i < count; ++i) out[i] = (int16_t)tg_int16_share(out[i], inverse);
 }
 
 /* Scales a row to an L2 norm of 1, with an output scale of 1/128. The factor of 128 is applied to
@@ -134,7 +150,7 @@ static inline void tg_normalize_row(int32_t zero_point, int32_t shifts_first,
   }
   const tg_multiplier scale = tg_inverse_square_root(squares);
   for (int32_t i = 0; i < count; ++i) {
-    out[i] = (int8_t)tg_requantize((in[i] - zero_point) * (1 << early_bits), scale.fraction,
+    out[i] = (int8_t)tg_requantize((in[i] - zero_point) * TG_BIT(early_bits), scale.fraction,
                                    scale.exponent + 7 - early_bits, 0, -128, 127);
   }
 }

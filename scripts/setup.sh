@@ -86,7 +86,10 @@ for job in "$@"; do
       unpack_kernel
       ;;
     sanitize) install_packages clang-14 libclang-rt-14-dev lld-14 llvm-14 ;;
-    boards) install_packages make gcc-arm-none-eabi qemu-system-arm ;;
+    boards)
+      install_packages make gcc-arm-none-eabi qemu-system-arm gcc-riscv64-unknown-elf qemu-system-misc \
+        arduino-builder arduino-core-avr simavr
+      ;;
     browser) install_packages chromium ;;
     opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;
     time) install_packages time ;;

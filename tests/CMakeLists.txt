@@ -15,6 +15,7 @@ target_link_libraries(tegula_test_support
 # Apart from the rest, so that they can be built for another processor.
 add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/host_primitives_test.cpp backends/cpu_test.cpp
                                         backends/cpu_shapes_test.cpp backends/edge_values_test.cpp
+                                        backends/opencl_candidates_test.cpp
                                         import/real_models_test.cpp kernels/rounding_test.cpp)
 target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
 
@@ -26,7 +27,7 @@ foreach(program tegula_conformance_tests tegula_thread_tests)
 endforeach()
 
 add_executable(tegula_tests
-  backends/layer_sizes_test.cpp backends/opencl_test.cpp
+  backends/layer_sizes_test.cpp backends/opencl_test.cpp backends/opencl_tuning_test.cpp
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
   backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
@@ -72,9 +73,12 @@ add_subdirectory(fuzz)
 # Oclgrind interprets the kernels, and logs each bad access and data race.
 add_test(NAME Conformance.Oclgrind
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_conformance_tests>)
-set_tests_properties(Conformance.Oclgrind PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME Candidates.Oclgrind
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backends/under_oclgrind.sh $<TARGET_FILE:tegula_conformance_tests> "OpenCl/*")
+set_tests_properties(Conformance.Oclgrind Candidates.Oclgrind PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(files)
+add_subdirectory(gpu)
 add_subdirectory(report)
 add_subdirectory(split)
 

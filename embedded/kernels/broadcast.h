@@ -9,7 +9,11 @@
 typedef struct {
   tg_binary arithmetic;
   int32_t count;
-} tg_addition;
+} tg_row_pair;
+
+typedef struct {
+  int32_t count, low, high;
+} tg_int32_sum;
 
 typedef struct {
   tg_loops loops;
@@ -40,10 +44,24 @@ TG_KERNEL int tg_has_zero(const tg_divisors* op, const void* divisors) {
   return 0;
 }
 
-/* Adds two tensors of the same shape. */
-TG_KERNEL void tg_add_int8(const tg_addition* op, const int8_t* a, const int8_t* b, int8_t* out) {
-  const tg_binary own = op->arithmetic; /* A store through `out` could otherwise change it. */
-  tg_add_rows(&own, a, b, out, op->count);
+/* For tensors of one shape. A store through `out` could change `op`, were it not copied. */
+#define TG_ROW_PAIR(name, kind, in_type, out_type)                                      \
+  TG_KERNEL void name(const tg_row_pair* op, const void* a, const void* b, void* out) { \
+    const tg_binary own = op->arithmetic;                                               \
+    tg_combine_rows(&own, kind, a, b, in_type, out, out_type, op->count);               \
+  }
+
+TG_ROW_PAIR(tg_add_int8, TG_BINARY_ADD, TG_MCU_INT8, TG_MCU_INT8)
+TG_ROW_PAIR(tg_add_int16, TG_BINARY_ADD, TG_MCU_INT16, TG_MCU_INT16)
+TG_ROW_PAIR(tg_multiply_int8, TG_BINARY_MULTIPLY, TG_MCU_INT8, TG_MCU_INT8)
+TG_ROW_PAIR(tg_multiply_int16, TG_BINARY_MULTIPLY, TG_MCU_INT16, TG_MCU_INT16)
+TG_ROW_PAIR(tg_multiply_int16_to_int8, TG_BINARY_MULTIPLY, TG_MCU_INT16, TG_MCU_INT8)
+
+TG_KERNEL void tg_add_int32(const tg_int32_sum* op, const tg_any_int32* a, const tg_any_int32* b,
+                            tg_any_int32* out) {
+  const int32_t low = op->low, high = op->high;
+  for (const tg_any_int32* const end = a + op->count; a != end;)
+    *out++ = tg_clamp_rarely(tg_wrapping_add(*a++, *b++), low, high);
 }
 
 TG_KERNEL void tg_combine_quantized(const tg_quantized_pairs* op, const void* a, const void* b,

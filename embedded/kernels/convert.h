@@ -36,6 +36,16 @@ TG_KERNEL void tg_cast_integers(const tg_conversion* op, const void* in, void* o
   }
 }
 
+TG_KERNEL void tg_cast_int16_to_int32(const int32_t* count, const tg_any_int16* in,
+                                      tg_any_int32* out) {
+  for (const tg_any_int16* const end = in + *count; in != end;) *out++ = *in++;
+}
+
+TG_KERNEL void tg_cast_int32_to_int16(const int32_t* count, const tg_any_int32* in,
+                                      tg_any_int16* out) {
+  for (const tg_any_int32* const end = in + *count; in != end;) *out++ = (int16_t)*in++;
+}
+
 typedef struct {
   tg_cast_limits limits;
   int32_t count, output_type;

@@ -1,4 +1,4 @@
-/* Direct convolutions that follow the definition. They take any type and need no scratch. */
+/* A convolution of integers that follows the definition. It takes any type and needs no scratch. */
 #ifndef TEGULA_EMBEDDED_KERNELS_CONVOLUTION_H
 #define TEGULA_EMBEDDED_KERNELS_CONVOLUTION_H
 
@@ -10,13 +10,11 @@ typedef struct {
   int32_t groups;
   int32_t input_type, input_zero, weight_zero;
   tg_output output;
-} tg_convolution;
+  /* For the fast kernels. */
+  int32_t multipliers; /* How many there are: 1 if all channels have the same. */
+  int32_t is_4_bits;   /* See tg_widen_rows. */
 
-typedef struct {
-  tg_window window;
-  int32_t groups;
-  tg_float_range range;
-} tg_float_convolution;
+} tg_convolution;
 
 /* The sum of one filter over one patch. `in` is at the first channel of the filter's group. */
 #define TG_PATCH_SUM(name, Value)                                                          \
@@ -59,30 +57,6 @@ TG_KERNEL void tg_convolve_integers(const tg_convolution* op, const void* in, co
       const int32_t* multiplier = multipliers + 2 * channel;
       tg_store(out, op->output.type, at++,
                tg_output_of(&op->output, sum, multiplier[0], multiplier[1]));
-    }
-  }
-}
-
-TG_KERNEL void tg_convolve_floats(const tg_float_convolution* op, const float* in,
-                                  const float* weights, const float* biases, float* out) {
-  const tg_window* window = &op->window;
-  const int32_t depth = window->in_channels / op->groups;
-  const int32_t per_group = window->out_channels / op->groups;
-  tg_pixel pixel = {0, 0, 0};
-  for (int32_t p = 0; p < window->pixels; ++p, tg_next_pixel(&pixel, window)) {
-    const tg_patch patch = tg_patch_of(window, &pixel);
-    for (int32_t channel = 0; channel < window->out_channels; ++channel) {
-      const float* group = in + channel / per_group * depth;
-      const float* filter = weights + channel * window->y.size * window->x.size * depth;
-      float sum = 0;
-      for (int32_t y = 0; y < patch.rows.count; ++y) {
-        for (int32_t x = 0; x < patch.columns.count; ++x) {
-          const float* values = group + tg_tap_offset(&patch, y, x);
-          const float* row = filter + tg_tap_number(window, &patch, y, x) * depth;
-          for (int32_t i = 0; i < depth; ++i) sum += values[i] * row[i];
-        }
-      }
-      *out++ = tg_clamp_float(sum + biases[channel], op->range);
     }
   }
 }

@@ -18,6 +18,10 @@ typedef struct {
   int32_t bytes; /* The size of the slice that one index selects. */
 } tg_gathering;
 
+TG_KERNEL void tg_copy_bytes(const int32_t* count, const int8_t* in, int8_t* out) {
+  tg_move(out, in, *count);
+}
+
 /* The loops step through the source's bytes and the target's. */
 TG_KERNEL void tg_copy(const tg_loops* loops, const int8_t* in, int8_t* out) {
   const int32_t last = loops->depth - 1;

@@ -10,10 +10,19 @@
  * assume that an output cannot overlap an input. */
 #ifdef __GNUC__
 #define TG_KERNEL static __attribute__((noinline, unused))
+#define TG_INLINE static inline __attribute__((always_inline))
 #define TG_MAY_ALIAS __attribute__((may_alias))
 #else
 #define TG_KERNEL static
+#define TG_INLINE static inline
 #define TG_MAY_ALIAS
+#endif
+
+/* Before a loop of four rounds. */
+#if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 8)
+#define TG_UNROLL _Pragma("GCC unroll 8")
+#else
+#define TG_UNROLL
 #endif
 
 typedef int16_t TG_MAY_ALIAS tg_any_int16;
@@ -23,7 +32,7 @@ typedef int64_t TG_MAY_ALIAS tg_any_int64;
 static inline int32_t tg_least(int32_t a, int32_t b) { return a < b ? a : b; }
 
 /* For int8 and int16. */
-static inline int32_t tg_load_narrow(const void* array, int32_t type, int32_t i) {
+TG_INLINE int32_t tg_load_narrow(const void* array, int32_t type, int32_t i) {
   return type == TG_MCU_INT8 ? ((const int8_t*)array)[i] : ((const tg_any_int16*)array)[i];
 }
 

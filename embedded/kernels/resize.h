@@ -28,7 +28,7 @@ static inline void tg_blend(const tg_resizing* op, const void* in, const int32_t
       for (int k = 0; k < 4; ++k) {
         sum += (int64_t)tg_load_narrow(in, op->type, corners[k] + i) * parts[k];
       }
-      tg_store(out, op->type, at + i, (sum + (sum > 0 ? 1 << 19 : -(1 << 19))) / (1 << 20));
+      tg_store(out, op->type, at + i, (sum + (sum > 0 ? TG_BIT(19) : -TG_BIT(19))) / TG_BIT(20));
       continue;
     }
     const int is_float = op->arithmetic == TG_RESIZE_FLOAT;

@@ -44,6 +44,21 @@ TG_KERNEL void tg_softmax_int8(const tg_softmax* op, const int8_t* in, const int
   }
 }
 
+/* For one row of so few values that working out each numerator is quick, and saves their table. */
+#define TG_MOST_FOR_SHORT_SOFTMAX 16
+
+TG_KERNEL void tg_softmax_short_int8(const tg_softmax* op, const int8_t* in, int8_t* out) {
+  int32_t numerators[TG_MOST_FOR_SHORT_SOFTMAX], sum = 0;
+  const int32_t top = tg_row_top(in, TG_MCU_INT8, op->depth);
+  for (int32_t i = 0; i < op->depth; ++i) {
+    numerators[i] = tg_softmax_numerator(top - in[i], op->input.fraction, op->input.exponent);
+    sum = tg_softmax_accumulate(sum, numerators[i]);
+  }
+  const tg_reciprocal scale = tg_reciprocal_of(sum);
+  for (int32_t i = 0; i < op->depth; ++i)
+    out[i] = (int8_t)tg_softmax_output(numerators[i], scale, 8);
+}
+
 TG_KERNEL void tg_log_softmax_int8(const tg_softmax* op, const int8_t* in,
                                    const int32_t* numerators, int8_t* out) {
   for (int32_t row = 0; row < op->rows; ++row, in += op->depth) {

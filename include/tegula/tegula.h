@@ -123,7 +123,9 @@ typedef struct {
   size_t output_count;
   const char* const* places; /* Pins of layers or operator types, as in "CONV_2D=npu". */
   size_t place_count;
-  const char* signature; /* Of a TFLite model. Default: its only one, or "serving_default". */
+  const char* signature;     /* Of a TFLite model. Default: its only one, or "serving_default". */
+  const char* const* states; /* Outputs that feed inputs of the next run, as in "h_out=h_in". */
+  size_t state_count;
 } tg_source;
 
 typedef struct {

@@ -42,7 +42,8 @@ tg_direction direction_of(bool is_output) { return is_output ? TG_OUTPUT : TG_IN
 struct Source {
   Source(const nb::bytes& path_or_data, bool is_path, Text backend_list,
          std::optional<nb::bytes> target_name, std::vector<std::string> shape_sets, Text rounding,
-         std::vector<std::string> output_names, std::vector<std::string> pins, Text entry_point)
+         std::vector<std::string> output_names, std::vector<std::string> pins, Text entry_point,
+         std::vector<std::string> ties)
       : content(path_or_data),
         target(std::move(target_name)),
         backends(std::move(backend_list)),
@@ -50,7 +51,9 @@ struct Source {
         signature(std::move(entry_point)),
         shapes(std::move(shape_sets)),
         outputs(std::move(output_names)),
-        places(std::move(pins)) {
+        places(std::move(pins)),
+        states(std::move(ties)) {
+    for (const std::string& tie : states) state_pointers.push_back(tie.c_str());
     for (const std::string& pin : places) place_pointers.push_back(pin.c_str());
     for (const std::string& name : outputs) output_pointers.push_back(name.c_str());
     for (const std::string& shape : shapes) shape_pointers.push_back(shape.c_str());
@@ -66,14 +69,16 @@ struct Source {
               .output_count = outputs.size(),
               .places = place_pointers.data(),
               .place_count = places.size(),
-              .signature = signature ? signature->c_str() : nullptr};
+              .signature = signature ? signature->c_str() : nullptr,
+              .states = state_pointers.data(),
+              .state_count = states.size()};
   }
 
   nb::bytes content;
   std::optional<nb::bytes> target;  // A path need not be valid UTF-8.
   Text backends, numerics, signature;
-  std::vector<std::string> shapes, outputs, places;
-  std::vector<const char*> shape_pointers, output_pointers, place_pointers;
+  std::vector<std::string> shapes, outputs, places, states;
+  std::vector<const char*> shape_pointers, output_pointers, place_pointers, state_pointers;
   tg_source source;
 };
 
@@ -117,11 +122,11 @@ void define_devices(nb::module_& module) {
 
 void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
-      .def(
-          nb::init<const nb::bytes&, bool, Text, std::optional<nb::bytes>, std::vector<std::string>,
-                   Text, std::vector<std::string>, std::vector<std::string>, Text>(),
-          nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-          nb::arg(), nb::arg(), nb::arg().none());
+      .def(nb::init<const nb::bytes&, bool, Text, std::optional<nb::bytes>,
+                    std::vector<std::string>, Text, std::vector<std::string>,
+                    std::vector<std::string>, Text, std::vector<std::string>>(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {

@@ -80,6 +80,7 @@ def _source(
     outputs: Sequence[str] = (),
     place: Mapping[str, str] | None = None,
     signature: str | None = None,
+    state: Mapping[str, str] | None = None,
 ) -> _native.Source:
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
@@ -93,6 +94,7 @@ def _source(
         [outputs] if isinstance(outputs, str) else list(outputs),
         [f"{name}={backend}" for name, backend in (place or {}).items()],
         signature,
+        [f"{output}={fed}" for output, fed in (state or {}).items()],
     )
 
 
@@ -109,7 +111,8 @@ class Model:
     A package runs as it was compiled unless an option says otherwise; a source model defaults to
     the cpu backend. Each of `shapes` makes a shape group. `numerics` is "tflite", "tflm" or
     "litert", and `outputs` names the tensors to stop at. `place` maps layers or operator types
-    to backends. `signature` picks one of a TFLite model's.
+    to backends. `signature` picks one of a TFLite model's. `state` maps outputs to the inputs
+    that they feed in the next run.
     """
 
     def __init__(
@@ -124,8 +127,11 @@ class Model:
         outputs: Sequence[str] = (),
         place: Mapping[str, str] | None = None,
         signature: str | None = None,
+        state: Mapping[str, str] | None = None,
     ) -> None:
-        source = _source(model, backends, target, shapes, numerics, outputs, place, signature)
+        source = _source(
+            model, backends, target, shapes, numerics, outputs, place, signature, state
+        )
         self._native = native = _native.Model(source, -1 if device is None else device)
         info = native.info()
         self.device: int = info[0]

@@ -41,6 +41,7 @@ class Source:
         outputs: list[str],
         places: list[str],
         signature: str | None,
+        states: list[str],
         /,
     ) -> None: ...
 

@@ -20,7 +20,16 @@ Calibration: TypeAlias = Path | Iterable[ArrayLike | Feed]
 # An input's name or else its index, and a .npy file.
 _Data: TypeAlias = tuple[str | None, int, bytes]
 
-_SOURCE_KEYWORDS = ("backends", "target", "shapes", "numerics", "outputs", "place", "signature")
+_SOURCE_KEYWORDS = (
+    "backends",
+    "target",
+    "shapes",
+    "numerics",
+    "outputs",
+    "place",
+    "signature",
+    "state",
+)
 # Twice what calibration uses, so that thinning never leaves it short.
 _MOST_SAMPLES, _MOST_SAMPLE_BYTES = 2000, 2 << 30
 

@@ -5,6 +5,8 @@ target_compile_definitions(tegula_api PRIVATE TEGULA_VERSION="${PROJECT_VERSION}
 target_include_directories(tegula_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tegula_api PUBLIC tegula_profile_report tegula_package_file)
 
+tegula_optimise(api -Os)
+
 tegula_shared(tegula_full tegula exports.map open_any.cpp source_options.cpp toolchain_api.cpp)
 set_target_properties(tegula_full PROPERTIES OUTPUT_NAME tegula)
 target_link_libraries(tegula_full PRIVATE tegula_api tegula_toolchain ${CMAKE_DL_LIBS})

@@ -33,6 +33,8 @@ Result<toolchain::Options> options_from(const tg_source& source) {
   }
   TG_ASSIGN(const auto places, texts_of(source.places, source.place_count, "places"));
   for (const std::string& text : places) TG_TRY(toolchain::apply_setting(options, "place", text));
+  TG_ASSIGN(const auto ties, texts_of(source.states, source.state_count, "states"));
+  for (const std::string& text : ties) TG_TRY(toolchain::apply_setting(options, "state", text));
   TG_ASSIGN(options.outputs, texts_of(source.outputs, source.output_count, "outputs"));
   return options;
 }

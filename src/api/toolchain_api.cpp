@@ -127,11 +127,14 @@ tg_status tg_split(const tg_source* source, const tg_tool_options* options, cons
     return run_tool(source, options, report, toolchain::split_model, own,
                     [&](std::string_view name, const std::string& value) -> Result<bool> {
                       if (name == "name") own.name = value;
-                      if (name == "arena-limit") {
+                      if (name == "replaceable-weights") own.has_replaceable_weights = true;
+                      if (name == "arena-limit" || name == "fast-ram") {
                         TG_ASSIGN(const double bytes, toolchain::parse_amount(value, ""));
-                        own.arena_limit = static_cast<int64_t>(std::min<double>(bytes, UINT32_MAX));
+                        (name == "fast-ram" ? own.fast_ram : own.arena_limit) =
+                            static_cast<int64_t>(std::min<double>(bytes, UINT32_MAX));
+                        return true;
                       }
-                      return name == "name" || name == "arena-limit";
+                      return name == "name" || name == "replaceable-weights";
                     });
   });
 }

@@ -1,7 +1,8 @@
 tegula_library(backends
-  SOURCES backend.cpp host_backend.cpp host_executable.cpp host_loop.cpp kernel_constants.cpp pacing.cpp
-          profile_row.cpp stop_signal.cpp thread_pool.cpp workers.cpp
+  SOURCES backend.cpp exactness.cpp host_backend.cpp host_executable.cpp host_loop.cpp
+          kernel_constants.cpp pacing.cpp profile_row.cpp stop_signal.cpp thread_pool.cpp workers.cpp
   USES split kernels PRIVATE Threads::Threads)
+tegula_optimise(backends -O2)
 tegula_small_file(profile_row.cpp)
 add_subdirectory(plain)
 

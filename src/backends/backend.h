@@ -12,7 +12,7 @@ class NpuDevice;
 /// What a model or a context takes, in bytes.
 struct Footprint {
   int64_t host = 0;
-  int64_t device = 0;  ///< On its NPU.
+  int64_t device = 0;  ///< On its NPU and its OpenCL device.
 };
 
 /// A partition, with what a backend needs to know of the graph around it.
@@ -32,7 +32,8 @@ std::vector<PartitionView> views_of(const ShapeGroup& group);
 struct LoadedPartition {
   std::unique_ptr<Executable> executable;  ///< May be null if the load only measures.
   int64_t scratch_bytes_per_worker = 0;    ///< What each context needs on the host,
-  int64_t device_scratch_bytes = 0;        ///< and on the NPU.
+  int64_t device_scratch_bytes = 0;        ///< and on the NPU. Partitions share both.
+  int64_t state_bytes = 0;                 ///< What `make_state` takes of the backend's own memory.
 };
 
 /// All of it outlives the loader and its executables.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "backends/tuning.h"
 #include "base/table.h"
 #include "split/project.h"
 
@@ -43,6 +44,12 @@ struct ProgramSummary {
   std::vector<std::string> listing;  ///< Only if it was asked for.
 };
 
+struct ArenaTrade {
+  int64_t arena_bytes = 0;
+  double extra_work = 0;  ///< Estimated, as a share of the fastest plan's.
+  int64_t striped_layers = 0;
+};
+
 /// There is one for each backend, which has no state. The defaults suit a backend that compiles
 /// nothing ahead of time.
 class BackendCompiler {
@@ -54,10 +61,16 @@ class BackendCompiler {
     return std::make_unique<PartitionCompiler>(backend());
   }
 
+  /// Finds the best kernels for this machine's device, and keeps the choices for later loads.
+  virtual Result<Tuning> tune(const TuningRequest& /*request*/) const {
+    return fail(Cause::kBadArgument, "{} has nothing to tune", backend().name());
+  }
+
   // For a backend on the host that runs without the runtime.
 
-  /// Of a split in which it does all the work that is not an NPU's.
-  virtual std::optional<int64_t> arena_bytes(const ShapeGroup& /*group*/) const { return {}; }
+  /// Of a split in which it does all the work that is not an NPU's: the fastest plan, and then ever
+  /// smaller and slower ones.
+  virtual std::vector<ArenaTrade> arena_trades(const ShapeGroup& /*group*/) const { return {}; }
 
   virtual Result<aot::Project> make_project(const Package& /*package*/,
                                             const aot::ProjectOptions& /*options*/,

@@ -43,6 +43,8 @@ struct Frame {
 /// What one run of a partition cost. A backend fills the members that apply to it.
 struct Measurement {
   std::vector<double> node_milliseconds;
+  /// By node: the node whose time includes its work. Empty if each has its own.
+  std::vector<int64_t> timed_with;
   std::vector<uint8_t> device_counters;  ///< As an NPU gave them, for its backend to read.
   double upload_milliseconds = 0;
   double download_milliseconds = 0;

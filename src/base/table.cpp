@@ -7,7 +7,7 @@
 namespace tegula {
 namespace {
 
-constexpr size_t kLongestName = 44;
+constexpr size_t kLongestQuotedName = 120;
 
 bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
@@ -52,11 +52,15 @@ std::string Table::render() const {
   return text;
 }
 
-std::string shortened(const std::string& name) {
-  if (name.size() <= kLongestName) return name;
+std::string quoted_name(const std::string& name) {
+  return "'" + printable(shortened(name, kLongestQuotedName)) + "'";
+}
+
+std::string shortened(const std::string& name, size_t longest) {
+  if (name.size() <= longest) return name;
   const std::string_view first = std::string_view(name).substr(0, name.find(';'));
-  if (first.size() <= kLongestName - 4) return std::string(first) + ";...";
-  size_t begin = first.size() - (kLongestName - 4);
+  if (first.size() <= longest - 4) return std::string(first) + ";...";
+  size_t begin = first.size() - (longest - 4);
   while (begin < first.size() && !starts_character(first[begin])) ++begin;
   return "..." + std::string(first.substr(begin));
 }

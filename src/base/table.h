@@ -25,6 +25,9 @@ class Table {
 };
 
 /// For a table. Converters join paths with semicolons, and the end of the first says most.
-std::string shortened(const std::string& name);
+std::string shortened(const std::string& name, size_t longest = 44);
+
+/// The same for a message, in quotes and with no control characters.
+std::string quoted_name(const std::string& name);
 
 }  // namespace tegula

@@ -51,7 +51,18 @@ void add_profile(Parser& parser) {
   app->add_option("--by", own->by, "What a row is")->check(CLI::IsMember({"layer", "instruction"}));
   app->add_option("--html", own->html, "Write a page that explains the costs")->type_name("FILE");
   app->add_option("--trace", own->trace, "Write a timeline for Perfetto")->type_name("FILE");
+  app->add_option("--against", own->against, "Take the cycles from the log of a split model's run")
+      ->type_name("FILE");
   app->add_option("--csv", own->csv, "Write the rows for a spreadsheet")->type_name("FILE");
+}
+
+void add_tune(Parser& parser) {
+  const auto own = std::make_shared<toolchain::TuneOptions>();
+  CLI::App* app =
+      parser.add_with_inputs("tune", "Find the fastest exact kernels for this machine's GPU",
+                             command_for(own, toolchain::tune_model));
+  add_amount(*app, "--seconds", own->seconds, "s", "Start no trial after this long. Default: 60")
+      ->type_name("SECONDS");
 }
 
 void add_compare(Parser& parser) {
@@ -73,8 +84,9 @@ void add_verify(Parser& parser) {
   CLI::App* app =
       parser.add_with_inputs("verify", "Name the first layer that differs from reference",
                              command_for(own, toolchain::verify_model));
-  app->add_option("--against", own->against, "Compare the dumps there, in place of backends")
-      ->type_name("DIR")
+  app->add_option("--against", own->against,
+                  "Compare the dumps there, or a board's log, in place of backends")
+      ->type_name("DIR|FILE")
       ->excludes("--backends");
   add_amount(*app, "--tolerance", own->tolerance, "",
              "For floats, as a share of a tensor's largest magnitude. Default: 1e-4")
@@ -87,6 +99,7 @@ void add_analysis_commands(Parser& parser) {
   add_run(parser);
   add_eval(parser);
   add_profile(parser);
+  add_tune(parser);
   add_compare(parser);
   add_verify(parser);
 }

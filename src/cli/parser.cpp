@@ -171,6 +171,8 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
   add_setting(*app, "signature",
               "Which of a TFLite model's signatures to run. Default: serving_default")
       ->type_name("NAME");
+  add_repeated(*app, "state", "Feed that output to that input of the next run; may be repeated")
+      ->type_name("OUTPUT=INPUT");
   app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
   add_setting(*app, "io", "int8 removes the layers that convert inputs and outputs");
   CLI::Option* quantize =

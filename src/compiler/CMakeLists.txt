@@ -1,6 +1,6 @@
 tegula_library(compiler SOURCES cancel_transpositions.cpp compiler.cpp fold_into_producers.cpp
                                 fold_requantization.cpp fuse_gates.cpp fuse_padding.cpp shrink_biases.cpp independent_rows.cpp partition.cpp pins.cpp
-                                passes.cpp prune.cpp source.cpp strip_wrappers.cpp support.cpp
+                                passes.cpp prune.cpp source.cpp state_ties.cpp strip_wrappers.cpp support.cpp
                USES compile_halves package_file import_onnx import_openvino import_tflite)
 tegula_library(quantize
   SOURCES quantize/calibration.cpp quantize/choices.cpp quantize/correlations.cpp quantize/curves.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/samples.h"
 #include "import/size_trace.h"
@@ -211,7 +212,7 @@ Status check_alike(const Probe& one, const Probe& two, const Probe& many) {
     if (a.shape.size() != b.shape.size() || a.shape.size() != c.shape.size() ||
         !grow_in_step(a.shape, b.shape, c.shape, many.parts) ||
         (has_sizes && !grow_in_step(a.values, b.values, c.values, many.parts))) {
-      return fail("tensor '{}' depends on the number of rows", printable(a.name));
+      return fail("tensor {} depends on the number of rows", quoted_name(a.name));
     }
   }
   return {};

@@ -5,6 +5,7 @@
 #include "compiler/compiler.h"
 #include "compiler/independent_rows.h"
 #include "compiler/passes.h"
+#include "compiler/state_ties.h"
 #include "graph/loops.h"
 #include "import/onnx/import.h"
 #include "import/openvino/import.h"
@@ -40,8 +41,16 @@ int64_t most_unrolled_rounds(const CompileRequest& request, BackendList backends
   return std::ranges::all_of(backends, has_loops) ? kMostUnrolledOnHost : kMostUnrolledBesideHost;
 }
 
+ShapeSet first_shapes(const CompileRequest& request) {
+  ShapeSet shapes = request.state_shapes;
+  if (!request.shapes.empty())
+    shapes.insert(shapes.end(), request.shapes[0].begin(), request.shapes[0].end());
+  return shapes;
+}
+
 Result<KeptSource> keep(const Bytes& file, const CompileRequest& request) {
   TG_ASSIGN(auto model, open_source(file, options_for(request, {})));
+  TG_ASSIGN(model, with_ties(std::move(model), request.ties, first_shapes(request)));
   return KeptSource{file, request, std::move(model)};
 }
 
@@ -53,6 +62,9 @@ Result<KeptSource> keep(const Package& package, CompileRequest request) {
   request.path.clear();
   request.outputs = source.outputs;
   request.signature = source.signature;
+  request.ties.insert(request.ties.begin(), source.ties.begin(), source.ties.end());
+  for (const auto& [name, shape] : source.state_shapes)
+    request.state_shapes.push_back({name, shape});
   request.numerics = source.numerics;
   request.backends = request.backends.value_or(package.backends);
   request.may_import_again = true;
@@ -110,7 +122,8 @@ Result<Package> refitted(Package package, const CompileRequest& request) {
   const BackendList backends =
       for_target(request.backends.value_or(package.backends), package.target);
   if (backends == package.backends && !request.wants_int8_io && !request.quantize &&
-      request.pins.empty() && (!request.target || *request.target == package.target)) {
+      request.pins.empty() && request.ties.empty() &&
+      (!request.target || *request.target == package.target)) {
     return package;
   }
   TG_ASSIGN(const NpuTarget own, target_of(package));
@@ -119,6 +132,7 @@ Result<Package> refitted(Package package, const CompileRequest& request) {
       backends == defaults::reference_alone() ? std::vector<Pin>() : package.pins;
   std::vector<Graph> graphs;
   for (ShapeGroup& group : package.groups) {
+    TG_TRY(tie_states(group.graph, request.ties));
     TG_TRY(unroll_loops(group.graph, most_unrolled_rounds(request, backends)));
     TG_TRY(rewrite(group.graph, request, Folding::kNone));
     drop_pins_of_removed_layers(pins, group.graph);
@@ -205,6 +219,11 @@ Result<PackagedSource> KeptSource::packaged() const {
                         .signature = declared.graph.signature,
                         .numerics = declared.graph.numerics};
   if (request.shapes.size() == 1) source.shapes = declared.default_shapes;
+  source.ties = request.ties;
+  for (const auto& [name, shape] : first_shapes(request)) {
+    if (!name.empty() && !find_named(declared.graph, declared.graph.inputs, name))
+      source.state_shapes.emplace_back(name, shape);
+  }
   // An IR's weights are named after its own file, which has no name in a package.
   if (openvino::is_ir(file.span()) && !source.side_files.empty())
     source.side_files[0].first = openvino::kWeightsInMemory;
@@ -255,7 +274,8 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request,
   Result<std::vector<ShapeGroup>> chosen = groups_with(package, request.shapes);
   if (inside) {
     TG_ASSIGN(kept, about("its source", keep(package, request)));
-    if (package.groups.empty() || !chosen || (inside->runs_in_stages && request.may_run_in_stages))
+    if (package.groups.empty() || !chosen || !request.ties.empty() ||
+        (inside->runs_in_stages && request.may_run_in_stages))
       return kept->compile(kept->request.shapes);
   }
   if (!request.shapes.empty()) {

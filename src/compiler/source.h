@@ -23,6 +23,8 @@ struct CompileRequest {
   std::string path;  ///< Of the file, for weights that lie beside it. Empty for one in memory.
   std::vector<Pin> pins;
   std::string signature;                   ///< Empty for the model's default.
+  std::vector<std::string> ties;           ///< Of outputs to inputs, as state_ties.h has them.
+  ShapeSet state_shapes;                   ///< Beside any that `shapes` gives for tied inputs.
   std::function<Status(Graph&)> quantize;  ///< If set, it gets each shape group's graph.
   /// Lets the package repeat its program on a larger batch, where that is right. It takes several
   /// more imports.

@@ -23,6 +23,20 @@ inline float scale_or_one(const Tensor& tensor) { return tensor.scale > 0 ? tens
 /// A float within a few of `estimate` that `fits`.
 std::optional<float> float_near(double estimate, const std::function<bool(float)>& fits);
 
+/// Whether it takes the stored values as the numbers.
+inline bool ignores_scales(const Binary& op) {
+  return !op.scaling || (op.scaling->rounding == Rounding::kTwice &&
+                         (op.chooses_a_value() || op.kind == Binary::Kind::kFloorDivide ||
+                          op.kind == Binary::Kind::kFloorModulo));
+}
+
+/// The same range in int16, with room for an int8's zero point.
+inline Tensor in_16_bits(const Tensor& tensor) {
+  return tensor.type == DType::kInt16
+             ? tensor
+             : Tensor{.type = DType::kInt16, .shape = tensor.shape, .scale = tensor.scale / 128};
+}
+
 /// Of both inputs and of the output of a scaled `Binary`. They are the tensors' own, unless the
 /// node computes as if they had others, as the gates of an LSTM do.
 std::array<float, 3> binary_scales(const Graph& graph, const Node& node);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/loops.h"
 #include "graph/port_name.h"
@@ -18,7 +19,7 @@ Status check_portable(const Primitive& op) {
 }
 
 std::string describe(const Layer& layer) {
-  return printable(fmt::format("layer '{}' ({})", layer.name, layer.op));
+  return fmt::format("layer {} ({})", quoted_name(layer.name), printable(layer.op));
 }
 
 std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> ids,
@@ -33,8 +34,7 @@ std::optional<size_t> find_named(const Graph& graph, std::span<const TensorId> i
 
 std::string quoted_names(const Graph& graph, std::span<const TensorId> ids) {
   std::vector<std::string> names;
-  for (const TensorId id : ids)
-    names.push_back("'" + printable(port_name(graph.tensors[id])) + "'");
+  for (const TensorId id : ids) names.push_back(quoted_name(port_name(graph.tensors[id])));
   return join(names, ", ");
 }
 

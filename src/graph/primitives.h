@@ -313,8 +313,8 @@ struct Float64 {
   Binary::Kind binary = Binary::Kind::kAdd;
 };
 
-// Only the host's own backends have the primitives from here on. The others give `kWhyOnHost` as
-// their reason.
+// Only the host's own backends have all the primitives from here on. One that lacks one gives
+// `kWhyOnHost` as its reason.
 
 /// Between the types that only ports have and those that hold their values.
 struct Recode {

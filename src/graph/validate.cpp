@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/composites.h"
 #include "graph/copies.h"
@@ -51,7 +52,7 @@ Status check_tensor(const Tensor& tensor) {
     }
     return {};
   }();
-  if (!status) return fail("tensor '{}': {}", printable(tensor.name), status.error().message);
+  if (!status) return fail("tensor {}: {}", quoted_name(tensor.name), status.error().message);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/copies.h"
 #include "graph/needed.h"
@@ -96,7 +97,7 @@ std::optional<std::pair<Value, Value>> Assembler::lookup_behind(const Value& val
 
 Value Assembler::named(const Value& value, const Value& declared) {
   if (value.type != declared.type) {
-    refuse("it gives {}, but tensor '{}' is {}", name_of(value.type), printable(declared.name),
+    refuse("it gives {}, but tensor {} is {}", name_of(value.type), quoted_name(declared.name),
            name_of(declared.type));
   }
   if (value.assembler == nullptr) {
@@ -132,7 +133,7 @@ void Assembler::abandon_layer() {
 }
 
 Value Assembler::computed(const Value& value, const Value& declared) {
-  if (value.is_empty()) needs_values("tensor '{}' is empty", printable(declared.name));
+  if (value.is_empty()) needs_values("tensor {} is empty", quoted_name(declared.name));
   const bool is_ready = maker_in_layer(value) != nullptr;
   return named(is_ready ? value : add_one(whole_copy(value.shape), value, value), declared);
 }

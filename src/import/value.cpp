@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/elements.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/copies.h"
 #include "import/assembler.h"
@@ -19,7 +20,7 @@ std::vector<T> elements_of(const Value& given) {
   if (given.assembler != nullptr) return elements_of<T>(known(given, given.name));
   const Value& value = given;
   if (!value.is_constant() && !value.is_empty()) {
-    refuse("tensor '{}' must be a constant", printable(value.name));
+    refuse("tensor {} must be a constant", quoted_name(value.name));
   }
   Budget::spend(value.elements(), sizeof(T));
   std::vector<T> elements(value.elements());
@@ -60,7 +61,7 @@ int64_t Value::size(int64_t axis) const { return shape[must(resolve_axis(axis, s
 
 void Value::expect_rank(int64_t wanted) const {
   if (rank() != wanted) {
-    refuse("tensor '{}' has shape {}, not rank {}", printable(name), to_string(shape), wanted);
+    refuse("tensor {} has shape {}, not rank {}", quoted_name(name), to_string(shape), wanted);
   }
 }
 
@@ -116,7 +117,7 @@ Value integer_list(const Shape& values, DType type) {
 }
 
 Shape exact_integers_of(const Value& value) {
-  if (value.is_float()) refuse("tensor '{}' must hold integers", printable(value.name));
+  if (value.is_float()) refuse("tensor {} must hold integers", quoted_name(value.name));
   return elements_of<int64_t>(value);
 }
 

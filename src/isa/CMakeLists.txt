@@ -1,3 +1,3 @@
 tegula_library(isa SOURCES control.cpp core.cpp disassemble.cpp vector.cpp verify.cpp
                USES target embedded)
-tegula_optimise(isa -O2)
+tegula_optimise(isa -Os)

@@ -75,6 +75,8 @@ struct PackagedSource {
   Numerics numerics = Numerics::kTflite;
   /// The groups, if there are any, compute both sides of a branch that the source need not.
   bool runs_in_stages = false;
+  std::vector<std::string> ties;  ///< Of outputs to inputs, which become state.
+  std::vector<std::pair<std::string, Shape>> state_shapes;  ///< Of those inputs, where given.
 };
 
 /// A compiled model. Its groups have the same inputs and outputs, shapes aside, and share weights.

@@ -195,6 +195,15 @@ class TableReader {
     for (const stored::Sizes* shape : items_of(from.shapes())) {
       TG_TRY(check_possibly_empty_shape(source.shapes.emplace_back(values_of(shape->sizes()))));
     }
+    for (const flatbuffers::String* tie : items_of(from.ties())) source.ties.push_back(tie->str());
+    for (const stored::Sizes* shape : items_of(from.state_shapes())) {
+      const size_t i = source.state_shapes.size();
+      if (from.state_names() == nullptr || i >= from.state_names()->size())
+        return fail("a state's shape has no name");
+      source.state_shapes.emplace_back(from.state_names()->Get(i)->str(),
+                                       values_of(shape->sizes()));
+      TG_TRY(check_possibly_empty_shape(source.state_shapes[i].second));
+    }
     return source;
   }
 
@@ -256,10 +265,12 @@ Status check_unpacked_size(const stored::Package& root, size_t file_bytes) {
   if (const stored::Source* source = root.source()) {
     for (const stored::SideFile* side : items_of(source->side_files()))
       size.add(sizeof(Bytes), side->name());
-    for (const flatbuffers::String* name : items_of(source->outputs()))
-      size.add(sizeof(std::string), name);
-    for (const stored::Sizes* shape : items_of(source->shapes()))
-      size.add(sizeof(Shape), shape->sizes());
+    for (const auto* texts : {source->outputs(), source->ties(), source->state_names()}) {
+      for (const flatbuffers::String* text : items_of(texts)) size.add(sizeof(std::string), text);
+    }
+    for (const auto* shapes : {source->shapes(), source->state_shapes()}) {
+      for (const stored::Sizes* shape : items_of(shapes)) size.add(sizeof(Shape), shape->sizes());
+    }
   }
   for (const stored::ShapeGroup* group : *root.groups()) {
     size.add(sizeof(ShapeGroup), group->inputs(), group->outputs(), group->why_rows_depend(),

@@ -181,9 +181,16 @@ class Writer {
     const auto outputs = each(source.outputs);
     const auto shapes = each(source.shapes);
     const auto signature = write(source.signature);
+    std::vector<std::string> names;
+    std::vector<Shape> sizes;
+    for (const auto& [name, shape] : source.state_shapes)
+      names.push_back(name), sizes.push_back(shape);
+    const auto ties = source.ties.empty() ? 0 : each(source.ties);
+    const auto state_names = names.empty() ? 0 : each(names);
+    const auto state_shapes = names.empty() ? 0 : each(sizes);
     return stored::CreateSource(out_, &file, side_files, outputs, shapes, signature,
-                                write(std::string(name_of(source.numerics))),
-                                source.runs_in_stages);
+                                write(std::string(name_of(source.numerics))), source.runs_in_stages,
+                                ties, state_names, state_shapes);
   }
 
   Offset<stored::SharedBlob> write(const SharedBlob& blob) {
@@ -260,6 +267,8 @@ size_t bound_of_tables(const Package& package) {
   if (const std::optional<PackagedSource>& source = package.source) {
     bytes += source->signature.size() + (1 + source->shapes.size()) * kTableBytes;
     for (const std::string& name : source->outputs) bytes += name.size() + kTableBytes;
+    for (const std::string& tie : source->ties) bytes += tie.size() + kTableBytes;
+    for (const auto& named : source->state_shapes) bytes += named.first.size() + kTableBytes;
     for (const auto& named : source->side_files) bytes += named.first.size() + kTableBytes;
   }
   for (const Pin& pin : package.pins) bytes += pin.name.size() + kTableBytes;

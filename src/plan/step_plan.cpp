@@ -73,10 +73,7 @@ StepPlan plan_in_order(const Steps& steps, const std::vector<size_t>& order, int
   return plan;
 }
 
-}  // namespace
-
-// The order with the fewest bytes alive does not always pack best, so the given order is tried too.
-StepPlan plan_steps(Steps steps, int64_t alignment) {
+void align(Steps& steps, int64_t alignment) {
   for (int64_t& bytes : steps.buffer_bytes) bytes = round_up(bytes, alignment);
   for (Step& step : steps.steps) {
     step.scratch_bytes = round_up(step.scratch_bytes, alignment);
@@ -84,6 +81,18 @@ StepPlan plan_steps(Steps steps, int64_t alignment) {
       if (read.lead) read.lead = round_up(*read.lead, alignment);
     }
   }
+}
+
+}  // namespace
+
+StepPlan plan_steps(Steps steps, int64_t alignment, const std::vector<size_t>& order) {
+  align(steps, alignment);
+  return plan_in_order(steps, order, alignment);
+}
+
+// The order with the fewest bytes alive does not always pack best, so the given order is tried too.
+StepPlan plan_steps(Steps steps, int64_t alignment) {
+  align(steps, alignment);
   std::vector<size_t> given(steps.steps.size());
   std::iota(given.begin(), given.end(), 0);
   StepPlan plan = plan_in_order(steps, given, alignment);

@@ -18,4 +18,7 @@ struct StepPlan {
 /// Orders the steps and places the buffers so that one arena is small.
 StepPlan plan_steps(Steps steps, int64_t alignment);
 
+/// Only places them.
+StepPlan plan_steps(Steps steps, int64_t alignment, const std::vector<size_t>& order);
+
 }  // namespace tegula

@@ -9,9 +9,9 @@ add_custom_command(
 tegula_library(profile_report SOURCES profile_report.cpp
                USES runtime PRIVATE nlohmann_json::nlohmann_json)
 tegula_library(report
-  SOURCES comparison.cpp device_report.cpp evaluation.cpp inspection.cpp operator_report.cpp
+  SOURCES board_profile.cpp comparison.cpp device_report.cpp evaluation.cpp inspection.cpp operator_report.cpp
           outputs.cpp profile_csv.cpp profile_page.cpp profile_trace.cpp target_report.cpp
-          timeline.cpp ${page_template}
+          timeline.cpp tuning_report.cpp ${page_template}
   USES profile_report compile_halves emulator scores PRIVATE nlohmann_json::nlohmann_json)
 tegula_optimise(profile_report -Os)
 tegula_optimise(report -Os)

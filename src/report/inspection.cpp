@@ -15,16 +15,17 @@
 namespace tegula::report {
 namespace {
 
-int64_t host_activation_bytes(const ShapeGroup& group) {
-  // Where one backend does all the host's work, it may have an arena of its own in a split.
+// Where one backend does all the host's work, it may have an arena of its own in a split.
+std::vector<ArenaTrade> arena_trades_of(const ShapeGroup& group) {
   std::set<const Backend*> on_host;
   for (const Partition& partition : group.partitions) {
     if (!partition.backend->traits().has_own_memory) on_host.insert(partition.backend);
   }
-  if (on_host.size() == 1) {
-    if (const std::optional<int64_t> bytes = compiler_of(*on_host.begin()).arena_bytes(group))
-      return *bytes;
-  }
+  return on_host.size() == 1 ? compiler_of(*on_host.begin()).arena_trades(group)
+                             : std::vector<ArenaTrade>();
+}
+
+int64_t host_activation_bytes(const ShapeGroup& group) {
   const Graph& graph = group.graph;
   int64_t bytes = plan_memory(graph, views_of(group)).arena_bytes;
   for (const auto* ids : {&graph.inputs, &graph.outputs}) {
@@ -41,7 +42,8 @@ struct Facts {
   BackendList backends = backends_by_layer(group, package.backends[0]);
   std::vector<uint64_t> macs = macs_by_layer(graph);
   std::vector<LayerShapes> shapes = shapes_by_layer(graph);
-  int64_t host_bytes = host_activation_bytes(group);
+  std::vector<ArenaTrade> trades = arena_trades_of(group);
+  int64_t host_bytes = trades.empty() ? host_activation_bytes(group) : trades[0].arena_bytes;
   int64_t npu_scratch_bytes = 0;
   int64_t weight_bytes = tegula::weight_bytes(package);
   std::string target;
@@ -146,6 +148,11 @@ Json to_json(const Facts& facts) {
     if (!layer.fused_into && !has_work[i]) row["folded"] = true;
     json["layers"].push_back(std::move(row));
   }
+  for (const ArenaTrade& trade : facts.trades) {
+    json["arena_plans"].push_back({{"arena_bytes", trade.arena_bytes},
+                                   {"extra_work", trade.extra_work},
+                                   {"striped_layers", trade.striped_layers}});
+  }
   return json;
 }
 
@@ -191,6 +198,14 @@ std::string to_tables(const Facts& facts) {
             "\n";
   }
   text += pixels_as_lines(graph);
+  if (facts.trades.size() > 1) {
+    Table trades({">arena bytes", ">more work", ">layers in stripes"});
+    for (const ArenaTrade& trade : facts.trades)
+      trades.add({with_commas(trade.arena_bytes), fmt::format("{:.1f}%", 100 * trade.extra_work),
+                  std::to_string(trade.striped_layers)});
+    text += "\nA split's --arena-limit can choose among these; the work is an estimate.\n" +
+            trades.render();
+  }
   if (facts.programs.empty()) return text;
   text += fmt::format(
       "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",

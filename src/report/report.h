@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/tuning.h"
 #include "base/table.h"
 #include "compiler/support.h"
 #include "graph/declared_ports.h"
@@ -28,6 +29,11 @@ struct Latency {
   bool is_emulated = false;
 };
 std::string latency(Latency latency, Format format);
+
+/// Of rows whose running cycles a board has counted.
+std::string board_profile(const Profile& own, Format format);
+
+std::string tuning(const Tuning& tuning, const Graph& graph, Format format);
 
 std::string target_list(Format format);
 Result<std::string> target_details(const NpuTarget& target, Format format);

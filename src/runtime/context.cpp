@@ -63,7 +63,7 @@ Error cannot_repeat(const Error& why) {
 Result<Footprint> Context::footprint(const Model& model, const ContextOptions& options) {
   TG_TRY(check_options(model, options));
   Footprint total{work_bytes(model, options) + StateStore::bytes_for(model.package()),
-                  model.needs().device_scratch_bytes};
+                  model.needs().device_scratch_bytes + model.needs().partition_state_bytes};
   for (const PortKind kind : kPortKinds) {
     for (size_t i = 0; i < ports_of(model.graph(), kind).size(); ++i) {
       const Footprint own = TensorPort::footprint(model, kind, i, options.max_batch);

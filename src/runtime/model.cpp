@@ -117,6 +117,7 @@ Status Model::prepare() {
                    round_up(loaded.scratch_bytes_per_worker, ZeroedBytes::kAlignment));
       needs_.device_scratch_bytes =
           std::max(needs_.device_scratch_bytes, loaded.device_scratch_bytes);
+      needs_.partition_state_bytes += loaded.state_bytes;
       group.executables.push_back(std::move(loaded.executable));
     }
     if (device_ != nullptr) group.constants = constants_for_frames(source);

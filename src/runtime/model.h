@@ -35,6 +35,7 @@ class Model {
     int64_t arena_bytes = 0;
     int64_t scratch_bytes_per_worker = 0;
     int64_t device_scratch_bytes = 0;
+    int64_t partition_state_bytes = 0;
   };
 
   /// With no index, the package's target chooses the device.

@@ -15,9 +15,14 @@ void add_measured_layers(const Graph& graph, const Partition& partition,
                          Rows& rows) {
   for (int64_t i = 0; i < partition.nodes.size(); ++i) {
     const LayerId layer = graph.nodes[partition.nodes.begin + i].layer;
-    if (rows.empty() || rows.back().layer != layer)
-      rows.emplace_back(row_for(graph, layer, partition.backend))
-          .counters.add(counter::kMacs, macs[layer]);
+    const LayerId host =
+        measurement.timed_with.empty() ? layer : graph.nodes[measurement.timed_with[i]].layer;
+    if (rows.empty() || rows.back().layer != layer) {
+      rows.push_back(row_for(graph, layer, partition.backend));
+      rows.back().counters.add(counter::kMacs, macs[layer]);
+      rows.back().fused_into = graph.layers[host].name;
+    }
+    if (host == layer) rows.back().fused_into.clear();
     rows.back().counters.milliseconds += measurement.node_milliseconds[i];
   }
 }
@@ -101,7 +106,9 @@ Rows by_layer(const ShapeGroup& group, const Backend* first_backend, const Rows&
       continue;
     }
     if (*part.layer != kSetUpLayer) add_layers_before(*part.layer);
-    row_of(*part.layer, part.backend).counters += part.counters;
+    ProfileRow& row = row_of(*part.layer, part.backend);
+    row.counters += part.counters;
+    row.fused_into = part.fused_into;
   }
   add_layers_before(graph.layers.size());
   std::map<LayerId, std::span<const Node>> nodes = nodes_of_layers(graph);

@@ -8,7 +8,7 @@ add_custom_command(
   VERBATIM)
 
 tegula_library(split
-  SOURCES files.cpp mem_format.cpp project.cpp source_files.cpp
+  SOURCES board_log.cpp files.cpp mem_format.cpp project.cpp source_files.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/source_files.inc
   USES package PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(tegula_split PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

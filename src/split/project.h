@@ -11,6 +11,9 @@ struct ProjectOptions {
   std::string name = "model";  ///< The prefix of the model's symbols and source files.
   size_t group = 0;
   std::optional<int64_t> arena_limit;
+  std::optional<int64_t> fast_ram;  ///< The most bytes of a second arena, for what is used most.
+  /// Nothing depends on the weights' values that need not, so that other weights fit the same code.
+  bool has_replaceable_weights = false;
   std::vector<Bytes> inputs;
   std::vector<Bytes> outputs;  ///< What the inputs give when the state is fresh.
   std::string program_folder;  ///< Where the project's Makefile finds tegula's programs,
@@ -23,6 +26,8 @@ struct Project {
   int64_t constant_bytes = 0;
   int64_t npu_bytes = 0;
   int64_t npu_jobs = 0;
+  int64_t fast_bytes = 0;
+  int64_t striped_layers = 0;
   int64_t lean_nodes = 0;  ///< How many gave up their scratch to meet the arena's limit.
 };
 

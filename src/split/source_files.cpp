@@ -42,6 +42,14 @@ std::string_view source_file(std::string_view name) {
   return file->text;
 }
 
+uint32_t hash_of_embedded_files() {
+  uint64_t hash = 0;
+  for (const SourceFile& file : kSourceFiles) {
+    if (file.name.starts_with("embedded/")) hash ^= hash_bytes(as_bytes(file.text));
+  }
+  return static_cast<uint32_t>(hash);
+}
+
 void add_included_files(Files& files) {
   std::vector<std::string> names;
   for (const auto& file : files) names.push_back(file.first);

@@ -44,9 +44,15 @@ struct BenchOptions {
 };
 Result<Answer> bench_model(const Options& options, const BenchOptions& own, Format format);
 
+struct TuneOptions {
+  double seconds = 60;
+};
+Result<Answer> tune_model(const Options& given, const TuneOptions& own, Format format);
+
 struct ProfileOptions {
   std::string by = "layer";
   std::optional<std::string> html, trace, csv;
+  std::optional<std::string> against;  ///< The log of a split model's run.
 };
 Result<Answer> profile_model(const Options& options, const ProfileOptions& own, Format format);
 
@@ -67,6 +73,8 @@ struct SplitOptions {
   std::string folder = ".";
   std::string name = "model";  ///< The prefix of the model's symbols and source files.
   std::optional<int64_t> arena_limit;
+  std::optional<int64_t> fast_ram;
+  bool has_replaceable_weights = false;
   /// A program or library of tegula's. The example's Makefile finds the emulator from there.
   std::string installed_file;
 };

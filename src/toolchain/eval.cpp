@@ -24,7 +24,8 @@ Result<Options> options_of_other(const Options& first, const std::string& path) 
                                             .threads = first.threads,
                                             .input_options = first.input_options,
                                             .listener = first.listener}));
-  if (!is_package(other.model_bytes->span())) other.outputs = first.outputs;
+  if (!is_package(other.model_bytes->span()))
+    std::tie(other.outputs, other.ties) = std::tie(first.outputs, first.ties);
   other.listener.note = [path, note = first.listener.note](std::string_view text) {
     note(fmt::format("{} (for {})", text, path));
   };

@@ -26,6 +26,7 @@ struct Listener {
   Text error_table = ignore;  ///< Of quantizing, unless that is part of the command's answer.
   std::function<void(int64_t done, int64_t all)> calibration_progress = [](int64_t, int64_t) {};
   std::function<void(int64_t done, int64_t all)> evaluation_progress = [](int64_t, int64_t) {};
+  std::function<void(int64_t done, int64_t all)> tuning_progress = [](int64_t, int64_t) {};
 };
 
 /// What the commands that take a model have in common.
@@ -42,6 +43,7 @@ struct Options {
   std::vector<ShapeSet> shapes;
   std::optional<Numerics> numerics;
   std::string signature;
+  std::vector<std::string> ties;  ///< Each is OUTPUT=INPUT.
   std::vector<std::string> outputs;
   bool wants_int8_io = false;
 

@@ -5,6 +5,7 @@
 #include "base/file_set.h"
 #include "base/text.h"
 #include "report/profile_files.h"
+#include "toolchain/board_runs.h"
 #include "toolchain/commands.h"
 #include "toolchain/output_names.h"
 #include "toolchain/session.h"
@@ -46,6 +47,17 @@ Status add_timelines(const Options& options, const ProfileOptions& own, const Se
   return files.add(*own.html, as_bytes(report::profile_page(model, profile, std::move(timeline))));
 }
 
+Result<Answer> profile_of_board(Options options, const ProfileOptions& own, Format format) {
+  if (own.html || own.trace || own.by != "layer")
+    return fail(Cause::kBadArgument,
+                TG_OPTION("against") " gives rows of layers, as a table, JSON or CSV");
+  if (!options.backends) options.backends = {defaults::for_split().back()};
+  TG_ASSIGN(const Package package, open_package(options));
+  TG_ASSIGN(const Profile profile, logged_profile(*own.against, package, 0));
+  if (own.csv) TG_TRY(write_file(*own.csv, as_bytes(report::profile_csv(profile))));
+  return Answer{report::board_profile(profile, format)};
+}
+
 Result<report::SavedProfile> read_profile(const std::string& path) {
   TG_ASSIGN(const Bytes file, read_file(path, kMaxProfileBytes));
   return report::SavedProfile{path, decode_text(file.span())};
@@ -55,6 +67,7 @@ Result<report::SavedProfile> read_profile(const std::string& path) {
 
 Result<Answer> profile_model(const Options& options, const ProfileOptions& own, Format format) {
   TG_TRY(check_files(options, own));
+  if (own.against) return profile_of_board(options, own, format);
   Options preferring = options;
   preferring.prefers_npu = options.device != 0;
   preferring.may_import_again = false;

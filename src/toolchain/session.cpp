@@ -195,6 +195,7 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
                          .path = options.model,
                          .pins = options.pins,
                          .signature = options.signature,
+                         .ties = options.ties,
                          .may_import_again = options.may_import_again,
                          // Quantizing needs the whole graph.
                          .may_run_in_stages = options.may_run_in_stages && !options.quantizes() &&

@@ -5,6 +5,7 @@
 
 #include "backends/registry/registry.h"
 #include "base/text.h"
+#include "compiler/state_ties.h"
 #include "runtime/context.h"
 
 namespace tegula::toolchain {
@@ -123,6 +124,7 @@ const std::map<std::string_view, Setting>& settings() {
       {"shape", {add_shapes}},
       {"numerics", parsed(own(&Options::numerics), numerics_named)},
       {"signature", parsed(own(&Options::signature), as_it_is)},
+      {"state", repeated(&Options::ties, checked_tie)},
       {"outputs", repeated(&Options::outputs, as_it_is)},
       {"io", choice<bool>(own(&Options::wants_int8_io), {{"model", false}, {"int8", true}})},
       {"quantize", choice<Scheme>(own(&Options::scheme), {{"int8", Scheme::kInt8},

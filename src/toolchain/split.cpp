@@ -95,6 +95,8 @@ std::string summary(const aot::Project& project, const std::string& folder) {
       fmt::format("wrote {} files to {}\narena: {} bytes\nconstants for the processor: {} bytes\n",
                   project.files.size(), folder, with_commas(project.arena_bytes),
                   with_commas(project.constant_bytes));
+  if (project.fast_bytes > 0)
+    text += fmt::format("in fast RAM: {} bytes\n", with_commas(project.fast_bytes));
   if (project.npu_jobs > 0) {
     text += fmt::format("on the NPU: {} job{} in {} bytes of its DRAM\n", project.npu_jobs,
                         project.npu_jobs == 1 ? "" : "s", with_commas(project.npu_bytes));
@@ -105,7 +107,9 @@ std::string summary(const aot::Project& project, const std::string& folder) {
 }  // namespace
 
 Result<Answer> split_model(const Options& given, const SplitOptions& own, Format format) {
-  aot::ProjectOptions wanted{.arena_limit = own.arena_limit};
+  aot::ProjectOptions wanted{.arena_limit = own.arena_limit,
+                             .fast_ram = own.fast_ram,
+                             .has_replaceable_weights = own.has_replaceable_weights};
   TG_ASSIGN(wanted.name, about(TG_OPTION("name"), aot::checked_name(own.name)));
   TG_TRY(check_output_folder(TG_OPTION("folder"), own.folder));
   TG_ASSIGN(const Options options, with_backends(given));
@@ -128,6 +132,9 @@ Result<Answer> split_model(const Options& given, const SplitOptions& own, Format
   TG_ASSIGN(wanted.outputs, about(options.subject(), expected_outputs(session, wanted.inputs)));
   find_installation(own.installed_file, wanted);
   TG_ASSIGN(aot::Project project, about(options.subject(), make_project(package, wanted)));
+  if (project.striped_layers > 0)
+    options.listener.note(
+        fmt::format("to fit the limit, {} layers run in stripes", project.striped_layers));
   if (project.lean_nodes > 0) {
     options.listener.note(
         fmt::format("to fit the limit, {} of the convolutions use a slower kernel with no scratch",

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/text.h"
+#include "toolchain/board_runs.h"
 #include "toolchain/commands.h"
 #include "toolchain/model_layers.h"
 #include "verify/dump_reader.h"
@@ -123,9 +125,18 @@ Result<bool> matches_under(Numerics numerics, const ModelLayers& layers, const C
   return verdict.findings.empty() && verdict.layers == usual.layers;
 }
 
+// Dumps are a folder, and a board's log is a file.
+bool is_against_log(const VerifyOptions& own) {
+  std::error_code ignored;
+  return own.against && std::filesystem::exists(*own.against, ignored) &&
+         !std::filesystem::is_directory(*own.against, ignored);
+}
+
 Result<std::vector<Verdict>> verify_dump(const ModelLayers& layers, const VerifyOptions& own) {
   TG_ASSIGN(const Capture expected, all_on_reference(layers));
-  TG_ASSIGN(const verify::Dump dump, verify::read_dump(*own.against, expected, layers.inputs()));
+  TG_ASSIGN(const verify::Dump dump,
+            is_against_log(own) ? logged_values(*own.against, layers.graph(), expected)
+                                : verify::read_dump(*own.against, expected, layers.inputs()));
   for (const std::string& text : dump.notes) layers.listener().note(*own.against + ": " + text);
   TG_ASSIGN(Verdict verdict, judge_dump(layers, expected, dump.values, own));
   const Numerics used = layers.graph().numerics;
@@ -187,6 +198,8 @@ Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Fo
               verify_stages(effective, session, own.tolerance));
     return answer_for(verdicts, session.staged->model().ports().graph.numerics, 1);
   }
+  if (is_against_log(own) && !effective.has_inputs())
+    TG_TRY(take_logged_inputs(*own.against, session));
   TG_ASSIGN(ModelLayers layers, ModelLayers::of(effective, session));
   if (!own.against && !layers.graph().states.empty()) layers = layers.over_steps(kStepsWithState);
   TG_ASSIGN(
@@ -195,7 +208,7 @@ Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Fo
   TG_ASSIGN(Answer answer, answer_for(verdicts, layers.graph().numerics,
                                       layers.graph().states.empty() ? 1 : layers.feed().batch));
 
-  if (own.against && !effective.has_inputs() && !answer.failure.empty()) {
+  if (own.against && !is_against_log(own) && !effective.has_inputs() && !answer.failure.empty()) {
     answer.failure += "; the inputs were random, so give " TG_OPTION(
         "input") " those that the dump was made with";
   }

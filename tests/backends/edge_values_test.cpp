@@ -161,6 +161,22 @@ TEST_P(Edges, LongSumsHaveTheSameBitsEverywhereAndKeepInfinity) {
   }
 }
 
+// Its best value comes twice, far apart, and a NaN lies between them.
+TEST_P(Edges, LongSearchesKeepTheirOrder) {
+  Floats values(1000, 1);
+  values[301] = values[900] = 2;
+  values[500] = kNan;
+  const Buffers row = {bytes_of_values(values)};
+  const std::vector inputs = {float_tensor({1000})};
+  expect_integers<int32_t>(graph_of(TopK{.only_compares = true}, inputs, {.type = DType::kInt32}),
+                           row, {301});
+  expect_integers<int32_t>(graph_of(TopK{}, inputs, {.type = DType::kInt32}), row, {500});
+  for (const bool skips_nan : {false, true}) {
+    const Reduce largest{.axes = {0}, .kind = Reduce::Kind::kMax, .skips_nan = skips_nan};
+    expect_floats(graph_of(largest, inputs, float_tensor({})), row, {skips_nan ? 2 : kNan});
+  }
+}
+
 TEST_P(Edges, LongProductsReachEveryRowAndColumn) {
   if (GetParam() == kOpenCl) GTEST_SKIP() << "Oclgrind would take minutes";
   constexpr int64_t kDepth = 4200;

@@ -40,8 +40,17 @@ TEST_P(HostPrimitives, GiveTheResultsOfOnnxRuntime) {
   }
 }
 
+TEST_P(HostPrimitives, CompositesGiveTheResultsOfOnnxRuntime) {
+  for (const char* name : {"../normalized", "simplified_norm", "skip_norm"}) {
+    SCOPED_TRACE(name);
+    open(name);
+    for_each_way(graph_, GetParam(), [&](const Package& package, int threads) {
+      EXPECT_TRUE(same_results(graph_, run(package, inputs_, threads), outputs_));
+    });
+  }
+}
+
 TEST_P(HostPrimitives, ALoopIsTheSameUnrolled) {
-  if (GetParam() == kOpenCl) GTEST_SKIP() << "so many layers take long to build";
   open("long_recurrence");
   ASSERT_FALSE(loops_of(graph_).empty());
   must(unroll_loops(graph_));

@@ -4,6 +4,8 @@
 #include <thread>
 #include <unistd.h>
 
+#include "backends/opencl/choices/chooser.h"
+#include "backends/opencl/program.h"
 #include "base/file.h"
 #include "compiler/compiler.h"
 #include "support/graph_maker.h"
@@ -66,6 +68,33 @@ TEST(OpenClCheck, AllocatesNothingForWhatItRefuses) {
               HasSubstr("it needs a buffer of"));
 }
 
+TEST(OpenClDefaults, SuitTheDesignAndTheLayer) {
+  using enum opencl::Design;
+  const opencl::Problem large{.rows = 50'176, .columns = 128, .depth = 576};
+  const opencl::Problem one_row{.columns = 1000, .depth = 2048};
+  const struct {
+    opencl::Limits limits;
+    opencl::Problem problem;
+    const char* name;
+  } cases[] = {{{.design = kMali}, large, "product-4x4-by-4x4"},
+               {{.image_texels = 1 << 27, .design = kAdreno}, large, "product-4x8-by-16x4-images"},
+               {{.design = kIntel}, large, "product-4x8-by-16x8-local"},
+               {{.design = kNvidia}, large, "product-8x8-by-16x8-local"},
+               {{.group_items = 32, .design = kNvidia}, large, "product-1x4-by-8x8"},
+               {{.design = kMali}, one_row, "product-1x4-by-1x4x16"}};
+  for (const auto& [limits, problem, name] : cases)
+    EXPECT_EQ(opencl::default_tiling(problem, limits).name(), name);
+}
+
+TEST(OpenClUnits, EachNormalizationAndAttentionIsOne) {
+  const Package package =
+      compile_for(import_file(source_path("tests/data/onnx/normalized/model.onnx")), {kReference});
+  const std::vector<opencl::Unit> units = opencl::units_of(views_of(package.groups[0])[0], {});
+  EXPECT_EQ(std::ranges::count_if(
+                units, [](const opencl::Unit& unit) { return unit.composite != nullptr; }),
+            4);
+}
+
 class OpenCl : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -90,21 +119,89 @@ TEST_F(OpenCl, RandomGraphsGiveTheSameBytesInRandomPlacements) {
 TEST_F(OpenCl, ASecondLoadBuildsNothingUnlessTheFileIsDamaged) {
   const std::string folder = fmt::format("{}tegula cache {}", ::testing::TempDir(), getpid());
   setenv("TEGULA_CACHE_DIR", folder.c_str(), 1);
+  must(Model::load(compile_for(one_convolution({1, 3, 3, 4}, {centred(3), centred(3)}, 4),
+                               {kOpenCl})));  // Any probe is built now.
   const Graph graph = one_convolution({1, 3, 3, 4}, {}, 4);
   const Buffers inputs = random_inputs(graph, 0);
   const auto builds_in_a_run = [&] {
-    const int64_t before = opencl::programs_built();
+    const int64_t before = opencl::kernels_built();
     EXPECT_TRUE(same_bytes(run(compile_for(graph, {kOpenCl}), inputs),
                            run(compile_for(graph, {kReference}), inputs)));
-    return opencl::programs_built() - before;
+    return opencl::kernels_built() - before;
   };
   EXPECT_EQ(builds_in_a_run(), 1);
   EXPECT_EQ(builds_in_a_run(), 0);
-  std::filesystem::resize_file(*std::filesystem::directory_iterator(folder), 100);
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    if (file.path().extension() == ".bin") std::filesystem::resize_file(file, 100);
+  }
   EXPECT_EQ(builds_in_a_run(), 1);
   EXPECT_EQ(builds_in_a_run(), 0);
   setenv("TEGULA_CACHE_DIR", "", 1);
   std::filesystem::remove_all(folder);
+}
+
+TEST_F(OpenCl, AnotherSizeBuildsNothing) {
+  const auto network = [](int64_t height, int64_t width) {
+    GraphMaker maker(0);
+    const TensorId stem =
+        maker.convolution(maker.input({1, height, width, 3}), {centred(3, 2), centred(3, 2)}, 16);
+    const TensorId spread = maker.convolution(stem, {centred(3), centred(3)}, 16, 16);
+    const TensorId output = maker.mean(maker.add(maker.convolution(spread, {}, 16), stem), {1, 2});
+    return std::move(maker).build({output});
+  };
+  const auto first = must(Model::load(compile_for(network(16, 20), {kOpenCl})));
+  const int64_t built = opencl::kernels_built();
+  const Graph other = network(23, 14);
+  const Buffers inputs = random_inputs(other, 0);
+  EXPECT_TRUE(same_bytes(run(compile_for(other, {kOpenCl}), inputs),
+                         run(compile_for(other, {kReference}), inputs)));
+  EXPECT_EQ(opencl::kernels_built(), built);
+}
+
+TEST_F(OpenCl, MemoryFiguresCountTheDeviceBeforeALoad) {
+  const Package package = compile_for(one_convolution({1, 50, 20, 256}, {}, 128), {kOpenCl});
+  const int64_t built = opencl::kernels_built();
+  const auto outline = must(Model::outline(package));
+  EXPECT_EQ(opencl::kernels_built(), built);
+  // The weights, and three words for each channel; the input and the output.
+  EXPECT_EQ(outline->footprint().device, 256 * 128 + 12 * 128);
+  EXPECT_EQ(must(Context::footprint(*outline, {})).device, 1000 * (256 + 128));
+  EXPECT_EQ(must(Model::load(package))->footprint().device, outline->footprint().device);
+}
+
+TEST_F(OpenCl, AProfileNamesTheLayerThatAnotherIsFusedInto) {
+  for (const bool is_needed : {false, true}) {
+    GraphMaker maker(0);
+    const TensorId x = maker.input({1, 4, 4, 8});
+    const TensorId product = maker.convolution(x, {}, 8);
+    const TensorId sum = maker.add(product, x);
+    const Graph graph =
+        std::move(maker).build(is_needed ? std::vector{sum, product} : std::vector{sum});
+    const Profile profile = profile_of(compile_for(graph, {kOpenCl}));
+    const ProfileRow& row = *std::ranges::find(profile.rows, "layer_1", &ProfileRow::name);
+    EXPECT_EQ(row.fused_into, is_needed ? "" : "layer_0");
+    EXPECT_EQ(row.counters.milliseconds > 0, is_needed);
+  }
+}
+
+TEST_F(OpenCl, AStopActsWithinALargeLayer) {
+  const opencl::Limits& limits = must(opencl::chosen_device())->limits;
+  if (!limits.is_processor()) GTEST_SKIP() << "a GPU is done before the stop";
+  const Graph graph =
+      one_convolution({1, 100 * limits.units, 100, 64}, {centred(7), centred(7)}, 64);
+  const Buffers inputs = random_inputs(graph, 0);
+  const Package package = compile_for(graph, {kOpenCl});
+  const PartitionView view = views_of(package.groups[0])[0];
+  const opencl::Program program =
+      must(opencl::program_for(view.graph, opencl::units_of(view, limits), view.border(), limits,
+                               opencl::default_chooser(limits, {})));
+  EXPECT_GE(program.launches.size(), 7);
+
+  const auto context = context_for(package, inputs);
+  EXPECT_EQ(context->run({.timeout = std::chrono::milliseconds(1)}).error().cause,
+            Cause::kTimedOut);
+  must(context->run());
+  EXPECT_TRUE(same_bytes(outputs_of(*context), run(compile_for(graph, {kCpu}), inputs)));
 }
 
 TEST_F(OpenCl, AnIndexOutOfRangeFailsOnlyThatRun) {

@@ -9,6 +9,8 @@ class OpenClCli : public Cli {
  protected:
   void TearDown() override {
     unsetenv("TEGULA_OPENCL_LIBRARY");
+    unsetenv("TEGULA_OPENCL_KERNELS");
+    setenv("TEGULA_CACHE_DIR", "", 1);
     Cli::TearDown();
   }
 
@@ -29,6 +31,8 @@ TEST_F(OpenClCli, WithoutOpenClAModelFallsBackWithANote) {
   expect_fallback("model --backends opencl,cpu");
   EXPECT_EQ(tegula("run model --backends opencl -i in.npy"), 1);
   EXPECT_THAT(content("err"), HasSubstr("add cpu to --backends"));
+  EXPECT_EQ(tegula("tune model"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("OpenCL is not installed"));
 }
 
 TEST_F(OpenClCli, APackageFallsBackOnAMachineWithoutIt) {
@@ -37,6 +41,27 @@ TEST_F(OpenClCli, APackageFallsBackOnAMachineWithoutIt) {
             "opencl");
   remove_opencl();
   expect_fallback("model.tgl");
+}
+
+TEST_F(OpenClCli, ATunedModelKeepsItsBytes) {
+  if (!opencl::chosen_device()) GTEST_SKIP() << "there is no OpenCL device";
+  setenv("TEGULA_CACHE_DIR", (folder_ + "cache").c_str(), 1);
+  const json tuning = json_of("tune model -i in.npy --seconds 3");
+  EXPECT_THAT(content("err"), HasSubstr("tuning [################################] 100%"));
+  EXPECT_EQ(tuning["layers"][0]["name"], "stem");
+  for (const json& layer : tuning["layers"]) {
+    for (const json& trial : layer["trials"]) EXPECT_EQ(trial["outcome"], "right") << layer;
+  }
+  EXPECT_LE(tuning["milliseconds"], tuning["default_milliseconds"]);
+  output_of("run model --backends opencl -i in.npy -o out.d");
+  EXPECT_EQ(content("out.d/output_0.npy"), expected_);
+
+  EXPECT_EQ(tegula("tune model --seconds -1"), 2);
+  EXPECT_EQ(tegula("tune model --backends cpu"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("no layer runs on opencl"));
+  setenv("TEGULA_OPENCL_KERNELS", "fastest", 1);
+  EXPECT_EQ(tegula("run model --backends opencl -i in.npy"), 1);
+  EXPECT_THAT(content("err"), HasSubstr("TEGULA_OPENCL_KERNELS: 'fastest' is none of floats, "));
 }
 
 TEST_F(OpenClCli, AProfileOverThreeBackendsHasTransfersAndDeviceTimes) {

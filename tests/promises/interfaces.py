@@ -19,7 +19,7 @@ from json_keys import json_keys
 
 LISTS = Path(__file__).resolve().parent
 # Those that firmware includes, directly or through a split model's header.
-DRIVER_HEADERS = "mcu_model npu_card npu_driver npu_emulator npu_mapped npu_registers"
+DRIVER_HEADERS = "mcu_model mcu_trace npu_card npu_driver npu_emulator npu_mapped npu_registers"
 
 
 def symbols():

@@ -40,6 +40,7 @@ def model_documents():
     yield "compile", ask("compile", FLOAT_DEMO, *quantize, "-o", "model.tgl")
     yield "export", ask("export", FLOAT_DEMO, *quantize, "-o", "model.tflite")
     yield "run", ask("run", DEMO, "-i", PICTURE, "--labels", ROOT / "demo" / "labels.txt")
+    yield "inspect", ask("inspect", DEMO, "--backends", "mcu")
     yield "bench", ask("bench", DEMO, "--runs", 1)
     yield "split", ask("split", DATA / "awkward/float_wrapped.tflite", "-o", "split")
 

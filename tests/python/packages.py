@@ -2,11 +2,15 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import tegula
 
 DATA = Path(__file__).parents[1] / "data"
+
+sys.path.append(str(DATA.with_name("files")))
+import tiny_onnx as tiny_onnx  # noqa: E402
 
 
 def command(*arguments):

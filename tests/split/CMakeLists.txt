@@ -1,5 +1,6 @@
-add_executable(tegula_split_tests boards_test.cpp driver_test.cpp program_test.cpp
-                                  real_functions_test.cpp ../plan/step_plan_test.cpp)
+add_executable(tegula_split_tests awkward_layers.cpp boards_test.cpp driver_test.cpp program_test.cpp
+                                  real_functions_test.cpp ../plan/step_plan_test.cpp
+                                  ../plan/stripes_test.cpp)
 target_link_libraries(tegula_split_tests PRIVATE tegula_test_support tegula_split)
 target_compile_definitions(tegula_split_tests
                            PRIVATE TEGULA_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
@@ -8,7 +9,7 @@ gtest_discover_tests(tegula_split_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOU
 
 # These use the programs as people do, and build the projects that they write.
 if(TEGULA_PYTHON)
-  foreach(part real_models projects folders drivers)
+  foreach(part real_models projects folders drivers firmware board_logs)
     add_test(NAME SplitProjects.${part}
              COMMAND ${Python_EXECUTABLE} -m pytest -q -rs tests/split/test_${part}.py
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -26,6 +26,7 @@ from tools import (
     refusal,
     split,
     succeed,
+    tiny_onnx,
 )
 
 TEGULA = PROGRAMS / "tegula"
@@ -92,7 +93,8 @@ def test_the_guards_notice_an_arena_that_is_too_small(tmp_path: Path) -> None:
 def test_the_board_counts_instructions(board: str, tmp_path: Path) -> None:
     """A loop of a known length takes the model's place. It outlasts the timer's period."""
     split(DEMO, tmp_path, "--backends", "mcu")
-    loop = r'"1: .rept 98\nnop\n.endr\nsubs %0, #1\nbne 1b"'
+    repeat = r"addi %0, %0, -1\nbnez %0, 1b" if "rv32" in board else r"subs %0, #1\nbne 1b"
+    loop = rf'"1: .rept 98\nnop\n.endr\n{repeat}"'
     source = tmp_path / "model.c"
     start = "int model_run(model_arena* arena) {"
     body = f'int turns = 8000000; __asm__ volatile({loop} : "+r"(turns) : : "cc"); return 0;'
@@ -123,11 +125,12 @@ def test_a_model_needs_nothing_and_exports_only_its_prefix(tmp_path: Path) -> No
     succeed("arm-none-eabi-gcc", *flags, "-c", "shoes.c", cwd=tmp_path)
     symbols = [line.split()[-2:] for line in succeed("nm", tmp_path / "shoes.o").splitlines()]
     for kind, name in symbols:
-        assert kind in "trTRU", "it has no variable"
+        assert kind in "trTRUW", "it has no variable"
+        assert kind != "W" or name.startswith("tg_")
         assert kind not in "TR" or name.startswith("shoes_")
         assert kind != "U" or name.startswith("__aeabi_") or name in ("memcpy", "memset")
         assert "float" not in name and "_any" not in name
-    assert ["t", "tg_convolve_tiles"] in symbols
+    assert any(name.startswith("tg_convolve_tiles") for _, name in symbols)
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-Os", "-O3 -std=gnu11", "-O2 -DTG_PORTABLE"])
@@ -246,6 +249,15 @@ def test_the_arena_limit_fits_or_names_the_peak(tmp_path: Path) -> None:
     assert layer in [row["name"] for row in manifest["layers"]]
     assert not (tmp_path / "none").exists()
     assert split(DEMO, tmp_path / "least", *limit, needed)["arena_bytes"] <= int(needed)
+
+
+def test_an_error_shortens_long_names(tmp_path: Path) -> None:
+    name = "block/" * 400
+    model = tiny_onnx.save(
+        tmp_path / "long.onnx", {"x": [999]}, [tiny_onnx.node("Relu", ["x"], name)], [name]
+    )
+    printed = refusal(TEGULA, "split", model, "--backends", "mcu", "--arena-limit", "1K")
+    assert "block/block/" in printed and len(printed.replace(str(model), "")) < 500
 
 
 def test_a_package_keeps_its_backends_if_they_can_be_split(tmp_path: Path) -> None:

@@ -14,8 +14,17 @@ ENTRIES = json.loads((MODELS / "manifest.json").read_text()) if IS_THERE else []
 INTEGER = [entry["name"] for entry in ENTRIES if "int" in entry["kind"]]
 FLOAT = [entry["name"] for entry in ENTRIES if "int" not in entry["kind"]]
 
-ARENA_KIB = {"ad": 1, "sww": 8, "kws": 17, "ic": 36, "vww": 48}
-INSTRUCTIONS_PER_MAC = {"kws": (2.5, 0.8), "ic": (2.5, 0.4), "vww": (2.5, 0.8)}
+ARENA_KIB = {"mlperf_ad": 1, "mlperf_sww": 8, "mlperf_kws": 17, "mlperf_ic": 36, "mlperf_vww": 48}
+ARENA_KIB |= {"ds_cnn_int16": 24, "mnist_lstm": 4}
+# On each of the boards.
+MILLIONS_OF_INSTRUCTIONS = {
+    "mlperf_ad": (0.55, 0.11, 1.4),
+    "mlperf_kws": (5.31, 1.61, 12),
+    "mlperf_ic": (18.6, 4.02, 50),
+    "mlperf_vww": (12, 5.7, 36),
+    "ds_cnn_int16": (10, 3.8, 12),
+    "mnist_lstm": (0.65, 0.25, 1.1),
+}
 
 pytestmark = pytest.mark.skipif(not IS_THERE, reason="the real models are not beside this checkout")
 
@@ -28,10 +37,14 @@ def arrays(case: Path, kind: str) -> list[Path]:
     return sorted(case.glob(f"{kind}_*.npy"), key=lambda path: int(path.stem.split("_")[1]))
 
 
-def split_case(case: Path, folder: Path, backends: str) -> dict:
+def split_case(case: Path, folder: Path, backends: str, *options: str) -> dict:
     (entry,) = [entry for entry in ENTRIES if entry["name"] == case.parent.name]
     inputs = [f"--input={path}" for path in arrays(case, "input")]
-    return split(case.parent / entry["file"], folder, *inputs, "--backends", backends)
+    return split(case.parent / entry["file"], folder, *inputs, "--backends", backends, *options)
+
+
+def instructions(printed: str) -> int:
+    return int(re.findall(r"instructions: (\d+)", printed)[0])
 
 
 def golden(case: Path) -> bytes:
@@ -63,16 +76,29 @@ def test_float_models_come_close(name: str, tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("board", BOARDS)
 @pytest.mark.parametrize("name", ARENA_KIB)
-def test_mlperf_tiny_is_exact_small_and_quick(name: str, board: str, tmp_path: Path) -> None:
-    (macs,) = [entry["macs"] for entry in ENTRIES if entry["name"] == f"mlperf_{name}"]
-    for case in cases_of(f"mlperf_{name}"):
+def test_tiny_models_are_exact_small_and_quick(name: str, board: str, tmp_path: Path) -> None:
+    for case in cases_of(name):
         manifest = split_case(case, tmp_path, "mcu")
         printed = make_run(tmp_path, f"BOARD={board}")
         assert actual(tmp_path) == golden(case)
         assert f"arena: {manifest['arena_bytes']} bytes, guards intact" in printed
         assert manifest["arena_bytes"] <= ARENA_KIB[name] * 1024
-        sizes = succeed("arm-none-eabi-size", "-A", tmp_path / "build" / board / "example")
-        assert int(re.findall(r"\.text +(\d+)", sizes)[0]) < 16_000
-        if name in INSTRUCTIONS_PER_MAC:
-            instructions = int(re.findall(r"instructions: (\d+)", printed)[0])
-            assert instructions / macs <= INSTRUCTIONS_PER_MAC[name][BOARDS.index(board)]
+        assert name != "mnist_lstm" or manifest["constant_bytes"] < 28_000
+        sizes = succeed("size", "-A", tmp_path / "build" / board / "example")
+        assert int(re.findall(r"\.text +(\d+)", sizes)[0]) < (24_000 if "rv32" in board else 16_000)
+        if name in MILLIONS_OF_INSTRUCTIONS:
+            assert (
+                instructions(printed) / 1e6 <= MILLIONS_OF_INSTRUCTIONS[name][BOARDS.index(board)]
+            )
+
+
+@pytest.mark.parametrize("board", BOARDS[:2] if IS_SWEEP else BOARDS[1:2])
+def test_mobilenet_v2_runs_in_256_kib_for_little_more_work(board: str, tmp_path: Path) -> None:
+    counts = []
+    case = cases_of("mobilenet_v2_int8")[0]
+    for options in ([], ["--arena-limit", "256K"]):
+        manifest = split_case(case, tmp_path, "mcu", *options)
+        counts.append(instructions(make_run(tmp_path, f"BOARD={board}")))
+        assert actual(tmp_path) == golden(case)
+    assert manifest["arena_bytes"] <= 256 * 1024
+    assert counts[1] <= 1.1 * counts[0]

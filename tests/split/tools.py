@@ -4,14 +4,18 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = Path(os.environ.get("TEGULA_PROGRAMS", ROOT / "build" / "release" / "bin"))
 DATA = ROOT / "tests" / "data"
 DEMO = ROOT / "demo" / "fashion_int8.tflite"
-BOARDS = ["mps2-an386", "mps3-an547"]
+BOARDS = ["mps2-an386", "mps3-an547", "virt-rv32"]
 IS_SWEEP = "TEGULA_SWEEP" in os.environ
+
+sys.path.append(str(ROOT / "tests" / "files"))
+import tiny_onnx as tiny_onnx  # noqa: E402
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -86,3 +90,28 @@ def demo_golden(folder: Path) -> tuple[Path, bytes]:
     golden = (DATA / "operators" / "demo.bin").read_bytes()
     (folder / "picture.bin").write_bytes(golden[:784])
     return folder / "picture.bin", in_words([golden[784:794]])
+
+
+def with_other_weights(folder: Path) -> Path:
+    """The demo model with one weight of layer 3 changed. Fields are numbered as by TFLite."""
+    content = bytearray(DEMO.read_bytes())
+
+    def number(at: int, size: int = 4) -> int:
+        return int.from_bytes(content[at : at + size], "little", signed=True)
+
+    def field(table: int, index: int) -> int:
+        return table + number(table - number(table) + 4 + 2 * index, 2)
+
+    def items(table: int, index: int) -> int:
+        return field(table, index) + number(field(table, index)) + 4
+
+    def child(table: int, index: int, position: int) -> int:
+        at = items(table, index) + 4 * position
+        return at + number(at)
+
+    model = number(0)
+    graph = child(model, 2, 0)
+    weights = child(graph, 0, number(items(child(graph, 3, 3), 1) + 4))
+    content[items(child(model, 4, number(field(weights, 2))), 0) + 1] ^= 0x80
+    (folder / "changed.tflite").write_bytes(content)
+    return folder / "changed.tflite"

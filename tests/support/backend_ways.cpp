@@ -35,13 +35,16 @@ bool npu_takes(const Graph& graph, const Node& node) {
 
 // That of docs/opencl.md.
 bool opencl_takes(const Node& node) {
-  return !std::holds_alternative<Detection>(node.op) && !std::holds_alternative<Float64>(node.op);
+  if (const auto* recode = std::get_if<Recode>(&node.op))
+    return recode->kind == Recode::Kind::kValue;
+  return check_portable(node.op) && !std::holds_alternative<Detection>(node.op) &&
+         !std::holds_alternative<Float64>(node.op);
 }
 
 bool takes(const Backend* backend, const Graph& graph, const Node& node) {
   if (backend == kNpu) return npu_takes(graph, node);
   if (backend == kCpu || backend == kReference) return true;
-  return check_portable(node.op) && (backend != kOpenCl || opencl_takes(node));
+  return backend == kOpenCl ? opencl_takes(node) : check_portable(node.op).has_value();
 }
 
 // Both pages also name limits on the values of weights. Only the backend knows where those lie.

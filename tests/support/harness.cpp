@@ -19,7 +19,8 @@ int sweep_factor() {
 }
 
 std::string source_path(std::string_view relative) {
-  return fmt::format("{}/{}", TEGULA_SOURCE_DIR, relative);
+  const char* moved = std::getenv("TEGULA_SOURCE_DIR");
+  return fmt::format("{}/{}", moved != nullptr ? moved : TEGULA_SOURCE_DIR, relative);
 }
 
 std::optional<std::string> shared_path(std::string_view relative) {

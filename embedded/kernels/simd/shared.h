@@ -1,4 +1,4 @@
-/* What the three versions of the int8 inner loops have in common. */
+/* What the three versions of the inner loops have in common. */
 #ifndef TEGULA_EMBEDDED_KERNELS_SIMD_SHARED_H
 #define TEGULA_EMBEDDED_KERNELS_SIMD_SHARED_H
 
@@ -9,10 +9,22 @@
 #define TG_BLOCK_PIXELS 4
 #define TG_BLOCK_CHANNELS 32
 
+#ifdef __GNUC__
+#define TG_RARELY(condition) __builtin_expect(condition, 0)
+#else
+#define TG_RARELY(condition) (condition)
+#endif
+
+/* tg_clamp in one comparison, for values that are seldom out of range. */
+TG_INLINE int32_t tg_clamp_rarely(int32_t value, int32_t low, int32_t high) {
+  const int is_outside = (uint32_t)value - (uint32_t)low > (uint32_t)high - (uint32_t)low;
+  return TG_RARELY(is_outside) ? (value < low ? low : high) : value;
+}
+
 /* Kernels may read, and ignore, fewer than this many bytes after the last weight. */
 #define TG_WEIGHT_SLACK 16
 
-/* A block of sums and where its int8 outputs go. */
+/* A block of sums and where its outputs go. */
 typedef struct {
   const int32_t* sums;
   const int32_t* biases; /* Followed by the fractions, then the exponents, each `step` further. */
@@ -39,14 +51,27 @@ TG_KERNEL void tg_requantize_channel(const tg_block* block, int32_t channel,
   }
 }
 
-static inline void tg_add_pairs(const tg_binary* op, const int8_t* a, const int8_t* b, int8_t* out,
-                                int32_t count) {
-  for (int32_t i = 0; i < count; ++i) {
-    const int32_t sum =
-        tg_wrapping_add(tg_binary_aligned(op, 0, a[i]), tg_binary_aligned(op, 1, b[i]));
-    out[i] = (int8_t)tg_requantize(sum, op->fractions[2], op->exponents[2], op->zero_points[2],
-                                   op->low, op->high);
-  }
+/* The sums of one pixel, and how they are scaled. */
+typedef struct {
+  const int32_t *sums, *biases, *fractions, *exponents;
+  int32_t count;
+  int32_t step; /* From one channel's multiplier to the next: 0 if all have the same. */
+} tg_row;
+
+/* With a constant `type`, these are one instruction. */
+TG_INLINE int32_t tg_get(const void* array, int32_t type, int32_t i) {
+  return type == TG_MCU_INT32 ? ((const tg_any_int32*)array)[i] : tg_load_narrow(array, type, i);
+}
+
+TG_INLINE void tg_put(void* array, int32_t type, int32_t i, int32_t value) {
+  if (type == TG_MCU_INT8) ((int8_t*)array)[i] = (int8_t)value;
+  if (type == TG_MCU_INT16) ((tg_any_int16*)array)[i] = (int16_t)value;
+  if (type == TG_MCU_INT32) ((tg_any_int32*)array)[i] = value;
+}
+
+/* Whether a multiplier takes the short way, as nearly every one does. */
+static inline int tg_is_small(int32_t fraction, int32_t exponent) {
+  return fraction >= TG_BIT(30) && exponent <= 0;
 }
 
 #endif

@@ -30,7 +30,7 @@ _QUANTIZING_OPTIONS = (
     "mean",
     "std",
 )
-_MODEL_OPTIONS = ("shape", "numerics", "signature", "outputs", "io", *_QUANTIZING_OPTIONS)
+_MODEL_OPTIONS = ("shape", "numerics", "signature", "state", "outputs", "io", *_QUANTIZING_OPTIONS)
 # Models and weights. OpenVINO keeps its weights in a `.bin`.
 _MODEL_SUFFIXES = (".tgl", ".onnx", ".tflite", ".circle", ".xml", ".bin", ".data", ".onnx_data")
 

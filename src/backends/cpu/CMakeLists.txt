@@ -1,5 +1,5 @@
 tegula_library(cpu_run
-  SOURCES bands.cpp cpu.cpp exactness.cpp long_sums.cpp row_products.cpp convolution/regions.cpp convolution/float_weights.cpp
+  SOURCES bands.cpp cpu.cpp long_sums.cpp row_products.cpp convolution/regions.cpp convolution/float_weights.cpp
           ops/softmax.cpp convolution/strip_kernel.cpp convolution/depthwise_strips.cpp
           convolution/direct_depthwise.cpp convolution/epilogue.cpp convolution/one_output.cpp
           convolution/float_strips.cpp convolution/gemm_strips.cpp convolution/strips.cpp

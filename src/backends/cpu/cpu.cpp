@@ -1,9 +1,9 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/bands.h"
-#include "backends/cpu/exactness.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/cpu/row_products.h"
+#include "backends/exactness.h"
 #include "backends/plain/ops.h"
 #include "base/text.h"
 

@@ -10,7 +10,7 @@
 // runtime makes them in its own process.
 namespace tegula::mcu {
 
-inline constexpr size_t kMostArguments = 6;
+inline constexpr size_t kMostArguments = 7;
 
 struct Kernel {
   std::string_view name;

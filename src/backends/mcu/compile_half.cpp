@@ -10,9 +10,8 @@ class McuCompiler final : public BackendCompiler {
  public:
   const Backend& backend() const override { return run_half(); }
 
-  std::optional<int64_t> arena_bytes(const ShapeGroup& group) const override {
-    const Result<Program> program = plan_program(group);
-    return program ? std::optional(program->arena_bytes) : std::nullopt;
+  std::vector<ArenaTrade> arena_trades(const ShapeGroup& group) const override {
+    return mcu::arena_trades(group);
   }
 
   Result<aot::Project> make_project(const Package& package, const aot::ProjectOptions& options,

@@ -80,6 +80,9 @@ struct Site {
 /// A function in float64 would need a C library to be right to its last bits.
 bool has_kernel(const Float64& op);
 
+/// For a lookup from int16 to int16, if its table is smooth enough to be packed.
+std::optional<Call> packed_lookup(const Site& site);
+
 Lowered lower(const Binary& op, const Site& site);
 Lowered lower(const Convert& op, const Site& site);
 Lowered lower(const Convolution& op, const Site& site);

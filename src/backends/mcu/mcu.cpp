@@ -1,6 +1,7 @@
 #include "backends/mcu/mcu.h"
 
 #include "backends/mcu/lowering.h"
+#include "base/table.h"
 #include "base/text.h"
 
 namespace tegula::mcu {
@@ -23,7 +24,7 @@ Status check(const Graph& graph, const Node& node) {
     for (const TensorId id : *side) {
       const Tensor& tensor = graph.tensors[id];
       if (tensor.bytes() <= kMostTensorBytes) continue;
-      return fail("tensor '{}' has {} bytes, and the limit is 1 GiB", printable(tensor.name),
+      return fail("tensor {} has {} bytes, and the limit is 1 GiB", quoted_name(tensor.name),
                   with_commas(tensor.bytes()));
     }
   }

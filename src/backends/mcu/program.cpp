@@ -1,191 +1,210 @@
 #include "backends/mcu/program.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
-#include "backends/backend.h"
 #include "backends/mcu/mcu.h"
+#include "backends/mcu/savings.h"
 #include "base/text.h"
-#include "plan/step_plan.h"
+#include "plan/two_regions.h"
 
 namespace tegula::mcu {
 namespace {
 
 constexpr int64_t kLargestArena = INT32_MAX;
 constexpr size_t kMostTensorsListed = 6;
+// What is alive together may fit and yet not pack, so lower peaks are tried, up to this many.
+constexpr int kMostAttempts = 8;
+// `inspect` tries limits that are each this share of the plan before.
+constexpr double kTradeStep = 0.6;
+
+// A choice of ways, with everything placed.
+struct Layout {
+  std::vector<size_t> ways;
+  Steps steps;  // One for each way.
+  RegionPlan regions;
+
+  int64_t bytes() const { return regions.slow.bytes; }
+};
+
+Program with_graph(const ShapeGroup& group, const PlanOptions& options) {
+  Program program{group.graph};
+  std::vector<bool> is_own(group.graph.nodes.size());
+  for (const Partition& partition : group.partitions)
+    std::fill_n(is_own.begin() + partition.nodes.begin, partition.nodes.size(),
+                partition.backend->as_npu() == nullptr);
+  if (!options.keeps_channels) program.kept_channels = remove_dead_channels(program.graph, is_own);
+  return program;
+}
 
 class Planner {
  public:
-  explicit Planner(const ShapeGroup& group) : graph_(group.graph), buffers_(graph_.tensors.size()) {
-    program_.offsets.resize(buffers_.size());
-    for (const State& state : graph_.states) add_state(state);
-    for (const TensorId id : graph_.inputs) add_buffer(id, graph_.tensors[id]);
-    const std::vector<int64_t> last = last_uses(graph_);
-    for (const Partition& partition : group.partitions) {
-      if (partition.backend->as_npu() != nullptr) {
-        add_partition(partition, border_of(graph_, partition.nodes, last));
-        continue;
-      }
-      for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
-        add_node(graph_.nodes[i]);
-      }
-    }
-    for (const TensorId id : graph_.outputs) add_output(id);
-    for (const State& state : graph_.states) steps_.kept.push_back(*buffers_[state.next]);
-  }
+  Planner(const ShapeGroup& group, const PlanOptions& options)
+      : fast_ram_(options.fast_ram.value_or(0)),
+        program_(with_graph(group, options)),
+        tasks_(group, program_),
+        savings_(std::in_place, program_.graph, tasks_, false),
+        fastest_(lay_out(INT64_MAX)) {}
 
   Result<Program> build(int64_t limit) && {
-    const int64_t room = limit - program_.state_bytes;
-    StepPlan plan = plan_steps(steps_, kAlignment);
-    // First the steps that cannot fit as they are, and then any that may be in the way.
-    for (const int64_t threshold : {room, room * 3 / 4, int64_t{0}}) {
-      if (plan.bytes <= room || !make_lean(plan, threshold)) continue;
-      plan = plan_steps(steps_, kAlignment);
-    }
-    program_.arena_bytes = program_.state_bytes + plan.bytes;
-    if (plan.bytes > room) return fail(Cause::kOutOfMemory, "{}", explain(plan, limit));
+    const Layout layout = within(limit - program_.state_bytes);
+    program_.arena_bytes = program_.state_bytes + layout.bytes();
+    if (program_.arena_bytes > limit)
+      return fail(Cause::kOutOfMemory, "{}", explain(layout, limit));
 
-    program_.offsets.resize(buffers_.size());
-    for (size_t id = 0; id < buffers_.size(); ++id) {
-      if (buffers_[id]) program_.offsets[id] = program_.state_bytes + plan.offsets[*buffers_[id]];
+    const RegionPlan& regions = layout.regions;
+    const auto address = [&](bool is_fast, auto offsets, size_t i) {
+      return Address{
+          is_fast ? (regions.fast.*offsets)[i] : program_.state_bytes + (regions.slow.*offsets)[i],
+          is_fast};
+    };
+    program_.addresses.resize(tasks_.buffers.size());
+    for (size_t id = 0; id < tasks_.buffers.size(); ++id) {
+      if (const std::optional<size_t> buffer = tasks_.buffers[id];
+          buffer && layout.steps.buffer_bytes[*buffer] > 0)
+        program_.addresses[id] =
+            address(regions.is_fast_buffer[*buffer], &StepPlan::offsets, *buffer);
     }
-    for (const size_t step : plan.order) {
-      program_.actions.push_back(std::move(actions_[step]));
-      program_.actions.back().scratch_offset = program_.state_bytes + plan.scratch_offsets[step];
+    for (const size_t step : regions.slow.order) {
+      program_.lean_nodes += savings_->is_lean(layout.ways[step]) ? 1 : 0;
+      for (Action& action : savings_->actions_of(layout.ways[step])) {
+        action.scratch = address(regions.is_fast_scratch[step], &StepPlan::scratch_offsets, step);
+        program_.actions.push_back(std::move(action));
+      }
     }
+    program_.fast_bytes = regions.fast.bytes;
+    program_.striped_layers = trade_of(layout).striped_layers;
     return std::move(program_);
   }
 
+  std::vector<ArenaTrade> trades() {
+    std::vector<ArenaTrade> all = {trade_of(fastest_)};
+    const Layout smallest = within(0);
+    for (int64_t bytes = fastest_.bytes(); bytes > smallest.bytes();) {
+      const auto room = static_cast<int64_t>(kTradeStep * static_cast<double>(bytes));
+      const Layout next = room > smallest.bytes() ? within(room) : smallest;
+      bytes = std::max(next.bytes(), smallest.bytes());
+      all.emplace_back(trade_of(next)).arena_bytes = program_.state_bytes + bytes;
+    }
+    return all;
+  }
+
  private:
-  size_t add_buffer(TensorId id, const Tensor& tensor) {
-    steps_.buffer_bytes.push_back(tensor.bytes());
-    tensors_.push_back(&tensor);
-    return *(buffers_[id] = tensors_.size() - 1);
+  int64_t step_count() const { return std::ssize(tasks_.steps.steps); }
+
+  double work_of(Interval steps) const {
+    double work = 0;
+    for (int64_t i = steps.begin; i < steps.end; ++i)
+      work += tasks_.nodes[i] != nullptr ? estimated_work(program_.graph, *tasks_.nodes[i]) : 0;
+    return work;
   }
 
-  void add_step(Step step, Action action, const Node* node = nullptr) {
-    steps_.steps.push_back(std::move(step));
-    actions_.push_back(std::move(action));
-    nodes_.push_back(node);
-  }
-
-  void add_state(const State& state) {
-    const int64_t bytes = std::ssize(state.initial);
-    program_.offsets[state.current] = program_.state_bytes;
-    program_.state_bytes += round_up(bytes, kAlignment);
-    program_.resets.push_back(copy_call(constant(state.initial), variable(state.current), bytes));
-    program_.commits.push_back(copy_call(variable(state.next), variable(state.current), bytes));
-  }
-
-  // A buffer that is read twice may be overlapped only as far as both reads allow.
-  std::vector<Step::Read> reads_of(std::span<const TensorId> ids,
-                                   std::span<const std::optional<int64_t>> leads) const {
-    std::vector<Step::Read> reads;
-    std::map<size_t, size_t> positions;  // By buffer.
-    for (size_t i = 0; i < ids.size(); ++i) {
-      if (!buffers_[ids[i]]) continue;
-      const Step::Read read{*buffers_[ids[i]], i < leads.size() ? leads[i] : std::nullopt};
-      const auto [position, is_new] = positions.try_emplace(read.buffer, reads.size());
-      if (is_new) {
-        reads.push_back(read);
-      } else {
-        std::optional<int64_t>& lead = reads[position->second].lead;
-        lead = lead && read.lead ? std::max(lead, read.lead) : std::nullopt;
-      }
+  // There must be ways within that peak. Where a way needs more than `roomy`, bytes count before
+  // work.
+  Layout lay_out(int64_t peak, int64_t roomy = INT64_MAX) const {
+    std::vector<Way> ways(savings_->ways().begin(), savings_->ways().end());
+    const double all_work = work_of({0, step_count()});
+    for (Way& way : ways)
+      way.extra_work += all_work * static_cast<double>(std::max<int64_t>(way.bytes - roomy, 0));
+    Layout layout{cheapest_ways(ways, step_count(), peak).value(),
+                  {tasks_.steps.buffer_bytes, {}, tasks_.steps.kept}};
+    std::vector<double> work;
+    for (const size_t way : layout.ways) {
+      const Interval steps = savings_->ways()[way].steps;
+      layout.steps.steps.push_back(savings_->step_of(way));
+      work.push_back(work_of(steps));
+      for (int64_t inner = steps.begin; inner + 1 < steps.end; ++inner)
+        layout.steps.buffer_bytes[tasks_.steps.steps[inner].writes[0]] = 0;
     }
-    return reads;
+    layout.regions = plan_regions(layout.steps, work, fast_ram_, kAlignment);
+    return layout;
   }
 
-  void add_node(const Node& node) {
-    if (std::holds_alternative<Reshape>(node.op) && buffers_[node.inputs[0]]) {
-      buffers_[node.outputs[0]] = buffers_[node.inputs[0]];
-      return;
+  // The fastest that fits the room, or else the smallest.
+  Layout within(int64_t room) {
+    if (fastest_.bytes() <= room) return fastest_;
+    if (!std::exchange(has_savings_, true)) {
+      savings_.emplace(program_.graph, tasks_, true);
+      fastest_.ways = cheapest_ways(savings_->ways(), step_count(), INT64_MAX).value();
     }
-    Lowered lowered = lower(graph_, node);
-    Step step{reads_of(node.inputs, lowered.leads), {}, lowered.scratch_bytes};
-    for (const TensorId id : node.outputs)
-      step.writes.push_back(add_buffer(id, graph_.tensors[id]));
-    add_step(std::move(step), {node.layer, std::move(lowered.calls)}, &node);
-  }
-
-  // The inputs are on the device before any output comes back.
-  void add_partition(const Partition& partition, Border border) {
-    const std::vector<std::optional<int64_t>> leads(border.inputs.size(), 0);
-    Step step{reads_of(border.inputs, leads)};
-    for (const TensorId id : border.outputs) {
-      step.writes.push_back(add_buffer(id, graph_.tensors[id]));
+    const int64_t least = least_peak(savings_->ways(), step_count());
+    int64_t peak = room + fast_ram_;
+    for (int attempt = 0; attempt < kMostAttempts && peak > least; ++attempt) {
+      Layout layout = lay_out(peak);
+      if (layout.bytes() <= room) return layout;
+      int64_t highest = 0;
+      for (const size_t way : layout.ways) highest = std::max(highest, savings_->ways()[way].bytes);
+      peak = std::min(highest - 1, peak - (layout.bytes() - room) * (attempt + 1) / 4);
     }
-    std::optional<LayerId> layer;
-    if (!partition.nodes.empty()) layer = graph_.nodes[partition.nodes.begin].layer;
-    add_step(std::move(step), {layer, {}, 0, &partition, std::move(border)});
-  }
-
-  // A constant is not in the arena, and a state changes when the run ends.
-  void add_output(TensorId id) {
-    if (!buffers_[id]) {
-      const Tensor& tensor = graph_.tensors[id];
-      const Argument from = argument_for(graph_, id);
-      id = static_cast<TensorId>(buffers_.size());
-      buffers_.emplace_back();
-      add_step({{}, {add_buffer(id, tensor)}},
-               {std::nullopt, {copy_call(from, variable(id), tensor.bytes())}});
+    Layout smallest = lay_out(least);
+    // Steps that come near the peak can keep it from packing.
+    if (smallest.bytes() > std::max(room, least)) {
+      Layout looser = lay_out(least, least - least / 4);
+      if (looser.bytes() < smallest.bytes()) smallest = std::move(looser);
     }
-    program_.outputs.push_back(id);
-    steps_.kept.push_back(*buffers_[id]);
+    return smallest.bytes() < fastest_.bytes() ? smallest : fastest_;
   }
 
-  // Gives whether that changed any step.
-  bool make_lean(const StepPlan& plan, int64_t threshold) {
-    const int64_t before = program_.lean_nodes;
-    for (size_t i = 0; i < nodes_.size(); ++i) {
-      Step& step = steps_.steps[i];
-      if (step.scratch_bytes == 0 || plan.needs[i] <= threshold) continue;
-      Lowered lean = lower(graph_, *nodes_[i], Kernels::kLean);
-      if (lean.scratch_bytes == step.scratch_bytes) continue;
-      step.reads = reads_of(nodes_[i]->inputs, lean.leads);
-      step.scratch_bytes = lean.scratch_bytes;
-      actions_[i].calls = std::move(lean.calls);
-      ++program_.lean_nodes;
+  ArenaTrade trade_of(const Layout& layout) const {
+    double extra_work = 0;
+    std::set<LayerId> striped;
+    for (const size_t way : layout.ways) {
+      const Way& own = savings_->ways()[way];
+      extra_work += own.extra_work;
+      for (int64_t i = own.steps.begin; i < own.steps.end && savings_->is_striped(way); ++i)
+        striped.insert(tasks_.nodes[i]->layer);
     }
-    return program_.lean_nodes > before;
+    return {program_.state_bytes + layout.bytes(),
+            extra_work / std::max(work_of({0, step_count()}), 1.0), std::ssize(striped)};
   }
 
-  std::string explain(StepPlan plan, int64_t limit) const {
-    std::ranges::stable_sort(plan.peak_buffers, std::greater(),
-                             [&](size_t buffer) { return steps_.buffer_bytes[buffer]; });
+  std::string explain(const Layout& layout, int64_t limit) const {
+    const StepPlan& plan = layout.regions.slow;
+    const std::vector<int64_t>& sizes = layout.steps.buffer_bytes;
+    std::vector<size_t> buffers = plan.peak_buffers;
+    std::erase_if(buffers, [&](size_t buffer) {
+      return sizes[buffer] == 0 || layout.regions.is_fast_buffer[buffer];
+    });
+    std::ranges::stable_sort(buffers, std::greater(), [&](size_t buffer) { return sizes[buffer]; });
     std::vector<std::string> alive;
-    for (const size_t buffer : plan.peak_buffers) {
+    for (const size_t buffer : buffers) {
       if (alive.size() == kMostTensorsListed) {
-        alive.push_back(fmt::format("{} more", plan.peak_buffers.size() - alive.size()));
+        alive.push_back(fmt::format("{} more", buffers.size() - alive.size()));
         break;
       }
-      alive.push_back(fmt::format("'{}' ({} bytes)", printable(tensors_[buffer]->name),
-                                  with_commas(steps_.buffer_bytes[buffer])));
+      alive.push_back(fmt::format("{} ({} bytes)",
+                                  quoted_name(program_.graph.tensors[tasks_.tensors[buffer]].name),
+                                  with_commas(sizes[buffer])));
+    }
+    std::optional<LayerId> layer;
+    if (plan.peak_step) {
+      const size_t way = layout.ways[*plan.peak_step];
+      layer = tasks_.actions[savings_->ways()[way].steps.begin].layer;
+      if (savings_->is_striped(way))
+        alive.push_back(fmt::format("the line buffers of the layers from there on ({} bytes)",
+                                    with_commas(savings_->step_of(way).scratch_bytes)));
     }
     if (program_.state_bytes > 0) {
       alive.push_back(fmt::format("the state ({} bytes)", with_commas(program_.state_bytes)));
     }
-    const std::optional<LayerId> layer =
-        plan.peak_step ? actions_[*plan.peak_step].layer : std::nullopt;
     return fmt::format(
         "the arena needs {} bytes, which is {} over the limit of {}; the peak is at {}, with {} "
         "alive; raise the limit, or give the model a smaller input",
         program_.arena_bytes, program_.arena_bytes - limit, limit,
-        layer ? describe(graph_.layers[*layer]) : "the inputs and outputs", join(alive, ", "));
+        layer ? describe(program_.graph.layers[*layer]) : "the inputs and outputs",
+        join(alive, ", "));
   }
 
-  const Graph& graph_;
+  int64_t fast_ram_;
   Program program_;
-  Steps steps_;
-  std::vector<std::optional<size_t>> buffers_;  // By tensor.
-  std::vector<const Tensor*> tensors_;          // By buffer.
-  std::vector<Action> actions_;                 // By step.
-  std::vector<const Node*> nodes_;              // By step; null unless it is one node.
+  Tasks tasks_;
+  // They take time to find, and most models fit without them.
+  std::optional<Savings> savings_;
+  bool has_savings_ = false;
+  Layout fastest_;
 };
 
-}  // namespace
-
-Result<Program> plan_program(const ShapeGroup& group, std::optional<int64_t> arena_limit) {
+Status check_nodes(const ShapeGroup& group) {
   const Graph& graph = group.graph;
   for (const Partition& partition : group.partitions) {
     if (partition.backend->as_npu() != nullptr) continue;
@@ -193,7 +212,25 @@ Result<Program> plan_program(const ShapeGroup& group, std::optional<int64_t> are
       TG_TRY(about(describe(graph.layers[graph.nodes[i].layer]), check(graph, graph.nodes[i])));
     }
   }
-  return Planner(group).build(std::min(arena_limit.value_or(kLargestArena), kLargestArena));
+  return {};
+}
+
+}  // namespace
+
+Address Program::address_of(const Argument& argument, Address scratch) const {
+  const Address start =
+      argument.place == Argument::Place::kScratch ? scratch : addresses[argument.tensor].value();
+  return {start.offset + argument.offset, start.is_fast};
+}
+
+Result<Program> plan_program(const ShapeGroup& group, const PlanOptions& options) {
+  TG_TRY(check_nodes(group));
+  return Planner(group, options)
+      .build(std::min(options.arena_limit.value_or(kLargestArena), kLargestArena));
+}
+
+std::vector<ArenaTrade> arena_trades(const ShapeGroup& group) {
+  return check_nodes(group) ? Planner(group, {}).trades() : std::vector<ArenaTrade>();
 }
 
 }  // namespace tegula::mcu

@@ -8,14 +8,17 @@ class OpenClLoader final : public Loader {
   explicit OpenClLoader(bool only_measures) : only_measures_(only_measures) {}
 
   Result<LoadedPartition> load(const PartitionView& view) override {
-    LoadedPartition loaded;
-    if (only_measures_) return loaded;
-    TG_ASSIGN(loaded.executable, opencl::load(view.graph, view.nodes(), view.border()));
-    return loaded;
+    TG_ASSIGN(LoadedNodes loaded, opencl::load(view, only_measures_));
+    constant_bytes_ += loaded.constant_bytes;
+    return LoadedPartition{.executable = std::move(loaded.executable),
+                           .state_bytes = loaded.context_bytes};
   }
+
+  Footprint footprint() const override { return {.device = constant_bytes_}; }
 
  private:
   bool only_measures_;
+  int64_t constant_bytes_ = 0;
 };
 
 class OpenClBackend final : public Backend {
@@ -37,8 +40,8 @@ class OpenClBackend final : public Backend {
   std::optional<std::vector<FoundDevice>> find_devices() const override {
     std::vector<FoundDevice> found;
     for (const DeviceInfo& device : devices().value_or(std::span<const DeviceInfo>())) {
-      found.push_back({device.name, device.platform, device.driver, device.is_gpu, device.units,
-                       device.memory_bytes, chosen_device() == &device});
+      found.push_back({device.name, device.platform, device.driver, device.is_gpu,
+                       device.limits.units, device.memory_bytes, chosen_device() == &device});
     }
     return found;
   }

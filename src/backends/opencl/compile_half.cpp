@@ -1,5 +1,6 @@
 #include "backends/backend_compiler.h"
 #include "backends/opencl/opencl.h"
+#include "backends/opencl/tuning/tuner.h"
 
 namespace tegula::opencl {
 namespace {
@@ -22,6 +23,8 @@ class OpenClCompiler final : public BackendCompiler {
     if (target.is_any_machine) return std::make_unique<TypicalDevice>(backend());
     return BackendCompiler::start(target);
   }
+
+  Result<Tuning> tune(const TuningRequest& request) const override { return opencl::tune(request); }
 };
 
 }  // namespace

@@ -23,6 +23,39 @@ std::vector<Id> list_from(List list, Arguments... arguments) {
   return ids;
 }
 
+Design design_of(std::string_view name, cl_uint vendor) {
+  constexpr cl_uint kIntel = 0x8086;
+  constexpr cl_uint kNvidia = 0x10DE;
+  if (name.find("Mali") != std::string_view::npos || name.starts_with("Immortalis"))
+    return Design::kMali;
+  if (name.find("Adreno") != std::string_view::npos) return Design::kAdreno;
+  return vendor == kIntel    ? Design::kIntel
+         : vendor == kNvidia ? Design::kNvidia
+                             : Design::kOtherGpu;
+}
+
+bool host_has_vnni() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512vl");
+#else
+  return false;
+#endif
+}
+
+std::optional<Multiplication> dot_product_among(std::string_view extensions) {
+  using enum Multiplication;
+  // NVIDIA has no extension for it, but its compiler takes assembly.
+  constexpr std::pair<std::string_view, Multiplication> kExtensions[] = {
+      {"cl_nv_compiler_options", kNvidia},
+      {"cl_arm_integer_dot_product_accumulate_int8", kArm},
+      {"cl_qcom_dot_product8", kQualcomm},
+      {"cl_khr_integer_dot_product", kKhronos}};
+  for (const auto& [name, multiplication] : kExtensions) {
+    if (extensions.find(name) != std::string_view::npos) return multiplication;
+  }
+  return std::nullopt;
+}
+
 Result<DeviceInfo> describe(cl_platform_id platform, cl_device_id id) {
   const auto text = [&](cl_device_info key) { return text_from(cl().GetDeviceInfo, id, key); };
   const auto word = [&](cl_device_info key) {
@@ -46,21 +79,29 @@ Result<DeviceInfo> describe(cl_platform_id platform, cl_device_id id) {
                      item_sizes.data(), nullptr);
   const cl_ulong floats = wide(CL_DEVICE_SINGLE_FP_CONFIG);
   const bool is_gpu = (wide(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+  const bool has_vnni = wide(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU &&
+                        word(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) == 16 && host_has_vnni();
   return DeviceInfo{
       .name = name,
       .platform = printable(text_from(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME)),
       .driver = printable(fmt::format("{}, {}", text(CL_DRIVER_VERSION), version)),
       .is_gpu = is_gpu,
-      .units = word(CL_DEVICE_MAX_COMPUTE_UNITS),
+
       .memory_bytes = static_cast<int64_t>(wide(CL_DEVICE_GLOBAL_MEM_SIZE)),
       .limits = {
           .buffer_bytes = static_cast<int64_t>(wide(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
           .group_items = static_cast<int64_t>(
               std::min(item_sizes[0],
                        value_from<size_t>(cl().GetDeviceInfo, id, CL_DEVICE_MAX_WORK_GROUP_SIZE))),
-          .lanes = is_gpu                                           ? 4
-                   : word(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) >= 8 ? 16
-                                                                    : 8,
+          .local_bytes = static_cast<int64_t>(wide(CL_DEVICE_LOCAL_MEM_SIZE)),
+          .image_texels = word(CL_DEVICE_IMAGE_SUPPORT) == 0
+                              ? 0
+                              : static_cast<int64_t>(value_from<size_t>(
+                                    cl().GetDeviceInfo, id, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)),
+          .units = word(CL_DEVICE_MAX_COMPUTE_UNITS),
+          .design = is_gpu ? design_of(name, word(CL_DEVICE_VENDOR_ID)) : Design::kProcessor,
+          .dot_product =
+              has_vnni ? Multiplication::kVnni : dot_product_among(text(CL_DEVICE_EXTENSIONS)),
           .rounds_to_nearest = (floats & CL_FP_ROUND_TO_NEAREST) != 0,
           .divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .keeps_subnormals = (floats & CL_FP_DENORM) != 0,
@@ -136,6 +177,17 @@ Result<Owned<cl_mem>> OpenDevice::buffer(int64_t bytes, const void* content) con
       content != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
   return create("allocate a buffer", cl().CreateBuffer, context, flags, static_cast<size_t>(bytes),
                 const_cast<void*>(content));
+}
+
+Result<Owned<cl_mem>> OpenDevice::image(cl_mem of, int64_t bytes, int texel_bytes) const {
+  cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
+  if (texel_bytes == 4) format.image_channel_data_type = CL_SIGNED_INT8;
+  cl_image_desc layout{};
+  layout.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  layout.image_width = bytes / texel_bytes;
+  layout.buffer = of;
+  return create("make an image", cl().CreateImage, context, cl_mem_flags{CL_MEM_READ_ONLY}, &format,
+                &layout, nullptr);
 }
 
 }  // namespace tegula::opencl

@@ -13,6 +13,9 @@ struct OpenDevice {
 
   /// With `content`, it is a constant.
   Result<Owned<cl_mem>> buffer(int64_t bytes, const void* content = nullptr) const;
+
+  /// A view of the buffer's first bytes, whose texels are four bytes or four words.
+  Result<Owned<cl_mem>> image(cl_mem of, int64_t bytes, int texel_bytes) const;
 };
 
 const Result<OpenDevice>& open_device();

@@ -12,8 +12,8 @@ namespace tegula::opencl {
 
 // clang-format off
 #define TG_OPENCL_FUNCTIONS(F) \
-  F(BuildProgram) F(CreateBuffer) F(CreateCommandQueue) F(CreateContext) F(CreateKernel) \
-  F(CreateProgramWithBinary) F(CreateProgramWithSource) F(EnqueueNDRangeKernel) \
+  F(BuildProgram) F(CreateBuffer) F(CreateCommandQueue) F(CreateContext) F(CreateImage) \
+  F(CreateKernel) F(CreateProgramWithBinary) F(CreateProgramWithSource) F(EnqueueNDRangeKernel) \
   F(EnqueueReadBuffer) F(EnqueueWriteBuffer) F(Finish) F(GetDeviceIDs) F(GetDeviceInfo) \
   F(GetEventProfilingInfo) F(GetKernelWorkGroupInfo) F(GetPlatformIDs) F(GetPlatformInfo) \
   F(GetProgramBuildInfo) F(GetProgramInfo) F(ReleaseCommandQueue) F(ReleaseEvent) \

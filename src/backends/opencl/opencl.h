@@ -2,20 +2,42 @@
 
 #include "backends/backend.h"
 
-/// Kernels that are written for each node's shapes, and built by the device's driver at load.
+/// Kernels that take their sizes as arguments, and are built by the device's driver at load.
 namespace tegula::opencl {
 
 const Backend& run_half();
+
+/// Each has its own default kernels.
+enum class Design : uint8_t { kProcessor, kMali, kAdreno, kIntel, kNvidia, kOtherGpu };
+
+/// How a kernel multiplies int8. The last four are instructions for four products at once.
+enum class Multiplication : uint8_t {
+  kFloats,  ///< As floats, in runs whose sums stay below 2^24 and so are exact.
+  kPairs,   ///< As pairs of int16, which processors multiply and add in one instruction.
+  kKhronos,
+  kArm,
+  kQualcomm,
+  kNvidia,
+  kVnni,  ///< On a processor with AVX-512 VNNI.
+};
 
 /// What a device promises. The defaults are those of a desktop GPU.
 struct Limits {
   int64_t buffer_bytes = int64_t{1} << 30;
   int64_t group_items = 256;
-  int lanes = 4;  ///< Of the vectors that suit it.
+  int64_t local_bytes = 32 << 10;
+  int64_t image_texels = 0;  ///< Of an image that views a buffer; 0 if it has no images.
+  int64_t units = 16;
+  Design design = Design::kOtherGpu;
+  std::optional<Multiplication> dot_product;  ///< The one that its driver names.
   bool rounds_to_nearest = true;
   bool divides_exactly = true;
   bool keeps_subnormals = true;
   bool has_float64 = true;
+
+  bool is_processor() const { return design == Design::kProcessor; }
+  /// Of the vectors that suit it.
+  int lanes() const { return is_processor() ? 8 : 4; }
 };
 
 struct DeviceInfo {
@@ -23,7 +45,6 @@ struct DeviceInfo {
   std::string platform;
   std::string driver;
   bool is_gpu = false;
-  int64_t units = 0;
   int64_t memory_bytes = 0;
   Limits limits;
 };
@@ -38,10 +59,16 @@ Result<const DeviceInfo*> chosen_device();
 Status check(const Graph& graph, const Node& node, const Limits& limits);
 Status check(const Graph& graph, const Node& node);
 
-/// Builds the nodes' program, or finds it on disk, and uploads their constants.
-Result<std::unique_ptr<Executable>> load(const Graph& graph, Interval nodes, Border border);
+struct LoadedNodes {
+  std::unique_ptr<Executable> executable;  ///< Null if the load only measures.
+  int64_t constant_bytes = 0;
+  int64_t context_bytes = 0;
+};
 
-/// How many programs this process has built from source.
-int64_t programs_built();
+/// Builds the partition's kernels, or finds them in the cache, and uploads its constants.
+Result<LoadedNodes> load(const PartitionView& view, bool only_measures);
+
+/// How many kernels this process has built from source.
+int64_t kernels_built();
 
 }  // namespace tegula::opencl

@@ -3,68 +3,69 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
-#include "base/text.h"
 
 namespace tegula::opencl {
 namespace {
 
-// A fused multiply-add rounds once where the host rounds twice.
-constexpr std::string_view kPrelude = R"(
-#pragma OPENCL FP_CONTRACT OFF
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-#define LOAD1(from) (*(from))
-#define STORE1(value, to) (*(to) = (value))
-)"
-#include "opencl_rules.inc"
-    ;
+// A running kernel cannot be stopped, and a desktop resets a GPU whose kernel takes seconds. So a
+// large layer has several launches, each of at most this many operations for each compute unit.
+constexpr int64_t kOperationsPerLaunch = int64_t{1} << 28;
 
-// Only the device's own take vectors.
-constexpr std::string_view kOwnDivision = "#define TG_ROOT sqrt\n";
-constexpr std::string_view kDivisionInIntegers =
-    "#define TG_DIVIDE tg_exact_quotient\n#define TG_ROOT tg_exact_root\n";
+// Enough to fill a GPU's warps. A processor shares out whole groups, and so needs many of them.
+constexpr int64_t kGroupItemsOnGpu = 128;
+constexpr int64_t kGroupItemsOnProcessor = 16;
 
 class Writer {
  public:
-  Writer(const Graph& graph, Interval nodes, const Border& border, const Limits& limits)
-      : graph_(graph) {
-    program_.source = limits.divides_exactly ? kOwnDivision : kDivisionInIntegers;
-    program_.source += kPrelude;
-    for (const int lanes : {2, 4, 8, 16}) {
-      program_.source += fmt::format(
-          "#define LOAD{0}(from) vload{0}(0, from)\n#define STORE{0}(value, to) vstore{0}(value, "
-          "0, to)\n",
-          lanes);
+  Writer(const Graph& graph, std::span<const Unit> units, const Border& border,
+         const Limits& limits)
+      : graph_(graph), limits_(limits) {
+    for (int64_t step = 0; step < std::ssize(units); ++step) {
+      for (int64_t i = units[step].nodes.begin; i < units[step].nodes.end; ++i) {
+        for (const TensorId id : graph.nodes[i].inputs) last_uses_[id] = step;
+      }
     }
-    for (int64_t i = nodes.begin; i < nodes.end; ++i) {
-      for (const TensorId id : graph.nodes[i].inputs) last_uses_[id] = i - nodes.begin;
-    }
-    for (const TensorId id : border.outputs) last_uses_[id] = nodes.size();
+    for (const TensorId id : border.outputs) last_uses_[id] = std::ssize(units);
     for (const TensorId id : border.inputs) place_of(id);
   }
 
-  void add(const Node& node, const Work& work) {
-    if (work.empty()) {
-      const size_t place = place_of(node.inputs[0]);
-      program_.places[node.outputs[0]] = place;
-      if (const auto busy = busy_until_.find(place); busy != busy_until_.end()) {
-        busy->second = std::max(busy->second, last_uses_[node.outputs[0]]);
-      }
+  void add_alias(const Node& reshape) {
+    const size_t place = place_of(reshape.inputs[0]);
+    program_.places[reshape.outputs[0]] = place;
+    if (const auto busy = busy_until_.find(place); busy != busy_until_.end())
+      busy->second = std::max(busy->second, last_uses_[reshape.outputs[0]]);
+  }
+
+  void add(const Kernel& kernel, int64_t node) {
+    const auto [known, is_new] = kernels_.try_emplace(kernel.name(), program_.kernels.size());
+    if (is_new) program_.kernels.push_back(kernel);
+    Program::Launch launch{
+        .kernel = known->second, .group_items = kernel.group_items, .node = node};
+    if (launch.group_items == 0)
+      launch.group_items = limits_.is_processor() ? kGroupItemsOnProcessor : kGroupItemsOnGpu;
+    for (const Argument* argument : kernel.parameters()) {
+      launch.arguments.push_back(std::visit(
+          Overloaded{[&](Bits number) {
+                       return Program::Binding{.bytes = size_of(argument->type),
+                                               .bits = number.bits};
+                     },
+                     [&](const auto& memory) {
+                       return Program::Binding{place_of(memory), bytes_of(graph_, *argument),
+                                               argument->texel_bytes};
+                     }},
+          argument->value));
     }
-    scratch_.reset();
-    for (const Kernel& kernel : work) {
-      Program::Launch launch{name_of(kernel), {}, kernel.items, step_};
-      for (const Argument& argument : kernel.arguments) {
-        std::visit(
-            Overloaded{[&](int32_t word) { launch.arguments.emplace_back(word); },
-                       [&](const auto& memory) {
-                         launch.arguments.emplace_back(Program::BufferIndex{place_of(memory)});
-                       }},
-            argument.value);
-      }
-      program_.launches.push_back(std::move(launch));
+    const int64_t parts =
+        1 + kernel.operations / (kOperationsPerLaunch * std::max<int64_t>(limits_.units, 1));
+    const int64_t share = round_up(divide_up(kernel.items, parts), launch.group_items);
+    for (int64_t first = 0; first < kernel.items; first += share) {
+      launch.items = {first, std::min(first + share, kernel.items)};
+      program_.launches.push_back(launch);
     }
+  }
+
+  void end_unit() {
+    scratch_.clear();
     ++step_;
     std::erase_if(busy_until_, [&](const auto& busy) {
       if (busy.second < step_) idle_.emplace(program_.buffers[busy.first].bytes, busy.first);
@@ -75,18 +76,6 @@ class Writer {
   Program build() && { return std::move(program_); }
 
  private:
-  // Nodes of one shape share a kernel, since building takes far longer than running.
-  std::string name_of(const Kernel& kernel) {
-    std::vector<std::string> declarations;
-    for (const Argument& argument : kernel.arguments) declarations.push_back(argument.declaration);
-    const std::string text =
-        fmt::format("({}) {{\n  const int id = get_global_id(0);\n  if (id >= {}) return;{}}}\n",
-                    join(declarations, ", "), kernel.items, kernel.body);
-    const auto [known, is_new] = names_.try_emplace(text, fmt::format("k{}", names_.size()));
-    if (is_new) program_.source += "kernel void " + known->second + text;
-    return known->second;
-  }
-
   size_t add_buffer(Program::Buffer buffer) {
     program_.buffers.push_back(std::move(buffer));
     return program_.buffers.size() - 1;
@@ -125,8 +114,9 @@ class Writer {
   }
 
   size_t place_of(Scratch scratch) {
-    if (!scratch_) scratch_ = take_buffer(scratch.bytes, step_);
-    return *scratch_;
+    const auto [known, is_new] = scratch_.try_emplace(scratch.number);
+    if (is_new) known->second = take_buffer(scratch.bytes, step_);
+    return known->second;
   }
 
   size_t place_of(Fault /*fault*/) {
@@ -135,25 +125,43 @@ class Writer {
   }
 
   const Graph& graph_;
+  const Limits& limits_;
   Program program_;
   int64_t step_ = 0;
   std::map<TensorId, int64_t> last_uses_;
   std::map<size_t, int64_t> busy_until_;
   std::multimap<int64_t, size_t> idle_;  // By size.
-  std::optional<size_t> scratch_;
+  std::map<int, size_t> scratch_;
   std::map<std::pair<const void*, Shape>, size_t> constants_;
-  std::map<std::string, std::string> names_;
+  std::map<std::string, size_t> kernels_;
 };
 
 }  // namespace
 
-Result<Program> program_for(const Graph& graph, Interval nodes, const Border& border,
-                            const Limits& limits) {
-  Writer writer(graph, nodes, border, limits);
-  for (int64_t i = nodes.begin; i < nodes.end; ++i) {
-    TG_ASSIGN(const Work work, work_for({graph, graph.nodes[i], limits}));
-    writer.add(graph.nodes[i], work);
+int64_t Program::bytes_of(bool constants) const {
+  int64_t bytes = 0;
+  for (const Buffer& buffer : buffers)
+    bytes += (buffer.content != nullptr) == constants ? buffer.bytes : 0;
+  return bytes;
+}
+
+Result<Program> program_for(const Graph& graph, std::span<const Unit> units, const Border& border,
+                            const Limits& limits, const Chooser& chooser) {
+  Writer writer(graph, units, border, limits);
+  for (const Unit& unit : units) {
+    TG_ASSIGN(const Work work, work_for(graph, unit, limits, chooser));
+    if (work.empty()) writer.add_alias(graph.nodes[unit.nodes.begin]);
+    for (const Kernel& kernel : work) writer.add(kernel, unit.nodes.begin);
+    writer.end_unit();
   }
+  return std::move(writer).build();
+}
+
+Program program_of(const Kernel& kernel) {
+  const Graph none;
+  const Limits limits;
+  Writer writer(none, {}, {}, limits);
+  writer.add(kernel, 0);
   return std::move(writer).build();
 }
 

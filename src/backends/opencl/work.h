@@ -1,60 +1,31 @@
 #pragma once
 
-#include <functional>
+#include "backends/opencl/choices/choice.h"
+#include "backends/opencl/kernel.h"
+#include "backends/opencl/units.h"
 
-#include "backends/opencl/opencl.h"
-#include "backends/opencl/text.h"
-
-// What a node becomes: kernels, each with its source and its arguments.
+// What a unit becomes: kernels, each with its arguments.
 namespace tegula::opencl {
 
-/// A constant in the form that a kernel reads. It is made only if the model is loaded.
-struct Packed {
-  int64_t bytes = 0;
-  std::function<Bytes()> make;
-  /// With a source, all that have the same one and the same layout are one buffer.
-  const void* source = nullptr;
-  Shape layout;
-};
+/// Units with the same key have the same operators, types and shapes.
+using Chooser = std::function<Choice(const Problem&, uint64_t key)>;
 
-/// Memory that lasts for the kernels of one node.
-struct Scratch {
-  int64_t bytes = 0;
-};
-
-/// A word in which a kernel leaves its node's index, plus 1, at an index that is out of range
-/// or an integer divisor of 0.
-struct Fault {};
-
-struct Argument {
-  std::string declaration;
-  std::variant<TensorId, Packed, Scratch, Fault, int32_t> value;
-};
-
-/// Its body runs once for each `id` below `items`.
-struct Kernel {
-  std::vector<Argument> arguments;
-  std::string body;
-  int64_t items = 0;
-};
-
-using Work = std::vector<Kernel>;
-
+/// A node, with what its kernels depend on.
 struct Site {
   const Graph& graph;
   const Node& node;
   const Limits& limits;
+  std::span<const Node> followers;  ///< Those that its last kernel computes too.
+  std::function<Choice(const Problem&)> choose;
 
   const Tensor& input(size_t i = 0) const { return graph.input(node, i); }
   const Tensor& output() const { return graph.output(node); }
 
-  Argument reads(std::string_view name, size_t i = 0) const;
-  Argument writes(std::string_view name = "out", size_t i = 0) const;
-  /// With these, `atomic_max(fault, node + 1)` fails the run.
-  std::vector<Argument> fault_arguments() const;
-
-  /// The widest vector that `TG_DIVIDE` and `TG_ROOT` take. Both are correctly rounded.
-  int dividing_lanes() const { return limits.divides_exactly ? limits.lanes : 1; }
+  void add_input(Piece& piece, const char* name, size_t i = 0) const;
+  /// A kernel whose arguments begin with `in` and `out`, which have the types `$IN` and `$OUT`.
+  Kernel kernel(const char* pattern, int64_t items) const;
+  /// With it, `atomic_max(fault, node + 1)` fails the run.
+  void add_fault(Piece& piece) const;
 
   // Each refuses a device whose floats could give other bytes than the host's.
   Status needs_rounding() const;
@@ -63,15 +34,15 @@ struct Site {
   Status needs(Rounding rule) const;
 };
 
-Argument constant(std::string_view name, std::string_view type, Packed packed);
+/// `height` and `width` of an input map, the divisors `out_height` and `out_width`, and the
+/// window's `window_height`, `stride_y`, `dilation_y`, `pad_top` and their like for the other axis.
+void add_window(Piece& piece, const Window& window, const Shape& input, const Shape& output);
 
-template <typename T>
-Argument table(std::string_view name, std::string_view type, std::vector<T> values) {
-  Bytes bytes(std::move(values));
-  return constant(name, type, {std::ssize(bytes), [bytes] { return bytes; }});
-}
+int64_t bytes_of(const Graph& graph, const Argument& argument);
 
-/// The error says why the node cannot run there. A reshape has no kernel: its output is its input.
-Result<Work> work_for(const Site& site);
+/// The error says why the unit cannot run there. A reshape has no kernel: its output is its input.
+/// A choice that would pass a limit of the device gives way to the plainest.
+Result<Work> work_for(const Graph& graph, const Unit& unit, const Limits& limits,
+                      const Chooser& chooser);
 
 }  // namespace tegula::opencl

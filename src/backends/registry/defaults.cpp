@@ -14,6 +14,7 @@ const HostBackend* host_named(std::string_view name) {
 BackendList on_host() { return *backends_named("cpu"); }
 BackendList on_npu() { return *backends_named("npu,cpu"); }
 BackendList for_split() { return *backends_named("npu,mcu"); }
+BackendList for_tuning() { return *backends_named("opencl,cpu"); }
 
 const HostBackend& reference() { return *host_named("reference"); }
 

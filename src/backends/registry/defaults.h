@@ -9,6 +9,8 @@ namespace tegula::defaults {
 BackendList on_host();
 BackendList on_npu();
 BackendList for_split();
+/// The first is the one that is tuned.
+BackendList for_tuning();
 
 /// The backend that defines every result, and that the others are compared with.
 const HostBackend& reference();

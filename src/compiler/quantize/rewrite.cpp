@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "compiler/quantize/editor.h"
 #include "embedded/rounding.h"
+#include "export/real_scales.h"
 #include "export/resizing.h"
 #include "graph/quantization.h"
 #include "import/tflite/scaling.h"
@@ -26,12 +27,7 @@ Tensor with_steps_of(Tensor tensor, const Tensor& other) {
   return tensor;
 }
 
-// The same range in int16, with room for an int8's zero point.
-Tensor in_16_bits(const Tensor& tensor) {
-  return tensor.type == kInt16
-             ? tensor
-             : Tensor{.type = kInt16, .shape = tensor.shape, .scale = tensor.scale / 128};
-}
+using exporting::in_16_bits;
 
 Tensor no_finer_than(Tensor like, double step) {
   like.scale = std::max(like.scale, static_cast<float>(step * kFinestShare));

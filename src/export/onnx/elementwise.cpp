@@ -139,10 +139,7 @@ Held write(Translation& to, const Node& node, const Binary& op) {
   Model& model = to.model;
   const Shape order = to.order_for(node);
   const DType type = to.graph.input(node).type;
-  const bool takes_stored_values =
-      !op.scaling || (op.scaling->rounding == Rounding::kTwice &&
-                      (op.chooses_a_value() || op.kind == Binary::Kind::kFloorDivide ||
-                       op.kind == Binary::Kind::kFloorModulo));
+  const bool takes_stored_values = ignores_scales(op);
   if (takes_stored_values && (!op.chooses_a_value() || to.graph.output(node).scale == 0)) {
     const DType wide =
         size_of(type) >= 4 || (type == kBool && op.chooses_a_value()) ? type : kInt32;

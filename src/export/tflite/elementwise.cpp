@@ -239,11 +239,7 @@ Id error_function(Model& model, Id x) {
 }  // namespace
 
 Id write(Translation& to, const Node& node, const Binary& op) {
-  const bool takes_stored_values =
-      !op.scaling || (op.scaling->rounding == Rounding::kTwice &&
-                      (op.chooses_a_value() || op.kind == Binary::Kind::kFloorDivide ||
-                       op.kind == Binary::Kind::kFloorModulo));
-  if (takes_stored_values) return on_stored_values(to, node, op);
+  if (ignores_scales(op)) return on_stored_values(to, node, op);
   if (only_shifts(to, node, op)) return shifted_sum(to, node, op);
   const Id result = scaled(to, node, op);
   return to.graph.output(node).type == kInt32 ? to.model.cast(result, kInt32) : result;

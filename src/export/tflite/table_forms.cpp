@@ -11,13 +11,6 @@ namespace tegula::exporting {
 namespace lite {
 namespace {
 
-// An int8's range in int16, with room for its zero point.
-Tensor as_int16(const Tensor& kind) {
-  return kind.type == DType::kInt16
-             ? kind
-             : Tensor{.type = DType::kInt16, .shape = kind.shape, .scale = kind.scale / 128};
-}
-
 Id requantized(Model& model, Id id, const Tensor& kind) {
   const Tensor& own = model[id];
   if (own.type == kind.type && own.scale == kind.scale && own.zero_point == kind.zero_point)
@@ -150,8 +143,8 @@ bool exists_for(const Function& function, const Tensor& input, const Tensor& out
 void fit_line(TableForm& form, const Steps& steps, const Tensor& input, const Tensor& output) {
   const Line line = *form.function.line;
   const bool is_wide = input.type == DType::kInt16 || output.type == DType::kInt16;
-  const Tensor from = is_wide ? as_int16(input) : input;
-  const Tensor to = is_wide ? as_int16(output) : output;
+  const Tensor from = is_wide ? in_16_bits(input) : input;
+  const Tensor to = is_wide ? in_16_bits(output) : output;
   const double gain = line.slope * output.scale / input.scale;
   const double offset =
       (line.offset + line.slope * input.zero_point - output.zero_point) * output.scale;
@@ -244,9 +237,9 @@ int32_t TableForm::write(Model& model, int32_t input, const Tensor& output) cons
   }
   if (model[input].type == result.type)
     return model.hold(write_function(model, *this, input, result), limits);
-  const Id wide = requantized(model, input, as_int16(model[input]));
+  const Id wide = requantized(model, input, in_16_bits(model[input]));
   return model.hold(
-      requantized(model, write_function(model, *this, wide, as_int16(result)), result), limits);
+      requantized(model, write_function(model, *this, wide, in_16_bits(result)), result), limits);
 }
 
 std::optional<TableForm> exact_form(const Steps& steps, const Tensor& input, const Tensor& output) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "import/empty.h"
 #include "import/onnx/selection.h"
@@ -73,13 +74,13 @@ std::optional<Operand> Scope::find(const std::string& name) {
   if (const auto stored = graph_.constants.find(name); stored != graph_.constants.end()) {
     const Initializer* const source = &stored->second;
     if (!translation_.constants.contains(source)) {
-      Value value = concerning(fmt::format("tensor '{}'", printable(name)), source->decode);
+      Value value = concerning(fmt::format("tensor {}", quoted_name(name)), source->decode);
       value.name = name;
       translation_.constants.emplace(source, Operand(std::move(value)).typed(source->type, true));
     }
     return values_[name] = translation_.constants.at(source);
   }
-  if (outer_ == nullptr) refuse("nothing computes tensor '{}'", printable(name));
+  if (outer_ == nullptr) refuse("nothing computes tensor {}", quoted_name(name));
   return outer_->find(name);
 }
 
@@ -106,13 +107,13 @@ bool Scope::feeds_data_to(const Attribute& graph) {
 
 Operand Scope::operand(const std::string& name) {
   const std::optional<Operand> found = find(name);
-  if (!found) refuse("nothing computes tensor '{}'", printable(name));
+  if (!found) refuse("nothing computes tensor {}", quoted_name(name));
   return *found;
 }
 
 void Scope::set(const std::string& name, const Operand& value) {
   spend_on_copy(value.stored());
-  if (!values_.emplace(name, value).second) refuse("tensor '{}' is written twice", printable(name));
+  if (!values_.emplace(name, value).second) refuse("tensor {} is written twice", quoted_name(name));
 }
 
 Operator Scope::operator_for(const SourceNode& node) {

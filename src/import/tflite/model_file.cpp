@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/elements.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "graph/validate.h"
 #include "import/folding.h"
@@ -141,11 +142,11 @@ std::string ModelFile::tensor_name(const file::Subgraph& graph, int32_t index) {
 
 void ModelFile::expect_native_type(const file::Tensor& tensor) {
   if (tensor.type() == kComplexCode)
-    refuse("tensor '{}': complex64 is not supported as an input or output",
-           printable(copy_of(tensor.name())));
+    refuse("tensor {}: complex64 is not supported as an input or output",
+           quoted_name(copy_of(tensor.name())));
   if (tensor.type() != kFloat16Code && tensor.type() != kInt4Code) return;
-  refuse("tensor '{}' enters or leaves the model as {}, which only weights may be",
-         printable(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
+  refuse("tensor {} enters or leaves the model as {}, which only weights may be",
+         quoted_name(copy_of(tensor.name())), tensor.type() == kInt4Code ? "int4" : "float16");
 }
 
 Bytes ModelFile::data_of(const file::Tensor& tensor) const {
@@ -170,7 +171,7 @@ Value ModelFile::declared(const file::Subgraph& graph, int32_t index) const {
   const file::Tensor& source = tensor(graph, index);
   Budget::spend(kOperandWork);
   Value value{{.name = tensor_name(graph, index)}};
-  concerning(fmt::format("tensor '{}'", printable(value.name)), [&] {
+  concerning(fmt::format("tensor {}", quoted_name(value.name)), [&] {
     value.type = type_of(source.type());
     if (source.quantization() != nullptr) read_quantization(*source.quantization(), value);
   });
@@ -182,7 +183,7 @@ Value ModelFile::declared(const file::Subgraph& graph, int32_t index) const {
 Value ModelFile::stored(const file::Subgraph& graph, int32_t index) const {
   const file::Tensor& source = tensor(graph, index);
   Value value = declared(graph, index);
-  concerning(fmt::format("tensor '{}'", printable(value.name)), [&] {
+  concerning(fmt::format("tensor {}", quoted_name(value.name)), [&] {
     check_possibly_empty(value.shape);
     if (value.is_empty()) return;
     const Bytes part = data_of(source);

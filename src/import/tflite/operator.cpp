@@ -1,5 +1,6 @@
 #include "import/tflite/operator.h"
 
+#include "base/table.h"
 #include "base/text.h"
 #include "embedded/rounding.h"
 #include "graph/copies.h"
@@ -98,7 +99,7 @@ void Operator::update(size_t i, const Value& value) const {
 
 const Value& quantized(const Value& value) {
   if (value.scale == 0) {
-    refuse("{} tensor '{}' needs one scale", name_of(value.type), printable(value.name));
+    refuse("{} tensor {} needs one scale", name_of(value.type), quoted_name(value.name));
   }
   return value;
 }

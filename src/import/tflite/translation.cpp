@@ -1,5 +1,6 @@
 #include "import/tflite/translation.h"
 
+#include "base/table.h"
 #include "base/text.h"
 #include "import/empty.h"
 #include "import/tflite/ops/table.h"
@@ -70,7 +71,7 @@ Value Scope::find(int32_t index) {
   if (ModelFile::tensor(graph, index).is_variable())
     return translation.read(variable_at(index), value);
   if (!value.is_constant() && !value.is_empty()) {
-    refuse("nothing computes tensor '{}'", printable(value.name));
+    refuse("nothing computes tensor {}", quoted_name(value.name));
   }
   value.data = to_signed(stored).data;
   return translation.constants[{&graph, index}] = value;
@@ -79,7 +80,7 @@ Value Scope::find(int32_t index) {
 void Scope::set(int32_t index, const Value& value) {
   spend_on_copy(value);
   if (!values_.emplace(index, value).second) {
-    refuse("tensor '{}' is written twice", printable(ModelFile::tensor_name(graph, index)));
+    refuse("tensor {} is written twice", quoted_name(ModelFile::tensor_name(graph, index)));
   }
 }
 

@@ -1,8 +1,12 @@
 # Builds the example, runs it, and fails unless it gives the expected output.
 #
 #   make run                       on this computer
+#   make run BOARD=mps2-an385      on a Cortex-M3 under QEMU
 #   make run BOARD=mps2-an386      on a Cortex-M4 under QEMU
 #   make run BOARD=mps3-an547      on a Cortex-M55 under QEMU
+#   make run BOARD=virt-rv32       on RV32IMC under QEMU
+#   make -s run TRACE=1 > board.log
+#                                  with a log for `tegula profile --against` and `tegula verify --against`
 #   make run NPU=mapped            with the NPU behind mapped registers, served by tegula-emulator
 #   make run NPU_DEVICE=FILE       with the NPU that is already behind that file
 #   make run AOT_SPLITTER_EXAMPLE_MODEL=FILE AOT_SPLITTER_EXAMPLE_INPUT=FILE
@@ -15,8 +19,9 @@ NPU ?= $(if $(NPU_DEVICE),mapped,emulator)
 NPU_TARGET ?= target.json
 NPU_TIMEOUT_MS ?= 120000
 CFLAGS ?= -O2
-CROSS ?= arm-none-eabi-
-QEMU ?= qemu-system-arm
+is_riscv := $(filter virt-rv32,$(BOARD))
+CROSS ?= $(if $(is_riscv),riscv64-unknown-elf-,arm-none-eabi-)
+QEMU ?= qemu-system-$(if $(is_riscv),riscv32,arm)
 
 # Paths reach the shell as variables, so any character may be in them.
 export TEGULA_BIN TEGULA_LIB NPU_TARGET NPU_DEVICE
@@ -24,7 +29,7 @@ export TEGULA_BIN TEGULA_LIB NPU_TARGET NPU_DEVICE
 require = test -e "$$$(1)/$(2)" || \
   { echo "error: $(2) is not in '$$$(1)'; set $(1) to its folder" >&2; exit 1; }
 
-boards := host mps2-an386 mps3-an547
+boards := host mps2-an385 mps2-an386 mps3-an547 virt-rv32
 
 # The folder may hold the user's own build/ or actual_output.mem, so only known files are removed.
 was_built_in = grep -qs -e '-ffp-contract=off -iquote' $(1)/command
@@ -81,6 +86,7 @@ folder := build/$(BOARD)
 program := $(folder)/example
 sources := $(NAME).c example/main.c
 flags := -std=c99 -Wall -Wextra -Werror -ffp-contract=off -iquote .
+flags += $(if $(filter-out 0,$(TRACE)),-D$(CAPITALS)_HOOK)
 
 ifeq ($(BOARD),host)
   compiler := $(CC)
@@ -91,19 +97,21 @@ ifeq ($(BOARD),host)
     $(error NPU is '$(NPU)'; choose emulator or mapped)
   endif
 else
-  processor_mps2-an386 := cortex-m4
-  processor_mps3-an547 := cortex-m55
+  processor_mps2-an385 := -mthumb -mcpu=cortex-m3
+  processor_mps2-an386 := -mthumb -mcpu=cortex-m4 -mfloat-abi=hard
+  processor_mps3-an547 := -mthumb -mcpu=cortex-m55 -mfloat-abi=hard
+  processor_virt-rv32 := -march=rv32imc -mabi=ilp32
   ifeq ($(processor_$(BOARD)),)
-    $(error BOARD is '$(BOARD)'; choose host, mps2-an386 or mps3-an547)
+    $(error BOARD is '$(BOARD)'; choose one of $(boards))
   endif
   compiler := $(CROSS)gcc
-  flags += -mcpu=$(processor_$(BOARD)) -mthumb -mfloat-abi=hard -ffreestanding
-  flags += -ffunction-sections -fdata-sections
-  sources += example/boards/cortex_m.c
+  flags += $(processor_$(BOARD)) -ffreestanding -ffunction-sections -fdata-sections
+  sources += example/boards/semihosted.c example/boards/$(if $(is_riscv),riscv,cortex_m).c
+  machine := $(if $(is_riscv),virt -bios none,$(BOARD))
   libraries := -nostdlib -L example/boards -T $(BOARD).ld -Wl,--gc-sections -lgcc
   bus := semihosted
   # With -icount, each instruction takes one nanosecond, so the board's timer counts them.
-  command := $(QEMU) -machine $(BOARD) -display none -monitor none -serial none -icount shift=0 \
+  command := $(QEMU) -machine $(machine) -display none -monitor none -serial none -icount shift=0 \
     -semihosting-config enable=on,target=native -kernel $(program)
 endif
 

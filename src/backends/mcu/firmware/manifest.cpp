@@ -21,7 +21,7 @@ Json tensors_of(const SplitModel& model, std::span<const TensorId> ids,
                     {"zero_point", tensor.zero_point},
                     {"bytes", tensor.bytes()},
                     {"offset", offsets[i]},
-                    {"arena_offset", *model.program.offsets[places[i]]}});
+                    {"arena_offset", model.program.addresses[places[i]]->offset}});
   }
   return list;
 }
@@ -37,6 +37,7 @@ std::string manifest_of(const SplitModel& model, int64_t constant_bytes, const F
                {"outputs", tensors_of(model, graph.outputs, model.program.outputs)},
                {"alignment", sizeof(uint32_t)},
                {"arena_bytes", model.program.arena_bytes},
+               {"fast_bytes", model.program.fast_bytes},
                {"arena_alignment", mcu::kAlignment},
                {"state_bytes", model.program.state_bytes},
                {"constant_bytes", constant_bytes},

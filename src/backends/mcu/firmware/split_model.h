@@ -14,6 +14,8 @@ struct SplitModel {
   BackendList backends;
   mcu::Program program;
   std::unique_ptr<NpuFirmware> npu;
+  bool has_fast_arena = false;
+  bool takes_weights = false;  ///< Its functions get the constants as an argument.
 
   const Graph& graph() const { return group.graph; }
   bool uses_npu() const { return std::ranges::any_of(program.actions, &mcu::Action::npu); }

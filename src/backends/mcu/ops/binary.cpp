@@ -15,11 +15,28 @@ tg_loops broadcast_loops(const Site& site) {
   return loops_of(axes);
 }
 
-bool is_plain_int8_addition(const Binary& op, const Site& site) {
-  const int64_t count = site.output().elements();
-  return op.kind == Binary::Kind::kAdd && op.scaling->rounding == Rounding::kTwice &&
-         site.input().type == DType::kInt8 && site.output().type == DType::kInt8 &&
-         site.input(0).elements() == count && site.input(1).elements() == count;
+bool has_one_shape(const Site& site) {
+  return site.input(0).elements() == site.output().elements() &&
+         site.input(1).elements() == site.output().elements();
+}
+
+std::optional<Kernel> row_pair_kernel(const Binary& op, const Site& site, const tg_binary& rule) {
+  constexpr std::string_view kHeader = "broadcast.h";
+  const auto is_small = [&](int side) {
+    return tg_is_small(rule.fractions[side], rule.exponents[side]) != 0;
+  };
+  if (rule.rounding != TG_ROUND_TWICE || !has_one_shape(site) || !is_small(2)) return std::nullopt;
+  const DType from = site.input().type;
+  const DType to = site.output().type;
+  if (op.kind == Binary::Kind::kAdd && from == to && is_small(0) && is_small(1))
+    return from == DType::kInt8 ? TG_KERNEL_IN(kHeader, tg_add_int8)
+                                : TG_KERNEL_IN(kHeader, tg_add_int16);
+  if (op.kind != Binary::Kind::kMultiply) return std::nullopt;
+  if (from == to)
+    return from == DType::kInt8 ? TG_KERNEL_IN(kHeader, tg_multiply_int8)
+                                : TG_KERNEL_IN(kHeader, tg_multiply_int16);
+  if (to == DType::kInt8) return TG_KERNEL_IN(kHeader, tg_multiply_int16_to_int8);
+  return std::nullopt;
 }
 
 tg_integer_pairs integer_pairs(const Binary& op, const Site& site) {
@@ -44,13 +61,17 @@ Lowered lower(const Binary& op, const Site& site) {
   };
   if (op.scaling) {
     const tg_binary arithmetic = scaled_binary(site.graph, site.node);
-    if (is_plain_int8_addition(op, site)) {
-      return with(TG_KERNEL_IN(kHeader, tg_add_int8),
-                  tg_addition{arithmetic, narrow(site.output().elements())});
-    }
+    if (const std::optional<Kernel> kernel = row_pair_kernel(op, site, arithmetic))
+      return with(*kernel, tg_row_pair{arithmetic, narrow(site.output().elements())});
     return with(TG_KERNEL_IN(kHeader, tg_combine_quantized),
                 tg_quantized_pairs{broadcast_loops(site), arithmetic, type_of(site.input()),
                                    type_of(site.output())});
+  }
+  if (op.kind == kAdd && site.input().type == DType::kInt32 && has_one_shape(site)) {
+    const tg_integer_pairs pairs = integer_pairs(op, site);
+    return with(
+        TG_KERNEL_IN(kHeader, tg_add_int32),
+        tg_int32_sum{narrow(site.output().elements()), narrow(pairs.low), narrow(pairs.high)});
   }
   if (!site.is_float()) {
     Lowered lowered = with(TG_KERNEL_IN(kHeader, tg_combine_integers), integer_pairs(op, site));

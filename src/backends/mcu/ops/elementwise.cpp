@@ -74,7 +74,7 @@ Lowered lower(const Convert& op, const Site& site) {
   constexpr std::string_view kHeader = "convert.h";
   const Tensor& output = site.output();
   const bool gives_float = output.type == DType::kFloat32;
-  if (site.is_float() && gives_float) {
+  if (site.input().type == output.type && output.type != DType::kBool) {
     return site.elementwise(copy_call(site.in(), site.out(), output.bytes()));
   }
   if (site.is_float() && op.casts()) {
@@ -82,6 +82,15 @@ Lowered lower(const Convert& op, const Site& site) {
                              type_of(output)};
     return site.elementwise(
         {TG_KERNEL_IN(kHeader, tg_cast_floats), {parameters(cast), site.in(), site.out()}});
+  }
+  const auto casts = [&](DType from, DType to) {
+    return site.input().type == from && output.type == to;
+  };
+  if (casts(DType::kInt16, DType::kInt32) || casts(DType::kInt32, DType::kInt16)) {
+    return site.elementwise({output.type == DType::kInt32
+                                 ? TG_KERNEL_IN(kHeader, tg_cast_int16_to_int32)
+                                 : TG_KERNEL_IN(kHeader, tg_cast_int32_to_int16),
+                             {parameters(narrow(output.elements())), site.in(), site.out()}});
   }
   const Tensor& integers = gives_float ? site.input() : output;
   const IntegerRange range = range_of(integers.type);

@@ -8,8 +8,10 @@ namespace {
 constexpr std::string_view kCopyHeader = "copy.h";
 
 Call strided_call(std::span<const kernels::CopyAxis> axes, Argument from, Argument to) {
-  return {TG_KERNEL_IN(kCopyHeader, tg_copy),
-          {parameters(loops_of(axes)), std::move(from), std::move(to)}};
+  const tg_loops loops = loops_of(axes);
+  if (loops.depth == 1 && loops.steps[0][0] == 1 && loops.steps[1][0] == 1)
+    return copy_call(std::move(from), std::move(to), loops.counts[0]);
+  return {TG_KERNEL_IN(kCopyHeader, tg_copy), {parameters(loops), std::move(from), std::move(to)}};
 }
 
 Shape byte_strides(const Tensor& tensor) {
@@ -25,8 +27,8 @@ Argument elements_of(const Tensor& tensor) {
 }  // namespace
 
 Call copy_call(Argument from, Argument to, int64_t bytes) {
-  const kernels::CopyAxis axis{bytes, 1, 1};
-  return strided_call({&axis, 1}, std::move(from), std::move(to));
+  return {TG_KERNEL_IN(kCopyHeader, tg_copy_bytes),
+          {parameters(narrow(bytes)), std::move(from), std::move(to)}};
 }
 
 Lowered lower(const Reshape& /*op*/, const Site& site) {
@@ -53,6 +55,7 @@ Lowered lower(const StridedCopy& op, const Site& site) {
 }
 
 Lowered lower(const Lookup& /*op*/, const Site& site) {
+  if (const std::optional<Call> packed = packed_lookup(site)) return site.elementwise(*packed);
   const Kernel kernel =
       site.input().type == DType::kInt16 ? TG_KERNEL_IN(kCopyHeader, tg_look_up_by_16_bits)
       : size_of(site.output().type) == 1 ? TG_KERNEL_IN(kCopyHeader, tg_look_up_bytes)

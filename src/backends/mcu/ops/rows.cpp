@@ -28,6 +28,10 @@ Lowered lower(const Softmax& op, const Site& site) {
     return site.elementwise({TG_KERNEL_IN(kHeader, tg_softmax_int16),
                              {shape, site.in(), site.in(1), site.in(2), site.out()}});
   }
+  if (!op.logarithm && rows_of(site) == 1 && depth_of(site) <= TG_MOST_FOR_SHORT_SOFTMAX &&
+      site.output().type == DType::kInt8)
+    return site.elementwise(
+        {TG_KERNEL_IN(kHeader, tg_softmax_short_int8), {shape, site.in(), site.out()}});
   return site.elementwise({op.logarithm ? TG_KERNEL_IN(kHeader, tg_log_softmax_int8)
                                         : TG_KERNEL_IN(kHeader, tg_softmax_int8),
                            {shape, site.in(), parameters(softmax_numerators(op)), site.out()}});

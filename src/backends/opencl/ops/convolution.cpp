@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backends/kernel_constants.h"
+#include "backends/opencl/choices/multiplication.h"
 #include "backends/opencl/ops/products.h"
 #include "base/elements.h"
 
@@ -10,58 +11,74 @@ namespace {
 // With more taps, a depthwise sum could exceed the integers that a float holds exactly.
 constexpr int64_t kMostDepthwiseTaps = 256;
 
-// One output per work item, summed in 64 bits: for int16, and for the sums and rounding rules that
-// the vector kernels cannot handle.
-constexpr std::string_view kWide = R"(
-  const int channel = id % $OC, pixel = id / $OC;
-  long sum = bias[channel];
-  for (int tap = 0; tap < $KH * $KW; ++tap) {
-    const int y = pixel / $OW % $OH * $SY + tap / $KW * $DY - $TOP;
-    const int x = pixel % $OW * $SX + tap % $KW * $DX - $LEFT;
-    if ((uint)y >= $H || (uint)x >= $W) continue;
-    const int at = ((pixel / ($OW * $OH) * $H + y) * $W + x) * $C + channel / ($OC / $GROUPS) * $DEPTH;
-    for (int k = 0; k < $DEPTH; ++k) {
-      sum += (in[at + k] - $ZERO) * (weights[(channel * $KH * $KW + tap) * $DEPTH + k] - $WEIGHT_ZERO);
+// One output per work item, summed in 64 bits: for int16, and for very deep sums.
+constexpr const char* kWide = R"(
+  const int at = id, pixel = QUOTIENT(id, channels), channel = id - pixel * channels;
+  const int line = QUOTIENT(pixel, out_width), image = QUOTIENT(line, out_height);
+  in += QUOTIENT(channel, group_channels) * depth;
+  weights += channel * window_height * window_width * depth;
+  long value0 = bias[channel];
+  for (int ky = 0; ky < window_height; ++ky) {
+    const int y = (line - image * out_height) * stride_y + ky * dilation_y - pad_top;
+    for (int kx = 0; kx < window_width; ++kx, weights += depth) {
+      const int x = (pixel - line * out_width) * stride_x + kx * dilation_x - pad_left;
+      if ((uint)y >= height || (uint)x >= width) continue;
+      const int from = ((image * height + y) * width + x) * pitch;
+      for (int k = 0; k < depth; ++k) value0 += (in[from + k] - input_zero) * (weights[k] - weight_zero);
     }
   }
-  out[id] = $EPILOGUE;
+  $FINISH
 )";
 
-Kernel wide_kernel(const Convolution& op, const Site& site, const Epilogue& epilogue) {
-  const Fields fields = {
-      {"GROUPS", op.groups},
-      {"DEPTH", site.input(1).channels()},
-      {"ZERO", site.input().zero_point},
-      {"WEIGHT_ZERO", site.input(1).zero_point},
-      {"EPILOGUE", epilogue.of_sum("multipliers[2 * channel]", "multipliers[2 * channel + 1]")}};
-  return {{site.reads("in"), site.reads("weights", 1), site.reads("bias", 2),
-           table("multipliers", "int", op.multipliers), site.writes()},
-          filled(kWide, fields + window_fields(op.window, site.input().shape, site.output().shape)),
-          site.output().elements()};
+Result<Work> wide_convolution(const Convolution& op, const Site& site, const Scaling& scaling) {
+  const Tensor& weights = site.input(1);
+  const Tensor& output = site.output();
+  Kernel kernel(kWide, output.elements());
+  kernel.operations = 8 * output.elements() * element_count(weights.shape, 1);
+  site.add_input(kernel, "in");
+  site.add_input(kernel, "weights", 1);
+  site.add_input(kernel, "bias", 2);
+  kernel
+      .divisors(
+          {{"channels", output.channels()}, {"group_channels", output.channels() / op.groups}})
+      .ints({{"depth", weights.channels()},
+             {"pitch", site.input().channels()},
+             {"input_zero", site.input().zero_point},
+             {"weight_zero", weights.zero_point}});
+  add_window(kernel, op.window, site.input().shape, output.shape);
+  TG_TRY(add_epilogue(kernel, site, scaling, DType::kInt64, 1, 1));
+  return Work{kernel};
 }
 
-Packed in_blocks(const Tensor& weights, const Tiles& tiles) {
-  const int64_t width = size_of(weights.type);
-  const int64_t count = element_count(weights.shape, 1);
-  const int64_t per_group = weights.shape[0] / tiles.groups;
-  const int64_t padded = tiles.blocks_per_group() * tiles.lanes;
-  const int64_t bytes = tiles.groups * padded * count * width;
-  const auto make = [=, &weights, lanes = tiles.lanes] {
-    std::vector<uint8_t> packed(bytes);
-    with_element_type(weights.type, [&]<typename T>(T /*zero*/) {
-      const T* from = weights.data.as<T>().data();
-      for (int64_t channel = 0; channel < weights.shape[0]; ++channel) {
-        const int64_t place = channel / per_group * padded + channel % per_group;
-        T* to = reinterpret_cast<T*>(packed.data()) + place / lanes * count * lanes + place % lanes;
-        for (int64_t i = 0; i < count; ++i) to[i * lanes] = *from++;
+Packed in_panels(const Tensor& weights, const Tiles& tiles) {
+  const int64_t panel = tiles.choice.tiling.panel();
+  const auto make = [=, &weights] {
+    std::vector<uint8_t> packed(tiles.weight_bytes(),
+                                static_cast<uint8_t>(tiles.weight_zero_point));
+    const int64_t per_group = weights.shape[0] / tiles.groups;
+    const int64_t tap_bytes = tiles.depth() * size_of(weights.type);
+    const Bytes all = weights.data.decoded();
+    const uint8_t* from = all.data();
+    for (int64_t channel = 0; channel < weights.shape[0]; ++channel) {
+      const int64_t place =
+          channel / per_group * tiles.panels_per_group() * panel + channel % per_group;
+      int64_t word = place / panel * tiles.words() * panel + place % panel;
+      for (int64_t tap = 0; tap < tiles.window.taps(); ++tap, from += tap_bytes) {
+        int64_t at = 0;
+        for (; at + 4 <= tap_bytes; at += 4, word += panel)
+          std::memcpy(&packed[4 * word], from + at, 4);
+        if (at == tap_bytes) continue;
+        std::memcpy(&packed[4 * word], from + at, tap_bytes - at);
+        word += panel;
       }
-    });
+    }
     return Bytes(std::move(packed));
   };
-  return {bytes,
+  return {tiles.weight_bytes(),
           make,
-          weights.data.data(),
-          {weights.shape[0], count, width, tiles.groups, tiles.lanes}};
+          weights.data.identity(),
+          {weights.shape[0], tiles.depth(), tiles.words(), size_of(weights.type), tiles.groups,
+           panel, tiles.weight_zero_point}};
 }
 
 int64_t largest_in(const Tensor& bias) {
@@ -76,41 +93,33 @@ int64_t largest_in(const Tensor& bias) {
 Result<Work> generate(const Convolution& op, const Site& site) {
   const Tensor& input = site.input();
   const Tensor& weights = site.input(1);
-  const Epilogue epilogue{site.output(), op.clamp, op.rounding};
+  const Scaling scaling{op.rounding, op.clamp, op.multipliers};
   const bool is_float = input.type == DType::kFloat32;
   if (!is_float) {
     TG_TRY(site.needs(op.rounding));
     if (input.type != DType::kInt8 ||
-        !epilogue.suits_vectors(element_count(weights.shape, 1), largest_in(site.input(2)))) {
-      return Work{wide_kernel(op, site, epilogue)};
-    }
+        !fits_32_bits(op.window.taps(), weights.channels(), largest_in(site.input(2))))
+      return wide_convolution(op, site, scaling);
   }
-  const int64_t channels = site.output().channels();
-  if (op.groups > 1 && op.groups == input.channels() && op.groups == channels &&
+  if (op.groups > 1 && op.groups == input.channels() && op.groups == site.output().channels() &&
       op.window.taps() <= kMostDepthwiseTaps) {
-    return Work{depthwise_kernel(op, site, epilogue)};
+    return depthwise(op, site, scaling);
   }
   if (pads_against_non_finite_weights(site.graph, site.node)) {
     return fail("a weight is NaN or infinite, and the kernel would multiply the padding by it");
   }
-  const int lanes =
-      std::min(site.limits.lanes,
-               static_cast<int>(std::bit_ceil(static_cast<uint32_t>(channels / op.groups))));
-  const Tiles tiles{op.window,
-                    input.shape,
-                    site.output().shape,
-                    op.groups,
-                    false,
-                    input.type,
-                    is_float ? 0 : weights.zero_point,
-                    lanes};
-  const std::vector<int8_t> padding(tiles.depth() * size_of(input.type),
-                                    static_cast<int8_t>(is_float ? 0 : input.zero_point));
-  return Work{tiles.kernel(
-      epilogue,
-      {site.reads("in"), constant("weights", type_name(weights.type), in_blocks(weights, tiles)),
-       terms_of(site, op.groups, lanes, !is_float),
-       table("padding", type_name(input.type), padding), site.writes()})};
+  Tiles tiles{op.window,
+              input.shape,
+              site.output().shape,
+              op.groups,
+              1,
+              is_float,
+              is_float ? 0 : weights.zero_point};
+  tiles.choose(site);
+  Work work;
+  TG_TRY(tiles.add_to(work, site, scaling, in_panels(weights, tiles),
+                      biases_of(site, input_gain(tiles.choice.multiplication))));
+  return work;
 }
 
 }  // namespace tegula::opencl

@@ -3,31 +3,31 @@
 namespace tegula::opencl {
 namespace {
 
-Work by_rows(const Site& site, std::string_view statement, const Fields& fields) {
+Kernel by_rows(const Site& site, const char* statement) {
   const int64_t length = site.input().channels();
-  return {{{site.reads("in"), site.writes()},
-           filled(statement, fields + Fields{{"LENGTH", length}}),
-           site.input().elements() / length}};
+  Kernel kernel = site.kernel(statement, site.input().elements() / length);
+  kernel.ints({{"length", length}});
+  return kernel;
 }
 
 }  // namespace
 
 Result<Work> generate(const L2Normalize& op, const Site& site) {
-  return by_rows(
-      site,
-      "tg_normalize_row($ZERO, $SHIFTS_FIRST, in + id * $LENGTH, out + id * $LENGTH, $LENGTH);",
-      {{"ZERO", site.input().zero_point}, {"SHIFTS_FIRST", op.shifts_first ? "1" : "0"}});
+  Kernel kernel = by_rows(
+      site, "tg_normalize_row(zero, shifts_first, in + id * length, out + id * length, length);");
+  kernel.ints({{"zero", site.input().zero_point}, {"shifts_first", op.shifts_first}});
+  return Work{kernel};
 }
 
 Result<Work> generate(const RowQuantize& op, const Site& site) {
   TG_TRY(site.needs_rounding());
   TG_TRY(site.needs_float64());
-  Work work = by_rows(site,
-                      "scales[id] = tg_quantize_row($IS_ASYMMETRIC, in + id * $LENGTH, out + id * "
-                      "$LENGTH, $LENGTH);",
-                      {{"IS_ASYMMETRIC", op.is_asymmetric ? "1" : "0"}});
-  work[0].arguments.push_back(site.writes("scales", 1));
-  return work;
+  Kernel kernel = by_rows(
+      site,
+      "scales[id] = tg_quantize_row(is_asymmetric, in + id * length, out + id * length, length);");
+  kernel.writes("scales", DType::kFloat32, site.node.outputs[1])
+      .ints({{"is_asymmetric", op.is_asymmetric}});
+  return Work{kernel};
 }
 
 }  // namespace tegula::opencl

@@ -4,50 +4,60 @@
 namespace tegula::opencl {
 namespace {
 
-// A box's offset is a kernel argument, so that the parts of a split or a concatenation share one
-// kernel.
+constexpr const char* kCopy = R"(
+  AT($BYTES, out + to + target_at(id)) = AT(const $BYTES, in + from + source_at(id));
+)";
+
+// Each item moves as many bytes as lie together, and are aligned, on both sides.
 Kernel box_kernel(const StridedCopy& op, size_t box, const Site& site) {
+  const int64_t width = size_of(site.output().type);
+  const auto in_bytes = [&](const Shape& shape) {
+    Shape steps = strides_of(shape);
+    for (int64_t& step : steps) step *= width;
+    return steps;
+  };
   const BoxCopy copy =
-      box_copy(op, box, strides_of(site.input(box).shape), strides_of(op.shape), 1);
+      box_copy(op, box, in_bytes(site.input(box).shape), in_bytes(op.shape), width);
   std::vector<kernels::CopyAxis> axes = kernels::merge_axes(copy.axes);
-  kernels::CopyAxis& inner = axes.back();
-  const int lanes =
-      inner.source_step == 1 && inner.target_step == 1 ? lanes_in(inner.count, 16) : 1;
-  inner = {inner.count / lanes, inner.source_step * lanes, inner.target_step * lanes};
-  Shape counts;
-  Shape source_steps;
-  Shape target_steps;
+  if (axes.back().source_step != 1 || axes.back().target_step != 1) axes.push_back({1, 1, 1});
+  int64_t offsets = axes.back().count | copy.source_offset | copy.target_offset | 16;
+  for (size_t i = 0; i + 1 < axes.size(); ++i) offsets |= axes[i].source_step | axes[i].target_step;
+  const int64_t bytes = offsets & -offsets;
+  axes.back() = {axes.back().count / bytes, bytes, bytes};
+  Walk source;
+  Walk target;
   for (const kernels::CopyAxis& axis : axes) {
-    counts.push_back(axis.count);
-    source_steps.push_back(axis.source_step);
-    target_steps.push_back(axis.target_step);
+    source.sizes.push_back(axis.count);
+    source.steps.push_back(axis.source_step);
+    target.steps.push_back(axis.target_step);
   }
-  const Fields fields = {{"FROM", offset_at("id", counts, source_steps)},
-                         {"TO", offset_at("id", counts, target_steps)}};
-  return {{site.reads("in", box),
-           site.writes(),
-           {"int from", static_cast<int32_t>(copy.source_offset)},
-           {"int to", static_cast<int32_t>(copy.target_offset)}},
-          filled("\n  $STORE($LOAD(in + from + $FROM), out + to + $TO);\n",
-                 fields + vector_fields(lanes)),
-          element_count(counts)};
+  target.sizes = source.sizes;
+  Kernel kernel(kCopy, element_count(source.sizes, 0, axes.size()));
+  kernel.reads("in", DType::kUInt8, site.node.inputs[box])
+      .writes("out", DType::kUInt8, site.node.outputs[0])
+      .ints({{"from", copy.source_offset}, {"to", copy.target_offset}})
+      .walk("source_at", source)
+      .walk("target_at", target)
+      .with({{"BYTES", type_of_bytes(bytes)}});
+  return kernel;
+}
+
+Kernel fill_kernel(uint64_t bits, const Site& site) {
+  const Tensor& output = site.output();
+  const int lanes = lanes_in(output.elements(), 4);
+  Kernel kernel("AT($ELEMENT$N, out + id * $LANES * sizeof($ELEMENT)) = ($ELEMENT)bits;",
+                output.elements() / lanes);
+  kernel.writes("out", DType::kUInt8, site.node.outputs[0])
+      .longs({{"bits", static_cast<int64_t>(bits)}})
+      .with({{"LANES", lanes}, {"ELEMENT", type_of_bytes(size_of(output.type))}});
+  return kernel;
 }
 
 }  // namespace
 
 Result<Work> generate(const StridedCopy& op, const Site& site) {
   Work work;
-  if (op.fill) {
-    const DType type = site.output().type;
-    const int lanes = lanes_in(site.output().elements(), 16);
-    const std::string value = type == DType::kFloat32
-                                  ? literal(std::bit_cast<float>(static_cast<uint32_t>(*op.fill)))
-                                  : fmt::format("({}){}UL", type_name(type), *op.fill);
-    work.push_back({{site.writes()},
-                    fmt::format("\n  STORE{0}(({1})({2}), out + id * {0});\n", lanes,
-                                type_name(type, lanes), value),
-                    site.output().elements() / lanes});
-  }
+  if (op.fill) work.push_back(fill_kernel(*op.fill, site));
   for (size_t box = 0; box < op.boxes.size(); ++box) work.push_back(box_kernel(op, box, site));
   return work;
 }

@@ -5,4 +5,4 @@ MEMORY {
   FLASH (r) : ORIGIN = 0x21000000, LENGTH = 16M
 }
 clock_mhz = 25;
-INCLUDE cortex_m.ld
+INCLUDE sections.ld

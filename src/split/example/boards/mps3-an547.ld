@@ -5,4 +5,4 @@ MEMORY {
   FLASH (r) : ORIGIN = 0x68000000, LENGTH = 128M
 }
 clock_mhz = 32;
-INCLUDE cortex_m.ld
+INCLUDE sections.ld

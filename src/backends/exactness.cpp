@@ -1,8 +1,8 @@
-#include "backends/cpu/exactness.h"
+#include "backends/exactness.h"
 
 #include <algorithm>
 
-namespace tegula::cpu {
+namespace tegula {
 namespace {
 
 bool mixes_floats_and_quantized(const Graph& graph) {
@@ -33,4 +33,4 @@ std::vector<bool> exact_tensors(const Graph& graph) {
   return is_exact;
 }
 
-}  // namespace tegula::cpu
+}  // namespace tegula

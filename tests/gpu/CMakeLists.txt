@@ -1,0 +1,2 @@
+add_executable(tegula_gpu_models models.cpp)
+target_link_libraries(tegula_gpu_models PRIVATE tegula_test_support)
