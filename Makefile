@@ -9,7 +9,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
 .PHONY: bench-arm bench-layers bench-quantize zoo bench-memory bench-sizes build-apart
-.PHONY: check-gpu gpu-kit test-candidates
+.PHONY: check-gpu gpu-kit test-candidates test-ethos bench-ethos
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -70,6 +70,10 @@ bench-quantize: tests zoo
 	PYTHONPATH=build/release/python:bench/zoo:tests/oracle \
 	  build/venv/zoo/bin/python bench/quantize/accuracy.py $(ZOO) $(ONLY)
 
+bench-ethos: all
+	@scripts/setup.sh vela
+	PYTHONPATH=tests/ethos_oracle build/venv/vela/bin/python bench/ethos.py $(MODELS)
+
 bench-arm:
 	@scripts/setup.sh build arm mca
 	@cmake --preset arm --log-level=WARNING > /dev/null
@@ -124,7 +128,7 @@ calibrate: tests
 
 check-all: lint test wheel
 	TEGULA_SWEEP=5 ctest --preset release --parallel $(JOBS) --tests-regex 'RandomGraphs|Int8Kernels|SplitProjects.real|OpenClAlone'
-	$(MAKE) test-candidates test-oracles test-onnx test-arm test-avx512 build-apart
+	$(MAKE) test-candidates test-oracles test-onnx test-ethos test-arm test-avx512 build-apart
 	scripts/setup.sh zoo
 	$(PYTHON) -m pytest -q -rs tests/install tests/fuzz
 	$(MAKE) test PRESET=sanitize
@@ -136,7 +140,7 @@ check-all: lint test wheel
 	setarch -R build/threads/bin/tegula_thread_tests
 
 # Each reader in turn, for SECONDS_EACH. Findings and the corpus stay in build/fuzz.
-READERS ?= tflite onnx ir package program target npy data
+READERS ?= tflite onnx ir package program target npy data ethos_stream ethos_weights
 SECONDS_EACH ?= 600
 FUZZ_FLAGS ?= -max_total_time=$(SECONDS_EACH)
 fuzz:
@@ -151,6 +155,10 @@ test-oracles: tests
 test-onnx: tests
 	@scripts/setup.sh dataset onnx
 	PYTHONPATH=build/release/python build/venv/onnx/bin/python -m pytest -q tests/onnx_oracle -k '$(ONLY)'
+
+test-ethos: tests
+	@scripts/setup.sh vela
+	build/venv/vela/bin/python -m pytest -q -rs tests/ethos_oracle -k '$(ONLY)'
 
 test-arm:
 	@scripts/setup.sh build arm
@@ -174,7 +182,8 @@ test-avx512: tests
 	  --gtest_filter='*/cpu*:Cpu.*:Rounding.Vector*:*MatchesOnTheCpu*-$(FLOAT16_TIES)'
 
 goldens:
-	@scripts/setup.sh oracle bench tflm onnx
+	@scripts/setup.sh oracle bench tflm onnx vela
+	build/venv/vela/bin/python tests/ethos_oracle/make_vela_files.py
 	build/venv/onnx/bin/python tests/onnx_oracle/make_goldens.py
 	build/venv/oracle/bin/python tests/oracle/make_goldens.py
 	build/venv/oracle/bin/python tests/oracle/make_awkward_models.py

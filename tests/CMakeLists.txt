@@ -68,6 +68,7 @@ foreach(program tegula_conformance_tests tegula_tests tegula_api_tests tegula_al
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
+add_subdirectory(ethos)
 add_subdirectory(fuzz)
 
 # Oclgrind interprets the kernels, and logs each bad access and data race.

@@ -128,10 +128,8 @@ tg_status tg_split(const tg_source* source, const tg_tool_options* options, cons
                     [&](std::string_view name, const std::string& value) -> Result<bool> {
                       if (name == "name") own.name = value;
                       if (name == "replaceable-weights") own.has_replaceable_weights = true;
-                      if (name == "arena-limit" || name == "fast-ram") {
-                        TG_ASSIGN(const double bytes, toolchain::parse_amount(value, ""));
-                        (name == "fast-ram" ? own.fast_ram : own.arena_limit) =
-                            static_cast<int64_t>(std::min<double>(bytes, UINT32_MAX));
+                      if (name == "fast-ram") {
+                        TG_ASSIGN(own.fast_ram, toolchain::parse_bytes(value));
                         return true;
                       }
                       return name == "name" || name == "replaceable-weights";

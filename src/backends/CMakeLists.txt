@@ -7,7 +7,7 @@ tegula_small_file(profile_row.cpp)
 add_subdirectory(plain)
 
 # The registry. Each folder makes the libraries tegula_<folder>_run and tegula_<folder>_compile.
-set(TEGULA_BACKENDS reference cpu npu opencl mcu CACHE INTERNAL "")
+set(TEGULA_BACKENDS reference cpu npu ethos opencl mcu CACHE INTERNAL "")
 
 foreach(folder ${TEGULA_BACKENDS})
   add_subdirectory(${folder})

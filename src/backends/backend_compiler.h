@@ -42,6 +42,7 @@ struct ProgramSummary {
   std::string line;
   int64_t scratch_bytes = 0;
   std::vector<std::string> listing;  ///< Only if it was asked for.
+  int64_t weight_bytes = 0;          ///< Beside those that all programs share.
 };
 
 struct ArenaTrade {
@@ -79,6 +80,22 @@ class BackendCompiler {
   }
 
   // For a family of NPUs.
+
+  /// The target of a graph that another compiler has already compiled for one of the family.
+  virtual Result<std::optional<NpuTarget>> fixed_target(const Graph& /*graph*/) const {
+    return std::nullopt;
+  }
+
+  /// The same target, with so many bytes for a program's tensors. Most families have no such limit.
+  virtual std::optional<NpuTarget> with_arena_limit(const NpuTarget& /*target*/,
+                                                    int64_t /*bytes*/) const {
+    return std::nullopt;
+  }
+
+  /// Whether other runtimes take its programs in an exported file. If so, the next gives the graph
+  /// with a node in place of each of its partitions.
+  virtual bool exports_programs() const { return false; }
+  virtual Result<Graph> with_programs(const ShapeGroup& group) const { return group.graph; }
 
   virtual Result<ProgramSummary> summary(const PartitionView& /*view*/, bool /*lists*/) const {
     return ProgramSummary();

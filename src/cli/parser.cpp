@@ -163,6 +163,9 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
   add_repeated(*app, "place", "Pin a layer, a node, a module or an operator type; may be repeated")
       ->type_name("NAME=BACKEND");
   add_setting(*app, "target", "The NPU to compile for. Default: npu1")->type_name("NAME|FILE.json");
+  add_setting(*app, "arena-limit",
+              "For a split or an Ethos-U: take the fastest plan that fits, as in 49152 or 48K")
+      ->type_name("BYTES");
   add_repeated(*app, "shape",
                "Input shapes; repeat it for other inputs, or for another shape group")
       ->type_name("[NAME=]1x96x96x3[,...]");

@@ -19,12 +19,6 @@ void add_split_command(Parser& parser) {
       ->type_name("PREFIX");
   command
       ->add_option_function<uint32_t>(
-          "--arena-limit", [own](uint32_t bytes) { own->arena_limit = bytes; },
-          "Take the fastest plan whose arena fits, as in 49152 or 48K")
-      ->transform(CLI::AsSizeValue(false).description(""))
-      ->type_name("BYTES");
-  command
-      ->add_option_function<uint32_t>(
           "--fast-ram", [own](uint32_t bytes) { own->fast_ram = bytes; },
           "Give the model a second arena of at most this size, for what it reads most")
       ->transform(CLI::AsSizeValue(false).description(""))

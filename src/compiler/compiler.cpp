@@ -1,6 +1,7 @@
 #include "compiler/compiler.h"
 
 #include "backends/registry/compile_halves.h"
+#include "backends/registry/defaults.h"
 #include "backends/registry/registry.h"
 #include "compiler/partition.h"
 #include "compiler/passes.h"
@@ -33,11 +34,28 @@ void add_pins(std::span<const Pin> pins, Package& package) {
   }
 }
 
+// A file that is compiled for an NPU needs no option to run there.
+Status follow_fixed_target(const Graph& graph, BackendList& backends, NpuTarget& target) {
+  for (const NpuBackend* family : npu_families()) {
+    TG_ASSIGN(const std::optional<NpuTarget> fixed, compiler_of(family).fixed_target(graph));
+    if (!fixed) continue;
+    if (target.family == family && facts_of(target).architecture != facts_of(*fixed).architecture)
+      return fail(Cause::kBadArgument,
+                  "it is compiled for {}; pass the original model for another " TG_OPTION("target"),
+                  facts_of(*fixed).name);
+    target = *fixed;
+    if (std::ranges::none_of(backends, &Backend::as_npu) && backends != defaults::reference_alone())
+      backends.insert(backends.begin(), family);
+  }
+  return {};
+}
+
 }  // namespace
 
-Result<Package> place_and_compile(std::vector<Graph> graphs, const BackendList& backends,
-                                  const NpuTarget& target, std::span<const Pin> pins) {
+Result<Package> place_and_compile(std::vector<Graph> graphs, BackendList backends, NpuTarget target,
+                                  std::span<const Pin> pins) {
   if (backends.empty()) return fail(Cause::kBadArgument, "no backend is listed");
+  for (const Graph& graph : graphs) TG_TRY(follow_fixed_target(graph, backends, target));
   if (const Status present = backends.size() == 1 ? backends[0]->check_present() : Status();
       !present) {
     return fail(Cause::kWrongDevice, "{}; add cpu to " TG_OPTION("backends") " to fall back on it",

@@ -4,7 +4,7 @@ tegula_library(export
   USES import)
 tegula_library(export_tflite
   SOURCES tflite/elementwise.cpp tflite/export.cpp tflite/file.cpp tflite/model.cpp
-          tflite/products.cpp tflite/rows.cpp tflite/table_forms.cpp tflite/tables.cpp
+          tflite/products.cpp tflite/programs.cpp tflite/rows.cpp tflite/table_forms.cpp tflite/tables.cpp
           tflite/translation.cpp tflite/windows.cpp
   USES export import_tflite)
 target_include_directories(tegula_export_tflite SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

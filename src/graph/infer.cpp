@@ -477,6 +477,7 @@ class Inference {
   // The ends of a loop have any number of outputs, and are inferred apart.
   Result<Shape> operator()(const LoopBegin& /*op*/) const { std::abort(); }
   Result<Shape> operator()(const LoopEnd& /*op*/) const { std::abort(); }
+  Result<Shape> operator()(const EthosProgram& /*op*/) const { std::abort(); }
 
  private:
   const Tensor& input(size_t i) const { return graph_.tensors[inputs_[i]]; }
@@ -564,6 +565,14 @@ Result<std::vector<Shape>> infer_shapes(const Graph& graph, const Primitive& op,
     return shapes_at_end_of_loop(graph, *begin, inputs, output_types);
   if (const auto* end = std::get_if<LoopEnd>(&op))
     return shapes_at_end_of_loop(graph, *end, inputs, output_types);
+  if (const auto* program = std::get_if<EthosProgram>(&op)) {
+    if (inputs.size() < 2 || !graph.tensors[inputs[0]].is_constant() ||
+        !graph.tensors[inputs[1]].is_constant() || output_types.empty() ||
+        program->shapes.size() != output_types.size() ||
+        program->places.size() + 2 != inputs.size() + output_types.size())
+      return fail("its tensors are not those of its program");
+    return program->shapes;
+  }
   const bool gives_scales = std::holds_alternative<RowQuantize>(op);
   const bool has_second = gives_scales || std::holds_alternative<Suppress>(op);
   if (const size_t count = has_second ? 2 : 1; output_types.size() != count) {

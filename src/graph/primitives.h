@@ -392,16 +392,33 @@ struct LoopEnd {
   int64_t carried = 0;
 };
 
+/// A program that Arm's compiler has made for an Ethos-U. Inputs: constant bytes with its driver's
+/// payload and with its weights, and then tensors.
+struct EthosProgram {
+  static constexpr std::string_view kWhyOnHost = "it is compiled for an Ethos-U";
+
+  struct Place {
+    std::optional<int64_t>
+        offset;                ///< In the scratch. Without one, the tensor is a region of its own.
+    bool is_unsigned = false;  ///< The program takes an int8 as the uint8 that it stands for.
+  };
+  int64_t scratch_bytes = 0;
+  int64_t fast_bytes = 0;     ///< Of a second scratch.
+  std::vector<Place> places;  ///< Of those tensors, and then of the outputs.
+  std::vector<Shape> shapes;  ///< Of the outputs.
+  int64_t macs = 0;
+};
+
 template <typename Op>
 concept OnlyOnHost = requires {
   Op::kWhyOnHost;
 };
 
 /// Packages store the index: append only.
-using Primitive =
-    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy,
-                 MatMul, Unary, Select, TopK, Gather, Resize, L2Normalize, RowQuantize, Detection,
-                 Float64, Recode, Scatter, Bitwise, Suppress, Random, LoopBegin, LoopEnd>;
+using Primitive = std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape,
+                               StridedCopy, MatMul, Unary, Select, TopK, Gather, Resize,
+                               L2Normalize, RowQuantize, Detection, Float64, Recode, Scatter,
+                               Bitwise, Suppress, Random, LoopBegin, LoopEnd, EthosProgram>;
 
 /// Refuses a primitive that only the host's own backends have.
 Status check_portable(const Primitive& op);

@@ -37,6 +37,7 @@ class Follower {
   }
   Place operator()(const Scatter& /*op*/) const { return std::nullopt; }
   Place operator()(const Suppress& /*op*/) const { return std::nullopt; }
+  Place operator()(const EthosProgram& /*op*/) const { return std::nullopt; }
   Place operator()(const Random& /*op*/) const { return std::nullopt; }
   Place operator()(const LoopBegin& /*op*/) const { return std::nullopt; }
   Place operator()(const LoopEnd& /*op*/) const { return std::nullopt; }

@@ -9,7 +9,7 @@ add_subdirectory(openvino)
 set(sources
   import.cpp metadata.cpp model_file.cpp operator.cpp operator_names.cpp sample_recipes.cpp
   samples.cpp scaling.cpp selection.cpp signatures.cpp sparsity.cpp stages.cpp translation.cpp
-  ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp
+  ops/activations.cpp ops/binary.cpp ops/control.cpp ops/conversions.cpp ops/detection.cpp ops/ethos.cpp
   ops/fixed_point.cpp ops/indexing.cpp ops/layout.cpp ops/lstm.cpp ops/normalization.cpp
   ops/products.cpp ops/recurrent.cpp ops/reductions.cpp ops/resampling.cpp ops/signal.cpp ops/slicing.cpp ops/unpooling.cpp
   ops/table.cpp ops/weighted.cpp)

@@ -42,6 +42,10 @@ auto fields(Suppress& p) {
 auto fields(Random& p) { return std::tie(p.shape, p.is_normal, p.first, p.second); }
 auto fields(LoopBegin& p) { return std::tie(p.rounds, p.carried); }
 auto fields(LoopEnd& p) { return std::tie(p.rounds, p.carried); }
+auto fields(EthosProgram::Place& p) { return std::tie(p.offset, p.is_unsigned); }
+auto fields(EthosProgram& p) {
+  return std::tie(p.scratch_bytes, p.fast_bytes, p.places, p.shapes, p.macs);
+}
 auto fields(Detection& p) {
   return std::tie(p.classes, p.max_detections, p.classes_per_detection, p.detections_per_class,
                   p.score_threshold, p.overlap_threshold, p.scales);

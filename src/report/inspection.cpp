@@ -45,6 +45,7 @@ struct Facts {
   std::vector<ArenaTrade> trades = arena_trades_of(group);
   int64_t host_bytes = trades.empty() ? host_activation_bytes(group) : trades[0].arena_bytes;
   int64_t npu_scratch_bytes = 0;
+  int64_t npu_weight_bytes = std::ssize(package.shared_blob(package.target.family));
   int64_t weight_bytes = tegula::weight_bytes(package);
   std::string target;
   std::vector<std::string> programs;
@@ -148,6 +149,9 @@ Json to_json(const Facts& facts) {
     if (!layer.fused_into && !has_work[i]) row["folded"] = true;
     json["layers"].push_back(std::move(row));
   }
+  if (!facts.programs.empty())
+    json["npu"] = {{"weight_bytes", facts.npu_weight_bytes},
+                   {"activation_bytes", facts.npu_scratch_bytes}};
   for (const ArenaTrade& trade : facts.trades) {
     json["arena_plans"].push_back({{"arena_bytes", trade.arena_bytes},
                                    {"extra_work", trade.extra_work},
@@ -208,9 +212,8 @@ std::string to_tables(const Facts& facts) {
   }
   if (facts.programs.empty()) return text;
   text += fmt::format(
-      "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its DRAM\n",
-      facts.target, with_commas(on_npu),
-      with_commas(facts.package.shared_blob(facts.package.target.family).size()),
+      "on the emulated {}: {} MACs; {} bytes of weights and {} of activations in its memory\n",
+      facts.target, with_commas(on_npu), with_commas(facts.npu_weight_bytes),
       with_commas(facts.npu_scratch_bytes));
   for (const std::string& line : facts.programs) text += "  " + line + "\n";
   return text;
@@ -264,6 +267,7 @@ Result<std::string> inspection(const Package& package, bool with_disassembly, Fo
     TG_ASSIGN(ProgramSummary summary, compiler_of(target.family).summary(view, with_disassembly));
     facts.programs.push_back(summary.line);
     facts.npu_scratch_bytes += summary.scratch_bytes;
+    facts.npu_weight_bytes += summary.weight_bytes;
     std::ranges::move(summary.listing, std::back_inserter(listing));
   }
   if (format == Format::kJson) {

@@ -2,4 +2,4 @@ tegula_library(runtime SOURCES arbiter.cpp buffer.cpp context.cpp device.cpp fle
                                memory_plan.cpp model.cpp state_store.cpp tensor_port.cpp profile.cpp
                                request_thread.cpp 
                USES plan registry PRIVATE Threads::Threads)
-tegula_optimise(runtime -O2)
+tegula_optimise(runtime -Os)

@@ -16,6 +16,7 @@ struct NpuJob {
 /// It and all that it refers to outlive the firmware.
 struct NpuFirmwareRequest {
   const Package& package;
+  const ShapeGroup& group;
   const Graph& graph;
   std::string name;          ///< The prefix of the model's symbols,
   std::string macro;         ///< and of its macros.
@@ -50,6 +51,10 @@ class NpuFirmware {
   /// The manifest's `npu`, as JSON.
   virtual std::string manifest() const = 0;
 
+  /// What names its target to `tegula split`, in the split's folder.
+  virtual std::string_view target_option() const { return "target.json"; }
+  /// Whether its memory is the processor's, and so counts against the arena's limit.
+  virtual bool shares_ram() const { return false; }
   virtual int64_t memory_bytes() const = 0;
   /// Where the model's part of the NPU's memory ends.
   virtual int64_t memory_end() const = 0;

@@ -29,6 +29,7 @@ struct Project {
   int64_t fast_bytes = 0;
   int64_t striped_layers = 0;
   int64_t lean_nodes = 0;  ///< How many gave up their scratch to meet the arena's limit.
+  bool npu_shares_ram = false;
 };
 
 /// Refuses what cannot start a C identifier and a file's name, or would clash with tegula's own.

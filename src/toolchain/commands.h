@@ -72,7 +72,7 @@ Result<Answer> verify_model(const Options& options, const VerifyOptions& own, Fo
 struct SplitOptions {
   std::string folder = ".";
   std::string name = "model";  ///< The prefix of the model's symbols and source files.
-  std::optional<int64_t> arena_limit;
+
   std::optional<int64_t> fast_ram;
   bool has_replaceable_weights = false;
   /// A program or library of tegula's. The example's Makefile finds the emulator from there.

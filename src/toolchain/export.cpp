@@ -1,3 +1,4 @@
+#include "backends/registry/compile_halves.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -16,25 +17,37 @@ namespace {
 
 constexpr size_t kSamplesChecked = 4;
 
-Result<Graph> graph_to_export(const Options& options, LayerErrors& errors) {
+struct ExportedGraphs {
+  Graph model;
+  Graph written;  // The same, or with an NPU's programs in place of their layers.
+};
+
+Result<ExportedGraphs> graphs_to_export(const Options& options, LayerErrors& errors) {
   if (options.shapes.size() > 1)
     return fail(Cause::kBadArgument,
                 "an exported file has one shape for each input; give " TG_OPTION("shape") " once");
   TG_ASSIGN(CompileRequest request, request_for(options, &errors));
-  // Nothing of a backend's goes into the file.
-  request.backends = defaults::on_host();
-  request.pins.clear();
+  // Nothing of a backend's goes into the file, but for the programs of an NPU that other runtimes
+  // drive.
+  const bool has_programs =
+      request.target && compiler_of(request.target->family).exports_programs();
+  request.backends = has_programs ? defaults::on_npu() : defaults::on_host();
+  if (!has_programs) request.pins.clear();
   TG_ASSIGN(Package package, package_from(*options.model_bytes, request));
   if (package.groups.size() > 1)
     return fail(Cause::kBadArgument,
                 "the package has several shape groups; choose one with " TG_OPTION("shape"));
   note_effects_of_options(package, options);
-  Graph graph = std::move(package.groups[0].graph);
-  TG_TRY(unroll_loops(graph));
+  if (has_programs) note_fallbacks(package, options.listener);
+  ShapeGroup& group = package.groups[0];
+  TG_ASSIGN(Graph written,
+            has_programs ? compiler_of(package.target.family).with_programs(group) : group.graph);
+  TG_TRY(unroll_loops(written));
+  const Graph& graph = group.graph;
   if ((graph.has_free_batch || graph.has_free_sizes) && options.shapes.empty())
     options.listener.note(
         "its free sizes are fixed at their defaults; choose others with " TG_OPTION("shape"));
-  return graph;
+  return ExportedGraphs{graph, std::move(written)};
 }
 
 // A few of the calibration's, or else seeded ones.
@@ -93,10 +106,12 @@ Result<Answer> export_model(const Options& given, const ExportOptions& own, Form
   TG_TRY(check_output_file(TG_OPTION("output"), own.output, OutputKind::kModel, given));
   TG_ASSIGN(const Options options, with_model_read(given));
   LayerErrors errors;
-  TG_ASSIGN(const Graph graph, about(options.subject(), graph_to_export(options, errors)));
-  TG_ASSIGN(
-      exporting::Exported exported,
-      about(options.subject(), (is_tflite ? exporting::to_tflite : exporting::to_onnx)(graph)));
+  TG_ASSIGN(const ExportedGraphs graphs,
+            about(options.subject(), graphs_to_export(options, errors)));
+  const Graph& graph = graphs.model;
+  TG_ASSIGN(exporting::Exported exported,
+            about(options.subject(),
+                  (is_tflite ? exporting::to_tflite : exporting::to_onnx)(graphs.written)));
   if (!data::archived_label_files(*options.model_bytes).empty())
     exported.notes.emplace_back(
         "the labels that are packed into the source are not packed into this file");

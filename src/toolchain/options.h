@@ -40,6 +40,8 @@ struct Options {
   std::optional<BackendList> backends;
   std::vector<Pin> pins;
   std::optional<std::string> target;
+  std::optional<int64_t> arena_limit;  ///< Of a split, or of an NPU that works in the arena.
+  bool is_for_split = false;
   std::vector<ShapeSet> shapes;
   std::optional<Numerics> numerics;
   std::string signature;

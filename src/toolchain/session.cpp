@@ -1,5 +1,6 @@
 #include "toolchain/session.h"
 
+#include "backends/registry/compile_halves.h"
 #include "backends/registry/registry.h"
 #include "base/text.h"
 #include "data/label_file.h"
@@ -213,6 +214,17 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
   if (options.target) {
     TG_ASSIGN(request.target, find_npu_target(*options.target));
   }
+  if (options.arena_limit) {
+    const std::optional<NpuTarget> limited =
+        request.target ? compiler_of(request.target->family)
+                             .with_arena_limit(*request.target, *options.arena_limit)
+                       : std::nullopt;
+    if (limited) request.target = limited;
+    if (!limited && !options.is_for_split)
+      return fail(Cause::kBadArgument,
+                  TG_OPTION("arena-limit") " is for a split, or for an Ethos-U that " TG_OPTION(
+                      "target") " names");
+  }
   TG_ASSIGN(const Device* device, Device::at(options.device.value_or(0)));
   request.prefer(device->target());
   return request;
@@ -283,7 +295,15 @@ Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) 
   StoredModel stored;
   if (may_keep_source && (package || is_flexible(package.error()))) {
     TG_ASSIGN(DeclaredPorts ports, about(options.subject(), source->ports()));
-    const bool is_free = has_free_inputs(ports) && request.shapes.empty();
+    // The shape of a tied input is a state's, and fixes none of the others.
+    const auto is_of_a_state = [&](const NamedShape& named) {
+      return !request.ties.empty() && !named.name.empty() &&
+             !find_named(ports.graph, ports.graph.inputs, named.name);
+    };
+    const bool is_free =
+        has_free_inputs(ports) &&
+        (request.shapes.empty() ||
+         (request.shapes.size() == 1 && std::ranges::all_of(request.shapes[0], is_of_a_state)));
     if (runs_in_stages || (is_free && !needs_fixed_shapes(source->request, source->backends()))) {
       stored.ports = std::move(ports);
     } else if (!package && is_free) {
@@ -304,6 +324,7 @@ Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) 
   if (stored.ports) {
     TG_ASSIGN(stored.package.source, source->packaged());
     stored.package.source->runs_in_stages = runs_in_stages;
+    if (!runs_in_stages) stored.package.source->shapes.clear();
   }
   if (stored.package.groups.empty()) return stored;
   if (source && !stored.ports) keep_packed_labels(source->file, stored.package);

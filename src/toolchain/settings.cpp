@@ -121,6 +121,7 @@ const std::map<std::string_view, Setting>& settings() {
       {"backends", parsed(own(&Options::backends), backends_named)},
       {"place", repeated(&Options::pins, parse_pin)},
       {"target", parsed(own(&Options::target), as_it_is)},
+      {"arena-limit", parsed(own(&Options::arena_limit), parse_bytes)},
       {"shape", {add_shapes}},
       {"numerics", parsed(own(&Options::numerics), numerics_named)},
       {"signature", parsed(own(&Options::signature), as_it_is)},
@@ -190,6 +191,19 @@ Status check_settings(const Options& options) {
     if (is_found) return fail(Cause::kBadArgument, "{}", message);
   }
   return {};
+}
+
+Result<int64_t> parse_bytes(const std::string& text) {
+  const size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit = replaced(text.substr(end), " ", "");
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  const Result<double> count = parse_amount(text.substr(0, end), "");
+  for (const auto& [letter, bits] :
+       {std::pair<std::string, int>{"", 0}, {"k", 10}, {"m", 20}, {"g", 30}}) {
+    if (count && (unit == letter || unit == letter + "b" || unit == letter + "ib"))
+      return static_cast<int64_t>(std::min<double>(std::ldexp(*count, bits), UINT32_MAX));
+  }
+  return fail("'{}' is not a count of bytes, such as 49152 or 48K", printable(text));
 }
 
 Result<double> parse_amount(const std::string& text, std::string_view unit) {

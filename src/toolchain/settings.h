@@ -15,6 +15,9 @@ std::vector<std::string> words_of_setting(std::string_view name);
 /// Refuses settings that need, or exclude, each other.
 Status check_settings(const Options& options);
 
+/// As in "49152" or "48K".
+Result<int64_t> parse_bytes(const std::string& text);
+
 /// A finite number from 0 up, which `unit` may follow.
 Result<double> parse_amount(const std::string& text, std::string_view unit);
 

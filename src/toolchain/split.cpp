@@ -22,6 +22,7 @@ bool runs_without_runtime(BackendSpan backends) {
 // A package keeps its own backends if they can be split.
 Result<Options> with_backends(const Options& given) {
   TG_ASSIGN(Options options, with_model_read(given));
+  options.is_for_split = true;
   for (const Pin& pin : options.pins) {
     if (!runs_without_runtime({&pin.backend, 1}))
       return fail(Cause::kBadArgument,
@@ -98,8 +99,9 @@ std::string summary(const aot::Project& project, const std::string& folder) {
   if (project.fast_bytes > 0)
     text += fmt::format("in fast RAM: {} bytes\n", with_commas(project.fast_bytes));
   if (project.npu_jobs > 0) {
-    text += fmt::format("on the NPU: {} job{} in {} bytes of its DRAM\n", project.npu_jobs,
-                        project.npu_jobs == 1 ? "" : "s", with_commas(project.npu_bytes));
+    text += fmt::format("on the NPU: {} job{} in {} bytes of {}\n", project.npu_jobs,
+                        project.npu_jobs == 1 ? "" : "s", with_commas(project.npu_bytes),
+                        project.npu_shares_ram ? "RAM" : "its DRAM");
   }
   return text + "`make run` there builds the example and checks it\n";
 }
@@ -107,7 +109,7 @@ std::string summary(const aot::Project& project, const std::string& folder) {
 }  // namespace
 
 Result<Answer> split_model(const Options& given, const SplitOptions& own, Format format) {
-  aot::ProjectOptions wanted{.arena_limit = own.arena_limit,
+  aot::ProjectOptions wanted{.arena_limit = given.arena_limit,
                              .fast_ram = own.fast_ram,
                              .has_replaceable_weights = own.has_replaceable_weights};
   TG_ASSIGN(wanted.name, about(TG_OPTION("name"), aot::checked_name(own.name)));
@@ -132,6 +134,24 @@ Result<Answer> split_model(const Options& given, const SplitOptions& own, Format
   TG_ASSIGN(wanted.outputs, about(options.subject(), expected_outputs(session, wanted.inputs)));
   find_installation(own.installed_file, wanted);
   TG_ASSIGN(aot::Project project, about(options.subject(), make_project(package, wanted)));
+  // The NPU has been compiled to take all of a limit that the arena shares with it.
+  if (const int64_t rest = wanted.arena_limit.value_or(INT64_MAX) - project.arena_bytes;
+      project.npu_shares_ram && project.npu_bytes > rest) {
+    Options narrower = options;
+    narrower.arena_limit = std::max<int64_t>(rest, 1);
+    TG_ASSIGN(
+        const Session again,
+        about(fmt::format("the processor takes {} bytes of the limit, and the NPU has the rest",
+                          project.arena_bytes),
+              open_session(narrower)));
+    TG_ASSIGN(project,
+              about(options.subject(), make_project(again.context->model().package(), wanted)));
+    if (project.npu_bytes > rest)
+      return fail(Cause::kOutOfMemory,
+                  "{}: its programs need {} bytes beside the arena's {}; raise " TG_OPTION(
+                      "arena-limit") ", or give the model that they were compiled from",
+                  options.subject(), project.npu_bytes, project.arena_bytes);
+  }
   if (project.striped_layers > 0)
     options.listener.note(
         fmt::format("to fit the limit, {} layers run in stripes", project.striped_layers));

@@ -154,7 +154,7 @@ TEST_F(Cli, Disassembles) {
 }
 
 TEST_F(Cli, TakesTheTargetFileThatItPrints) {
-  EXPECT_EQ(json_of("targets")["targets"].size(), 15);
+  EXPECT_EQ(json_of("targets")["targets"].size(), 21);
   EXPECT_THAT(output_of("targets xcve2302"),
               HasSubstr("row  0  p p S S p p S S p p S S p p p p p\n"));
   json target = json_of("targets npu1");

@@ -1,6 +1,6 @@
 add_library(tegula_readers STATIC array_reader.cpp data_reader.cpp model_readers.cpp mutate.cpp
-                                  npu_readers.cpp readers.cpp)
-target_link_libraries(tegula_readers PUBLIC tegula_test_support tegula_toolchain)
+                                  ethos_readers.cpp npu_readers.cpp readers.cpp)
+target_link_libraries(tegula_readers PUBLIC tegula_ethos_support tegula_toolchain)
 target_sources(tegula_tests PRIVATE mutation_test.cpp)
 target_link_libraries(tegula_tests PRIVATE tegula_readers)
 

@@ -7,8 +7,9 @@
 namespace tegula::testing {
 
 std::span<const Reader> readers() {
-  static const std::array all = {tflite_reader(),  onnx_reader(),   ir_reader(),  package_reader(),
-                                 program_reader(), target_reader(), npy_reader(), data_reader()};
+  static const std::array all = {
+      tflite_reader(), onnx_reader(), ir_reader(),   package_reader(),      program_reader(),
+      target_reader(), npy_reader(),  data_reader(), ethos_stream_reader(), ethos_weight_reader()};
   return all;
 }
 

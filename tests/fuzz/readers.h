@@ -22,6 +22,8 @@ Reader ir_reader();
 Reader package_reader();
 Reader program_reader();
 Reader target_reader();
+Reader ethos_stream_reader();
+Reader ethos_weight_reader();
 Reader npy_reader();
 Reader data_reader();
 

@@ -68,7 +68,7 @@ TEST(Unsupported, AllAreListedWithTheirVersionsAndACut) {
                     HasSubstr("--outputs 'scores'")));
   EXPECT_THAT(error_of(open_awkward("future_operator.tflite")),
               HasSubstr("operator code 999 (version 2)"));
-  EXPECT_THAT(error_of(open_awkward("ethos_u.tflite")), HasSubstr("already compiled for Ethos-U"));
+  EXPECT_THAT(error_of(open_awkward("ethos_u.tflite")), HasSubstr("ethos-u"));
 }
 
 TEST(Outputs, CutAGraphShortWithTheInputsThatOnlyTheRestRead) {

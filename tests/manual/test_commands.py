@@ -41,7 +41,7 @@ np.savez("build/test.npz", x=x, y=np.arange(20) % 10)
 
 
 def is_run(command):
-    return command.startswith("make -C") or not command.startswith(tuple(NOT_RUN))
+    return command.startswith(("make -C", "make -s -C")) or not command.startswith(tuple(NOT_RUN))
 
 
 def is_for_a_bare_checkout(page):
@@ -66,12 +66,14 @@ def add_placeholders(folder):
 
 def stand_ins(page):
     """Commands that make what a page takes from an earlier step or from the reader's work."""
+    from_pytorch = [
+        "build/release/bin/tegula export demo/fashion_float.tflite -o build/net.onnx",
+        f"{sys.executable} -c {shlex.quote(PYTORCH_DATA)}",
+    ]
     return {
         "docs/evaluating.md": ["mkdir -p test/ankle_boot", "cp cat.jpg test/ankle_boot"],
-        "docs/guides/pytorch.md": [
-            "build/release/bin/tegula export demo/fashion_float.tflite -o build/net.onnx",
-            f"{sys.executable} -c {shlex.quote(PYTORCH_DATA)}",
-        ],
+        "docs/guides/ethos-u.md": from_pytorch,
+        "docs/guides/pytorch.md": from_pytorch,
         "docs/profiling.md": ["tegula profile model.tflite --json > old.json"],
         "docs/split.md": [
             "tegula compile model.onnx -o model.tgl",

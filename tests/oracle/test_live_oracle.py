@@ -15,7 +15,14 @@ from model_builder import with_first_versions
 from oracles import ROOT, run_oracle
 from random_models import Example, Recipe, accepted_example
 
-BACKENDS = ((["reference"], 1), (["cpu"], 1), (["cpu"], 2), (["npu", "cpu"], 1))
+BACKENDS = (
+    {"backends": ["reference"]},
+    {"backends": ["cpu"]},
+    {"backends": ["cpu"], "threads": 2},
+    {"backends": ["npu", "cpu"]},
+    {"backends": ["npu", "cpu"], "target": "ethos-u55-64"},
+    {"backends": ["npu", "cpu"], "target": "ethos-u65-512"},
+)
 SIZES = (4, 6, 8, 12, 6, 20)
 CASES = 12 * int(os.environ.get("TEGULA_SWEEP", "1"))
 
@@ -39,9 +46,9 @@ def difference(actual, expected, is_exact):
     )
 
 
-def differences(example, numerics, backends, threads, is_exact):
+def differences(example, numerics, options, is_exact):
     try:
-        session = tegula.InferenceSession(example.flatbuffer, backends, threads, numerics=numerics)
+        session = tegula.InferenceSession(example.flatbuffer, numerics=numerics, **options)
         results = [session.run(None, dict(enumerate(feed))) for feed in example.feeds]
     except tegula.Error as error:
         yield str(error)
@@ -64,10 +71,10 @@ def save(example, folder):
 def check(example, name, kind, numerics):
     folder = ROOT / "build" / "oracle_failures" / f"{name}-{kind}-{numerics}"
     shutil.rmtree(folder, ignore_errors=True)
-    for backends, threads in BACKENDS:
-        if found := list(differences(example, numerics, backends, threads, name == "DEQUANTIZE")):
+    for options in BACKENDS:
+        if found := list(differences(example, numerics, options, name == "DEQUANTIZE")):
             save(example, folder)
-            title = f"{len(found)} failures on {backends} with {threads} threads; see {folder}"
+            title = f"{len(found)} failures with {options}; see {folder}"
             pytest.fail("\n".join([title, *found[:2]]), pytrace=False)
 
 

@@ -61,7 +61,15 @@ def tflite_cases():
         package = package_of(model, "--numerics", numerics, *OPTIONS.get(model.stem, ()))
         if len(package) <= MOST_BYTES or model.stem in {*OPTIONS, *EVEN_IF_LARGE}:
             yield model.stem, package, model.with_suffix(".bin").read_bytes()
-    yield "demo", package_of(DEMO, *ON_NPU), (FORMATS / "package_1.bin").read_bytes()
+    golden = (FORMATS / "package_1.bin").read_bytes()
+    for_chip = (*ON_NPU, "--target", "ethos-u55-64", "--arena-limit", "16K")
+    yield "ethos", package_of(DEMO, *for_chip), golden
+    yield (
+        "ethos_from_vela",
+        package_of(DATA / "ethos" / "demo_ethos-u55-32.tflite", *ON_NPU),
+        golden,
+    )
+    yield "demo", package_of(DEMO, *ON_NPU), golden
     yield case_in(DATA / "signatures" / "tflite_two_signatures", "--signature", "encode")
     yield case_in(PICTURE_CASES / "picture_metadata_normalisation")
     pictures = PICTURE_CASES / "picture_package_forgets_std"
@@ -103,6 +111,15 @@ def onnx_cases():
         nodes = [tiny_onnx.node("Relu", ["x"], "y", "/act/Relu")]
         model = tiny_onnx.save(f"{folder}/model.onnx", {"x": [2]}, nodes, ["y"])
         yield "onnx_module_names", package_of(model), b""
+        # Its input stays free, so the package keeps its source, with the tie and the state's shape.
+        nodes = [
+            tiny_onnx.node("Add", ["x", "last"], "y"),
+            tiny_onnx.node("Add", ["last", "one"], "next"),
+        ]
+        inputs = {"x": [1, "length"], "last": [1, "width"]}
+        model = tiny_onnx.save(f"{folder}/model.onnx", inputs, nodes, ["y", "next"], {"one": 1})
+        tied = ("--state", "next=last", "--shape", "last=1x1")
+        yield "onnx_tied_state", package_of(model, *tied), b""
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
     rows = golden("free_sizes")

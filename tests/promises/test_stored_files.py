@@ -100,13 +100,22 @@ def test_packages_give_their_goldens(packages, backends):
                 assert_same(actual, expected, package.path.name)
 
 
+def test_a_package_with_only_its_source_keeps_its_tied_state(packages):
+    path = next(each.path for each in packages if each.path.stem == "onnx_tied_state")
+    session = tegula.InferenceSession(path)
+    for x, expected in (([5, 6], [5, 6]), ([7, 8], [8, 9])):  # It adds the count of earlier runs.
+        assert session.run(None, {"x": np.float32([x])})[0].tolist() == [expected]
+
+
 def test_packages_keep_their_names_placement_and_layer_maps(packages):
-    for package in packages:
+    for package in (each for each in packages if each.content["groups"]):
         first = package.content["groups"][0]
         shown = json.loads(output_of("tegula", "inspect", package.path, "--json"))
         assert shown["shape_groups"] == len(package.content["groups"])
         assert shown["numerics"] == first["numerics"]
-        assert shown["target"] == json.loads(package.content["target"])["name"]
+        target = package.content["target"]
+        name = target.split()[0] if target.startswith("ethos") else json.loads(target)["name"]
+        assert shown["target"] == name
         for side in ("inputs", "outputs"):
             stored = [first["tensors"][i] for i in first[side]]
             assert [(t["name"], t["tensor"], t["shape"]) for t in shown[side]] == [
@@ -155,7 +164,9 @@ def test_the_packages_hold_all_that_the_format_can(packages):
     assert set(seen["type"]) == set(range(1, len(re.findall(r"\w+", types))))
     assert set(seen["recipe"]) == {1, 2} and 1 in seen["op"]
     backends = in_source("backends/CMakeLists.txt", r"set\(TEGULA_BACKENDS (.*?) CACHE")
-    assert set(seen["backend"]) == set(backends.split())
+    # Every family of NPUs is stored as `npu`.
+    assert set(seen["backend"]) == set(backends.split()) - {"ethos"}
+    assert any(target.startswith("ethos") for target in seen["target"])
     assert set(seen["numerics"]) == {"tflite", "tflm", "litert"}
     assert max(map(len, seen["groups"])) > 1
 

@@ -279,3 +279,16 @@ def test_a_cluster_without_tegula_is_named(start):
 def test_a_bad_command_fails_before_any_work(arguments, status, message):
     assert message in sweep(shutil.copy(DEMO, "m.tflite"), *arguments.split(), status=status).stderr
     assert os.listdir() == ["m.tflite"] and Path("m.tflite").read_bytes() == DEMO.read_bytes()
+
+
+def test_ethos_chips_and_limits(tmp_path):
+    chips, limits = ["ethos-u55-32", "ethos-u65-512"], ["1K", "16K", "1M"]
+    vary = [f"--vary=base={','.join(chips)}", f"--vary=arena_limit={','.join(limits)}"]
+    points = points_of(DEMO, *vary, "--results", tmp_path / "results.jsonl")
+    for point, (chip, limit) in zip(points, product(chips, limits), strict=True):
+        if limit == "1K":
+            assert "over the limit" in point["error"]
+        else:
+            profile = json_of("profile", DEMO, "--target", chip, "--arena-limit", limit)
+            assert point["total"] == profile["total"]
+    assert "only the keys" in sweep(DEMO, "--target", chips[0], "--vary=columns=1", status=2).stderr

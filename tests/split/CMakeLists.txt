@@ -9,7 +9,7 @@ gtest_discover_tests(tegula_split_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOU
 
 # These use the programs as people do, and build the projects that they write.
 if(TEGULA_PYTHON)
-  foreach(part real_models projects folders drivers firmware board_logs)
+  foreach(part real_models projects folders drivers firmware board_logs ethos)
     add_test(NAME SplitProjects.${part}
              COMMAND ${Python_EXECUTABLE} -m pytest -q -rs tests/split/test_${part}.py
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -23,7 +23,7 @@ MILLIONS_OF_INSTRUCTIONS = {
     "mlperf_ic": (18.6, 4.02, 50),
     "mlperf_vww": (12, 5.7, 36),
     "ds_cnn_int16": (10, 3.8, 12),
-    "mnist_lstm": (0.65, 0.25, 1.1),
+    "mnist_lstm": (0.55, 0.25, 1.1),
 }
 
 pytestmark = pytest.mark.skipif(not IS_THERE, reason="the real models are not beside this checkout")

@@ -13,6 +13,7 @@ from typing import Any
 from .._errors import ArgumentError, Error
 from .journal import Outcome
 from .program import PROGRAM, Refusal, WrongUsage, call
+from .worker import is_fixed
 
 MOST_POINTS = 100_000
 
@@ -69,7 +70,13 @@ def targets_of(base: str | None, axes: Mapping[str, list[Any]]) -> list[tuple[Se
     if base is not None and "base" in axes:
         raise ArgumentError("--vary base takes the place of --target; give only one of them")
     whole = json.loads(call("targets", "--json", "--", base or "npu1"))
-    del whole["sources"]
+    whole.pop("sources", None)
+    if is_fixed(base) or any(map(is_fixed, axes.get("base", []))):
+        if axes.keys() - {"base", "arena_limit"}:
+            raise ArgumentError("--vary: an Ethos-U has only the keys base and arena_limit")
+        whole = {"base": base}
+        if "arena_limit" in axes:
+            whole["arena_limit"] = None
     for key in axes:
         if key not in whole and key != "base":
             raise ArgumentError(

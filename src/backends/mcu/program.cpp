@@ -106,16 +106,10 @@ class Planner {
     const double all_work = work_of({0, step_count()});
     for (Way& way : ways)
       way.extra_work += all_work * static_cast<double>(std::max<int64_t>(way.bytes - roomy, 0));
-    Layout layout{cheapest_ways(ways, step_count(), peak).value(),
-                  {tasks_.steps.buffer_bytes, {}, tasks_.steps.kept}};
+    Layout layout{cheapest_ways(ways, step_count(), peak).value()};
+    layout.steps = savings_->steps_for(layout.ways);
     std::vector<double> work;
-    for (const size_t way : layout.ways) {
-      const Interval steps = savings_->ways()[way].steps;
-      layout.steps.steps.push_back(savings_->step_of(way));
-      work.push_back(work_of(steps));
-      for (int64_t inner = steps.begin; inner + 1 < steps.end; ++inner)
-        layout.steps.buffer_bytes[tasks_.steps.steps[inner].writes[0]] = 0;
-    }
+    for (const size_t way : layout.ways) work.push_back(work_of(ways[way].steps));
     layout.regions = plan_regions(layout.steps, work, fast_ram_, kAlignment);
     return layout;
   }

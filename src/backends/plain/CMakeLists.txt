@@ -1,7 +1,8 @@
 tegula_library(plain
   SOURCES bits.cpp random.cpp suppression.cpp detection.cpp elementwise.cpp float64.cpp indexing.cpp resize.cpp row_scaling.cpp
-          softmax.cpp
-  USES backends)
+          softmax.cpp ethos_job.cpp
+  USES backends ethos_emulator)
+tegula_small_file(ethos_job.cpp)
 # Neither changes a result, and without them GCC leaves loops with comparisons or roots scalar.
 target_compile_options(tegula_plain PRIVATE -fno-trapping-math -fno-math-errno)
 # Sorting gains nothing from -O3 but size.

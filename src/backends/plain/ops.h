@@ -9,6 +9,7 @@ namespace tegula::plain {
 HostKernel prepare(const Bitwise& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Convert& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Detection& op, const Graph& graph, const Node& node);
+HostKernel prepare(const EthosProgram& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Float64& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Gather& op, const Graph& graph, const Node& node);
 HostKernel prepare(const L2Normalize& op, const Graph& graph, const Node& node);

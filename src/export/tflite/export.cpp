@@ -68,6 +68,8 @@ void write_nodes(Translation& to) {
     if (const auto found = upsamplings.find(i); found != upsamplings.end()) {
       to.define(found->second.output, write_upsampling(to, found->second));
       i = found->second.nodes.end - 1;
+    } else if (const auto* program = std::get_if<EthosProgram>(&node.op)) {
+      write_program(to, node, *program);
     } else if (!to.losses.attempt(node.layer,
                                   [&] { to.define(node.outputs[0], write_node(to, node)); })) {
       for (const TensorId id : node.outputs)

@@ -79,7 +79,11 @@ class FileWriter {
     std::vector<Offset<file::Tensor>> tensors;
     for (Id id = 0; id < std::ssize(is_used); ++id) {
       numbers[id] = static_cast<int32_t>(tensors.size());
-      if (is_used[id]) tensors.push_back(tensor(model, id));
+      if (!is_used[id]) continue;
+      tensors.push_back(tensor(model, id));
+      const auto planned = model.arena_offsets.find(id);
+      arena_offsets_.push_back(
+          planned != model.arena_offsets.end() ? static_cast<int32_t>(planned->second) : -1);
     }
     const auto list = [&](std::vector<Id> ids) {
       for (Id& id : ids) id = id == kNoTensor ? -1 : numbers[id];
@@ -89,9 +93,10 @@ class FileWriter {
     for (const Model::Operation& own : model.operations) {
       const auto inputs = list(own.inputs);
       const auto outputs = list(own.outputs);
-      operators.push_back(CreateOperator(builder_, code_index(own.name), inputs, outputs,
-                                         own.detail.kind,
-                                         own.detail.write ? own.detail.write(builder_) : 0));
+      const auto custom = own.detail.custom.empty() ? 0 : builder_.CreateVector(own.detail.custom);
+      operators.push_back(
+          CreateOperator(builder_, code_index(own.name), inputs, outputs, own.detail.kind,
+                         own.detail.write ? own.detail.write(builder_) : 0, custom));
     }
     const auto all_tensors = builder_.CreateVector(tensors);
     const auto inputs = list(model.inputs);
@@ -124,6 +129,12 @@ class FileWriter {
   }
 
   std::vector<uint8_t> finish() {
+    if (std::ranges::count(arena_offsets_, -1) < std::ssize(arena_offsets_)) {
+      arena_offsets_.insert(arena_offsets_.begin(), {0, static_cast<int32_t>(subgraphs_.size()),
+                                                     static_cast<int32_t>(arena_offsets_.size())});
+      metadata_.push_back(file::CreateNamedBufferDirect(builder_, "OfflineMemoryAllocation",
+                                                        buffer(Bytes(arena_offsets_).span())));
+    }
     builder_.Finish(
         CreateModelDirect(builder_, 3, &codes_, &subgraphs_, &buffers_, &metadata_, &signatures_),
         "TFL3");
@@ -165,11 +176,12 @@ class FileWriter {
   uint32_t code_index(const std::string& name) {
     const auto [known, is_new] = code_numbers_.try_emplace(name, codes_.size());
     if (is_new) {
-      const int code = tflite::operator_code(name).value();
+      constexpr int kCustom = 32;
+      const int code = tflite::operator_code(name).value_or(kCustom);
       // Runtimes know no first version of BROADCAST_TO.
-      codes_.push_back(file::CreateOperatorCode(builder_,
-                                                static_cast<int8_t>(std::min(code, INT8_MAX)), 0,
-                                                name == "BROADCAST_TO" ? 2 : 1, code));
+      codes_.push_back(file::CreateOperatorCode(
+          builder_, static_cast<int8_t>(std::min(code, INT8_MAX)),
+          code == kCustom ? builder_.CreateString(name) : 0, name == "BROADCAST_TO" ? 2 : 1, code));
     }
     return known->second;
   }
@@ -184,6 +196,8 @@ class FileWriter {
   std::vector<Offset<file::Subgraph>> subgraphs_;
   std::vector<Offset<file::Signature>> signatures_;
   std::vector<Offset<file::NamedBuffer>> metadata_;
+  std::vector<int32_t>
+      arena_offsets_;  // By tensor of any subgraph. The runtime places those with -1.
 };
 
 }  // namespace

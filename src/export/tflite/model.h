@@ -16,6 +16,7 @@ struct Options {
       : kind(kind_of(decltype(create(std::declval<flatbuffers::FlatBufferBuilder&>()))())),
         write([=](flatbuffers::FlatBufferBuilder& builder) { return create(builder).Union(); }) {}
 
+  std::vector<uint8_t> custom;  ///< Those of a custom operator.
   file::Options kind = file::Options::NONE;
   std::function<flatbuffers::Offset<void>(flatbuffers::FlatBufferBuilder&)> write;
 
@@ -31,6 +32,8 @@ class Model : public Draft<Options> {
  public:
   std::set<Id> handles;  ///< Of variables. Their tensors have no type.
   std::set<Id> packed;   ///< Constants with two 4-bit values in a byte.
+  /// Where an NPU's program needs its tensors, in TensorFlow Lite Micro's arena.
+  std::map<Id, int64_t> arena_offsets;
 
   /// The same bytes with that shape, scale and zero point. Reshapes in a row become one, or none.
   Id view(Id id, const Tensor& like);

@@ -84,6 +84,9 @@ Id write(Translation& to, const Node& node, const L2Normalize& op);
 Id write(Translation& to, const Node& node, const TopK& op);
 Id write(Translation& to, const Node& node, const Gather& op);
 
+/// Defines all of the node's outputs.
+void write_program(Translation& to, const Node& node, const EthosProgram& op);
+
 /// The padding that the window has, or else padding for the input and a window with none.
 file::Padding pad_for(Model& model, Id& input, const Window& window, const Shape& output,
                       double fill);

@@ -13,27 +13,6 @@ using flatbuffers::VectorLength;
 
 constexpr size_t kMostChannels = 4;
 
-// A copy is made unless the bytes are aligned as a FlatBuffer of its own needs.
-Bytes metadata_buffer(const Bytes& bytes) {
-  const file::Model& model = *file::GetModel(bytes.data());
-  for (size_t i = 0; i < VectorLength(model.metadata()); ++i) {
-    const file::NamedBuffer& entry = *model.metadata()->Get(i);
-    if (entry.name() == nullptr || entry.name()->string_view() != "TFLITE_METADATA" ||
-        entry.buffer() >= VectorLength(model.buffers())) {
-      continue;
-    }
-    const file::Buffer& buffer = *model.buffers()->Get(entry.buffer());
-    if (buffer.offset() > 1 && buffer.offset() <= bytes.size() &&
-        buffer.size() <= bytes.size() - buffer.offset()) {
-      return bytes.share(bytes.span().subspan(buffer.offset(), buffer.size()), alignof(uint64_t));
-    }
-    if (buffer.data() != nullptr) {
-      return bytes.share({buffer.data()->data(), buffer.data()->size()}, alignof(uint64_t));
-    }
-  }
-  return {};
-}
-
 const metadata::Subgraph* metadata_of(const Bytes& buffer, size_t subgraph) {
   if (buffer.empty() || buffer.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return nullptr;
   flatbuffers::Verifier verifier(buffer.data(), buffer.size());
@@ -64,11 +43,32 @@ PixelConvention stated_by(const metadata::Port& port, const Tensor& input) {
 
 }  // namespace
 
+Bytes metadata_named(const ModelFile& source, std::string_view name) {
+  const Bytes& bytes = source.bytes();
+  const file::Model& model = *file::GetModel(bytes.data());
+  for (size_t i = 0; i < VectorLength(model.metadata()); ++i) {
+    const file::NamedBuffer& entry = *model.metadata()->Get(i);
+    if (entry.name() == nullptr || entry.name()->string_view() != name ||
+        entry.buffer() >= VectorLength(model.buffers())) {
+      continue;
+    }
+    const file::Buffer& buffer = *model.buffers()->Get(entry.buffer());
+    if (buffer.offset() > 1 && buffer.offset() <= bytes.size() &&
+        buffer.size() <= bytes.size() - buffer.offset()) {
+      return bytes.share(bytes.span().subspan(buffer.offset(), buffer.size()), alignof(uint64_t));
+    }
+    if (buffer.data() != nullptr) {
+      return bytes.share({buffer.data()->data(), buffer.data()->size()}, alignof(uint64_t));
+    }
+  }
+  return {};
+}
+
 void add_pixel_conventions(const ModelFile& model, const file::Subgraph& source,
                            const std::vector<int32_t>& inputs, Graph& graph) {
   size_t subgraph = 0;
   while (&model.subgraph(subgraph) != &source) ++subgraph;
-  const Bytes buffer = metadata_buffer(model.bytes());
+  const Bytes buffer = metadata_named(model, "TFLITE_METADATA");
   const metadata::Subgraph* described = metadata_of(buffer, subgraph);
   const std::vector<int32_t> all = copy_of(source.inputs());
   if (described == nullptr || VectorLength(described->inputs()) != all.size()) return;

@@ -239,6 +239,7 @@ const std::map<std::string_view, SampleRecipe>& sample_recipes() {
       {"WHERE", {.remark = "on the host, between stages"}},
       {"WHILE", {.remark = kIsControl}},
       {"ZEROS_LIKE", {.remark = kIsComputed}},
+      {"ethos-u", {.remark = "a program for the Ethos-U that it names"}},
   };
   return recipes;
 }

@@ -62,10 +62,8 @@ void find_unsupported(const ModelFile& model, const file::Operator& first, std::
     const file::Operator& op = *waiting.back();
     waiting.pop_back();
     const std::string name = model.name_of(op);
-    if (name == "edgetpu-custom-op" || name == "ethos-u") {
-      refuse("it is already compiled for {} ({}); pass the original model",
-             name == "ethos-u" ? "Ethos-U" : "Edge TPU", name);
-    }
+    if (name == "edgetpu-custom-op")
+      refuse("it is already compiled for Edge TPU ({}); pass the original model", name);
     if (const file::OperatorCode& code = model.code_of(op); !lowerings().contains(name)) {
       const bool is_custom = copy_of(code.custom_name()) == name;
       unsupported.insert(is_custom ? "custom operator " + name

@@ -49,6 +49,10 @@ class Scope {
 
   /// uint8 comes as the int8 that stands for it, and a resource as its variable's name.
   Value value(int32_t index);
+  /// As `value`, except that a uint8 input stays so.
+  Value unconverted(int32_t index) {
+    return values_.contains(index) ? values_.at(index) : value(index);
+  }
   void set(int32_t index, const Value& value);
 
   /// The declared name, type and quantization of a tensor that is to be computed.

@@ -115,7 +115,12 @@ else
     -semihosting-config enable=on,target=native -kernel $(program)
 endif
 
-ifeq ($(USES_NPU),1)
+ifneq ($(wildcard example/ethos_emulated.c),)
+  sources += example/ethos_emulated.c
+  window := $(folder)/npu
+  flags += -DNPU_WINDOW=\"$(window)\"
+  check := $(call require,TEGULA_BIN,tegula-emulator)
+else ifeq ($(USES_NPU),1)
   flags += -DNPU_TIMEOUT_MS=$(NPU_TIMEOUT_MS)
   sources += embedded/npu_driver.c embedded/npu_card.c example/npu_$(bus).c
   ifeq ($(bus),emulator)

@@ -33,7 +33,8 @@ std::string settings_of(const SplitModel& model, const ProjectOptions& options) 
       "{}{}\n"
       "TEGULA_BIN ?= {}\nTEGULA_LIB ?= {}\n",
       model.name, model.capitals(), model.uses_npu() ? 1 : 0, model.npu->memory_end(),
-      list_of(model.backends), lists_npu ? " --target target.json" : "",
+      list_of(model.backends),
+      lists_npu ? fmt::format(" --target {}", model.npu->target_option()) : "",
       make_value(options.program_folder), make_value(options.library_folder));
 }
 
@@ -71,7 +72,7 @@ Result<Project> make_project(const Package& package, const ProjectOptions& optio
   TG_ASSIGN(model.name, checked_name(options.name));
   TG_ASSIGN(model.program, mcu::plan_program(model.group, {options.arena_limit, options.fast_ram,
                                                            options.has_replaceable_weights}));
-  NpuFirmwareRequest request{package, model.graph(), model.name, model.capitals()};
+  NpuFirmwareRequest request{package, model.group, model.graph(), model.name, model.capitals()};
   for (const mcu::Action& action : model.program.actions) {
     if (action.npu != nullptr) request.jobs.push_back({action.npu, action.border});
   }
@@ -84,7 +85,8 @@ Result<Project> make_project(const Package& package, const ProjectOptions& optio
                   .npu_jobs = std::ssize(request.jobs),
                   .fast_bytes = model.program.fast_bytes,
                   .striped_layers = model.program.striped_layers,
-                  .lean_nodes = model.program.lean_nodes};
+                  .lean_nodes = model.program.lean_nodes,
+                  .npu_shares_ram = model.npu->shares_ram()};
   Files& files = project.files;
   files[model.name + ".h"] = std::move(source.header);
   files[model.name + ".c"] = std::move(source.code);

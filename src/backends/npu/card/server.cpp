@@ -10,8 +10,10 @@
 #include <CLI/Formatter.hpp>
 
 #include "backends/npu/card/window.h"
+#include "base/file.h"
 #include "base/program.h"
 #include "base/version.h"
+#include "ethos/job_file.h"
 #include "target/devices.h"
 #include "target/target_file.h"
 
@@ -27,6 +29,7 @@ struct Options {
   std::string target{kDefaultTarget};
   uint32_t memory_end = 256 << 20;
   std::vector<std::string> command;
+  bool is_ethos_job = false;
 };
 
 Result<pid_t> spawn(std::vector<std::string> command) {
@@ -61,6 +64,13 @@ Result<int> serve(const Options& options) {
   return 1;
 }
 
+Result<int> run_ethos_job(const std::string& path) {
+  TG_ASSIGN(const Bytes job, read_file(path));
+  TG_ASSIGN(const std::vector<uint8_t> regions, about(path, ethos::run_job_file(job.span())));
+  TG_TRY(write_file(path, regions));
+  return 0;
+}
+
 Result<int> run(int argc, char** argv) {
   Options options;
   CLI::App app("Serves an emulated NPU through a file that a driver maps.", "tegula-emulator");
@@ -71,6 +81,8 @@ Result<int> run(int argc, char** argv) {
   app.add_option("--memory", options.memory_end, "Its DRAM, as in 4096 or 64M. Default: 256M")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("BYTES");
+  app.add_flag("--ethos-job", options.is_ethos_job,
+               "FILE is a job for an Ethos-U: replace it with its results");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -78,7 +90,7 @@ Result<int> run(int argc, char** argv) {
     print_message("error", fmt::format("{}\nRun with --help for usage.", error.what()));
     return kWrongUsage;
   }
-  return serve(options);
+  return options.is_ethos_job ? run_ethos_job(options.path) : serve(options);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "embedded/rounding.h"
+#include "kernels/sigmoid_table.h"
 
 namespace tegula::tflite {
 namespace {
@@ -102,15 +103,6 @@ class Words {
   int64_t most_;
 };
 
-// The logistic function at i/24 in Q0.16, adjusted to halve the error of interpolating to the next
-// point.
-int64_t table_point(int64_t i) {
-  const auto at = [&](double offset) {
-    return 65536 / (1 + std::exp(-(static_cast<double>(i) + offset) / 24));
-  };
-  return i == 255 ? 65535 : std::llround(at(0) + (at(0.5) - (at(0) + at(1)) / 2) / 2);
-}
-
 }  // namespace
 
 int32_t sigmoid_by_series(Sigmoid function, int32_t input, int integer_bits, int word_bits) {
@@ -139,18 +131,7 @@ std::vector<int16_t> int16_sigmoids_by_series(Sigmoid function, int integer_bits
 
 int32_t sigmoid_by_table(Sigmoid function, int32_t input, int32_t factor, int shift) {
   const int64_t x = (int64_t{input} * factor + (int64_t{1} << shift >> 1)) >> shift;
-  const bool is_tanh = function == Sigmoid::kTanh;
-  const int bits = is_tanh ? 8 : 9;  // tanh(x) is 2 * logistic(2 * x) - 1.
-  const int64_t index = std::abs(x) >> bits;
-  int64_t y = is_tanh ? 0xFFFF << 8 : 0x7FFF << 10;
-  if (index < 255) {
-    static const auto points = listed<256>(table_point);
-    const int64_t base = points[index];
-    y = (base << bits) + (std::abs(x) & ((1 << bits) - 1)) * (points[index + 1] - base);
-  }
-  if (is_tanh)
-    return static_cast<int32_t>((x >= 0 ? y - (1 << 23) + 128 : (1 << 23) - y + 127) >> 8);
-  return static_cast<int32_t>((x >= 0 ? y + 512 : (1 << 25) - y + 511) >> 10);
+  return kernels::interpolated_sigmoid(function == Sigmoid::kTanh, x);
 }
 
 }  // namespace tegula::tflite

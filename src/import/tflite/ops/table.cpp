@@ -7,9 +7,10 @@ const Lowerings& lowerings() {
     Lowerings all;
     for (const auto family :
          {activation_lowerings, binary_lowerings, control_lowerings, conversion_lowerings,
-          detection_lowerings, indexing_lowerings, layout_lowerings, lstm_lowerings,
-          normalization_lowerings, recurrent_lowerings, reduction_lowerings, resampling_lowerings,
-          signal_lowerings, slicing_lowerings, unpooling_lowerings, weighted_lowerings}) {
+          detection_lowerings, ethos_lowerings, indexing_lowerings, layout_lowerings,
+          lstm_lowerings, normalization_lowerings, recurrent_lowerings, reduction_lowerings,
+          resampling_lowerings, signal_lowerings, slicing_lowerings, unpooling_lowerings,
+          weighted_lowerings}) {
       all.merge(family());
     }
     return all;

@@ -18,6 +18,7 @@ Lowerings binary_lowerings();
 Lowerings control_lowerings();
 Lowerings conversion_lowerings();
 Lowerings detection_lowerings();
+Lowerings ethos_lowerings();
 Lowerings indexing_lowerings();
 Lowerings layout_lowerings();
 Lowerings lstm_lowerings();

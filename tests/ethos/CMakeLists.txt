@@ -1,0 +1,9 @@
+add_library(tegula_ethos_support STATIC support.cpp)
+target_link_libraries(tegula_ethos_support PUBLIC tegula_test_support)
+
+add_executable(tegula_ethos_tests compiler_test.cpp emulator_test.cpp)
+target_link_libraries(tegula_ethos_tests PRIVATE tegula_ethos_support)
+gtest_discover_tests(tegula_ethos_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+add_executable(tegula_ethos_samples samples.cpp)
+target_link_libraries(tegula_ethos_samples PRIVATE tegula_ethos_support)
