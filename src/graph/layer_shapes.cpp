@@ -18,6 +18,17 @@ std::string listed_shapes(const std::vector<Shape>& shapes) {
 
 }  // namespace
 
+std::vector<bool> layer_outputs(const Graph& graph) {
+  std::vector<std::optional<LayerId>> makers(graph.tensors.size());
+  std::vector<bool> leaves(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.inputs) leaves[id] = leaves[id] || makers[id] != node.layer;
+    for (const TensorId id : node.outputs) makers[id] = node.layer;
+  }
+  for (const TensorId id : graph.outputs) leaves[id] = true;
+  return leaves;
+}
+
 std::vector<LayerShapes> shapes_by_layer(const Graph& graph) {
   std::vector<LayerShapes> shapes(graph.layers.size());
   // By tensor: the last layer that has made or read it, and whether it leaves its maker.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/layer_shapes.h"
 #include "runtime/context.h"
 #include "verify/source_form.h"
 
@@ -15,15 +16,8 @@ struct Tap {
   TensorId tensor;
 };
 
-// A layer's outputs are the tensors that leave it. The others are steps on its way.
 std::vector<Tap> taps_of(const Graph& graph) {
-  std::vector<std::optional<LayerId>> makers(graph.tensors.size());
-  std::vector<bool> leaves(graph.tensors.size());
-  for (const Node& node : graph.nodes) {
-    for (const TensorId id : node.inputs) leaves[id] = leaves[id] || makers[id] != node.layer;
-    for (const TensorId id : node.outputs) makers[id] = node.layer;
-  }
-  for (const TensorId id : graph.outputs) leaves[id] = true;
+  const std::vector<bool> leaves = layer_outputs(graph);
   std::map<std::pair<LayerId, std::string_view>, LayerId> fused;
   for (LayerId layer = 0; layer < graph.layers.size(); ++layer) {
     const Layer& own = graph.layers[layer];

@@ -1,6 +1,7 @@
 #include "backends/plain/ethos_job.h"
 
 #include "backends/plain/ops.h"
+#include "embedded/ethos.h"
 #include "ethos/execute.h"
 #include "ethos/stream_reader.h"
 
@@ -9,10 +10,6 @@ namespace {
 
 constexpr int64_t kLargestScratch = int64_t{1} << 29;
 constexpr int64_t kRegionAlignment = 16;
-
-void copy_tensor(const uint8_t* from, uint8_t* to, int64_t bytes, bool flips) {
-  for (int64_t i = 0; i < bytes; ++i) to[i] = from[i] ^ (flips ? 0x80 : 0);
-}
 
 }  // namespace
 
@@ -70,12 +67,12 @@ Status EthosJob::run(std::span<uint8_t* const> tensors, uint8_t* memory,
                          [&](Interval region) { return memory + region.begin; });
   const size_t inputs = places_.size() - layout_.shapes.size();
   for (size_t i = 0; i < inputs; ++i)
-    copy_tensor(tensors[i], memory + places_[i].begin, places_[i].size(),
-                layout_.places[i].is_unsigned);
+    tg_ethos_copy(memory + places_[i].begin, tensors[i], places_[i].size(),
+                  layout_.places[i].is_unsigned ? 0x80 : 0);
   TG_TRY(ethos::execute(stream_, regions, go_on));
   for (size_t i = inputs; i < places_.size(); ++i)
-    copy_tensor(memory + places_[i].begin, tensors[i], places_[i].size(),
-                layout_.places[i].is_unsigned);
+    tg_ethos_copy(tensors[i], memory + places_[i].begin, places_[i].size(),
+                  layout_.places[i].is_unsigned ? 0x80 : 0);
   return {};
 }
 

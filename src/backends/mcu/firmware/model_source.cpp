@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "embedded/kernels/simd/shared.h"
 #include "embedded/weights_blob.h"
+#include "graph/layer_shapes.h"
 #include "split/board_log.h"
 #include "split/mem_format.h"
 #include "split/source_files.h"
@@ -105,18 +106,6 @@ bool needs_double(const Graph& graph, const Node& node) {
                           std::is_same_v<Op, Float64>;
                  }},
       node.op);
-}
-
-// By tensor: whether a layer other than its own reads it, or the model gives it.
-std::vector<bool> layer_outputs(const Graph& graph) {
-  std::vector<std::optional<LayerId>> makers(graph.tensors.size());
-  std::vector<bool> leaves(graph.tensors.size());
-  for (const Node& node : graph.nodes) {
-    for (const TensorId id : node.inputs) leaves[id] = leaves[id] || makers[id] != node.layer;
-    for (const TensorId id : node.outputs) makers[id] = node.layer;
-  }
-  for (const TensorId id : graph.outputs) leaves[id] = true;
-  return leaves;
 }
 
 class Writer {
