@@ -9,7 +9,7 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTEGULA_PYTHON=ON -DPython_EXEC
 .PHONY: all demo test lint format bench bench-depth bench-npu calibrate check-all goldens demo-model fuzz clean
 .PHONY: configure test-onnx test-oracles test-arm test-avx512 tests install wheel bench-library bench-mcu bench-opencl bench-threads operators-page
 .PHONY: bench-arm bench-layers bench-quantize zoo bench-memory bench-sizes build-apart
-.PHONY: check-gpu gpu-kit test-candidates test-ethos bench-ethos
+.PHONY: check-gpu gpu-kit test-candidates test-ethos bench-ethos bench-decoders
 
 all: configure
 	@cmake --build --preset $(PRESET) --parallel $(JOBS) --target tegula_products
@@ -69,6 +69,12 @@ bench-quantize: tests zoo
 	@scripts/setup.sh oracle bench vela
 	PYTHONPATH=build/release/python:bench/zoo:tests/oracle \
 	  build/venv/zoo/bin/python bench/quantize/accuracy.py $(ZOO) $(ONLY)
+
+# ONLY is a list of its parts: tokens, bits, quality, speed and speech.
+bench-decoders: tests
+	@scripts/setup.sh test-text optimum decoders
+	PYTHONPATH=build/release/python:examples \
+	  build/venv/decoders/bin/python bench/decoders/decoders.py $(ONLY)
 
 bench-ethos: all
 	@scripts/setup.sh vela
@@ -185,6 +191,7 @@ goldens:
 	@scripts/setup.sh oracle bench tflm onnx vela
 	build/venv/vela/bin/python tests/ethos_oracle/make_vela_files.py
 	build/venv/onnx/bin/python tests/onnx_oracle/make_goldens.py
+	build/venv/onnx/bin/python tests/onnx_oracle/decoders.py
 	build/venv/oracle/bin/python tests/oracle/make_goldens.py
 	build/venv/oracle/bin/python tests/oracle/make_awkward_models.py
 

@@ -23,6 +23,8 @@ add_compile_options(-ffunction-sections -fdata-sections)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these falsely inside std::string and std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # Only loops repay their padding.
+  add_compile_options(-fno-align-functions -fno-align-jumps)
 endif()
 if(TEGULA_WERROR)
   add_compile_options(-Werror)

@@ -13,3 +13,6 @@ target_link_libraries(classify PRIVATE tegula::run)
 add_executable(pipeline pipeline.cpp)
 target_compile_features(pipeline PRIVATE cxx_std_17)
 target_link_libraries(pipeline PRIVATE tegula::tegula)
+
+add_executable(decode decode.c)
+target_link_libraries(decode PRIVATE tegula::tegula)

@@ -92,6 +92,7 @@ for job in "$@"; do
       ;;
     browser) install_packages chromium ;;
     opencl) install_packages ocl-icd-libopencl1 pocl-opencl-icd oclgrind ;;
+    test-text) install_packages sqlite3-doc ;;
     time) install_packages time ;;
     mca) install_packages g++-aarch64-linux-gnu llvm-19 ;;
     clblast) install_packages libclblast1 ;;

@@ -14,7 +14,7 @@ target_link_libraries(tegula_test_support
 
 # Apart from the rest, so that they can be built for another processor.
 add_executable(tegula_conformance_tests backends/conformance_test.cpp backends/host_primitives_test.cpp backends/cpu_test.cpp
-                                        backends/cpu_shapes_test.cpp backends/edge_values_test.cpp
+                                        backends/cpu_shapes_test.cpp backends/decoders_test.cpp backends/edge_values_test.cpp
                                         backends/opencl_candidates_test.cpp
                                         import/real_models_test.cpp kernels/rounding_test.cpp)
 target_link_libraries(tegula_conformance_tests PRIVATE tegula_test_support nlohmann_json::nlohmann_json)
@@ -52,6 +52,7 @@ add_executable(tegula_allocation_test runtime/allocation_test.cpp)
 add_library(tegula_test_packages STATIC api/packages.cpp)
 target_link_libraries(tegula_test_packages PUBLIC tegula_test_support tegula::tegula)
 target_link_libraries(tegula_api_tests PRIVATE tegula_test_packages)
+target_compile_definitions(tegula_allocation_test PRIVATE TEGULA_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(tegula_allocation_test PRIVATE tegula_test_packages)
 
 # The whole toolchain, with one more folder in its list of backends.
@@ -93,6 +94,16 @@ set(demo ${PROJECT_SOURCE_DIR}/demo/fashion_int8.tflite)
 add_test(NAME Examples.C COMMAND classify ${golden}.tgl ${golden}.bin)
 add_test(NAME Examples.Cpp COMMAND pipeline ${demo} ${golden}.bin)
 set_tests_properties(Examples.C Examples.Cpp PROPERTIES PASS_REGULAR_EXPRESSION "^class 6\n")
+
+# The file has three tokens, and then the six that ONNX Runtime continues them with.
+file(STRINGS data/decoders/plain_greedy.txt greedy)
+separate_arguments(greedy)
+list(SUBLIST greedy 0 3 prompt)
+list(SUBLIST greedy 3 6 continuation)
+list(JOIN continuation " " continuation)
+add_test(NAME Examples.Decode
+         COMMAND decode ${CMAKE_CURRENT_SOURCE_DIR}/data/decoders/plain.onnx 6 ${prompt})
+set_tests_properties(Examples.Decode PROPERTIES PASS_REGULAR_EXPRESSION "^${continuation}\n$")
 
 if(TEGULA_PYTHON)
   add_test(NAME Python COMMAND ${Python_EXECUTABLE} -m pytest -q tests/python

@@ -126,6 +126,8 @@ typedef struct {
   const char* signature;     /* Of a TFLite model. Default: its only one, or "serving_default". */
   const char* const* states; /* Outputs that feed inputs of the next run, as in "h_out=h_in". */
   size_t state_count;
+  int32_t cache_limit;   /* The most positions of a state that grows. Default: 8192. */
+  int32_t last_position; /* Outputs [batch, length, size] have only their last position. */
 } tg_source;
 
 typedef struct {
@@ -256,7 +258,8 @@ TG_API tg_status tg_context_bind_buffer(tg_context* context, tg_direction direct
 
 /* Binds an input to whatever another context's output holds when this one runs. On one NPU the
  * bytes stay where they are; between devices they pass through the host. Nothing is converted, so
- * the two must agree in type, size, order of axes, scale and zero point. */
+ * the two must agree in type, size, order of axes, scale and zero point. A flexible context's input
+ * also takes the output's shape. */
 TG_API tg_status tg_context_chain(tg_context* context, int32_t input, tg_context* producer,
                                   int32_t output);
 
@@ -268,6 +271,19 @@ TG_API tg_status tg_context_reset_state(tg_context* context);
 
 /* Carries on where `from` has got to. Its model must have the same state, as a resized one does. */
 TG_API tg_status tg_context_copy_state(tg_context* context, tg_context* from);
+
+/* A state that grows with each token, as a decoder's keys and values do. */
+typedef struct {
+  size_t size;
+  int64_t length, limit; /* In positions. */
+  /* Why each run copies it, or null if it grows in place. It lasts until the context's next run. */
+  const char* why_copied;
+} tg_cache_info;
+
+TG_API tg_status tg_context_get_cache(tg_context* context, tg_cache_info* info);
+
+/* Forgets all but its first `length` positions. */
+TG_API tg_status tg_context_truncate_cache(tg_context* context, int64_t length);
 
 /* ---- Requests. A context serves one at a time, and meanwhile refuses all but stop and wait. */
 

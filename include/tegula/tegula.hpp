@@ -200,6 +200,14 @@ class Context : public detail::Owner<tg_context, tg_context_destroy> {
   }
   void reset_state() { detail::check(tg_context_reset_state(handle())); }
   void copy_state(Context& from) { detail::check(tg_context_copy_state(handle(), from.handle())); }
+  tg_cache_info cache() {
+    tg_cache_info info{sizeof info};
+    detail::check(tg_context_get_cache(handle(), &info));
+    return info;
+  }
+  void truncate_cache(int64_t length) {
+    detail::check(tg_context_truncate_cache(handle(), length));
+  }
 
   void run(tg_request request = {}) {
     request.size = sizeof request;

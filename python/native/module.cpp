@@ -43,7 +43,7 @@ struct Source {
   Source(const nb::bytes& path_or_data, bool is_path, Text backend_list,
          std::optional<nb::bytes> target_name, std::vector<std::string> shape_sets, Text rounding,
          std::vector<std::string> output_names, std::vector<std::string> pins, Text entry_point,
-         std::vector<std::string> ties)
+         std::vector<std::string> ties, int32_t cache_limit, bool last_position)
       : content(path_or_data),
         target(std::move(target_name)),
         backends(std::move(backend_list)),
@@ -71,7 +71,9 @@ struct Source {
               .place_count = places.size(),
               .signature = signature ? signature->c_str() : nullptr,
               .states = state_pointers.data(),
-              .state_count = states.size()};
+              .state_count = states.size(),
+              .cache_limit = cache_limit,
+              .last_position = last_position};
   }
 
   nb::bytes content;
@@ -124,9 +126,9 @@ void define_models(nb::module_& module) {
   nb::class_<Source>(module, "Source")
       .def(nb::init<const nb::bytes&, bool, Text, std::optional<nb::bytes>,
                     std::vector<std::string>, Text, std::vector<std::string>,
-                    std::vector<std::string>, Text, std::vector<std::string>>(),
+                    std::vector<std::string>, Text, std::vector<std::string>, int32_t, bool>(),
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   module.def(
       "memory_needed",
       [](const Source& from, int32_t threads, int32_t max_batch) {
@@ -264,6 +266,14 @@ void define_contexts(nb::module_& module) {
       .def("chain", &Context::chain)
       .def("reset_state", &Context::reset_state)
       .def("copy_state", &Context::copy_state)
+      .def("truncate_cache", &Context::truncate_cache)
+      .def("cache",
+           [](Context& self) {
+             const tg_cache_info cache = self.cache();
+             return nb::make_tuple(
+                 cache.length, cache.limit,
+                 cache.why_copied != nullptr ? text_of(cache.why_copied) : nb::none());
+           })
       .def("run",
            [](Context& self, int32_t group, int32_t batch, int priority, uint32_t timeout_ms,
               bool is_profiled) {

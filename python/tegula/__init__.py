@@ -5,7 +5,7 @@ from ._context import Context
 from ._devices import Buffer, DeviceInfo, add_npu, devices, stop_device
 from ._errors import ArgumentError, Error, RequestStopped, RequestTimeout
 from ._evaluate import evaluate
-from ._model import MemoryInfo, Model, TensorInfo, memory_needed
+from ._model import CacheInfo, MemoryInfo, Model, TensorInfo, memory_needed
 from ._onnx_runtime import (
     ExecutionMode,
     GraphOptimizationLevel,
@@ -26,6 +26,7 @@ __version__ = _native.version()
 __all__ = [
     "ArgumentError",
     "Buffer",
+    "CacheInfo",
     "Context",
     "DeviceInfo",
     "Error",

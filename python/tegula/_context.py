@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import by_value, fit, read_flexible, with_batch
 from ._devices import Buffer
-from ._model import Model
+from ._model import CacheInfo, Model
 from ._request import Priority, Rows, is_by_instruction, priority_code, timeout_ms
 
 
@@ -80,6 +80,14 @@ class Context:
 
     def reset_state(self) -> None:
         self._native.reset_state()
+
+    @property
+    def cache(self) -> CacheInfo:
+        return CacheInfo(*self._native.cache())
+
+    def truncate_cache(self, length: int) -> None:
+        """Forgets all but the first so many positions."""
+        self._native.truncate_cache(length)
 
     def profile(self, by: Rows = "layer") -> dict[str, Any]:
         """Of the last run, which had `profile=True`. The keys are those of `tegula profile`."""

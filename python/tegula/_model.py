@@ -54,6 +54,15 @@ class MemoryInfo:
     context_device_bytes: int
 
 
+@dataclass(frozen=True)
+class CacheInfo:
+    """A state that grows, in positions. `why_copied` is None where it grows in place."""
+
+    length: int
+    limit: int
+    why_copied: str | None
+
+
 def path_bytes(path: str | os.PathLike[str]) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:  # C would stop there, and open another file.
@@ -81,7 +90,11 @@ def _source(
     place: Mapping[str, str] | None = None,
     signature: str | None = None,
     state: Mapping[str, str] | None = None,
+    cache_limit: int | None = None,
+    last_position: bool = False,
 ) -> _native.Source:
+    if cache_limit is not None and not 0 < cache_limit < 2**31:
+        raise ArgumentError(f"cache_limit is {cache_limit}, which is no count of positions")
     is_path = isinstance(model, str | os.PathLike)
     groups = [shapes] if isinstance(shapes, str | Mapping) else shapes
     return _native.Source(
@@ -95,6 +108,8 @@ def _source(
         [f"{name}={backend}" for name, backend in (place or {}).items()],
         signature,
         [f"{output}={fed}" for output, fed in (state or {}).items()],
+        cache_limit or 0,
+        last_position,
     )
 
 
@@ -112,7 +127,8 @@ class Model:
     the cpu backend. Each of `shapes` makes a shape group. `numerics` is "tflite", "tflm" or
     "litert", and `outputs` names the tensors to stop at. `place` maps layers or operator types
     to backends. `signature` picks one of a TFLite model's. `state` maps outputs to the inputs
-    that they feed in the next run.
+    that they feed in the next run; one that grows holds up to `cache_limit` positions. With
+    `last_position`, a decoder gives only the logits of its last token.
     """
 
     def __init__(
@@ -128,10 +144,11 @@ class Model:
         place: Mapping[str, str] | None = None,
         signature: str | None = None,
         state: Mapping[str, str] | None = None,
+        cache_limit: int | None = None,
+        last_position: bool = False,
     ) -> None:
-        source = _source(
-            model, backends, target, shapes, numerics, outputs, place, signature, state
-        )
+        choices = (numerics, outputs, place, signature, state, cache_limit, last_position)
+        source = _source(model, backends, target, shapes, *choices)
         self._native = native = _native.Model(source, -1 if device is None else device)
         info = native.info()
         self.device: int = info[0]

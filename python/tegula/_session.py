@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import by_value, read_flexible, with_batch
 from ._errors import ArgumentError, RequestStopped
-from ._model import Model, PathOrBytes, TensorInfo
+from ._model import CacheInfo, Model, PathOrBytes, TensorInfo
 from ._onnx_runtime import (
     IOBinding,
     ModelMetadata,
@@ -30,6 +30,7 @@ from ._stream import Stream
 
 Feed: TypeAlias = Mapping[Any, ArrayLike]
 Arrays: TypeAlias = list[NDArray[Any]]
+_Result = TypeVar("_Result")
 
 
 class _Lane:
@@ -218,13 +219,25 @@ class InferenceSession:
 
     def reset_state(self) -> None:
         """Gives a model with state, such as a streaming one, the values that it starts with."""
-        if (stream := self._stream) is not None:
-            stream.take_turn()
-            try:
-                for lane in self._lanes[:1]:
-                    lane.context.reset_state()
-            finally:
-                stream.end_turn()
+        if self._stream is not None:
+            self._in_turn(lambda context: context.reset_state())
+
+    @property
+    def cache(self) -> CacheInfo:
+        """Of a model whose `state` grows, as a decoder's keys and values do."""
+        return CacheInfo(*self._in_turn(lambda context: context.cache()))
+
+    def truncate_cache(self, length: int) -> None:
+        """Forgets all but the first so many positions."""
+        self._in_turn(lambda context: context.truncate_cache(length))
+
+    def _in_turn(self, act: Callable[[_native.Context], _Result]) -> _Result:
+        stream = self._stream or Stream()
+        stream.take_turn()
+        try:
+            return act(self._lanes[0].context)
+        finally:
+            stream.end_turn()
 
     def _run(
         self, feed: Feed, priority: int, timeout: int, by_instruction: bool | None = None

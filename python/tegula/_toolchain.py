@@ -29,6 +29,8 @@ _SOURCE_KEYWORDS = (
     "place",
     "signature",
     "state",
+    "cache_limit",
+    "last_position",
 )
 # Twice what calibration uses, so that thinning never leaves it short.
 _MOST_SAMPLES, _MOST_SAMPLE_BYTES = 2000, 2 << 30

@@ -14,6 +14,12 @@ target_link_libraries(tegula_full PRIVATE tegula_api tegula_toolchain ${CMAKE_DL
 # The same functions with no importer and no compiler.
 tegula_shared(tegula_run run exports.map open_package_only.cpp)
 target_link_libraries(tegula_run PRIVATE tegula_api)
+# Templates give many functions with the same code, which this linker keeps once.
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-fuse-ld=gold;LINKER:--icf=safe" TEGULA_FOLDS_CODE)
+if(TEGULA_FOLDS_CODE)
+  target_link_options(tegula_run PRIVATE "$<$<CONFIG:Release>:-fuse-ld=gold;LINKER:--icf=safe,--exclude-libs,ALL>")
+endif()
 
 tegula_shared(tegula_aie aie aie_exports.map aie_target_model.cpp)
 target_link_libraries(tegula_aie PRIVATE tegula_target)

@@ -24,6 +24,12 @@ Status expect_flexible(const tg_context& context) {
               "the context has the fixed shapes of its model; create one with 'is_flexible'");
 }
 
+Result<FollowedOutput> as_followed(const tg_context& producer, int32_t output) {
+  if (producer.flexible) return producer.flexible->as_followed(output);
+  TG_ASSIGN(const TensorPort* port, producer.fixed->port(PortKind::kOutput, output));
+  return port->as_followed(producer.fixed->shared_model());
+}
+
 // Checks every port before it acts on any, so that a failure changes nothing.
 template <typename Check, typename Act>
 tg_status on_all_ports(tg_context* context, const tg_direction& direction, const void* const* data,
@@ -153,13 +159,20 @@ tg_status tg_context_bind_buffer(tg_context* context, tg_direction direction, in
 tg_status tg_context_chain(tg_context* context, int32_t input, tg_context* producer,
                            int32_t output) {
   return guarded({{"context", context}, {"producer", producer}}, [&]() -> Status {
-    if (context->flexible || producer->flexible)
-      return fail(
-          Cause::kBadArgument,
-          "a flexible context cannot be chained; resize its model, or bind both to one buffer");
-    TG_ASSIGN(const TensorPort* from, producer->fixed->port(PortKind::kOutput, output));
     if (context == producer)
       return fail(Cause::kBadArgument, "a context cannot follow itself; take turns with two");
+    if (context->flexible) {
+      TG_ASSIGN(FollowedOutput from, as_followed(*producer, output));
+      TG_ASSIGN(FlexiblePort* const to, context->flexible->port(PortKind::kInput, input));
+      to->follow(std::move(from));
+      return {};
+    }
+    if (producer->flexible) {
+      return fail(Cause::kBadArgument,
+                  "only a flexible context can be chained to a flexible one; resize the model, or "
+                  "bind both to one buffer");
+    }
+    TG_ASSIGN(const TensorPort* from, producer->fixed->port(PortKind::kOutput, output));
     TG_ASSIGN(TensorPort* const to, context->fixed->port(PortKind::kInput, input));
     return to->follow(*from);
   });
@@ -181,10 +194,32 @@ tg_status tg_context_reset_state(tg_context* context) {
 
 tg_status tg_context_copy_state(tg_context* context, tg_context* from) {
   return guarded({{"context", context}, {"from", from}}, [&]() -> Status {
+    if (context->flexible && from->flexible) return context->flexible->copy_state(*from->flexible);
+    if (const FlexibleContext* own = (from->flexible ? from : context)->flexible.get();
+        own != nullptr && own->has_cache())
+      return no_cache_in_context();
     TG_ASSIGN(const Context* holder, from->fixed ? Result<const Context*>(from->fixed.get())
                                                  : from->flexible->state_holder());
     return context->visit([&](auto& either) {
       return holder != nullptr ? either.copy_state(*holder) : either.reset_state();
     });
+  });
+}
+
+tg_status tg_context_get_cache(tg_context* context, tg_cache_info* info) {
+  return guarded({{"context", context}, {"info", info}}, [&]() -> Status {
+    if (!context->flexible) return no_cache_in_context();
+    TG_ASSIGN(const Cache* cache, context->flexible->cache());
+    const std::string& why = cache->why_copied();
+    return write_struct(info, {.length = cache->length(),
+                               .limit = context->flexible->model().cache_limit(),
+                               .why_copied = why.empty() ? nullptr : why.c_str()});
+  });
+}
+
+tg_status tg_context_truncate_cache(tg_context* context, int64_t length) {
+  return guarded({{"context", context}}, [&]() -> Status {
+    if (!context->flexible) return no_cache_in_context();
+    return context->flexible->truncate_cache(length);
   });
 }

@@ -8,7 +8,8 @@ Result<Opened> open_model(const ModelBytes& given, const tg_source& source,
   constexpr const char* kRemedy = "run `tegula compile` first, or link libtegula";
   if (source.backends != nullptr || source.target != nullptr || source.shape_count != 0 ||
       source.numerics != nullptr || source.output_count != 0 || source.place_count != 0 ||
-      source.signature != nullptr || source.state_count != 0) {
+      source.signature != nullptr || source.state_count != 0 || source.cache_limit != 0 ||
+      source.last_position != 0) {
     return fail(Cause::kBadArgument, "libtegula_run cannot compile; {}", kRemedy);
   }
   if (!is_package(given.content.span())) {

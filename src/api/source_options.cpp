@@ -35,6 +35,9 @@ Result<toolchain::Options> options_from(const tg_source& source) {
   for (const std::string& text : places) TG_TRY(toolchain::apply_setting(options, "place", text));
   TG_ASSIGN(const auto ties, texts_of(source.states, source.state_count, "states"));
   for (const std::string& text : ties) TG_TRY(toolchain::apply_setting(options, "state", text));
+  if (source.cache_limit != 0)
+    TG_TRY(toolchain::apply_setting(options, "cache-limit", std::to_string(source.cache_limit)));
+  options.keeps_last_position = source.last_position != 0;
   TG_ASSIGN(options.outputs, texts_of(source.outputs, source.output_count, "outputs"));
   return options;
 }

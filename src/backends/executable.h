@@ -16,7 +16,7 @@ struct PartitionState {
 
 /// The memory and threads of one context, for one run.
 struct Frame {
-  /// By TensorId. Constants must not be written. A convolution's weights are not here: its kernel
+  /// By TensorId. Constants must not be written. A product's weights are not here: its kernel
   /// takes them from the graph.
   std::span<uint8_t* const> tensors;
   /// By TensorId: where an input or output lies in the NPU's memory, or 0 if it is on the host.

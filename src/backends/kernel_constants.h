@@ -42,6 +42,7 @@ inline int32_t requantize_total(const Reduce& op, int64_t sum, int32_t zero_poin
 
 tg_binary scaled_binary(const Graph& graph, const Node& binary);
 
+inline constexpr const char* kIndexOutOfRange = "an index is out of range";
 inline constexpr const char* kDivisionByZero = "it divides an integer by 0";
 
 /// Whether the node is a division of plain integers whose divisors a run has to check.

@@ -35,13 +35,15 @@ class WeightStore {
   /// those back; it is kept, and so must hold no references.
   template <typename T, typename Pack, typename Unpack>
   std::span<const T> in_place_of(const Constant& source, const Constant::FormKey& key,
-                                 int64_t count, const Pack& pack, Unpack unpack) {
+                                 int64_t count, const Pack& pack, Unpack unpack,
+                                 size_t least = kLargeBytes) {
     const Bytes form = shared_form<T>(source, key, count, pack);
-    if (source.size() >= kLargeBytes && replaced_.insert(source.identity()).second)
-      bytes_ -= std::ssize(source) - (source.is_encoded() ? stored_bytes(source) : 0);
+    if (source.size() >= least && replaced_.insert(source.identity()).second)
+      bytes_ -= std::ssize(source) - (keeps_its_sources(source, least) ? stored_bytes(source) : 0);
     if (mode_ == Mode::kPack) {
       source.rebuild_by(
-          [form, unpack](uint8_t* to) { unpack(form.as<T>().data(), reinterpret_cast<T*>(to)); });
+          [form, unpack](uint8_t* to) { unpack(form.as<T>().data(), reinterpret_cast<T*>(to)); },
+          least);
     }
     return form.as<T>();
   }
@@ -50,6 +52,10 @@ class WeightStore {
   int64_t added_bytes() const { return bytes_; }
 
  private:
+  static bool keeps_its_sources(const Constant& constant, size_t least) {
+    return constant.is_encoded() && !(constant.widens_nibbles() && constant.size() >= 2 * least);
+  }
+
   static int64_t stored_bytes(const Constant& constant) {
     int64_t bytes = constant.sources().empty() ? std::ssize(constant) : 0;
     for (const Constant& source : constant.sources()) bytes += stored_bytes(source);

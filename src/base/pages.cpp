@@ -53,9 +53,10 @@ void discard_pages(ByteSpan bytes) {
   const std::span pages = whole_pages_in(bytes, page_bytes());
   if (pages.empty()) return;
   // Kernels before Linux 5.7 cannot move pages and leave their place mapped.
-  void* const moved = recycler == nullptr ? MAP_FAILED
-                                          : mremap(pages.data(), pages.size(), pages.size(),
-                                                   MREMAP_MAYMOVE | MREMAP_DONTUNMAP, nullptr);
+  void* const moved = recycler == nullptr || bytes.size() < kLargeBytes
+                          ? MAP_FAILED
+                          : mremap(pages.data(), pages.size(), pages.size(),
+                                   MREMAP_MAYMOVE | MREMAP_DONTUNMAP, nullptr);
   if (moved != MAP_FAILED) return recycler->keep({static_cast<uint8_t*>(moved), pages.size()});
   madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }

@@ -9,6 +9,8 @@ namespace tegula {
 
 /// From this size on, that is worth the calls.
 inline constexpr size_t kLargeBytes = 256 << 10;
+/// Weights that come in many small matrices give their pages back from this size on.
+inline constexpr size_t kLeastReleasedBytes = 32 << 10;
 
 /// For memory that every run streams through. Only huge pages that lie wholly inside are asked for,
 /// so it takes no more memory.

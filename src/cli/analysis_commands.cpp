@@ -54,6 +54,7 @@ void add_profile(Parser& parser) {
   app->add_option("--against", own->against, "Take the cycles from the log of a split model's run")
       ->type_name("FILE");
   app->add_option("--csv", own->csv, "Write the rows for a spreadsheet")->type_name("FILE");
+  add_cache_length(*app, own->cache_length);
 }
 
 void add_tune(Parser& parser) {

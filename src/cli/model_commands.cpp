@@ -31,11 +31,11 @@ void add_model_commands(Parser& parser) {
       ->add_flag("--disassemble", inspecting->disassembles, "List the NPU's program");
 
   const auto timing = std::make_shared<toolchain::BenchOptions>();
-  parser
-      .add_with_inputs("bench", "Time the run call, after warm-up",
-                       command_for(timing, toolchain::bench_model))
-      ->add_option("--runs", timing->runs, "Default: as many as fit a second")
+  CLI::App* bench = parser.add_with_inputs("bench", "Time the run call, after warm-up",
+                                           command_for(timing, toolchain::bench_model));
+  bench->add_option("--runs", timing->runs, "Default: as many as fit a second")
       ->check(CLI::Range(1, kMostRunsAskedFor));
+  add_cache_length(*bench, timing->cache_length);
 
   parser
       .add("targets", "List the NPU targets, or show one",

@@ -176,6 +176,12 @@ CLI::App* Parser::add_with_model_options(const char* name, const char* help, Com
       ->type_name("NAME");
   add_repeated(*app, "state", "Feed that output to that input of the next run; may be repeated")
       ->type_name("OUTPUT=INPUT");
+  add_setting(*app, "cache-limit",
+              fmt::format("The most positions of a state that grows. Default: {}",
+                          DeclaredCache::kUsualLimit))
+      ->type_name("COUNT");
+  app->add_flag("--last-position", options_.keeps_last_position,
+                "Give only the last token's logits of a decoder");
   app->add_option("--outputs", options_.outputs, "Stop at these tensors")->type_name("NAME");
   add_setting(*app, "io", "int8 removes the layers that convert inputs and outputs");
   CLI::Option* quantize =
@@ -212,6 +218,13 @@ CLI::App* Parser::add_with_inputs(const char* name, const char* help, Command co
                 "Pad, resize and scale pictures as dla_aot_splitter does")
       ->excludes("--calibration");
   return app;
+}
+
+void add_cache_length(CLI::App& app, std::optional<int64_t>& length) {
+  app.add_option(
+         "--cache-length", length,
+         "For a decoder: the tokens of the prefill, after which one is decoded. Default: 128")
+      ->check(CLI::Range(int64_t{1}, DeclaredCache::kLargestLimit));
 }
 
 }  // namespace tegula::cli

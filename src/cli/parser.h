@@ -66,4 +66,6 @@ T usable(const char* option, Result<T> value) {
   if constexpr (!std::is_void_v<T>) return std::move(*value);
 }
 
+void add_cache_length(CLI::App& app, std::optional<int64_t>& length);
+
 }  // namespace tegula::cli

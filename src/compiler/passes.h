@@ -22,6 +22,7 @@ struct PassOptions {
   Folding folding = Folding::kNone;
   std::function<Status(Graph&)> quantize;
   bool wants_int8_io = false;
+  bool is_for_host = false;  ///< No other backend, and no exporter, will get the graph.
 };
 
 /// All that apply, in their order. Equal constants of all the graphs that go through one pool

@@ -3,6 +3,7 @@
 #include "backends/registry/registry.h"
 #include "base/text.h"
 #include "compiler/compiler.h"
+#include "compiler/decoders/decoders.h"
 #include "compiler/independent_rows.h"
 #include "compiler/passes.h"
 #include "compiler/state_ties.h"
@@ -16,15 +17,23 @@
 namespace tegula {
 namespace {
 
+bool is_on_host(const Backend* backend) {
+  const BackendList all = defaults::complete_list();
+  return std::ranges::count(all, backend) > 0;
+}
+
 Status rewrite(Graph& graph, const CompileRequest& request, Folding folding) {
-  return run_passes(graph, {folding, request.quantize, request.wants_int8_io},
+  return run_passes(graph,
+                    {folding, request.quantize, request.wants_int8_io, request.is_for_host()},
                     request.memory->constants);
 }
 
 ImportOptions options_for(const CompileRequest& request, ShapeSet shapes) {
-  return {std::move(shapes), request.numerics.value_or(Numerics::kTflite),
-          request.outputs,   request.path,
-          request.signature, request.memory};
+  ImportOptions options{std::move(shapes), request.numerics.value_or(Numerics::kTflite),
+                        request.outputs,   request.path,
+                        request.signature, request.memory};
+  options.keeps_last_position = request.keeps_last_position;
+  return options;
 }
 
 // A short loop loses nothing by being written out. For a backend that has no loops, a longer one is
@@ -34,11 +43,8 @@ constexpr int64_t kMostUnrolledBesideHost = 512;
 
 int64_t most_unrolled_rounds(const CompileRequest& request, BackendList backends) {
   for (const Pin& pin : request.pins) backends.push_back(pin.backend);
-  const auto has_loops = [all = defaults::complete_list()](const Backend* backend) {
-    return std::ranges::count(all, backend) > 0;
-  };
-  if (request.quantize || std::ranges::none_of(backends, has_loops)) return INT64_MAX;
-  return std::ranges::all_of(backends, has_loops) ? kMostUnrolledOnHost : kMostUnrolledBesideHost;
+  if (request.quantize || std::ranges::none_of(backends, is_on_host)) return INT64_MAX;
+  return std::ranges::all_of(backends, is_on_host) ? kMostUnrolledOnHost : kMostUnrolledBesideHost;
 }
 
 ShapeSet first_shapes(const CompileRequest& request) {
@@ -48,10 +54,20 @@ ShapeSet first_shapes(const CompileRequest& request) {
   return shapes;
 }
 
+tl::unexpected<Error> no_cache() {
+  return fail(Cause::kBadArgument, TG_OPTION("cache-limit") " needs a " TG_OPTION(
+                                       "state") " that grows, as in 'present.*=past_key_values.*'");
+}
+
 Result<KeptSource> keep(const Bytes& file, const CompileRequest& request) {
   TG_ASSIGN(auto model, open_source(file, options_for(request, {})));
   TG_ASSIGN(model, with_ties(std::move(model), request.ties, first_shapes(request)));
-  return KeptSource{file, request, std::move(model)};
+  KeptSource source{file, request, std::move(model)};
+  if (request.cache_limit) {
+    TG_ASSIGN(const DeclaredPorts ports, source.ports());
+    if (!ports.cache) return no_cache();
+  }
+  return source;
 }
 
 // The source of a package, under the choices that the package was made with.
@@ -66,6 +82,8 @@ Result<KeptSource> keep(const Package& package, CompileRequest request) {
   for (const auto& [name, shape] : source.state_shapes)
     request.state_shapes.push_back({name, shape});
   request.numerics = source.numerics;
+  request.keeps_last_position = request.keeps_last_position || source.keeps_last_position;
+  if (!request.cache_limit && source.cache_limit != 0) request.cache_limit = source.cache_limit;
   request.backends = request.backends.value_or(package.backends);
   request.may_import_again = true;
   request.pins.insert(request.pins.begin(), package.pins.begin(), package.pins.end());
@@ -153,6 +171,12 @@ Result<std::vector<ShapeGroup>> groups_with(const Package& package,
 
 }  // namespace
 
+bool CompileRequest::is_for_host() const {
+  return !is_for_export && !quantize &&
+         std::ranges::all_of(backends.value_or(default_backends), is_on_host) &&
+         std::ranges::all_of(pins, is_on_host, &Pin::backend);
+}
+
 NpuTarget KeptSource::target() const {
   return request.target                      ? *request.target
          : request.default_target != nullptr ? *request.default_target
@@ -192,6 +216,16 @@ Result<Package> KeptSource::compile(std::vector<ShapeSet> shapes) const {
   return place_and_compile(std::move(graphs), backends(), target(), request.pins);
 }
 
+Result<Package> KeptSource::compile_with_cache(ShapeSet shapes, int64_t room,
+                                               std::vector<Shape> cache_shapes) const {
+  ImportOptions options = options_for(request, std::move(shapes));
+  options.freedom = freedom();
+  options.cache_room = room;
+  options.cache_shapes = std::move(cache_shapes);
+  TG_ASSIGN(Graph graph, graph_of(*model, options));
+  return compile_stage(std::move(graph));
+}
+
 Result<Package> KeptSource::compile_stage(Graph graph) const {
   graph.numerics = request.numerics.value_or(graph.numerics);
   TG_TRY(rewrite(graph, request, folding_for(file)));
@@ -220,6 +254,8 @@ Result<PackagedSource> KeptSource::packaged() const {
                         .numerics = declared.graph.numerics};
   if (request.shapes.size() == 1) source.shapes = declared.default_shapes;
   source.ties = request.ties;
+  source.keeps_last_position = request.keeps_last_position;
+  source.cache_limit = request.cache_limit.value_or(0);
   for (const auto& [name, shape] : first_shapes(request)) {
     if (!name.empty() && !find_named(declared.graph, declared.graph.inputs, name))
       source.state_shapes.emplace_back(name, shape);
@@ -231,7 +267,10 @@ Result<PackagedSource> KeptSource::packaged() const {
 }
 
 OpenedSource open_source(const Bytes& file, const ImportOptions& options) {
-  if (tflite::is_tflite(file.span())) return tflite::open(file, options);
+  if (tflite::is_tflite(file.span())) {
+    if (options.keeps_last_position) return tl::unexpected(no_last_position());
+    return tflite::open(file, options);
+  }
 
   const bool is_onnx = onnx::is_onnx(file.span());
   if (!is_onnx && !openvino::is_ir(file.span())) {
@@ -275,8 +314,16 @@ Result<Package> package_from(const Bytes& file, const CompileRequest& request,
   if (inside) {
     TG_ASSIGN(kept, about("its source", keep(package, request)));
     if (package.groups.empty() || !chosen || !request.ties.empty() ||
+        kept->request.keeps_last_position != inside->keeps_last_position ||
+        (is_decoder(package.groups[0].graph) && !kept->request.is_for_host()) ||
         (inside->runs_in_stages && request.may_run_in_stages))
       return kept->compile(kept->request.shapes);
+  } else if (request.keeps_last_position) {
+    return fail(
+        Cause::kBadArgument,
+        "a package's outputs are fixed; compile the source model with " TG_OPTION("last-position"));
+  } else if (request.cache_limit) {
+    return no_cache();
   }
   if (!request.shapes.empty()) {
     TG_ASSIGN(package.groups, std::move(chosen));

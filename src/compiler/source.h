@@ -34,6 +34,12 @@ struct CompileRequest {
   /// `memory`. Weights that the passes replace are then freed at once.
   bool may_import_again = true;
   bool may_run_in_stages = false;  ///< As in `Freedom`.
+  bool is_for_export = false;
+  bool keeps_last_position = false;
+  std::optional<int64_t> cache_limit;
+
+  /// As in `PassOptions`.
+  bool is_for_host() const;
 
   /// Makes the defaults those for an NPU of that target, unless it is null.
   void prefer(const NpuTarget* npu) {
@@ -57,6 +63,9 @@ struct KeptSource {
 
   /// A shape group for each set. With none, there is one of the default shapes.
   Result<Package> compile(std::vector<ShapeSet> shapes) const;
+  /// For a source with a cache, in one of the forms that `ImportOptions` has.
+  Result<Package> compile_with_cache(ShapeSet shapes, int64_t room,
+                                     std::vector<Shape> cache_shapes) const;
   /// For a graph that has been through no pass, and may lack the layers that pins name.
   Result<Package> compile_stage(Graph graph) const;
   /// Of a graph that was made from it. The error says why the proof fails.

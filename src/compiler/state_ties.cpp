@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "compiler/decoders/cached_source.h"
 #include "graph/copies.h"
 #include "graph/port_name.h"
 
@@ -108,6 +109,11 @@ Bytes zeros_like(const Tensor& tensor) {
   for (int64_t at = 0; at < tensor.bytes(); at += size_of(tensor.type))
     std::memcpy(&bytes[at], &zero_point, size_of(tensor.type));
   return Bytes(std::move(bytes));
+}
+
+ShapeSet shapes_with_names(ShapeSet shapes) {
+  std::erase_if(shapes, [](const NamedShape& own) { return own.name.empty(); });
+  return shapes;
 }
 
 class TiedSource final : public SourceModel {
@@ -241,7 +247,21 @@ OpenedSource with_ties(std::shared_ptr<const SourceModel> source, std::vector<st
   if (ties.empty()) return source;
   const importing::Budget budget(source->file_bytes());
   return importing::catching([&]() -> std::shared_ptr<const SourceModel> {
-    return std::make_shared<TiedSource>(source, ties, shapes);
+    const DeclaredPorts ports = source->ports(shapes_with_names(shapes));
+    const Graph& graph = ports.graph;
+    std::vector<GrowingTie> growing;
+    std::vector<std::string> fixed;
+    for (const auto [output, input] : must(resolve(graph, ties))) {
+      if (const std::optional<int64_t> axis = growing_axis(ports, output, input)) {
+        growing.push_back({output, input, *axis});
+      } else {
+        fixed.push_back(graph.tensors[graph.outputs[output]].name + "=" +
+                        graph.tensors[graph.inputs[input]].name);
+      }
+    }
+    if (growing.empty()) return std::make_shared<TiedSource>(source, ties, shapes);
+    source = with_cache(source, std::move(growing));
+    return fixed.empty() ? source : std::make_shared<TiedSource>(source, fixed, shapes);
   });
 }
 

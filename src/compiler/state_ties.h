@@ -14,7 +14,7 @@ Result<std::string> checked_tie(const std::string& text);
 Status tie_states(Graph& graph, std::span<const std::string> ties);
 
 /// The source, as if its file had that state. Inputs that become state keep any of `shapes` that
-/// name them, whatever shapes the others get later.
+/// name them, whatever shapes the others get later. One with a free axis that grows is a cache.
 OpenedSource with_ties(std::shared_ptr<const SourceModel> source, std::vector<std::string> ties,
                        const ShapeSet& shapes);
 

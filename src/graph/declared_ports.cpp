@@ -7,6 +7,14 @@
 
 namespace tegula {
 
+Shape DeclaredCache::shape_of(size_t part, int64_t batch, int64_t length) const {
+  Shape shape = tensors[part].tensor.shape;
+  if (shape[0] < 0) shape[0] = batch;
+  std::ranges::replace(shape, -1, 1);
+  shape[tensors[part].axis] = length;
+  return shape;
+}
+
 void DeclaredPorts::add(std::vector<TensorId>& side, Tensor tensor,
                         std::vector<std::string> names) {
   names.resize(tensor.shape.size());

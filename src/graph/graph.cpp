@@ -75,6 +75,8 @@ std::vector<uint64_t> macs_by_layer(const Graph& graph) {
     if (const auto* loop = std::get_if<LoopEnd>(&node.op)) rounds /= loop->rounds;
     if (const auto* program = std::get_if<EthosProgram>(&node.op))
       macs[node.layer] += rounds * program->macs;
+    if (std::holds_alternative<BlockProduct>(node.op))
+      macs[node.layer] += rounds * graph.output(node).elements() * graph.input(node).channels();
     const bool is_convolution = std::holds_alternative<Convolution>(node.op);
     if (!is_convolution && !std::holds_alternative<MatMul>(node.op)) continue;
     macs[node.layer] += rounds * graph.output(node).elements() *

@@ -6,6 +6,7 @@
 #include "embedded/binary.h"
 #include "embedded/row_functions.h"
 #include "graph/copies.h"
+#include "graph/infer_decoder.h"
 #include "graph/kinds.h"
 #include "graph/loops.h"
 #include "graph/quantization.h"
@@ -478,6 +479,10 @@ class Inference {
   Result<Shape> operator()(const LoopBegin& /*op*/) const { std::abort(); }
   Result<Shape> operator()(const LoopEnd& /*op*/) const { std::abort(); }
   Result<Shape> operator()(const EthosProgram& /*op*/) const { std::abort(); }
+
+  template <typename Op>
+  requires std::invocable<DecoderInference, Op> Result<Shape>
+  operator()(const Op& op) const { return DecoderInference{graph_, inputs_, output_type_}(op); }
 
  private:
   const Tensor& input(size_t i) const { return graph_.tensors[inputs_[i]]; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/primitives.h"
+#include "kernels/decoder.h"
 
 // Facts about the kinds of primitives. No switch here has a default, so the compiler names each
 // one that a new kind must be added to.
@@ -193,6 +194,26 @@ constexpr bool is_basic_arithmetic(Binary::Kind kind) {
       return false;
   }
   return false;
+}
+
+/// The polynomial for a function, if there is one.
+inline std::optional<kernels::Curve> curve_of(Unary::Kind kind) {
+  using enum Unary::Kind;
+  using kernels::Curve;
+  for (const auto& [own, curve] : {std::pair{kExp, Curve::kExp},
+                                   {kTanh, Curve::kTanh},
+                                   {kLogistic, Curve::kLogistic},
+                                   {kErf, Curve::kErf},
+                                   {kSwish, Curve::kSwish},
+                                   {kElu, Curve::kElu},
+                                   {kLog, Curve::kLog},
+                                   {kSin, Curve::kSin},
+                                   {kCos, Curve::kCos},
+                                   {kGelu, Curve::kGelu},
+                                   {kGeluByTanh, Curve::kGeluByTanh}}) {
+    if (kind == own) return curve;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tegula

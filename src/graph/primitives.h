@@ -9,6 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/one_of.h"
 #include "base/shape.h"
+#include "weights/recipes.h"
 
 // The operations that backends implement. Importers lower every source operator to these.
 // Zero points are read from the tensors; everything else that decides a result is in the primitive.
@@ -409,20 +410,6 @@ struct EthosProgram {
   int64_t macs = 0;
 };
 
-template <typename Op>
-concept OnlyOnHost = requires {
-  Op::kWhyOnHost;
-};
-
-/// Packages store the index: append only.
-using Primitive = std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape,
-                               StridedCopy, MatMul, Unary, Select, TopK, Gather, Resize,
-                               L2Normalize, RowQuantize, Detection, Float64, Recode, Scatter,
-                               Bitwise, Suppress, Random, LoopBegin, LoopEnd, EthosProgram>;
-
-/// Refuses a primitive that only the host's own backends have.
-Status check_portable(const Primitive& op);
-
 /// Normalises float32 rows, each made of the last axes: less its mean if `subtracts_mean` (layer
 /// normalisation, or else RMS normalisation), divided by the root of its mean square plus
 /// `epsilon`. Inputs: the data, a constant scale for each element of a row, and perhaps a bias like
@@ -431,6 +418,99 @@ struct Normalization {
   bool subtracts_mean = true;
   float epsilon = 0;
 };
+
+// The primitives of language models. docs/language-models.md defines their arithmetic to the bit.
+
+/// Of the constant inputs from the second on: 8-bit steps [rows, blocks * block], float32 scales
+/// [rows, blocks], and perhaps zero points, like the scales in shape and like the steps in type. A
+/// weight is `(step - zero point) * scale`.
+struct BlockFormat {
+  static constexpr int64_t kLargest = 1
+                                      << 15;  ///< The sum of a block's products then fits 32 bits.
+
+  int32_t bits = 8;  ///< Or 4, if the steps fit so many.
+  int64_t block = 32;
+  int32_t zero_point = 0;  ///< Where no input has them.
+
+  /// What makes a step of that type unsigned.
+  int32_t offset(DType steps) const { return steps == DType::kInt8 ? 1 << (bits - 1) : 0; }
+};
+
+/// Multiplies float32 rows, quantized block by block as it runs, by each row of the weights.
+struct BlockProduct {
+  static constexpr std::string_view kWhyOnHost = "its weights have a scale for each block";
+
+  BlockFormat format;
+  bool is_fine = false;  ///< A second pass multiplies what quantizing the rows left out.
+
+  int passes() const { return is_fine ? 2 : 1; }
+};
+
+/// The rows of the weights at int64 indices, as float32. An index out of range fails the run.
+struct BlockRows {
+  static constexpr std::string_view kWhyOnHost = BlockProduct::kWhyOnHost;
+
+  BlockFormat format;
+};
+
+/// Lays out keys and values for `Attend`, as [pages, batch * heads, page]: in float32, or as int16
+/// with the bits of float16. Inputs: two float32 tensors, and perhaps a cache of that form with
+/// int64 positions [batch] at which the new ones go. The output is then that cache's own memory.
+struct StoreKeys {
+  static constexpr std::string_view kWhyOnHost = "it keeps a cache of keys and values";
+
+  Rearranged keys;  ///< Each input as [batch, heads, length, size].
+  Rearranged values;
+};
+
+/// softmax(scale * queries . keys + bias) . values, as [batch, heads, length, value size]. Inputs:
+/// float32 queries, the output of a `StoreKeys`, int64 counts [batch, length] of the keys that each
+/// query sees, and perhaps a bias of rank 4 with a last axis of keys. Neighbouring heads may share
+/// their keys. A query that sees none gives zeros.
+struct Attend {
+  static constexpr std::string_view kWhyOnHost = "it reads a cache of keys and values";
+
+  Rearranged queries;  ///< As [batch, heads, length, size].
+  int64_t value_size = 1;
+  float scale = 1;
+  int64_t window = 0;  ///< If above 0, a query sees only so many of the last of its keys.
+};
+
+/// A rotary embedding of float32 rows with halves a and b: the row times its cosines, plus (-b, a)
+/// times its sines. Those two inputs have one shape, which broadcasts in all but the last axis.
+struct Rotate {
+  static constexpr std::string_view kWhyOnHost = "it is a rotary embedding";
+};
+
+/// The composite of that name, over the last axis.
+struct NormalizeRows {
+  static constexpr std::string_view kWhyOnHost = "it normalises in a fixed order";
+
+  Normalization how;
+};
+
+/// A `Unary` that has a `curve_of` its kind, by that polynomial.
+struct FixedFunction {
+  static constexpr std::string_view kWhyOnHost = "it is a function with fixed rounding";
+
+  Unary::Kind kind = Unary::Kind::kExp;
+};
+
+template <typename Op>
+concept OnlyOnHost = requires {
+  Op::kWhyOnHost;
+};
+
+/// Packages store the index: append only.
+using Primitive =
+    std::variant<Convolution, Pool, Reduce, Binary, Lookup, Convert, Softmax, Reshape, StridedCopy,
+                 MatMul, Unary, Select, TopK, Gather, Resize, L2Normalize, RowQuantize, Detection,
+                 Float64, Recode, Scatter, Bitwise, Suppress, Random, LoopBegin, LoopEnd,
+                 EthosProgram, BlockProduct, BlockRows, StoreKeys, Attend, Rotate, NormalizeRows,
+                 FixedFunction>;
+
+/// Refuses a primitive that only the host's own backends have.
+Status check_portable(const Primitive& op);
 
 /// softmax(scale * queries . keys + bias) . values, in float32. Inputs: queries [batch, heads, m,
 /// k], keys [batch, heads, n, k], transposed values [batch, heads, v, n], and perhaps a bias that

@@ -42,6 +42,14 @@ class Follower {
   Place operator()(const LoopBegin& /*op*/) const { return std::nullopt; }
   Place operator()(const LoopEnd& /*op*/) const { return std::nullopt; }
 
+  Place operator()(const FixedFunction& /*op*/) const { return place(); }
+  Place operator()(const NormalizeRows& /*op*/) const { return along_rows(); }
+  Place operator()(const BlockProduct& /*op*/) const { return along_rows(); }
+  Place operator()(const BlockRows& /*op*/) const { return place(); }
+  Place operator()(const Rotate& /*op*/) const { return std::nullopt; }
+  Place operator()(const StoreKeys& /*op*/) const { return std::nullopt; }
+  Place operator()(const Attend& /*op*/) const { return std::nullopt; }
+
   Place operator()(const MatMul& /*op*/) const {
     if (!place(1)) return unless(is_along(2));
     if (place(0)) return unless(place(0) != place(1) || !is_along(0));

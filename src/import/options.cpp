@@ -66,6 +66,10 @@ Error ask_for_shape(std::string_view input, const Shape& shape) {
       .value();
 }
 
+Error no_last_position() {
+  return {TG_OPTION("last-position") " is for ONNX models; leave it out", Cause::kBadArgument};
+}
+
 Error no_such_output(std::string_view name) {
   return fail(Cause::kBadArgument,
               "it has no tensor '{}' to output; a layer's name is that of its result",

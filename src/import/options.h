@@ -19,6 +19,16 @@ struct NamedShape {
 /// The input shapes of one shape group.
 using ShapeSet = std::vector<NamedShape>;
 
+/// How an ONNX decoder is imported so that its cache grows in place. The inputs have the shapes for
+/// a cache that is `room` long, and the graph gets its true length as one more.
+struct InPlace {
+  struct Axis : GrowingAxis {
+    std::string output;  ///< That feeds the input, if it is a part of the cache.
+  };
+  int64_t room = 0;
+  std::vector<Axis> axes;
+};
+
 struct ImportOptions {
   ShapeSet shapes;
   Numerics numerics = Numerics::kTflite;
@@ -28,6 +38,12 @@ struct ImportOptions {
   std::shared_ptr<SourceMemory> memory = std::make_shared<SourceMemory>();
   importing::SizeTrace* size_trace = nullptr;  ///< Filled, if it is set.
   importing::Freedom freedom;
+  bool keeps_last_position = false;  ///< Of outputs [batch, length, size].
+  std::optional<InPlace> in_place;
+  /// For a source with a cache, one of these: its room in place, or the shapes of its tensors,
+  /// which are then the last inputs and outputs.
+  int64_t cache_room = 0;
+  std::vector<Shape> cache_shapes;
 };
 
 /// From text such as "image=1x224x224x3,mask=1x224".
@@ -40,6 +56,7 @@ Result<std::vector<std::optional<Shape>>> shapes_by_input(std::span<const Tensor
 
 /// The messages that every importer needs. A negative size is a free one.
 Error ask_for_shape(std::string_view input, const Shape& shape);
+Error no_last_position();
 Error no_such_output(std::string_view name);
 Error no_such_signature(std::string_view asked, const std::vector<std::string>& known);
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "embedded/binary.h"
+#include "kernels/decoder.h"
 #include "kernels/products.h"
 #include "kernels/requantizer.h"
 #include "kernels/window.h"
@@ -95,20 +96,6 @@ struct WindowKernels {
   void (*narrow_unsigned)(const float* from, int8_t* to, int64_t count);
 };
 
-enum class Curve : uint8_t {
-  kExp,
-  kTanh,
-  kLogistic,
-  kErf,
-  kGelu,
-  kGeluByTanh,
-  kSwish,
-  kElu,
-  kLog,
-  kSin,
-  kCos
-};
-
 /// The transforms of a 3x3 convolution by Winograd's method, for one size of tile. A tile of n by n
 /// outputs reads n + 2 by n + 2 pixels, and has as many points. Both need at least 16 channels.
 struct WinogradKernels {
@@ -150,6 +137,8 @@ struct KernelSet {
   const FloatKernels& real;
   int vector_bytes = 16;
   const HalfKernels* halves = nullptr;  ///< Where the processor converts them itself.
+  const BlockKernels* blocks = nullptr;
+  const AttentionKernels* attention = nullptr;
 };
 
 /// The kernel sets that this processor can run, from the portable one to the fastest.

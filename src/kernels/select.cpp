@@ -58,33 +58,41 @@ std::span<const KernelSet> available_kernels() {
   static const std::vector<KernelSet> kSets = [] {
     std::vector<KernelSet> sets = {
         {"portable", portable::kInteger, portable::kValue, portable::kWindow, portable::kFloat}};
+    sets.back().blocks = &portable::kBlocks;
 #ifdef TEGULA_HAS_AVX
     const cpu_features::X86Features has = cpu_features::GetX86Info().features;
     const bool has_avx512 = has.avx512f && has.avx512bw && has.avx512dq && has.avx512vl;
     if (has.avx2 && has.fma3) {
       sets.push_back({"avx2", avx2::kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat, 32});
+      sets.back().blocks = &avx2::kBlocks;
       if (has_avx_vnni()) {
         static const IntegerKernels kInteger = avx2::with_vnni();
         sets.push_back({"avx2_vnni", kInteger, avx2::kValue, avx2::kWindow, avx2::kFloat, 32});
+        sets.back().blocks = &avx2::kVnniBlocks;
       }
       if (has_avx512) {
         static const IntegerKernels kInteger = avx512_integer();
         sets.push_back({"avx512", kInteger, avx512::kValue, avx512::kWindow, avx512::kFloat, 64});
+        sets.back().blocks = &avx512::kBlocks;
       }
       if (has_avx512 && has.avx512vnni) {
         static const IntegerKernels kInteger = vnni_integer();
         sets.push_back(
             {"avx512_vnni", kInteger, avx512::kValue, avx512::kWindow, avx512::kFloat, 64});
+        sets.back().blocks = &avx512::kVnniBlocks;
       }
     }
     for (KernelSet& set : sets) {
-      if (has.f16c && set.vector_bytes > 16) set.halves = &avx2::kHalves;
+      if (!has.f16c || set.vector_bytes == 16) continue;
+      set.halves = &avx2::kHalves;
+      set.attention = set.vector_bytes == 64 ? &avx512::kAttention : &avx2::kAttention;
     }
 #endif
 #ifdef TEGULA_HAS_NEON
     // On this architecture the portable vectors are NEON's already.
     const auto add = [&](const char* name, const IntegerKernels& integer) {
       sets.push_back({name, integer, portable::kValue, portable::kWindow, portable::kFloat});
+      sets.back().blocks = &integer == &neon::kInteger ? &neon::kBlocks : &neon::kDotBlocks;
     };
     const cpu_features::Aarch64Features has = cpu_features::GetAarch64Info().features;
     add("neon", neon::kInteger);
@@ -99,6 +107,9 @@ std::span<const KernelSet> available_kernels() {
       add("neon_i8mm", with_matrices);
     }
 #endif
+    for (KernelSet& set : sets) {
+      if (set.attention == nullptr) set.attention = &portable::kAttention;
+    }
     return sets;
   }();
   return kSets;

@@ -77,6 +77,8 @@ struct PackagedSource {
   bool runs_in_stages = false;
   std::vector<std::string> ties;  ///< Of outputs to inputs, which become state.
   std::vector<std::pair<std::string, Shape>> state_shapes;  ///< Of those inputs, where given.
+  bool keeps_last_position = false;
+  int64_t cache_limit = 0;  ///< 0 for the default.
 };
 
 /// A compiled model. Its groups have the same inputs and outputs, shapes aside, and share weights.

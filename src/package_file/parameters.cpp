@@ -55,6 +55,14 @@ auto fields(Normalization& p) { return std::tie(p.subtracts_mean, p.epsilon); }
 auto fields(RunningSum& p) { return std::tie(p.axis); }
 auto fields(Attention& p) { return std::tie(p.scale, p.softcap); }
 
+auto fields(BlockFormat& p) { return std::tie(p.bits, p.block, p.zero_point); }
+auto fields(BlockProduct& p) { return std::tie(p.format, p.is_fine); }
+auto fields(BlockRows& p) { return std::tie(p.format); }
+auto fields(StoreKeys& p) { return std::tie(p.keys, p.values); }
+auto fields(Attend& p) { return std::tie(p.queries, p.value_size, p.scale, p.window); }
+auto fields(NormalizeRows& p) { return std::tie(p.how); }
+auto fields(FixedFunction& p) { return std::tie(p.kind); }
+
 auto fields(Rearranged& p) { return std::tie(p.element_bytes, p.shape, p.steps, p.start); }
 auto fields(Widened& p) { return std::tie(p.from, p.count); }
 auto fields(BlockScaled& p) { return std::tie(p.is_signed, p.outer, p.length, p.inner, p.block); }

@@ -2,6 +2,7 @@
 
 #include "backends/registry/registry.h"
 #include "base/flatbuffer.h"
+#include "graph/declared_ports.h"
 #include "package_file/format.h"
 #include "package_file/parameters.h"
 #include "package_generated.h"
@@ -78,6 +79,9 @@ Result<Graph> read_graph(const Bytes& file, const stored::ShapeGroup& from,
   graph.nodes.reserve(from.nodes()->size());
   for (const stored::Node* node : *from.nodes()) {
     TG_ASSIGN(Primitive op, decode_primitive(node->primitive(), span_of(node->parameters())));
+    // It would write to an input, which may be the caller's own memory.
+    if (std::holds_alternative<StoreKeys>(op) && node->inputs()->size() > 2)
+      return fail("a stored program appends to a cache");
     graph.nodes.push_back(
         {std::move(op), values_of(node->inputs()), values_of(node->outputs()), node->layer()});
   }
@@ -182,7 +186,11 @@ class TableReader {
 
   Result<PackagedSource> read_source(const stored::Source& from) const {
     PackagedSource source{.signature = flatbuffers::GetString(from.signature()),
-                          .runs_in_stages = from.runs_in_stages()};
+                          .runs_in_stages = from.runs_in_stages(),
+                          .keeps_last_position = from.keeps_last_position(),
+                          .cache_limit = from.cache_limit()};
+    if (source.cache_limit < 0 || source.cache_limit > DeclaredCache::kLargestLimit)
+      return fail("its cache's limit is out of range");
     if (from.file()->offset() % kWeightsAlignment != 0) return fail("its source is out of place");
     TG_ASSIGN(source.file, bytes_at(*from.file()));
     TG_ASSIGN(source.numerics, numerics_named(from.numerics()->str()));

@@ -190,7 +190,8 @@ class Writer {
     const auto state_shapes = names.empty() ? 0 : each(sizes);
     return stored::CreateSource(out_, &file, side_files, outputs, shapes, signature,
                                 write(std::string(name_of(source.numerics))), source.runs_in_stages,
-                                ties, state_names, state_shapes);
+                                ties, state_names, state_shapes, source.keeps_last_position,
+                                source.cache_limit);
   }
 
   Offset<stored::SharedBlob> write(const SharedBlob& blob) {

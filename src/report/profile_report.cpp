@@ -130,22 +130,52 @@ std::string profile(const Profile& profile, Format format) {
   return text;
 }
 
-std::string latency(Latency latency, Format format) {
-  std::vector<double>& times = latency.run_milliseconds;
-  std::ranges::sort(times);
-  const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-  const double p99 = times[divide_up(std::ssize(times) * 99, 100) - 1];
+std::string decoder_profile(const Profile& prefill, const Profile& decode, int64_t cache_length,
+                            Format format) {
   if (format == Format::kJson) {
-    return to_text({{"runs", times.size()},
-                    {"threads", latency.threads},
-                    {"load_ms", latency.load_milliseconds},
-                    {"min_ms", times[0]},
-                    {"median_ms", median},
-                    {"p99_ms", p99},
-                    {"emulated", latency.is_emulated}});
+    Json json = profile_json(decode);
+    json["cache_length"] = cache_length;
+    json["prefill"] = profile_json(prefill);
+    return to_text(json);
+  }
+  return fmt::format("Prefill of {0} tokens\n\n{1}\nDecode of one token after {0}\n\n{2}",
+                     cache_length, profile(prefill, format), profile(decode, format));
+}
+
+std::string latency(Latency latency, Format format) {
+  const auto sorted_median = [](std::vector<double>& all) {
+    std::ranges::sort(all);
+    return all.empty() ? 0 : (all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2;
+  };
+  std::vector<double>& times = latency.run_milliseconds;
+  const double median = sorted_median(times);
+  const double p99 = times[divide_up(std::ssize(times) * 99, 100) - 1];
+  const double prefill = sorted_median(latency.prefill_milliseconds);
+  const int64_t length = latency.cache_length;
+  const double prefill_rate = 1000 * static_cast<double>(length) / prefill;
+  if (format == Format::kJson) {
+    Json json = {{"runs", times.size()},
+                 {"threads", latency.threads},
+                 {"load_ms", latency.load_milliseconds},
+                 {"min_ms", times[0]},
+                 {"median_ms", median},
+                 {"p99_ms", p99},
+                 {"emulated", latency.is_emulated}};
+    if (length > 0) {
+      json.update({{"cache_length", length},
+                   {"prefill_ms", prefill},
+                   {"prefill_tokens_per_second", prefill_rate},
+                   {"decode_tokens_per_second", 1000 / median}});
+    }
+    return to_text(json);
   }
   return fmt::format(
-      "{} runs on {} thread{}: min {:.4f} ms, median {:.4f} ms, p99 {:.4f} ms; load {:.1f} ms\n{}",
+      "{}{} runs on {} thread{}: min {:.4f} ms, median {:.4f} ms, p99 {:.4f} ms; load {:.1f} "
+      "ms\n{}",
+      length == 0 ? ""
+                  : fmt::format("prefill of {0} tokens: median {1:.1f} ms, {2:.0f} tokens/s\n"
+                                "decode after {0} tokens: {3:.1f} tokens/s\n",
+                                length, prefill, prefill_rate, 1000 / median),
       times.size(), latency.threads, latency.threads == 1 ? "" : "s", times[0], median, p99,
       latency.load_milliseconds,
       latency.is_emulated

@@ -27,8 +27,15 @@ struct Latency {
   double load_milliseconds = 0;
   std::vector<double> run_milliseconds;
   bool is_emulated = false;
+  /// Of a decoder: the runs are then single tokens at that length, and these fill its cache.
+  int64_t cache_length = 0;
+  std::vector<double> prefill_milliseconds;
 };
 std::string latency(Latency latency, Format format);
+
+/// Of a run that fills a decoder's cache to that length, and of one token after it.
+std::string decoder_profile(const Profile& prefill, const Profile& decode, int64_t cache_length,
+                            Format format);
 
 /// Of rows whose running cycles a board has counted.
 std::string board_profile(const Profile& own, Format format);

@@ -52,6 +52,11 @@ tl::unexpected<Error> no_profile() {
               "there is no profile; ask for one in a request, and let that request succeed");
 }
 
+tl::unexpected<Error> no_cache_in_context() {
+  return fail(Cause::kBadArgument, "the model has no cache; load it with a " TG_OPTION(
+                                       "state") " that grows, as in 'present.*=past_key_values.*'");
+}
+
 Error cannot_repeat(const Error& why) {
   return {fmt::format("the model cannot take a larger batch by repeating its program, since {}; "
                       "compile the source model again, with " TG_OPTION(

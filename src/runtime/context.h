@@ -23,6 +23,7 @@ Status check_threads(int threads);
 /// For a call that a context refuses while it serves a request.
 Status check_idle(const ProcessFlag& is_busy);
 tl::unexpected<Error> no_profile();
+tl::unexpected<Error> no_cache_in_context();
 
 /// For a batch that repeating the program would get wrong, or might.
 Error cannot_repeat(const Error& why);

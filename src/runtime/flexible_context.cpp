@@ -33,7 +33,8 @@ FlexibleContext::FlexibleContext(std::shared_ptr<const FlexibleModel> model, int
     : model_(std::move(model)),
       options_{.threads = threads, .workspace = std::make_shared<Workspace>(threads)},
       inputs_(model_->ports().graph.inputs.size()),
-      outputs_(model_->ports().graph.outputs.size()),
+      shared_outputs_(
+          std::make_shared<std::vector<FlexiblePort>>(model_->ports().graph.outputs.size())),
       shapes_(model_->ports().default_shapes) {
   const Graph& graph = model_->ports().graph;
   for (size_t i = 0; i < inputs_.size(); ++i) {
@@ -42,6 +43,13 @@ FlexibleContext::FlexibleContext(std::shared_ptr<const FlexibleModel> model, int
   }
   for (size_t i = 0; i < outputs_.size(); ++i)
     outputs_[i].declare(PortKind::kOutput, i, graph.tensors[graph.outputs[i]]);
+  if (!model_->ports().cache) return;
+  cache_.emplace(*model_);
+  // A mask is a little longer in each run, and that must not allocate.
+  for (const GrowingAxis& mask : model_->ports().cache->masks) {
+    if (const std::optional<size_t> input = find_named(graph, graph.inputs, mask.input))
+      inputs_[*input].reserve_per_row(model_->cache_limit());
+  }
 }
 
 void FlexibleContext::close() {
@@ -78,7 +86,47 @@ Status FlexibleContext::set_shape(int64_t input, std::span<const int64_t> sizes)
 Status FlexibleContext::reset_state() {
   TG_TRY(check_idle(is_busy_));
   state_holder_.reset();
+  return cache_ ? cache_->truncate(0) : Status();
+}
+
+Result<const Cache*> FlexibleContext::cache() const {
+  TG_TRY(check_idle(is_busy_));
+  if (cache_) return &*cache_;
+  return no_cache_in_context();
+}
+
+Status FlexibleContext::truncate_cache(int64_t length) {
+  TG_ASSIGN(const Cache* own, cache());
+  if (length == 0) return reset_state();
+  if (state_holder_ && length != own->length()) {
+    return fail(Cause::kBadArgument,
+                "the model also has state that does not grow, so it can only be reset");
+  }
+  return cache_->truncate(length);
+}
+
+Status FlexibleContext::copy_state(const FlexibleContext& from) {
+  TG_TRY(check_idle(is_busy_));
+  TG_ASSIGN(const Context* holder, from.state_holder());
+  if (cache_ || from.cache_) {
+    TG_TRY(cache());
+    TG_ASSIGN(const Cache* theirs, from.cache());
+    TG_TRY(cache_->copy_from(*theirs));
+  }
+  if (holder != nullptr) return copy_state(*holder);
+  state_holder_.reset();
   return {};
+}
+
+Result<FollowedOutput> FlexibleContext::as_followed(int64_t output) {
+  TG_ASSIGN(const FlexiblePort* own, port(PortKind::kOutput, output));
+  return [own, keeper = shared_outputs_](Shape& shape) -> Result<Followed> {
+    TG_TRY(own->check_shaped());
+    shape = own->tensor().shape;
+    return own->memory().map([&](std::span<uint8_t> memory) {
+      return Followed{&own->tensor(), memory};
+    });
+  };
 }
 
 Status FlexibleContext::copy_state(const Context& from) {
@@ -110,7 +158,14 @@ Status FlexibleContext::begin(const Request& request) {
   signal_ = signal_for(request, stops_, model_->device(), StopSignal::Clock::now());
   const auto check = [&]() -> Status {
     if (is_closing_) return fail(Cause::kStopped, "the context is being destroyed");
-    for (const FlexiblePort& input : inputs_) TG_TRY(input.input_memory());
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i].follows()) {
+        TG_TRY(inputs_[i].take_followed(asked_));
+        TG_TRY(model_->ports().check_fits(i, asked_));
+        inputs_[i].reshape(shapes_[i] = asked_);
+      }
+      TG_TRY(inputs_[i].input_memory());
+    }
     return {};
   };
   Status ready = check();
@@ -128,9 +183,11 @@ Status FlexibleContext::execute() {
   profile_.clear();
   Status status;
   try {
-    status = model_->program_for(shapes_).and_then([&](const FlexibleModel::Program& program) {
-      return program.model ? run_whole(program) : run_stages();
-    });
+    status = (cache_ ? cache_->begin(shapes_) : model_->program_for(shapes_))
+                 .and_then([&](const FlexibleModel::Program& program) {
+                   return program.model ? run_whole(program) : run_stages();
+                 });
+    if (status && cache_ && !request_.keeps_state) cache_->advance();
   } catch (const std::bad_alloc&) {
     status = fail(Cause::kOutOfMemory, "out of memory");
   }
@@ -179,17 +236,31 @@ Status FlexibleContext::run_inner(Context& context, size_t group) {
   return {};
 }
 
+Result<std::span<uint8_t>> FlexibleContext::output_memory(size_t index, const Tensor& like) {
+  if (index < outputs_.size()) return outputs_[index].output_memory(like);
+  return cache_->output(index - outputs_.size(), like);
+}
+
 Status FlexibleContext::run_whole(const FlexibleModel::Program& program) {
   TG_ASSIGN(const std::shared_ptr<Context> context, inner_for(program.model));
-  for (const PortKind kind : {PortKind::kInput, PortKind::kOutput}) {
-    TG_ASSIGN(const std::span<TensorPort> inner, context->ports(kind));
-    for (size_t i = 0; i < inner.size(); ++i) {
-      TG_ASSIGN(const std::span<uint8_t> memory,
-                kind == PortKind::kInput
-                    ? inputs_[i].input_memory()
-                    : outputs_[i].output_memory(program.model->tensor(kind, i, program.group)));
-      TG_TRY(inner[i].bind(memory));
+  TG_ASSIGN(const std::span<TensorPort> ins, context->ports(PortKind::kInput));
+  std::vector<Bytes> observed;
+  for (size_t i = 0; i < ins.size(); ++i) {
+    std::span<uint8_t> memory;
+    if (i < inputs_.size()) {
+      TG_ASSIGN(memory, inputs_[i].input_memory());
     }
+    if (cache_)
+      memory = cache_->input(i, memory).first(program.model->tensor(PortKind::kInput, i).bytes());
+    TG_TRY(ins[i].bind(memory));
+    if (observer_) observed.emplace_back(std::vector(memory.begin(), memory.end()));
+  }
+  if (observer_) observer_(program.model, observed);
+  TG_ASSIGN(const std::span<TensorPort> outs, context->ports(PortKind::kOutput));
+  for (size_t i = 0; i < outs.size(); ++i) {
+    TG_ASSIGN(const std::span<uint8_t> memory,
+              output_memory(i, program.model->tensor(PortKind::kOutput, i, program.group)));
+    TG_TRY(outs[i].bind(memory));
   }
   const bool has_state = !program.model->graph(program.group).states.empty();
   if (has_state)
@@ -206,9 +277,10 @@ Status FlexibleContext::run_stages() {
     TG_ASSIGN(const std::span<uint8_t> memory, input.input_memory());
     inputs.emplace_back(input.tensor()).data = Bytes(std::vector(memory.begin(), memory.end()));
   }
+  if (cache_) std::ranges::move(cache_->tensors(), std::back_inserter(inputs));
   TG_ASSIGN(const std::vector<Tensor> results, model_->run_in_stages(std::move(inputs), *this));
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    TG_ASSIGN(const std::span<uint8_t> memory, outputs_[i].output_memory(results[i]));
+  for (size_t i = 0; i < results.size(); ++i) {
+    TG_ASSIGN(const std::span<uint8_t> memory, output_memory(i, results[i]));
     std::ranges::copy(results[i].data.decoded().span(), memory.begin());
   }
   if (request_.is_profiled && profile_.empty()) profile_.add({"(outputs)", "Identity"}, 0);

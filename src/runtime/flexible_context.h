@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "runtime/cache.h"
 #include "runtime/context.h"
 #include "runtime/flexible_model.h"
 #include "runtime/flexible_port.h"
@@ -14,7 +15,7 @@ namespace tegula {
 /// common with `Context` mean the same.
 class FlexibleContext final : private StageHost {
  public:
-  /// Sees each stage of a run, just before it starts.
+  /// Sees each stage of a run, or its one program, just before it starts.
   using Observer =
       std::function<void(const std::shared_ptr<const Model>&, std::span<const Bytes> inputs)>;
 
@@ -39,8 +40,15 @@ class FlexibleContext final : private StageHost {
 
   Status reset_state();
   Status copy_state(const Context& from);
+  Status copy_state(const FlexibleContext& from);
   /// The context that has the state. It is null if no run has changed that.
   Result<const Context*> state_holder() const;
+  bool has_cache() const { return cache_.has_value(); }
+  Result<const Cache*> cache() const;
+  Status truncate_cache(int64_t length);
+
+  /// For an input to follow. It lasts even if this context does not.
+  Result<FollowedOutput> as_followed(int64_t output);
 
   Result<Profile> profile(ProfileRows rows) const;
   void observe(Observer observer) { observer_ = std::move(observer); }
@@ -58,6 +66,7 @@ class FlexibleContext final : private StageHost {
   Status run_inner(Context& context, size_t group);
   Status run_whole(const FlexibleModel::Program& program);
   Status run_stages();
+  Result<std::span<uint8_t>> output_memory(size_t index, const Tensor& like);
 
   Result<std::vector<Bytes>> run_stage(const std::shared_ptr<const Model>& stage,
                                        std::span<const Bytes> inputs) override;
@@ -66,7 +75,10 @@ class FlexibleContext final : private StageHost {
 
   std::shared_ptr<const FlexibleModel> model_;
   ContextOptions options_;
-  std::vector<FlexiblePort> inputs_, outputs_;
+  std::vector<FlexiblePort> inputs_;
+  std::shared_ptr<std::vector<FlexiblePort>> shared_outputs_;
+  std::vector<FlexiblePort>& outputs_ = *shared_outputs_;
+  std::optional<Cache> cache_;
   std::vector<Shape> shapes_;  // Of the inputs.
   Shape asked_;
   std::list<Inner> inners_;  // The last used first.

@@ -34,8 +34,12 @@ class FlexibleModel {
   virtual Device& device() const = 0;
   virtual const NpuTarget& target() const = 0;
 
-  /// For shapes that it has kept a program for, this allocates nothing.
-  virtual Result<Program> program_for(std::span<const Shape> inputs) const = 0;
+  /// In positions, for a model whose ports have a cache.
+  virtual int64_t cache_limit() const = 0;
+
+  /// For shapes that it has kept a program for, this allocates nothing. With a cache, either it has
+  /// `room` in place, or the shapes of its tensors follow the inputs'.
+  virtual Result<Program> program_for(std::span<const Shape> inputs, int64_t room = 0) const = 0;
   /// The tensors have their values as data.
   virtual Result<std::vector<Tensor>> run_in_stages(std::vector<Tensor> inputs,
                                                     StageHost& host) const = 0;

@@ -47,7 +47,9 @@ Status FlexiblePort::check_read(int64_t count) const { return check_size(count);
 
 Status FlexiblePort::write(ByteSpan bytes) {
   TG_TRY(check_size(std::ssize(bytes)));
-  grow(own_, std::ssize(bytes), charge_);
+  const int64_t rows = tensor_.shape.empty() ? 1 : tensor_.shape[0];
+  grow(own_, std::max(std::ssize(bytes), rows * reserved_per_row_ * size_of(tensor_.type)),
+       charge_);
   unbind();
   std::ranges::copy(bytes, own_.data());
   has_value_ = true;
@@ -92,6 +94,26 @@ void FlexiblePort::unbind() {
   if (bound_) has_value_ = false;
   bound_.reset();
   buffer_.reset();
+  followed_ = nullptr;
+}
+
+void FlexiblePort::follow(FollowedOutput output) {
+  unbind();
+  followed_ = std::move(output);
+}
+
+Status FlexiblePort::take_followed(Shape& shape) {
+  const Result<Followed> held = followed_(shape);
+  if (!held)
+    return about(name() + " follows another context", Status(tl::unexpected(held.error())));
+  const Tensor& given = *held->tensor;
+  if (given.type != tensor_.type || !mean_the_same(given, tensor_)) {
+    return fail(Cause::kBadArgument,
+                "{} follows an output of another type or scale, and a chain converts nothing",
+                name());
+  }
+  bound_ = held->memory;
+  return {};
 }
 
 Result<std::span<uint8_t>> FlexiblePort::memory() const {

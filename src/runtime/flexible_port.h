@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/buffer.h"
-#include "runtime/model.h"
+#include "runtime/tensor_port.h"
 
 namespace tegula {
 
@@ -26,8 +25,15 @@ class FlexiblePort {
   Status bind(std::span<uint8_t> memory);
   Status bind(std::shared_ptr<Buffer> buffer);
   void unbind();
+  /// From now on this input is whatever that output holds, in its shape.
+  void follow(FollowedOutput output);
+  /// Its own memory will have room for so many elements after the first axis.
+  void reserve_per_row(int64_t elements) { reserved_per_row_ = elements; }
 
   // For a run.
+  bool follows() const { return followed_ != nullptr; }
+  Status take_followed(Shape& shape);
+  Result<std::span<uint8_t>> memory() const;
   Result<std::span<uint8_t>> input_memory() const;
   /// Takes the type, shape and quantization of `like`.
   Result<std::span<uint8_t>> output_memory(const Tensor& like);
@@ -35,7 +41,6 @@ class FlexiblePort {
 
  private:
   std::string name() const;
-  Result<std::span<uint8_t>> memory() const;
 
   PortKind kind_ = PortKind::kInput;
   size_t index_ = 0;
@@ -44,6 +49,8 @@ class FlexiblePort {
   bool has_value_ = false;
   std::optional<std::span<uint8_t>> bound_;
   std::shared_ptr<Buffer> buffer_;  // That holds the bound memory.
+  FollowedOutput followed_;
+  int64_t reserved_per_row_ = 0;
   ZeroedBytes own_;
   HostCharge charge_;
 };

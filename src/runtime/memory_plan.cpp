@@ -106,6 +106,8 @@ class Planner {
     if (std::holds_alternative<Reshape>(node.op) && of(node.inputs[0]).is_in_arena) {
       root_[node.outputs[0]] = root_[node.inputs[0]];
     }
+    if (std::holds_alternative<StoreKeys>(node.op) && node.inputs.size() > 2)
+      root_[node.outputs[0]] = root_[node.inputs[2]];
     for (const auto* side : {&node.inputs, &node.outputs}) {
       for (const TensorId id : *side) touch_on_host(id, {index, index + 1});
     }

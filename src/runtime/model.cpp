@@ -49,7 +49,13 @@ Status fit_to_this_machine(ShapeGroup& group, BackendSpan backends) {
   return {};
 }
 
-// A convolution's kernel has packed its weights, and asking for their address would keep them too.
+bool is_packed(const Node& node, size_t input) {
+  if (std::holds_alternative<Convolution>(node.op)) return input == 1;
+  return input > 0 && (std::holds_alternative<BlockProduct>(node.op) ||
+                       std::holds_alternative<BlockRows>(node.op));
+}
+
+// A product's kernel has packed its weights, and asking for their address would keep them too.
 std::vector<uint8_t*> constants_for_frames(const ShapeGroup& group) {
   const Graph& graph = group.graph;
   std::vector<uint8_t*> addresses(graph.tensors.size());
@@ -61,7 +67,7 @@ std::vector<uint8_t*> constants_for_frames(const ShapeGroup& group) {
     for (int64_t i = partition.nodes.begin; i < partition.nodes.end; ++i) {
       const Node& node = graph.nodes[i];
       for (size_t k = 0; k < node.inputs.size(); ++k) {
-        if (k != 1 || !std::holds_alternative<Convolution>(node.op)) add(node.inputs[k]);
+        if (!is_packed(node, k)) add(node.inputs[k]);
       }
     }
   }

@@ -14,15 +14,6 @@ const PortPlan& plan_of(const Model& model, PortKind kind, size_t index, size_t 
   return (kind == PortKind::kInput ? plan.inputs : plan.outputs)[index];
 }
 
-// Whether each stored value means the same number in both, to within half a step. Integers with no
-// scale say nothing of what they mean.
-bool mean_the_same(const Tensor& one, const Tensor& other) {
-  if (one.scale == 0 || other.scale == 0 || one.type == DType::kFloat32) return true;
-  const double steps = std::exp2(8.0 * static_cast<double>(size_of(one.type)));
-  return one.zero_point == other.zero_point &&
-         std::abs(double{one.scale} / other.scale - 1) * steps < 0.5;
-}
-
 // As NCHW and NHWC are. Axes of size 1 move no element.
 bool is_in_other_order(Shape one, Shape other) {
   std::erase(one, 1);
@@ -31,6 +22,15 @@ bool is_in_other_order(Shape one, Shape other) {
 }
 
 }  // namespace
+
+// Whether each stored value means the same number in both, to within half a step. Integers with no
+// scale say nothing of what they mean.
+bool mean_the_same(const Tensor& one, const Tensor& other) {
+  if (one.scale == 0 || other.scale == 0 || one.type == DType::kFloat32) return true;
+  const double steps = std::exp2(8.0 * static_cast<double>(size_of(one.type)));
+  return one.zero_point == other.zero_point &&
+         std::abs(double{one.scale} / other.scale - 1) * steps < 0.5;
+}
 
 Footprint TensorPort::footprint(const Model& model, PortKind kind, size_t index,
                                 int64_t max_batch) {
@@ -163,6 +163,23 @@ Status TensorPort::check_same_meaning(const TensorPort& output, size_t its_group
               "{} is {}, but {} is {}; a chain converts nothing, so read the output, transpose or "
               "reshape it and write it",
               output.name(), to_string(given.shape), name(), to_string(taken.shape));
+}
+
+FollowedOutput TensorPort::as_followed(std::shared_ptr<const Model> model) const {
+  return [model = std::move(model), slot = slot_,
+          index = index_](Shape& shape) -> Result<Followed> {
+    const int64_t bytes = slot->filled;
+    if (bytes == 0) return fail(Cause::kWrongOrder, "that has no result; run it first");
+    if (slot->npu() != nullptr) {
+      return fail(Cause::kBadArgument,
+                  "its result lies on an NPU, and a flexible context's inputs on the host; bind "
+                  "that output to the host's memory");
+    }
+    const Tensor& tensor = model->tensor(PortKind::kOutput, index, slot->group);
+    shape = tensor.shape;
+    if (!shape.empty()) shape[0] *= bytes / tensor.bytes();
+    return Followed{&tensor, slot->memory.first(bytes)};
+  };
 }
 
 Status TensorPort::follow(const TensorPort& output) {

@@ -5,6 +5,16 @@
 
 namespace tegula {
 
+/// What an output holds, for an input of a flexible context.
+struct Followed {
+  const Tensor* tensor;  ///< Has its type and scale.
+  std::span<uint8_t> memory;
+};
+/// It also sets the shape.
+using FollowedOutput = std::function<Result<Followed>(Shape&)>;
+
+bool mean_the_same(const Tensor& one, const Tensor& other);
+
 /// One input or output of a context: where its bytes lie, and how they reach the graph.
 class TensorPort {
  public:
@@ -31,6 +41,9 @@ class TensorPort {
   /// From now on this input is whatever that output holds, wherever that is bound.
   Status follow(const TensorPort& output);
 
+  /// For a flexible context's input to follow. `model` is the port's own.
+  FollowedOutput as_followed(std::shared_ptr<const Model> model) const;
+
   // For a run.
 
   Status check_ready(size_t group, int64_t batch) const;
@@ -44,13 +57,17 @@ class TensorPort {
                     std::span<const uint32_t> device_addresses);
 
   /// An output has no result from when a run starts until it succeeds.
-  void set_result(size_t group, int64_t batch) { slot_->filled = batch * bytes(group); }
+  void set_result(size_t group, int64_t batch) {
+    slot_->group = group;
+    slot_->filled = batch * bytes(group);
+  }
 
  private:
   struct Slot {
     std::shared_ptr<Buffer> buffer;   // Null for the application's own memory.
     std::span<uint8_t> memory;        // As the host sees it.
     std::atomic<int64_t> filled = 0;  // By a write or a run; 0 where that is not known.
+    size_t group = 0;                 // Of that run.
 
     NpuDevice* npu() const { return buffer ? buffer->device().npu() : nullptr; }
   };

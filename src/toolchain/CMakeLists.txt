@@ -2,7 +2,7 @@ tegula_library(toolchain
   SOURCES bench.cpp board_runs.cpp calibration.cpp class_labels.cpp compile.cpp eval.cpp export.cpp export_check.cpp
           flexible_source.cpp input_files.cpp inputs.cpp listings.cpp model_layers.cpp options.cpp runner.cpp
           output_names.cpp profile.cpp quantizing.cpp run.cpp session.cpp settings.cpp split.cpp
-          tune.cpp verify.cpp
+          tune.cpp verify.cpp decoding.cpp free_samples.cpp source_weights.cpp token_inputs.cpp
   USES export_onnx quantize io report split verify PRIVATE nlohmann_json::nlohmann_json)
 
 include(GNUInstallDirs)

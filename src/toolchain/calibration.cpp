@@ -22,37 +22,6 @@ constexpr int64_t kMostBytes = int64_t{1} << 30;
 
 using data::SampleFile;
 
-Result<std::vector<std::vector<SampleFile>>> files_by_input(const Options& options,
-                                                            const data::ModelPorts& ports) {
-  std::vector<std::vector<SampleFile>> files(ports.count());
-  for (const InputData& data : options.samples) {
-    TG_ASSIGN(const size_t input, input_of(data, ports.graph));
-    files[input].push_back({fmt::format("sample {}", files[input].size()), data.content});
-  }
-  if (!options.calibration) return files;
-  const std::string& folder = *options.calibration;
-  std::error_code ignored;
-  const std::string whole_file = data::file_named_by(folder);
-  const bool is_one_file = fs::is_regular_file(whole_file, ignored);
-  TG_ASSIGN(const data::Paths paths,
-            is_one_file ? data::Paths{whole_file} : about(folder, data::files_in(folder)));
-  data::Paths with_samples = paths;
-  const data::Paths others = data::remove_other_files(with_samples, ports);
-  for (const fs::path& path : paths) {
-    // Other formats show what they are in their content, but any table of numbers might fit.
-    if (!is_one_file && data::is_table(path) && std::ranges::binary_search(others, path)) {
-      options.listener.note(fmt::format("{}: left out, since it seems to describe the samples",
-                                        printable((folder / path).native())));
-      continue;
-    }
-    for (size_t i = 0; i < files.size(); ++i) {
-      if (data::belongs_to(path, ports, i))
-        files[i].push_back({is_one_file ? fs::path(folder) : folder / path});
-    }
-  }
-  return files;
-}
-
 // The files of one input. A row is one step along its first axis, and a sample as many as it has.
 class Rows {
  public:
@@ -230,6 +199,37 @@ Status remember_conventions(Graph& graph, std::span<const quantize::Sample> samp
 
 }  // namespace
 
+Result<std::vector<std::vector<SampleFile>>> sample_files(const Options& options,
+                                                          const data::ModelPorts& ports) {
+  std::vector<std::vector<SampleFile>> files(ports.count());
+  for (const InputData& data : options.samples) {
+    TG_ASSIGN(const size_t input, input_of(data, ports.graph));
+    files[input].push_back({fmt::format("sample {}", files[input].size()), data.content});
+  }
+  if (!options.calibration) return files;
+  const std::string& folder = *options.calibration;
+  std::error_code ignored;
+  const std::string whole_file = data::file_named_by(folder);
+  const bool is_one_file = fs::is_regular_file(whole_file, ignored);
+  TG_ASSIGN(const data::Paths paths,
+            is_one_file ? data::Paths{whole_file} : about(folder, data::files_in(folder)));
+  data::Paths with_samples = paths;
+  const data::Paths others = data::remove_other_files(with_samples, ports);
+  for (const fs::path& path : paths) {
+    // Other formats show what they are in their content, but any table of numbers might fit.
+    if (!is_one_file && data::is_table(path) && std::ranges::binary_search(others, path)) {
+      options.listener.note(fmt::format("{}: left out, since it seems to describe the samples",
+                                        printable((folder / path).native())));
+      continue;
+    }
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (data::belongs_to(path, ports, i))
+        files[i].push_back({is_one_file ? fs::path(folder) : folder / path});
+    }
+  }
+  return files;
+}
+
 Result<std::vector<quantize::Sample>> read_samples(const Options& options, Graph& graph) {
   const std::string folder = options.calibration.value_or("the calibration");
   data::ModelPorts ports = data::ModelPorts::of(graph);
@@ -238,7 +238,7 @@ Result<std::vector<quantize::Sample>> read_samples(const Options& options, Graph
     Shape row = shapes[0];
     if (row.size() > 1 && std::exchange(row[0], 1) > 1) shapes.push_back(row);
   }
-  TG_ASSIGN(const auto files, files_by_input(options, ports));
+  TG_ASSIGN(const auto files, sample_files(options, ports));
   int64_t bytes = 1;
   for (const TensorId id : graph.inputs) bytes += graph.tensors[id].bytes();
   std::vector<quantize::Sample> samples;

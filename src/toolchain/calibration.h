@@ -1,9 +1,14 @@
 #pragma once
 
 #include "compiler/quantize/quantize.h"
+#include "data/input_source.h"
 #include "toolchain/options.h"
 
 namespace tegula::toolchain {
+
+/// By input: the files of the options' calibration, or their samples.
+Result<std::vector<std::vector<data::SampleFile>>> sample_files(const Options& options,
+                                                                const data::ModelPorts& ports);
 
 /// From the options' samples, or from the files in their folder and those below it.
 /// An array may hold many samples. With several inputs, each has a folder of its name, or files

@@ -41,6 +41,7 @@ Result<Answer> evaluate_model(const Options& options, const EvalOptions& given, 
 
 struct BenchOptions {
   std::optional<int> runs;  ///< Default: as many as fit a second.
+  std::optional<int64_t> cache_length;
 };
 Result<Answer> bench_model(const Options& options, const BenchOptions& own, Format format);
 
@@ -53,6 +54,7 @@ struct ProfileOptions {
   std::string by = "layer";
   std::optional<std::string> html, trace, csv;
   std::optional<std::string> against;  ///< The log of a split model's run.
+  std::optional<int64_t> cache_length;
 };
 Result<Answer> profile_model(const Options& options, const ProfileOptions& own, Format format);
 

@@ -5,6 +5,7 @@
 #include "toolchain/flexible_source.h"
 #include "toolchain/output_names.h"
 #include "toolchain/session.h"
+#include "toolchain/source_weights.h"
 
 namespace tegula::toolchain {
 
@@ -23,10 +24,10 @@ Result<Answer> inspect_flexible(Options options, const KeptSource& source, const
   session.request.is_profiled = true;
   const Result<Profile> profile =
       session.run().and_then([&] { return session.profile(ProfileRows::kLayers); });
-  options.listener.note(
-      profile ? "it runs in stages; these are the layers of one run on random inputs"
-              : "it runs in stages, and its layers are not shown, since random inputs fail: " +
-                    profile.error().message);
+  options.listener.note((ports.cache ? "its cache grows" : "it runs in stages") +
+                        (profile ? "; these are the layers of one run on random inputs"
+                                 : ", and its layers are not shown, since random inputs fail: " +
+                                       profile.error().message));
   return Answer{
       report::inspection(ports, profile ? profile->rows : std::vector<ProfileRow>(), format)};
 }
@@ -44,12 +45,17 @@ Result<Answer> compile_model(const Options& options, const CompileOptions& own, 
   if (stored.ports) {
     options.listener.note(
         fmt::format("{}, so it runs under libtegula and not libtegula_run{}",
-                    package.source->runs_in_stages ? "its sizes or branches depend on its data"
-                                                   : "its sizes stay free",
+                    stored.ports->cache              ? "its cache grows"
+                    : package.source->runs_in_stages ? "its sizes or branches depend on its data"
+                                                     : "its sizes stay free",
                     package.source->runs_in_stages ? "" : "; " TG_OPTION("shape") " fixes them"));
-    return Answer{format == Format::kJson
-                      ? report::inspection(*stored.ports, {}, format)
-                      : fmt::format("wrote {}: {} bytes\n", own.output, with_commas(file.size()))};
+    if (format == Format::kJson) {
+      const std::string document = report::inspection(*stored.ports, {}, format);
+      return Answer{options.quantizes() ? with_errors(document, errors) : document};
+    }
+    return Answer{fmt::format("{}wrote {}: {} bytes\n",
+                              options.quantizes() ? error_table(errors) : "", own.output,
+                              with_commas(file.size()))};
   }
   if (format == Format::kJson) {
     TG_ASSIGN(const std::string document, report::inspection(package, false, format));
@@ -61,7 +67,7 @@ Result<Answer> compile_model(const Options& options, const CompileOptions& own, 
 }
 
 Result<Answer> inspect_model(const Options& given, const InspectOptions& own, Format format) {
-  TG_ASSIGN(const Options options, with_model_read(given));
+  TG_ASSIGN(const Options options, with_source_quantized(given));
   TG_ASSIGN(const CompileRequest request, request_for(options));
   std::optional<KeptSource> source;
   const Result<Package> package = package_from(*options.model_bytes, request, &source);

@@ -32,6 +32,7 @@ Result<ExportedGraphs> graphs_to_export(const Options& options, LayerErrors& err
   const bool has_programs =
       request.target && compiler_of(request.target->family).exports_programs();
   request.backends = has_programs ? defaults::on_npu() : defaults::on_host();
+  request.is_for_export = true;
   if (!has_programs) request.pins.clear();
   TG_ASSIGN(Package package, package_from(*options.model_bytes, request));
   if (package.groups.size() > 1)

@@ -59,7 +59,7 @@ class FlexibleSource final : public FlexibleModel {
         ports_(std::move(ports)),
         device_(device),
         target_(device.target() != nullptr ? *device.target() : source_.target()),
-        runs_in_stages_(runs_in_stages) {}
+        runs_in_stages_(runs_in_stages && !ports_.cache) {}
 
   void keep_groups_of(const std::shared_ptr<const Model>& model) {
     for (size_t group = 0; group < model->group_count(); ++group)
@@ -70,14 +70,23 @@ class FlexibleSource final : public FlexibleModel {
   Device& device() const override { return device_; }
   const NpuTarget& target() const override { return target_; }
 
-  Result<Program> program_for(std::span<const Shape> inputs) const override {
+  int64_t cache_limit() const override {
+    return source_.request.cache_limit.value_or(DeclaredCache::kUsualLimit);
+  }
+
+  Result<Program> program_for(std::span<const Shape> inputs, int64_t room) const override {
     if (runs_in_stages_) return Program();
-    if (const std::optional<Program> known = find(inputs)) return *known;
-    Result<Package> package = about(compiling_for(inputs), source_.compile({in_order(inputs)}));
+    if (const std::optional<Program> known = find(inputs, room)) return *known;
+    const std::span own = inputs.first(ports_.graph.inputs.size());
+    Result<Package> package =
+        ports_.cache ? source_.compile_with_cache(in_order(own), room,
+                                                  {inputs.begin() + std::ssize(own), inputs.end()})
+                     : source_.compile({in_order(inputs)});
+    if (room == 0) package = about(compiling_for(own), std::move(package));
     Program program;
     if (package) {
       TG_ASSIGN(program.model, Model::load(std::move(*package), index()));
-    } else if (package.error().cause != Cause::kNeedsValues) {
+    } else if (package.error().cause != Cause::kNeedsValues || room > 0) {
       return tl::unexpected(package.error());
     } else if (std::ranges::all_of(inputs,
                                    [](const Shape& shape) { return element_count(shape) > 0; }) &&
@@ -87,7 +96,7 @@ class FlexibleSource final : public FlexibleModel {
     }
     std::list<Sized> oldest;  // Freed once the lock is.
     const std::lock_guard lock(mutex_);
-    kept_.push_front({{inputs.begin(), inputs.end()}, program});
+    kept_.push_front({{inputs.begin(), inputs.end()}, program, room});
     if (kept_.size() > kMostKeptSizes) oldest.splice(oldest.begin(), kept_, std::prev(kept_.end()));
     return program;
   }
@@ -101,6 +110,8 @@ class FlexibleSource final : public FlexibleModel {
   }
 
   Result<Package> compile_for(std::span<const Shape> inputs) const override {
+    if (ports_.cache)
+      return fail(Cause::kBadArgument, "its cache grows, so it has no fixed program");
     KeptSource fixed = source_;
     fixed.request.may_run_in_stages = false;
     return about(compiling_for(inputs), fixed.compile({in_order(inputs)}));
@@ -116,14 +127,17 @@ class FlexibleSource final : public FlexibleModel {
   struct Sized {
     std::vector<Shape> inputs;
     Program program;
+    int64_t room = 0;
   };
 
   std::optional<int> index() const {
     return device_.npu() != nullptr ? std::optional(device_.index()) : std::nullopt;
   }
 
-  std::optional<Program> find(std::span<const Shape> inputs) const {
-    const auto matches = [&](const Sized& own) { return std::ranges::equal(own.inputs, inputs); };
+  std::optional<Program> find(std::span<const Shape> inputs, int64_t room) const {
+    const auto matches = [&](const Sized& own) {
+      return own.room == room && std::ranges::equal(own.inputs, inputs);
+    };
     if (const auto group = std::ranges::find_if(groups_, matches); group != groups_.end())
       return group->program;
     const std::lock_guard lock(mutex_);

@@ -46,6 +46,8 @@ struct Options {
   std::optional<Numerics> numerics;
   std::string signature;
   std::vector<std::string> ties;  ///< Each is OUTPUT=INPUT.
+  std::optional<int64_t> cache_limit;
+  bool keeps_last_position = false;
   std::vector<std::string> outputs;
   bool wants_int8_io = false;
 

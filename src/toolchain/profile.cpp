@@ -7,8 +7,8 @@
 #include "report/profile_files.h"
 #include "toolchain/board_runs.h"
 #include "toolchain/commands.h"
+#include "toolchain/decoding.h"
 #include "toolchain/output_names.h"
-#include "toolchain/session.h"
 
 namespace tegula::toolchain {
 namespace {
@@ -86,12 +86,23 @@ Result<Answer> profile_model(const Options& options, const ProfileOptions& own, 
   if (own.html || own.trace)
     request.recording =
         &recording.emplace(report::recording_for(package->groups[request.group], request.batch));
-  TG_TRY(about(options.subject(), session.run()));
-
   const ProfileRows rows = own.by == "layer" ? ProfileRows::kLayers : ProfileRows::kInstructions;
-  TG_ASSIGN(const Profile profile, about(options.subject(), session.profile(rows)));
+  const auto measure = [&](const Status& ready) {
+    return about(options.subject(), ready.and_then([&] { return session.run(); }).and_then([&] {
+      return session.profile(rows);
+    }));
+  };
+  TG_ASSIGN(const std::optional<Decoding> decoding,
+            about(options.subject(), Decoding::of(session, own.cache_length)));
+  Profile prefill;
+  if (decoding) {
+    TG_ASSIGN(prefill, measure(decoding->prepare_prefill()));
+    decoding->note_copying(options.listener);
+  }
+  TG_ASSIGN(const Profile profile, measure(decoding ? decoding->prepare_decode() : Status()));
   for (const std::string& text : profile.notes) options.listener.note(text);
-  Answer answer{report::profile(profile, format)};
+  Answer answer{decoding ? report::decoder_profile(prefill, profile, decoding->length(), format)
+                         : report::profile(profile, format)};
   FileSet files;
   if (request.recording != nullptr) TG_TRY(add_timelines(options, own, session, files));
   if (own.csv) TG_TRY(files.add(*own.csv, as_bytes(report::profile_csv(profile))));

@@ -36,6 +36,8 @@ std::string worst_layers(LayerErrors layers) {
   return text;
 }
 
+}  // namespace
+
 Result<std::vector<bool>> layers_to_keep(const Graph& graph,
                                          const std::vector<std::string>& names) {
   std::vector<bool> is_kept(graph.layers.size());
@@ -67,8 +69,6 @@ Status check_outputs(const quantize::Errors& errors, const Options& options) {
       "error, pass " TG_OPTION("max-error {:.0f}"),
       finding, limit, worst_layers(errors.layers), std::ceil(100 * worst.error));
 }
-
-}  // namespace
 
 Result<LayerErrors> quantize_graph(Graph& graph, const Options& options) {
   quantize::Settings settings{.scheme = *options.scheme,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/npy.h"
+#include "toolchain/source_weights.h"
 
 namespace tegula::toolchain {
 namespace {
@@ -42,7 +43,7 @@ Runner::Shapes Runner::shapes_of(const data::Frame& frame, const data::ModelPort
 }
 
 Status Runner::open(const FrameChooser& choose) {
-  TG_ASSIGN(options_, with_model_read(options_));
+  TG_ASSIGN(options_, with_source_quantized(options_));
   Shapes shapes;
   const auto choose_and_see = [&](const data::ModelPorts& ports) -> Result<data::Frame> {
     TG_ASSIGN(data::Frame frame, choose(ports));

@@ -10,6 +10,7 @@
 #include "toolchain/flexible_source.h"
 #include "toolchain/input_files.h"
 #include "toolchain/inputs.h"
+#include "toolchain/source_weights.h"
 #include "toolchain/stopwatch.h"
 
 namespace tegula::toolchain {
@@ -201,6 +202,8 @@ Result<CompileRequest> request_for(const Options& options, LayerErrors* errors) 
                          // Quantizing needs the whole graph.
                          .may_run_in_stages = options.may_run_in_stages && !options.quantizes() &&
                                               !options.wants_int8_io};
+  request.keeps_last_position = options.keeps_last_position;
+  request.cache_limit = options.cache_limit;
   if (options.memory) request.memory = options.memory;
   if (options.prefers_npu) request.default_backends = defaults::on_npu();
   if (options.quantizes()) {
@@ -273,7 +276,7 @@ void note_fallbacks(const Package& package, const Listener& listener) {
 }
 
 Result<Package> open_package(const Options& given) {
-  TG_ASSIGN(const Options options, with_model_read(given));
+  TG_ASSIGN(const Options options, with_source_quantized(given));
   TG_ASSIGN(const CompileRequest request, request_for(options));
   TG_ASSIGN(Package package, about(options.subject(), package_from(*options.model_bytes, request)));
   note_effects_of_options(package, options);
@@ -281,7 +284,7 @@ Result<Package> open_package(const Options& given) {
 }
 
 Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) {
-  TG_ASSIGN(Options options, with_model_read(given));
+  TG_ASSIGN(Options options, with_source_quantized(given, &errors));
   options.may_run_in_stages = true;
   TG_ASSIGN(CompileRequest request, request_for(options, &errors));
   request.proves_rows = true;
@@ -315,6 +318,8 @@ Result<StoredModel> package_to_store(const Options& given, LayerErrors& errors) 
     KeptSource fixed = *source;
     fixed.request.may_run_in_stages = false;
     package = fixed.compile(fixed.request.shapes);
+    // Stages cannot have a state of fixed size.
+    if (!package && stored.ports->has_state && !stored.ports->cache) stored.ports.reset();
   }
   if (!package && stored.ports)
     package = Package{.backends = for_target(source->backends(), source->target()),
@@ -384,7 +389,7 @@ Result<Session> open_session(const Options& given) {
 
 Result<Session> load_session(const Options& given, const FrameChooser& choose) {
   const Stopwatch reading;
-  TG_ASSIGN(const Options options, with_model_read(given));
+  TG_ASSIGN(const Options options, with_source_quantized(given));
   TG_ASSIGN(const CompileRequest request, request_for(options));
   Opening opening(options, request);
   TG_TRY(about(options.subject(), opening.check()));

@@ -68,11 +68,12 @@ Result<double> parse_error_limit(const std::string& text) {
   return text == "inf" ? INFINITY : parse_amount(text, "%");
 }
 
-Result<int> parse_threads(const std::string& text) {
-  const double count = parse_amount(text, "").value_or(0);
-  if (count >= 1 && count <= kMaxThreads && count == std::floor(count))
-    return static_cast<int>(count);
-  return fail("'{}' is not a count from 1 to {}", printable(text), kMaxThreads);
+auto count_up_to(int most) {
+  return [most](const std::string& text) -> Result<int> {
+    const double count = parse_amount(text, "").value_or(0);
+    if (count >= 1 && count <= most && count == std::floor(count)) return static_cast<int>(count);
+    return fail("'{}' is not a count from 1 to {}", printable(text), most);
+  };
 }
 
 std::vector<std::pair<std::string, const UsualPixels*>> pixel_choices() {
@@ -126,6 +127,9 @@ const std::map<std::string_view, Setting>& settings() {
       {"numerics", parsed(own(&Options::numerics), numerics_named)},
       {"signature", parsed(own(&Options::signature), as_it_is)},
       {"state", repeated(&Options::ties, checked_tie)},
+      {"cache-limit",
+       parsed(own(&Options::cache_limit), count_up_to(DeclaredCache::kLargestLimit))},
+      {"last-position", switch_to(own(&Options::keeps_last_position), true)},
       {"outputs", repeated(&Options::outputs, as_it_is)},
       {"io", choice<bool>(own(&Options::wants_int8_io), {{"model", false}, {"int8", true}})},
       {"quantize", choice<Scheme>(own(&Options::scheme), {{"int8", Scheme::kInt8},
@@ -136,7 +140,7 @@ const std::map<std::string_view, Setting>& settings() {
       {"keep-float", repeated(&Options::keep_float, as_it_is)},
       {"calibration", parsed(own(&Options::calibration), as_it_is)},
       {"max-error", parsed(own(&Options::max_error_percent), parse_error_limit)},
-      {"threads", parsed(own(&Options::threads), parse_threads)},
+      {"threads", parsed(own(&Options::threads), count_up_to(kMaxThreads))},
       {"mean", parsed(of_inputs(&Input::mean), parse_numbers)},
       {"std", parsed(of_inputs(&Input::deviation), parse_divisors)},
       {"pixels", choice(of_inputs(&Input::usual), pixel_choices())},

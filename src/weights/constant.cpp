@@ -100,6 +100,12 @@ bool Constant::is_encoded() const {
          (!std::holds_alternative<Rearranged>(*recipe()) || sources()[0].is_encoded());
 }
 
+bool Constant::widens_nibbles() const {
+  return recipe() != nullptr && std::holds_alternative<Widened>(*recipe()) &&
+         size() == 2 * sources()[0].size() &&
+         std::get<Widened>(*recipe()).count == std::ssize(*this);
+}
+
 const Constant& Constant::unordered() const {
   const bool only_reorders = recipe() != nullptr && inverse_of(*recipe(), std::ssize(sources()[0]));
   return only_reorders ? sources()[0].unordered() : *this;
@@ -154,15 +160,24 @@ Bytes Constant::form(const FormKey& key, const std::function<Bytes()>& make) con
   return state_->forms.emplace(key, made).first->second;
 }
 
-void Constant::rebuild_by(std::function<void(uint8_t*)> rebuild) const {
-  if (size() < kLargeBytes) return;
+void Constant::rebuild_by(std::function<void(uint8_t*)> rebuild, size_t least) const {
+  if (size() < least) return;
+  if (widens_nibbles()) {
+    return sources()[0].rebuild_by(
+        [rebuild = std::move(rebuild), count = std::ssize(*this)](uint8_t* to) {
+          const Bytes wide = make_bytes(count, rebuild);
+          for (int64_t i = 0; i < count; ++i) to[i / 2] |= (wide.data()[i] & 15) << i % 2 * 4;
+        },
+        least);
+  }
   if (recipe() != nullptr) {
     const std::optional<Rearranged> back = inverse_of(*recipe(), std::ssize(sources()[0]));
     if (!back) return;
     return sources()[0].rebuild_by(
         [back = *back, rebuild = std::move(rebuild), bytes = std::ssize(*this)](uint8_t* to) {
           compute(back, std::array{make_bytes(bytes, rebuild)}, to);
-        });
+        },
+        least);
   }
   Bytes former;
   const std::lock_guard lock(constants_mutex);

@@ -52,6 +52,8 @@ class Constant {
   int64_t decoding_bytes() const;
   /// Whether it is stored in fewer bytes than its elements take.
   bool is_encoded() const;
+  /// Whether it has a byte for each half of its source's bytes, and so can give that back.
+  bool widens_nibbles() const;
   /// The same elements in whichever order needs no copy.
   const Constant& unordered() const;
 
@@ -59,9 +61,9 @@ class Constant {
   /// from one source, shares the result.
   Bytes form(const FormKey& key, const std::function<Bytes()>& make) const;
 
-  /// Offers a way to get the elements back, which must not refer to the constant. If it is large,
-  /// the constant then lets go of the stored bytes.
-  void rebuild_by(std::function<void(uint8_t*)> rebuild) const;
+  /// Offers a way to get the elements back, which must not refer to the constant. If it has at
+  /// least so many bytes, the constant then lets go of the stored ones.
+  void rebuild_by(std::function<void(uint8_t*)> rebuild, size_t least = kLargeBytes) const;
 
  private:
   friend class ConstantPool;

@@ -45,7 +45,8 @@ Result<Constant> ConstantPool::stored(const Bytes& part, size_t alignment) {
   auto other = parts_.upper_bound(begin);
   if (other != parts_.begin() && std::prev(other)->second.end > begin) --other;
   if (other == parts_.end() || other->first >= end) {
-    const bool may_discard = part.size() >= kLargeBytes && !keeps_files_ && is_adopted(part);
+    const bool may_discard =
+        part.size() >= kLeastReleasedBytes && !keeps_files_ && is_adopted(part);
     const auto pages = may_discard ? std::make_shared<Pages>(part) : nullptr;
     const Constant constant(may_discard ? Bytes(pages, part.span()) : part, alignment);
     constant.set_pool(id_);

@@ -57,6 +57,8 @@ def add_placeholders(folder):
         "encoder.tflite": DATA / "awkward" / "free_batch.tflite",
         "decoder.tflite": DATA / "awkward" / "free_batch.tflite",
         "model.onnx": DATA / "onnx" / "classifier" / "model.onnx",
+        "decoder.onnx": DATA / "decoders" / "plain.onnx",
+        "tokens.npy": DATA / "decoders" / "tokens.npy",
         "labels.txt": DEMO / "labels.txt",
         "pictures": folder / "build" / "demo" / "pictures",
     }.items():

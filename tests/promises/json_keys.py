@@ -12,6 +12,8 @@ KINDS = {bool: "bool", int: "number", float: "number", str: "text", list: "list"
 # Only a machine with an OpenCL device shows these.
 OPENCL_KEYS = "devices .opencl.devices[]"
 
+DECODER = (DATA / "decoders/plain.onnx", "--state", "present.*=past_key_values.*")
+
 
 def keys_of(value, path=""):
     if isinstance(value, list):
@@ -42,10 +44,12 @@ def model_documents():
     yield "run", ask("run", DEMO, "-i", PICTURE, "--labels", ROOT / "demo" / "labels.txt")
     yield "inspect", ask("inspect", DEMO, "--backends", "mcu")
     yield "bench", ask("bench", DEMO, "--runs", 1)
+    yield "bench", ask("bench", *DECODER, "--runs", 1)
     yield "split", ask("split", DATA / "awkward/float_wrapped.tflite", "-o", "split")
 
 
 def profile_documents():
+    yield "profile", ask("profile", *DECODER)
     yield "profile", ask("profile", DATA / "onnx/classifier/model.onnx")
     yield "profile", ask("profile", DATA / "awkward/float_wrapped.tflite", "--by", "instruction")
     for name, pins in (("old", ()), ("new", ("--place", "SOFTMAX=cpu"))):

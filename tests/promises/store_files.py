@@ -120,6 +120,13 @@ def onnx_cases():
         model = tiny_onnx.save(f"{folder}/model.onnx", inputs, nodes, ["y", "next"], {"one": 1})
         tied = ("--state", "next=last", "--shape", "last=1x1")
         yield "onnx_tied_state", package_of(model, *tied), b""
+    # With a past of fixed length, it is a program with each primitive of language models.
+    decoder = DATA / "decoders" / "blocks.onnx"
+    pasts = [f"past_key_values.{i}.{part}=1x2x4x16" for i in (0, 1) for part in ("key", "value")]
+    shapes = ",".join(["input_ids=1x2", "attention_mask=1x6", *pasts])
+    yield "onnx_decoder", package_of(decoder, "--shape", shapes), b""
+    cached = ("--state", "present.*=past_key_values.*", "--cache-limit", "50", "--last-position")
+    yield "onnx_decoder_with_cache", package_of(decoder, *cached), b""
     yield case("ties", [golden("ties")], *ON_NPU)
     # Its rows are independent, so the first is a golden too.
     rows = golden("free_sizes")

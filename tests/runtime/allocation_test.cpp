@@ -68,5 +68,30 @@ TEST(Cpu, ARunAtAKnownSizeAllocatesNothing) {
   EXPECT_EQ(allocations_of_each_size(), 0);
 }
 
+TEST(Cpu, ADecodeStepAllocatesNothing) {
+  const char* const tie = "present.*=past_key_values.*";
+  for (const std::string form : {"blocks", "plain"}) {
+    const std::string path = TEGULA_DATA "/decoders/" + form + ".onnx";
+    const Model model(tg_source{.path = path.c_str(), .states = &tie, .state_count = 1});
+    Context context(model, {.threads = 2});
+    const std::vector<int64_t> ones(100, 1);
+    std::array<float, 45> logits{};
+    std::vector<int64_t> shape = {1, 1};
+    int64_t after_first = 0;
+    for (int64_t length = 0; length < std::ssize(ones); ++length) {
+      for (int32_t input = 0; input < model.info().input_count; ++input) {
+        shape[1] = input == 1 ? length + 1 : 1;
+        context.set_shape(input, shape);
+        context.write(input, ones.data(), shape[1] * sizeof(int64_t));
+      }
+      context.run();
+      context.read(0, logits.data(), sizeof logits);
+      if (length == 0) after_first = allocations;
+    }
+    EXPECT_EQ(context.cache().length, std::ssize(ones));
+    EXPECT_EQ(allocations, after_first) << form;
+  }
+}
+
 }  // namespace
 }  // namespace tegula::testing

@@ -39,8 +39,8 @@ class CpuKernels final : public KernelMaker {
   }
 
   HostKernel prepare_whole(const Composite& composite) const override {
-    if (std::holds_alternative<Normalization>(composite.op))
-      return normalization(graph_, composite);
+    if (const auto* op = std::get_if<Normalization>(&composite.op))
+      return plain::normalization(*op, graph_, composite.inputs, composite.output);
     if (std::holds_alternative<RunningSum>(composite.op)) return running_sum(graph_, composite);
     return weighted_rows(graph_, composite);
   }

@@ -60,6 +60,13 @@ HostKernel prepare(const Unary& op, const Graph& graph, const Node& node) {
   });
 }
 
+HostKernel prepare(const FixedFunction& op, const Graph& graph, const Node& node) {
+  return elementwise<float, float>(
+      graph, node, 1,
+      [curve = *curve_of(op.kind), kernel = kernels::best_kernels().attention->curve](
+          auto... values) { kernel(curve, values..., -INFINITY, INFINITY); });
+}
+
 HostKernel prepare(const Convert& op, const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
 #include "backends/plain/ops.h"
 #include "base/elements.h"
@@ -94,7 +95,7 @@ HostKernel prepare(const Scatter& op, const Graph& graph, const Node& node) {
       for (int64_t i = 0; i < count; ++i) {
         const int64_t index = frame.input<int64_t>(node, 1)[i];
         if (index < 0 || index >= length) {
-          frame.fault = "an index is out of range";
+          frame.fault = kIndexOutOfRange;
           return;
         }
         const T* const update = frame.input<T>(node, 2) + i * width;
@@ -123,7 +124,7 @@ HostKernel prepare(const Gather& op, const Graph& graph, const Node& node) {
         return static_cast<uint64_t>(index) < static_cast<uint64_t>(length);
       };
       if (!std::all_of(frame.input<Index>(node, 1), frame.input<Index>(node, 1) + all, is_inside))
-        frame.fault = "an index is out of range";
+        frame.fault = kIndexOutOfRange;
     };
     const auto part = [=, &node](const Frame& frame, Part own) {
       if (own.index == 0) check(frame);

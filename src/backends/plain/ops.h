@@ -10,21 +10,29 @@ HostKernel prepare(const Bitwise& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Convert& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Detection& op, const Graph& graph, const Node& node);
 HostKernel prepare(const EthosProgram& op, const Graph& graph, const Node& node);
+HostKernel prepare(const FixedFunction& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Float64& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Gather& op, const Graph& graph, const Node& node);
 HostKernel prepare(const L2Normalize& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Lookup& op, const Graph& graph, const Node& node);
+HostKernel prepare(const NormalizeRows& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Random& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Recode& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Reshape& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Resize& op, const Graph& graph, const Node& node);
+HostKernel prepare(const Rotate& op, const Graph& graph, const Node& node);
 HostKernel prepare(const RowQuantize& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Scatter& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Select& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Softmax& op, const Graph& graph, const Node& node);
+HostKernel prepare(const StoreKeys& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Suppress& op, const Graph& graph, const Node& node);
 HostKernel prepare(const TopK& op, const Graph& graph, const Node& node);
 HostKernel prepare(const Unary& op, const Graph& graph, const Node& node);
+
+/// For the composite too.
+HostKernel normalization(Normalization op, const Graph& graph, std::span<const TensorId> inputs,
+                         TensorId output);
 
 // A `HostLoop` does the work of these.
 inline HostKernel prepare(const LoopBegin& /*op*/, const Graph& /*graph*/, const Node& /*node*/) {

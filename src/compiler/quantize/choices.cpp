@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
-#include "compiler/quantize/editor.h"
+#include "compiler/editor.h"
 #include "export/resizing.h"
 
 namespace tegula::quantize {

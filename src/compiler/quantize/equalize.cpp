@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/overloaded.h"
-#include "compiler/quantize/editor.h"
+#include "compiler/editor.h"
 
 namespace tegula::quantize {
 namespace {

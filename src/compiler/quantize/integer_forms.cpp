@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compiler/quantize/editor.h"
+#include "compiler/editor.h"
 
 namespace tegula::quantize {
 namespace {

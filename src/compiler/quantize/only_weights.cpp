@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "compiler/editor.h"
 #include "compiler/quantize/choices.h"
-#include "compiler/quantize/editor.h"
 #include "compiler/quantize/weights.h"
 #include "export/real_scales.h"
 #include "graph/composites.h"

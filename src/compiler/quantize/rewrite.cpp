@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/elements.h"
-#include "compiler/quantize/editor.h"
+#include "compiler/editor.h"
 #include "embedded/rounding.h"
 #include "export/real_scales.h"
 #include "export/resizing.h"

@@ -21,6 +21,19 @@ bool commutes_with_quantizing(const SourceNode& node) {
   return node.domain.empty() && std::ranges::count(kOperators, std::string_view(node.op)) > 0;
 }
 
+bool ends_in_softmax_of_rows(const NeededNodes& needed, const std::string& name,
+                             bool may_cast = true) {
+  return std::ranges::any_of(needed.readers_of(name), [&](const SourceNode* reader) {
+    if (reader == nullptr || reader->outputs.empty()) return false;
+    if (reader->op == "Cast")
+      return may_cast && ends_in_softmax_of_rows(needed, reader->outputs[0], false);
+    const auto axis = reader->attributes.find("axis");
+    return reader->op == "Softmax" &&
+           (axis == reader->attributes.end() || axis->second.integers == Shape{-1} ||
+            axis->second.integers == Shape{3});
+  });
+}
+
 // These give the right bits for a uint64 when they take it for an int64.
 bool ignores_sign(const SourceNode& node) {
   static const std::vector<std::string> operators = split(
@@ -247,8 +260,16 @@ void Scope::run(const SourceNode& node) {
   Operator op = operator_for(node);
   for (const std::string& name : node.inputs) op.inputs.push_back(find(name));
   if (!node.outputs.empty()) op.target = target_of(node.outputs[0]);
+  // A bias of attention is often stored with its heads last, and must not turn the scores too.
+  if (node.op == "Add" && op.has_input(0) && op.has_input(1) && !node.outputs.empty() &&
+      op.operand().rank() == 4 && op.operand().places() == Operand::same_places(4) &&
+      op.operand(1).rank() == 4 && ends_in_softmax_of_rows(needed_, node.outputs[0]))
+    op.inputs[1] = op.operand(1).movable().in_order();
 
-  const Results results = lower(node, op);
+  const Results results =
+      growth() != nullptr
+          ? growth()->lower(node, op, [&](const Operator& own) { return lower(node, own); })
+          : lower(node, op);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     if (i >= results.size()) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "import/assembler.h"
+#include "import/onnx/growth.h"
 #include "import/onnx/input_scales.h"
 #include "import/onnx/ops/table.h"
 #include "import/size_trace.h"
@@ -45,8 +46,9 @@ struct Translation {
   const Program& program;
   Assembler* assembler = nullptr;  ///< Null in a run, whose operands are all constants.
   SizeTrace* size_trace = nullptr;
-  Driver* driver = nullptr;  ///< Of a run.
-  Draft* draft = nullptr;    ///< Of a stage.
+  Driver* driver = nullptr;      ///< Of a run.
+  Draft* draft = nullptr;        ///< Of a stage.
+  std::optional<Growth> growth;  ///< For a cache in place.
 
   /// So that each call of a graph shares its constants.
   std::unordered_map<const Initializer*, Operand> constants;
@@ -69,6 +71,10 @@ class Scope {
   void run_layer(const SourceNode& node, const std::function<void()>& after);
 
   Assembler* assembler() const { return translation_.assembler; }
+  /// Null unless this is the main graph, imported for a cache in place.
+  Growth* growth() const {
+    return translation_.growth && depth_ == 0 ? &*translation_.growth : nullptr;
+  }
   bool keeps_float_products() const {
     return assembler() != nullptr && assembler()->freedom.keeps_float_products;
   }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/cut.h"
+#include "import/onnx/last_position.h"
 #include "import/onnx/ports.h"
 #include "import/onnx/selection.h"
 #include "import/onnx/stages.h"
@@ -48,6 +49,11 @@ class Importer {
         scope_(translation_, selected.graph(), selected.needed),
         wanted_(selected.outputs.begin(), selected.outputs.end()),
         refused_(selected.unsupported_nodes) {
+    // OpenVINO's layers have the names of ONNX's operators, but other rules.
+    if (options.in_place && &selected.program.lowerings == &lowerings()) {
+      in_place_ = &*options.in_place;
+      for (const InPlace::Axis& axis : in_place_->axes) wanted_.erase(axis.output);
+    }
     problems_.unsupported = selected.unsupported;
   }
 
@@ -62,8 +68,10 @@ class Importer {
       if (problems_.has_room()) add(*node);
     }
     refuse_any_problems();
+    if (translation_.growth) translation_.growth->check_outputs(selected_.outputs);
     std::vector<Value> results;
     for (const std::string& name : selected_.outputs) {
+      if (!wanted_.contains(name)) continue;
       if (!exports_.contains(name)) {
         assembler_.begin_layer(name, "Identity");
         add_export(name);
@@ -83,6 +91,13 @@ class Importer {
   }
 
  private:
+  bool is_past(const std::string& name) const {
+    return in_place_ != nullptr &&
+           std::ranges::any_of(in_place_->axes, [&](const InPlace::Axis& own) {
+             return own.input == name && !own.output.empty();
+           });
+  }
+
   void add_inputs(const ShapeSet& shapes) {
     const std::vector<Tensor> inputs = settled(selected_.inputs, shapes);
     for (const std::string& name : selected_.outputs) output_code(selected_.graph(), name);
@@ -92,10 +107,22 @@ class Importer {
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       assembler_.begin_layer(inputs[i].name, "Cast");
-      scope_.set(inputs[i].name,
-                 from_port(assembler_.input({inputs[i]}), selected_.inputs[i].type));
+      const int32_t code = selected_.inputs[i].type;
+      Value input{inputs[i]};
+      // Nothing will read a past that is kept in place, so it needs no conversion.
+      if (is_past(input.name) && wide_kind(code).type == DType::kFloat32) {
+        input.type = DType::kFloat32;
+        scope_.set(input.name, Operand(assembler_.input(input)).typed(code, true));
+      } else {
+        scope_.set(input.name, from_port(assembler_.input(input), code));
+      }
       assembler_.forget_idle_layer();
     }
+    if (in_place_ == nullptr) return;
+    assembler_.begin_layer("(cache length)", "Sub");
+    Growth& growth = translation_.growth.emplace(
+        *in_place_, assembler_.input({{"(cache length)", DType::kInt64}}));
+    for (const Tensor& input : inputs) growth.declare(input.name, std::ssize(input.shape));
   }
 
   void add_export(const std::string& name) {
@@ -175,6 +202,7 @@ class Importer {
   std::set<const SourceNode*> refused_;
   Problems problems_;
   ByName<Value> exports_;
+  const InPlace* in_place_ = nullptr;
 };
 
 class OnnxSource final : public SourceModel {
@@ -221,6 +249,11 @@ class OnnxSource final : public SourceModel {
 
 std::shared_ptr<const SourceModel> source_model(Model model, const Lowerings& table,
                                                 const ImportOptions& options) {
+  if (options.keeps_last_position) {
+    if (&table != &lowerings()) throw Refusal{no_last_position()};
+    keep_last_position(
+        model.graph, options.outputs.empty() ? std::vector(model.graph.outputs) : options.outputs);
+  }
   return std::make_shared<OnnxSource>(std::move(model), table, options);
 }
 

@@ -11,6 +11,9 @@ extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
 extern const HalfKernels kHalves;  ///< These also need F16C.
+extern const BlockKernels kBlocks;
+extern const BlockKernels kVnniBlocks;
+extern const AttentionKernels kAttention;  ///< So do these.
 
 /// For a processor that also has AVX-VNNI.
 IntegerKernels with_vnni();

@@ -10,6 +10,9 @@ namespace tegula::kernels::avx512 {
 extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
+extern const BlockKernels kBlocks;
+extern const BlockKernels kVnniBlocks;
+extern const AttentionKernels kAttention;
 
 void binary(const tg_binary& given, const int8_t* a, const int8_t* b, int8_t* out, int64_t count);
 void lookup(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count);

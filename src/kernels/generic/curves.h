@@ -5,10 +5,18 @@
 
 namespace tegula::kernels {
 
-/// Functions of floats, each within about 1e-6 of its true value.
-template <int kLanes>
+/// Functions of floats, each within about 1e-6 of its true value. Compiled without contraction,
+/// every width gives the same bits. Such a copy names its `User`, so that the linker keeps it
+/// apart.
+template <int kLanes, typename User = void>
 class Curves {
  public:
+  /// For values of at most 0. A result below 2^-126 becomes 0.
+  template <typename Floats>
+  TG_INLINE static Floats quick_exp(Floats x) {
+    return power_of_two(x * kLog2E);
+  }
+
   static void curve(Curve curve, const float* in, float* out, int64_t count, float low,
                     float high) {
     const auto each = [&](auto function) __attribute__((always_inline)) {
@@ -49,7 +57,7 @@ class Curves {
   }
 
   static void exp_in_place(float* values, int64_t count) {
-    map(values, values, count, [](Vector x) { return power_of_two(x * kLog2E); });
+    map(values, values, count, [](Vector x) { return quick_exp(x); });
   }
 
   // Sums short blocks in float and adds the blocks in double, so that a long sum stays accurate.
@@ -163,11 +171,29 @@ class Curves {
   }
 
   // x is a multiple of pi, and a half more for the cosine, plus a rest. Pi is taken in parts whose
-  // multiples are exact. Values too large for that are left to the C library.
+  // multiples are exact. Larger values first lose their whole turns in float64, and those too large
+  // for that are left to the C library.
   template <bool kIsCosine, typename Floats>
   TG_INLINE static Vector wave(Floats x) {
-    constexpr float kShifter = 0x1.8p23F;
     constexpr float kLargest = 10'000;
+    constexpr float kLargestInTurns = 1e8;
+    auto result = Floats(small_wave<kIsCosine>(x));
+    if (L::total(size(x) > kLargest ? L::all(1) : Vector{}) == 0) [[likely]]
+      return result;
+    _Pragma("GCC unroll 1") for (int i = 0; i < kLanes; ++i) {
+      if (__builtin_fabsf(x[i]) > kLargestInTurns) {
+        result[i] = kIsCosine ? __builtin_cosf(x[i]) : __builtin_sinf(x[i]);
+      } else if (__builtin_fabsf(x[i]) > kLargest) {
+        const auto rest = static_cast<float>(__builtin_remainder(x[i], 6.283185307179586));
+        result[i] = Floats(small_wave<kIsCosine>(Floats(L::all(rest))))[0];
+      }
+    }
+    return result;
+  }
+
+  template <bool kIsCosine, typename Floats>
+  TG_INLINE static Vector small_wave(Floats x) {
+    constexpr float kShifter = 0x1.8p23F;
     constexpr float kHalf = kIsCosine ? 0.5F : 0;
     const Vector shifted = x * 0.318309886F + kHalf + kShifter;
     const Vector n = shifted - kShifter - kHalf;
@@ -175,14 +201,7 @@ class Curves {
     const Vector sine = r * polynomial(r * r, 1, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880,
                                        -1.0F / 39916800);
     using Words = typename L::Words;
-    auto result = Floats(Words(sine) ^ Words(shifted) << 31);
-    if (L::total(size(x) > kLargest ? L::all(1) : Vector{}) == 0) [[likely]]
-      return result;
-    for (int i = 0; i < kLanes; ++i) {
-      if (__builtin_fabsf(x[i]) > kLargest)
-        result[i] = kIsCosine ? __builtin_cosf(x[i]) : __builtin_sinf(x[i]);
-    }
-    return result;
+    return Floats(Words(sine) ^ Words(shifted) << 31);
   }
 
   TG_INLINE static Vector tanh(Vector x) {

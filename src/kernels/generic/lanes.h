@@ -2,8 +2,10 @@
 
 #include <cstdint>
 
-#ifdef __AVX512F__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #define TG_INLINE [[gnu::always_inline]] inline
@@ -26,6 +28,8 @@ struct Lanes {
   typedef int32_t Bits __attribute__((vector_size(kLanes * sizeof(float))));
   typedef uint32_t Words __attribute__((vector_size(kLanes * sizeof(float))));
   typedef uint64_t Wide __attribute__((vector_size(kLanes * sizeof(float))));
+  typedef uint16_t Shorts __attribute__((vector_size(kLanes * sizeof(uint16_t))));
+  typedef uint8_t Octets __attribute__((vector_size(kLanes)));
 
   TG_INLINE static Vector all(float value) { return value - Vector{}; }
 
@@ -68,6 +72,79 @@ struct Lanes {
     }
   }
 
+  template <typename To, typename From>
+  TG_INLINE static To converted(From x) {
+    return __builtin_convertvector(x, To);
+  }
+
+  // GCC widens and narrows its own vectors in several steps, so x86 has intrinsics here.
+
+  TG_INLINE static Bits load_bytes(const uint8_t* from) {
+    Octets own;
+    __builtin_memcpy(&own, from, sizeof own);
+#ifdef __AVX512F__
+    if constexpr (kLanes == 16) return Bits(_mm512_cvtepu8_epi32(__m128i(own)));
+#endif
+    return converted<Bits>(own);
+  }
+
+  TG_INLINE static Words load_shorts(const uint8_t* from) {
+    Shorts own;
+    __builtin_memcpy(&own, from, sizeof own);
+#ifdef __AVX512F__
+    if constexpr (kLanes == 16) return Words(_mm512_cvtepu16_epi32(__m256i(own)));
+#elif defined(__AVX2__)
+    if constexpr (kLanes == 8) return Words(_mm256_cvtepu16_epi32(__m128i(own)));
+#endif
+    return converted<Words>(own);
+  }
+
+  template <typename Integers>
+  TG_INLINE static void store_bytes(int8_t* to, Integers x) {
+    Octets own;
+    own = converted<Octets>(x);
+    __builtin_memcpy(to, &own, sizeof own);
+  }
+
+  /// From float16.
+  TG_INLINE static Vector load_halves(const uint8_t* from) {
+    Shorts own;
+    __builtin_memcpy(&own, from, sizeof own);
+#if defined(__AVX512F__)
+    return Vector(_mm512_cvtph_ps(__m256i(own)));
+#elif defined(__F16C__)
+    return Vector(_mm256_cvtph_ps(__m128i(own)));
+#elif defined(__aarch64__)
+    return Vector(vcvt_f32_f16(float16x4_t(own)));
+#else
+    return widened(converted<Words>(own));
+#endif
+  }
+
+  template <typename Unsigned>
+  TG_INLINE static Vector widened(Unsigned bits) {
+    const Unsigned size = (bits & 0x7FFF) << 13;
+    const auto finite = Unsigned(Vector(size) * 0x1p112F);
+    return Vector((size >= 0x0F800000 ? size | 0x7F800000 : finite) | (bits & 0x8000) << 16);
+  }
+
+  /// Joins all lanes, with a function that takes vectors of any width and single values.
+  template <typename Any, typename Join>
+  TG_INLINE static auto across(Any x, Join join) {
+    if constexpr (sizeof x == 4 * sizeof(float)) {
+      x = join(x, __builtin_shufflevector(x, x, 2, 3, 2, 3));
+      return join(x[0], x[1]);
+    } else if constexpr (sizeof x == 16 * sizeof(float)) {
+      return across(join(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7),
+                         __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15)),
+                    join);
+    } else {
+      return across(join(__builtin_shufflevector(x, x, 0, 1, 2, 3),
+                         __builtin_shufflevector(x, x, 4, 5, 6, 7)),
+                    join);
+    }
+  }
+
   /// NaN passes through.
   TG_INLINE static Vector clamped(Vector x, Vector low, Vector high) {
     const Vector raised = x < low ? low : x;
@@ -76,16 +153,7 @@ struct Lanes {
 
   template <typename Floats>
   TG_INLINE static float total(Floats x) {
-    if constexpr (sizeof x == 4 * sizeof(float)) {
-      x += __builtin_shufflevector(x, x, 2, 3, 2, 3);
-      return x[0] + x[1];
-    } else if constexpr (sizeof x == 16 * sizeof(float)) {
-      return total(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7) +
-                   __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15));
-    } else {
-      return total(__builtin_shufflevector(x, x, 0, 1, 2, 3) +
-                   __builtin_shufflevector(x, x, 4, 5, 6, 7));
-    }
+    return across(x, [](auto a, auto b) { return a + b; });
   }
 };
 

@@ -29,6 +29,23 @@ TG_INLINE static void multiply_add(Floats& sum, Floats a, Floats b) {
 #endif
 }
 
+template <typename Floats>
+[[gnu::noinline]] static Floats fused_by_lanes(Floats sum, Floats a, Floats b) {
+  for (unsigned i = 0; i < sizeof sum / sizeof(float); ++i)
+    sum[i] = __builtin_fmaf(a[i], b[i], sum[i]);
+  return sum;
+}
+
+/// As `multiply_add`, but fused in every instruction set.
+template <typename Floats>
+TG_INLINE static void fused_multiply_add(Floats& sum, Floats a, Floats b) {
+#if defined(__FMA__) || defined(__aarch64__)
+  multiply_add(sum, a, b);
+#else
+  sum = fused_by_lanes(sum, a, b);
+#endif
+}
+
 #ifdef __aarch64__
 /// sum += a * b[lane]. In assembly, or GCC takes the lanes apart in other registers.
 template <typename Floats>

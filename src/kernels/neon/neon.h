@@ -7,6 +7,8 @@
 namespace tegula::kernels::neon {
 
 extern const IntegerKernels kInteger;
+extern const BlockKernels kBlocks;
+extern const BlockKernels kDotBlocks;  ///< Only where the processor has dot products.
 
 /// Only where the processor has dot products.
 void use_dot_products(IntegerKernels& set);

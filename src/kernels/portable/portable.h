@@ -9,6 +9,8 @@ extern const IntegerKernels kInteger;
 extern const ValueKernels kValue;
 extern const WindowKernels kWindow;
 extern const FloatKernels kFloat;
+extern const BlockKernels kBlocks;
+extern const AttentionKernels kAttention;
 
 void widen(const int8_t* from, int16_t* to, int64_t count);
 bool split(Unsigned side, const int8_t* from, int8_t* to, int8_t* excess, int64_t count);

@@ -1,29 +1,11 @@
 // Functions of each value.
 #include "backends/cpu/ops/ops.h"
 #include "backends/plain/ops.h"
+#include "graph/kinds.h"
 #include "kernels/vectorised.h"
 
 namespace tegula::cpu {
 namespace {
-
-std::optional<kernels::Curve> curve_of(Unary::Kind kind) {
-  using enum Unary::Kind;
-  using kernels::Curve;
-  for (const auto& [own, curve] : {std::pair{kExp, Curve::kExp},
-                                   {kTanh, Curve::kTanh},
-                                   {kLogistic, Curve::kLogistic},
-                                   {kErf, Curve::kErf},
-                                   {kSwish, Curve::kSwish},
-                                   {kElu, Curve::kElu},
-                                   {kLog, Curve::kLog},
-                                   {kSin, Curve::kSin},
-                                   {kCos, Curve::kCos},
-                                   {kGelu, Curve::kGelu},
-                                   {kGeluByTanh, Curve::kGeluByTanh}}) {
-    if (kind == own) return curve;
-  }
-  return std::nullopt;
-}
 
 // As between uint8 and int8 of one scale.
 bool only_adds(std::span<const uint8_t> table) {

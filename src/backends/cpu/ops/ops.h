@@ -8,7 +8,10 @@ namespace tegula::cpu {
 
 Status check(const Convolution& op, const Graph& graph, const Node& node);
 
+HostKernel prepare(const Attend& op, const Site& site);
 HostKernel prepare(const Binary& op, const Site& site);
+HostKernel prepare(const BlockProduct& op, const Site& site);
+HostKernel prepare(const BlockRows& op, const Site& site);
 HostKernel prepare(const Convert& op, const Site& site);
 HostKernel prepare(const Convolution& op, const Site& site);
 HostKernel prepare(const Lookup& op, const Site& site);
@@ -23,7 +26,6 @@ HostKernel prepare(const TopK& op, const Site& site);
 HostKernel prepare(const Unary& op, const Site& site);
 
 // For the composites of these names.
-HostKernel normalization(const Graph& graph, const Composite& composite);
 HostKernel running_sum(const Graph& graph, const Composite& composite);
 HostKernel weighted_rows(const Graph& graph, const Composite& composite);
 

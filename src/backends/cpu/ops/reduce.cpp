@@ -1,8 +1,8 @@
-#include "backends/cpu/lane_loops.h"
 #include "backends/cpu/long_sums.h"
 #include "backends/cpu/ops/ops.h"
 #include "backends/kernel_constants.h"
 #include "backends/plain/arithmetic.h"
+#include "backends/plain/lane_loops.h"
 #include "kernels/vectorised.h"
 
 namespace tegula::cpu {
@@ -44,10 +44,10 @@ InnerLoops<T, Total> tuned_loops(bool keeps_order) {
         TG_ROLLED for (int64_t i = 0; i < count; ++i) totals[i] = join(in[i], totals[i]);
       }
     } else if (count < 16 || (keeps_order && std::is_floating_point_v<T>)) {
-      along_rows(in, passes, count, totals, join);
+      plain::along_rows(in, passes, count, totals, join);
     } else {
       for (; passes > 0; --passes, in += count, ++totals)
-        *totals = join(in_lanes<Total>(
+        *totals = join(plain::in_lanes<Total>(
                            count,
                            kStep == Binary::Kind::kAdd        ? 0
                            : kStep == Binary::Kind::kMultiply ? 1

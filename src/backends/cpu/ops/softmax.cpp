@@ -1,8 +1,8 @@
 #include <bit>
 #include <numbers>
 
-#include "backends/cpu/lane_loops.h"
 #include "backends/cpu/ops/ops.h"
+#include "backends/plain/lane_loops.h"
 #include "backends/plain/ops.h"
 #include "embedded/float_rules.h"
 #include "kernels/vectorised.h"
@@ -57,7 +57,7 @@ HostKernel prepare(const Softmax& op, const Site& site) {
       [count, is_exact, beta = op.beta, &set = site.set.real](
           const float* in, float* __restrict out, int64_t rows, uint8_t* scratch) {
         for (int64_t at = 0; at < rows * count; at += count) {
-          const float top = in_lanes(
+          const float top = plain::in_lanes(
               count, in[at], [=](int64_t i) { return in[at + i]; },
               [](float a, float b) { return a > b ? a : b; });
           for (int64_t i = 0; i < count; ++i) out[at + i] = (in[at + i] - top) * beta;
@@ -66,7 +66,7 @@ HostKernel prepare(const Softmax& op, const Site& site) {
         auto* const totals = reinterpret_cast<float*>(scratch);
         if (is_exact || count < 16) {
           std::fill_n(totals, rows, 0);
-          along_rows(out, rows, count, totals, std::plus());
+          plain::along_rows(out, rows, count, totals, std::plus());
         } else {
           for (int64_t row = 0; row < rows; ++row) totals[row] = set.sum(out + row * count, count);
         }

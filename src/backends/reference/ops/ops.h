@@ -7,7 +7,10 @@
 
 namespace tegula::reference {
 
+void run(const Attend& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Binary& op, const Graph& graph, const Node& node, const Frame& frame);
+void run(const BlockProduct& op, const Graph& graph, const Node& node, const Frame& frame);
+void run(const BlockRows& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Convolution& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const MatMul& op, const Graph& graph, const Node& node, const Frame& frame);
 void run(const Pool& op, const Graph& graph, const Node& node, const Frame& frame);

@@ -27,8 +27,10 @@ std::optional<Value> visible_keys(const Operator& op, const Value& scores) {
   const auto plus = [](const Value& x, int64_t term) {
     return x + number(x, static_cast<double>(term));
   };
-  Value queries = plus(counting(DType::kInt64, {scores.size(2), 1}),
-                       op.has_input(4) ? op.operand(4).size(2) : 0);
+  Value queries = counting(DType::kInt64, {scores.size(2), 1});
+  queries = op.has_input(kPastLengthInput)
+                ? queries + op.input(kPastLengthInput)
+                : plus(queries, op.has_input(4) ? op.operand(4).size(2) : 0);
   std::optional<Value> all;
   const auto require = [&](const Value& own) { all = all ? binary(kMinimum, *all, own) : own; };
   if (op.has_input(6)) {  // The keys are a cache that is partly filled, and end with the queries'.

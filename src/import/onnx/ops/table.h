@@ -28,6 +28,8 @@ const Lowerings& lowerings();
 Lowerings activation_lowerings();
 Lowerings attention_lowerings();
 Lowerings binary_lowerings();
+Lowerings block_lowerings();
+Lowerings grouped_attention_lowerings();
 Lowerings scatter_lowerings();
 Lowerings random_lowerings();
 Lowerings linear_attention_lowerings();
@@ -77,6 +79,10 @@ Value matrix_product(const Value& a, const Value& b);
 Value from_start(const Value& indices, const Shape& sizes);
 /// The same for points that index the axes of `data` from that one on.
 Value points_in(const Value& data, const Value& points, int64_t first_axis);
+
+/// An input that no file gives Attention: the length of its past, where that is not the past's
+/// size.
+inline constexpr size_t kPastLengthInput = 7;
 
 /// For int64 results of an operator whose input may be a narrower type that an int64 holds.
 inline Operand as_indices(const Operand& x) { return x.typed(kInt64Code); }

@@ -7,7 +7,7 @@
 
 // Loops over floats whose steps would otherwise each wait for the one before. They are meant for
 // `kernels::Vectorised`, and their results do not depend on its width.
-namespace tegula::cpu {
+namespace tegula::plain {
 
 /// Joins `term(i)` for each i below the count, in no particular order.
 template <typename T, typename Term, typename Join>
@@ -69,4 +69,4 @@ void along_rows(const T* values, int64_t rows, int64_t count, Total* totals, Joi
   }
 }
 
-}  // namespace tegula::cpu
+}  // namespace tegula::plain

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
+
 #include "graph/graph.h"
 #include "graph/needed.h"
 
-namespace tegula::quantize {
+namespace tegula {
 
 /// Goes through a graph's nodes, and lets each be replaced by others. Tensors keep their ids.
 class Editor {
@@ -23,6 +25,12 @@ class Editor {
       graph_.nodes.push_back(std::move(node));
     }
     remove_unneeded_nodes(graph_);
+  }
+
+  /// The same where nodes take over the work of those before them.
+  void fuse(const std::function<void(Node&)>& edit) {
+    run(edit);
+    credit_idle_layers(graph_, old_);
   }
 
   /// As the graph was. Null for an input, a constant or a new tensor.
@@ -64,4 +72,4 @@ bool is_kind(const Node* node, typename Op::Kind kind) {
 
 inline bool is_open(Clamp clamp) { return clamp.low == -INFINITY && clamp.high == INFINITY; }
 
-}  // namespace tegula::quantize
+}  // namespace tegula
