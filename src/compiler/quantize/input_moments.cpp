@@ -1,5 +1,6 @@
 #include "compiler/quantize/input_moments.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "backends/plain/lane_loops.h"

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/onnx/operator.h"
+#include "kernels/decoder.h"
 
 namespace tegula::quantize {
 namespace {
