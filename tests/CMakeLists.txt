@@ -29,7 +29,7 @@ endforeach()
 add_executable(tegula_tests
   backends/layer_sizes_test.cpp backends/opencl_test.cpp backends/opencl_tuning_test.cpp
   cli/opencl_test.cpp backends/placement_test.cpp backends/random_graph_test.cpp
-  backends/schedule_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
+  backends/schedule_test.cpp backends/npu_folding_test.cpp cli/cli_test.cpp emulator/silicon_test.cpp emulator/tampering_test.cpp
   emulator/transfer_test.cpp import/awkward_models_test.cpp import/refusal_test.cpp
   import/bad_models_test.cpp import/onnx_corners_test.cpp import/onnx_test.cpp cli/quantize_test.cpp
   cli/wrong_model_test.cpp compiler/passes_test.cpp io/picture_test.cpp

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/arithmetic.h"
 #include "embedded/binary.h"
 
 // The vector operations on rows of 8- or 16-bit values in any mix, and on weights in blocks.
@@ -91,15 +92,14 @@ struct BlockShape {
   uint16_t weight_bits;
   int32_t zero_point;  ///< Below 0 if each block has its own.
 
-  static int64_t in_words(int64_t bytes) { return (bytes + 3) / 4 * 4; }
   int64_t steps() const { return int64_t{blocks} * block; }
   /// Each pass over a row is its steps, and then its scales.
-  int64_t pass_bytes() const { return in_words(steps()) + 4 * int64_t{blocks}; }
+  int64_t pass_bytes() const { return round_up(steps(), 4) + 4 * int64_t{blocks}; }
   int64_t row_bytes() const { return passes * pass_bytes(); }
   /// An output's weights are unsigned steps, low half first; scales; and any zero points.
-  int64_t weight_step_bytes() const { return in_words((steps() * weight_bits + 7) / 8); }
+  int64_t weight_step_bytes() const { return round_up(divide_up(steps() * weight_bits, 8), 4); }
   int64_t weight_bytes() const {
-    return weight_step_bytes() + 4 * int64_t{blocks} + (zero_point < 0 ? in_words(blocks) : 0);
+    return weight_step_bytes() + 4 * int64_t{blocks} + (zero_point < 0 ? round_up(blocks, 4) : 0);
   }
 };
 

@@ -61,6 +61,23 @@ TEST(Schedule, FusedLayersNameTheirHostAndKeepTheirMacs) {
   }
 }
 
+// A profile's MACs leave out what cores throw away, but its energy does not.
+TEST(Schedule, CoresMultiplyLittleThatTheModelDoesNotNeed) {
+  const char* const counting = R"({"mac_picojoules": 1, "sram_byte_picojoules": 0,
+                                   "dram_byte_picojoules": 0, "core_cycle_picojoules": 0})";
+  const auto surplus = [&](const Graph& graph) {
+    const Counters total = profile_of(compile_for(graph, {kNpu}, counting)).total;
+    return static_cast<double>(total[counter::kEnergy]) /
+           static_cast<double>(total[counter::kMacs]);
+  };
+  EXPECT_EQ(surplus(one_convolution({1, 28, 28, 64}, {}, 96)), 1);
+  // Rows of 28 pixels are padded to 32, and each column of 7 rows expands 2 of its neighbours'.
+  for (const bool is_depthwise : {true, false}) {
+    EXPECT_GE(surplus(residual_block(28, is_depthwise)), 1);
+    EXPECT_LE(surplus(residual_block(28, is_depthwise)), 32.0 / 28 * 9 / 7);
+  }
+}
+
 TEST(Schedule, WeightsThatFit4BitsMoveHalfTheBytes) {
   const auto dram_bytes = [](const Graph& graph) {
     const Buffers inputs = random_inputs(graph, 0);

@@ -14,9 +14,6 @@ namespace {
 
 using enum DType;
 
-// With fewer weights for each result, the scales take much of what is saved, and errors average
-// less.
-constexpr int64_t kLeastDepth = 32;
 constexpr WeightFormat kFourBits{.most = 7, .block = 32};
 
 class WeightQuantizer {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "compiler/quantize/weights.h"
 #include "import/onnx/operator.h"
 #include "kernels/decoder.h"
 
@@ -12,8 +13,6 @@ namespace {
 using onnx::SourceNode;
 using onnx::Subgraph;
 
-// With fewer weights for each result, the scales take much of what is saved.
-constexpr int64_t kLeastColumns = 32;
 // A smaller table, such as one of positions, stays float unless it is tied to a product.
 constexpr int64_t kLeastTableElements = 1 << 20;
 
@@ -80,7 +79,7 @@ class MatrixFinder {
     if (weights.type != DType::kFloat32 || weights.rank() != 2 || weights.is_empty())
       return nullptr;
     if (is_by_columns) weights = importing::swap_last_axes(weights);
-    if (weights.channels() < kLeastColumns || weights.channels() > BlockFormat::kLargest)
+    if (weights.channels() < kLeastDepth || weights.channels() > BlockFormat::kLargest)
       return nullptr;
     const Bytes bytes = weights.data.decoded();
     const auto [known, is_new] = by_content_.try_emplace(

@@ -4,6 +4,10 @@
 
 namespace tegula::quantize {
 
+/// With fewer weights for each result, the scales take much of what is saved, and errors average
+/// less.
+inline constexpr int64_t kLeastDepth = 32;
+
 /// Symmetric steps. A row has the weights of one output channel.
 struct RoundedWeights {
   Constant steps;             ///< As int8.

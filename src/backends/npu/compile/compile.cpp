@@ -33,7 +33,8 @@ Result<Fused> schedule_first(std::span<const Operation> operations, WaveWriter& 
                              Residency& residency) {
   const Operation& first = operations[0];
   if (first.parameters) TG_TRY(residency.evict(*first.parameters));
-  for (const auto fuse : {schedule_bottleneck, schedule_with_combination}) {
+  for (const auto fuse :
+       {schedule_bottleneck, schedule_with_combination, schedule_with_gathering}) {
     TG_ASSIGN(const std::optional<Fused> fused, fuse(operations, writer, residency));
     if (fused) return *fused;
   }

@@ -56,7 +56,10 @@ Result<DataId> lower_node(const Node& node, Lowering& lowering) {
   lowering.set_layer(node.layer);
   return std::visit(
       [&](const auto& op) -> Result<DataId> {
-        if constexpr (requires { lower(op, node, lowering); }) {
+        using Op = std::decay_t<decltype(op)>;
+        if constexpr (std::is_same_v<Op, Softmax> || std::is_same_v<Op, Lookup>) {
+          return before_transposition(node, lowering, [&] { return lower(op, node, lowering); });
+        } else if constexpr (requires { lower(op, node, lowering); }) {
           return lower(op, node, lowering);
         } else {
           return fail("the cores have no instruction for it");
@@ -103,6 +106,7 @@ Result<LoweredPartition> lower_partition(const Graph& graph, Interval nodes, con
     }
   }
   LoweredPartition partition = std::move(lowering).build();
+  drop_unread(partition);
   fold_tables(partition);
   return partition;
 }

@@ -35,6 +35,14 @@ struct Lowered {
   std::optional<DataId> parameters;
 };
 
+/// How some data comes from other data. No axis has size 1.
+struct Transposed {
+  DataId source = 0;
+  Shape source_shape;
+  Shape source_axes;
+  LayerId layer = 0;
+};
+
 /// Collects operations, and adds the copies that change padding between them.
 class Lowering {
  public:
@@ -43,6 +51,7 @@ class Lowering {
       : graph(source), smallest_(smallest), filter_(filter) {}
 
   void set_layer(LayerId layer) { layer_ = layer; }
+  LayerId layer() const { return layer_; }
 
   /// A tensor that is neither constant nor defined is taken to be dense in DRAM, at `home`.
   DataId data_of(TensorId id, DramPlace home = {});
@@ -65,6 +74,7 @@ class Lowering {
   LoweredPartition build() && { return std::move(result_); }
 
   const Graph& graph;
+  std::map<DataId, Transposed> transposed;
 
  private:
   struct Data {

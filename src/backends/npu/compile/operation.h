@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "backends/npu/compile/byte_map.h"
 #include "backends/npu/compile/wave.h"
 #include "embedded/binary.h"
 #include "kernels/rescale.h"
@@ -26,6 +27,13 @@ inline uint32_t fill_pattern(uint64_t bits, int64_t element_bytes) {
 struct Combination {
   tg_binary rule{};
   size_t own_input = 0;
+};
+
+/// Whole words of each pixel of one value, which become some channels of another's pixels.
+struct ChannelRun {
+  int64_t source_pitch = 0;
+  int64_t source_offset = 0;
+  Interval target;
 };
 
 /// Each output pixel comes from a window of input pixels. The pixels are divided among the columns
@@ -63,8 +71,10 @@ struct WindowOp {
   int64_t weight_bits = 8;  ///< For a matmul also 4 with 8-bit inputs, or 16 with wide ones.
   isa::BlockShape
       blocks{};  ///< For `kBlocks`, whose pixels are quantized rows and whose outputs are float32.
+  /// If set, its input is put together from that many values as they are loaded.
+  std::vector<ChannelRun> gathered;
   // What happens to its outputs before they leave the core, in this order.
-  std::optional<ByteTable> table;
+  std::optional<ByteMap> table;
   std::optional<Combination> combination;
 
   bool is_matmul() const { return kind == Kind::kDense || kind == Kind::kGrouped; }
@@ -109,8 +119,9 @@ struct RowOp {
   /// units may have any size.
   Kernel kernel;
   // What the kernel does, if a window operation can do it instead.
-  std::optional<ByteTable> lookup;
+  std::optional<ByteMap> lookup;
   std::optional<tg_binary> pairing;
+  std::vector<ChannelRun> gathering;  ///< By input.
 
   /// Blocks start at multiples of this many units, so as to start on a word.
   int64_t granule() const {

@@ -34,6 +34,12 @@ Result<std::optional<Fused>> schedule_bottleneck(std::span<const Operation> oper
 Result<std::optional<Fused>> schedule_with_combination(std::span<const Operation> operations,
                                                        WaveWriter& writer, Residency& residency);
 
+/// For a copy that joins or picks channels, and the window operation that alone reads the result.
+Result<std::optional<Fused>> schedule_with_gathering(std::span<const Operation> operations,
+                                                     WaveWriter& writer, Residency& residency);
+
+bool starts_bottleneck(std::span<const Operation> operations, const Residency& residency);
+
 /// The second operation, if it combines the first's output with another value and nothing else
 /// reads that output.
 std::optional<Combination> combination_after(std::span<const Operation> operations,

@@ -33,17 +33,20 @@ void split(const ArrayLayout& layout, Transfer transfer, std::vector<Ends>& part
   isa::Descriptor shim = make_descriptor(target.shim, transfer.dram.offset,
                                          {transfer.outer, transfer.inner}, transfer.run);
   shim.region = transfer.dram.region;
+  const int64_t tile_step = transfer.run + transfer.tile_gap;
   if (shim.rank == 1 || isa::verify(shim, layout.shim_loads[0].tile, target)) {
     const int64_t address =
         layout.tile_address(transfer.column, transfer.column, transfer.tile_offset);
-    return parts.push_back({shim, linear(address, shim.length * kWordBytes)});
+    const Repeat runs{transfer.outer.count * transfer.inner.count, tile_step};
+    return parts.push_back(
+        {shim, make_descriptor(target.memory_tile, address, {runs}, transfer.run)});
   }
   Repeat& outermost = transfer.outer.count > 1 ? transfer.outer : transfer.inner;
   const Repeat peeled = std::exchange(outermost, {});
   for (int64_t i = 0; i < peeled.count; ++i) {
     split(layout, transfer, parts);
     transfer.dram.offset += peeled.step;
-    transfer.tile_offset += transfer.inner.count * transfer.run;
+    transfer.tile_offset += transfer.inner.count * tile_step;
   }
 }
 

@@ -12,7 +12,7 @@ struct DramPlace {
   int64_t offset = 0;
 };
 
-/// A transfer between strided runs of bytes in DRAM and contiguous bytes in one memory tile.
+/// A transfer between strided runs of bytes in DRAM and the same runs in one memory tile.
 struct Transfer {
   int column = 0;
   int64_t tile_offset = 0;
@@ -20,6 +20,7 @@ struct Transfer {
   int64_t run = 0;
   Repeat inner;
   Repeat outer;
+  int64_t tile_gap = 0;  ///< The bytes that are skipped in the memory tile after each run.
 };
 
 struct ParameterRuns {

@@ -38,7 +38,7 @@ double TilingCandidate::epilogue_cycles(int64_t rows) const {
   return 2.5 * kStepCycles +
          (op_.has_constants() ? cycles(isa::Requantize{0, pixels, word(t_.core_channels)})
                               : cycles(isa::Divide{0, word(t_.core_channels), {1}, {pixels}})) +
-         (op_.table ? cycles(isa::Lookup{.count = count}) : 0) +
+         (op_.table ? cycles(op_.table->work(0, 0, count, 0)) : 0) +
          (op_.combination ? cycles(isa::Binary{.count = count}) : 0);
 }
 
@@ -87,7 +87,8 @@ double TilingCandidate::estimate(int64_t rows, int64_t block_sets) const {
   const double waves = real(block_sets * channel_waves * reduction_waves());
   const double write = real(timing_.descriptor_write_cycles);
   const double task = write + real(timing_.register_write_cycles + timing_.wait_cycles);
-  const int transfers = (t_.input_on_chip ? 0 : 2) + (t_.output_on_chip ? 0 : 2);
+  const int sources_of_input = std::max(static_cast<int>(op_.gathered.size()), 1);
+  const int transfers = (t_.input_on_chip ? 0 : 2 * sources_of_input) + (t_.output_on_chip ? 0 : 2);
   const double control =
       real(std::ssize(layout_.parameter_sources)) * (task + write) +
       t_.columns * ((t_.rows + transfers + 1) * task + (op_.is_direct() ? 1 : 2) * write);

@@ -162,17 +162,31 @@ class WindowScheduler {
 
   // A transfer between some channels of a region of a map in DRAM, and a buffer that holds only
   // those.
-  Transfer transfer(ValueId id, const WindowOp::Map& map, int column, Region region,
-                    Interval channels, Interval buffer) {
-    const int64_t pitch = pitch_of(map.channels);
+  Transfer transfer(ValueId id, int64_t width, int64_t pitch, int column, Region region,
+                    Interval channels, int64_t buffer) {
     DramPlace place = residency_.dram_place(id);
-    place.offset += (region.rows.begin * map.width + region.columns.begin) * pitch + channels.begin;
+    place.offset += (region.rows.begin * width + region.columns.begin) * pitch + channels.begin;
     return {column,
-            buffer.begin,
+            buffer,
             place,
             pitch_of(channels.size()),
             {region.columns.size(), pitch},
-            {region.rows.size(), map.width * pitch}};
+            {region.rows.size(), width * pitch}};
+  }
+
+  void add_loads(const WindowWave& wave, int column, Interval buffer, Stage& stage) {
+    const Interval held = wave.input_channels;
+    const ChannelRun whole{input_pitch(), 0, {0, input_pitch()}};
+    const auto runs = op_.gathered.empty() ? std::span(&whole, 1) : std::span(op_.gathered);
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const Interval part = runs[i].target.within(held);
+      if (part.empty()) continue;
+      const int64_t first = runs[i].source_offset + part.begin - runs[i].target.begin;
+      stage.loads.push_back(transfer(operation_.inputs[i], op_.input.width, runs[i].source_pitch,
+                                     column, wave.inputs[column], {first, first + part.size()},
+                                     buffer.begin + part.begin - held.begin));
+      stage.loads.back().tile_gap = held.size() - part.size();
+    }
   }
 
   Parameters parameters_of(const WindowWave& wave, int source) const {
@@ -246,7 +260,8 @@ class WindowScheduler {
                        {wave.groups, wave.rows * wave.core_channels}, buffer.end));
     }
     if (!tiling_.output_on_chip) {
-      stage.stores.push_back(transfer(operation_.output, op_.output, column, block, held, buffer));
+      stage.stores.push_back(transfer(operation_.output, op_.output.width, output_pitch(), column,
+                                      block, held, buffer.begin));
     }
   }
 
@@ -269,10 +284,8 @@ class WindowScheduler {
         stages[i].wave.parameters.push_back(parameters_of(wave, source));
       }
       for (int column = 0; column < std::ssize(wave.blocks); ++column) {
-        if (needs_load && wave.inputs[column].pixels() > 0) {
-          stages[i].loads.push_back(transfer(input_, op_.input, column, wave.inputs[column],
-                                             wave.input_channels, staged));
-        }
+        if (needs_load && wave.inputs[column].pixels() > 0)
+          add_loads(wave, column, staged, stages[i]);
         stages[i].wave.data.push_back({data_task(wave, column, staged)});
         if (wave.ends_sums) add_results(wave, column, outputs[stores % outputs.size()], stages[i]);
       }
@@ -301,6 +314,23 @@ class WindowScheduler {
   Residency& residency_;
   Tiling tiling_;
 };
+
+// Gathering takes its values by way of DRAM. So a copy is better where they are mostly on chip and
+// its result can stay there, and where the channels that it picks are less than a burst.
+bool gathering_pays(const RowOp& copy, std::span<const ValueId> inputs, const ArrayLayout& layout,
+                    const Residency& residency) {
+  int64_t on_chip = 0;
+  int64_t in_dram = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const ChannelRun& run = copy.gathering[i];
+    if (run.target.size() < run.source_pitch &&
+        run.source_pitch < layout.target->timing.dram_burst_bytes)
+      return false;
+    (residency.is_on_chip(inputs[i]) ? on_chip : in_dram) += run.source_pitch;
+  }
+  return on_chip <= in_dram ||
+         copy.units * (in_dram + copy.output_bytes) / layout.columns > residency.free_bytes();
+}
 
 }  // namespace
 
@@ -337,6 +367,32 @@ Result<std::optional<Fused>> schedule_with_combination(std::span<const Operation
   if (choice->tiling.cycles > apart) return std::nullopt;
   TG_ASSIGN(const double cycles, scheduler.write(std::move(*choice)));
   return Fused{2, cycles};
+}
+
+Result<std::optional<Fused>> schedule_with_gathering(std::span<const Operation> operations,
+                                                     WaveWriter& writer, Residency& residency) {
+  const Operation& first = operations[0];
+  const auto* copy = std::get_if<RowOp>(&first.op);
+  const auto* reader = operations.size() > 1 ? std::get_if<WindowOp>(&operations[1].op) : nullptr;
+  if (copy == nullptr || copy->gathering.empty() || reader == nullptr ||
+      operations[1].inputs[0] != first.output || !residency.is_read_once(first.output) ||
+      pitch_of(reader->input.channels) != copy->output_bytes ||
+      copy->output_bytes > writer.layout.target->memory_tile.max_wrap() * kWordBytes ||
+      starts_bottleneck(operations.subspan(1), residency) ||
+      !gathering_pays(*copy, first.inputs, writer.layout, residency))
+    return std::nullopt;
+  WindowOp op = *reader;
+  op.gathered = copy->gathering;
+  const Operation both{{}, first.inputs, operations[1].output, operations[1].parameters};
+  writer.control.set_layer(operations[1].layer);
+  if (both.parameters) TG_TRY(residency.evict(*both.parameters));
+  double evictions = 0;
+  for (const ValueId id : both.inputs) {
+    evictions += residency.eviction_cycles(id);
+    TG_TRY(residency.evict(id));
+  }
+  TG_ASSIGN(const double cycles, schedule(op, both, writer, residency));
+  return Fused{2, evictions + cycles};
 }
 
 Status check(const WindowOp& op, const ArrayLayout& layout) {

@@ -42,7 +42,8 @@ class CoreScript {
         channels_(wave.channels_of(0, {row, row + 1})) {}
 
   void write(Script& script) {
-    if (op_.table && wave_.ends_sums && !is_idle()) table_ = script.embed(*op_.table);
+    if (op_.table && op_.table->needs_table() && wave_.ends_sums && !is_idle())
+      table_ = script.embed(op_.table->table());
     script.wait(Stream::kData, 1);
     if (!op_.is_direct() && present_columns().size() < line_columns_) {
       fill(script, {0, wave_.window.y.span(std::min(tile_rows_, block_.rows.size()))});
@@ -250,7 +251,7 @@ class CoreScript {
                              divisor_axis(op_.window.x, block_.columns, op_.input.width), output,
                              op_.kind == Kind::kAverageTiesUp});
     }
-    if (op_.table) script.run(isa::Lookup{output.address, output.address, word(bytes), table_});
+    if (op_.table) script.run(op_.table->work(output.address, output.address, word(bytes), table_));
     if (op_.combination) {
       const int64_t row = image * op_.output.height + tile.begin - block_.rows.begin;
       script.run(combination(*op_.combination, output.address,

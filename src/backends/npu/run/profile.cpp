@@ -59,10 +59,12 @@ Counters counters_of(const tg_npu_counters& raw, const Target& target) {
            {counter::kEnergy, std::llround(std::min(energy, 0x1p62))}}};
 }
 
-// A layer whose cores have nothing to do for it was done with the layer that makes its last input.
+// A layer whose cores have nothing to do for it was done with the layer that makes its last input,
+// or if it is a copy, with the convolution or pool that reads it.
 void find_hosts(const Graph& graph, Interval nodes, const std::set<LayerId>& busy,
                 NpuProfile& profile) {
   std::map<TensorId, std::pair<int64_t, LayerId>> makers;  // When each was made, and by which.
+  std::map<TensorId, LayerId> idle_copies;
   for (int64_t i = nodes.begin; i < nodes.end; ++i) {
     const Node& node = graph.nodes[i];
     std::optional<std::pair<int64_t, LayerId>> last;
@@ -77,6 +79,13 @@ void find_hosts(const Graph& graph, Interval nodes, const std::set<LayerId>& bus
       profile.hosts[node.layer] = last->second;
     }
     if (last) makers[node.outputs[0]] = *last;
+    if (std::holds_alternative<StridedCopy>(node.op) && !busy.contains(node.layer))
+      idle_copies[node.outputs[0]] = node.layer;
+    if (std::holds_alternative<Convolution>(node.op) || std::holds_alternative<Pool>(node.op)) {
+      if (const auto copy = idle_copies.find(node.inputs[0]);
+          copy != idle_copies.end() && busy.contains(node.layer))
+        profile.hosts[copy->second] = node.layer;
+    }
   }
 }
 

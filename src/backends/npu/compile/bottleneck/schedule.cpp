@@ -305,6 +305,10 @@ class BottleneckScheduler {
 
 }  // namespace
 
+bool starts_bottleneck(std::span<const Operation> operations, const Residency& residency) {
+  return bottleneck_at(operations, residency).has_value();
+}
+
 Result<std::optional<Fused>> schedule_bottleneck(std::span<const Operation> operations,
                                                  WaveWriter& writer, Residency& residency) {
   const std::optional<Bottleneck> op = bottleneck_at(operations, residency);

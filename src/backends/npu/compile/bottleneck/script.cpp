@@ -29,7 +29,8 @@ class BottleneckScript {
 
   void write(Script& script) {
     for (const WindowOp* layer : {op_.expand, op_.depthwise, op_.project}) {
-      if (layer != nullptr && layer->table) tables_[layer] = script.embed(*layer->table);
+      if (layer != nullptr && layer->table)
+        tables_[layer] = layer->table->needs_table() ? script.embed(layer->table->table()) : 0;
     }
     const int64_t resident = plan_.keeps_weights() ? pieces_.bytes(plan_) : 0;
     fill(script, {0, window_.y.span(plan_.tile_rows)});
@@ -78,7 +79,7 @@ class BottleneckScript {
 
   void look_up(Script& script, const WindowOp* layer, uint32_t values, int64_t bytes) const {
     if (const auto table = tables_.find(layer); table != tables_.end())
-      script.run(isa::Lookup{values, values, word(bytes), table->second});
+      script.run(layer->table->work(values, values, word(bytes), table->second));
   }
 
   void write_tile(Script& script, Interval tile) {

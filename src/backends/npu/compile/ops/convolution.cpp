@@ -9,18 +9,18 @@ namespace {
 
 // Packs the filter blocks of the output channels from `first` on.
 std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const Node& node,
-                                 int64_t first) {
+                                 const Tensor& weights, int64_t first) {
   const bool is_wide = op.element_bytes == 2;
   const int64_t lanes = kBlock / op.element_bytes;
   const int64_t quad_shift = is_wide ? 1 : 2;
   const int64_t taps = op.window.taps();
-  const int64_t depth = graph.input(node, 1).channels();
+  const int64_t depth = weights.channels();
   const int64_t blocks = divide_up(op.output.channels, kBlock);
   const ChannelConstants constants(graph, node);
   std::vector<kernels::Rescale> rescales(blocks);
   std::vector<uint8_t> filter(blocks * op.block_bytes(), op.weight_zero_point);
 
-  const uint8_t* from = graph.input(node, 1).data.data() + first * taps * depth;
+  const uint8_t* from = weights.data.data() + first * taps * depth;
   const int64_t quad_bytes = taps * op.tap_bytes();
   const int64_t pair_bytes = is_wide ? 0 : kBlock;
   for (int64_t channel = 0; channel < op.output.channels / op.element_bytes; ++channel) {
@@ -43,10 +43,10 @@ std::vector<uint8_t> pack_filter(const WindowOp& op, const Graph& graph, const N
 }
 
 std::vector<uint8_t> pack_in_4_bits(const WindowOp& op, const Graph& graph, const Node& node,
-                                    int64_t first) {
+                                    const Tensor& weights, int64_t first) {
   WindowOp in_bytes = op;
   in_bytes.weight_bits = 8;
-  const std::vector<uint8_t> whole = pack_filter(in_bytes, graph, node, first);
+  const std::vector<uint8_t> whole = pack_filter(in_bytes, graph, node, weights, first);
   std::vector<uint8_t> filter;
   for (auto from = whole.begin(); from != whole.end(); from += isa::kConstantsBytes) {
     for (int64_t i = 0; i < op.weight_bytes(); ++i, from += 2)
@@ -54,6 +54,34 @@ std::vector<uint8_t> pack_in_4_bits(const WindowOp& op, const Graph& graph, cons
     filter.insert(filter.end(), from, from + isa::kConstantsBytes);
   }
   return filter;
+}
+
+// A core multiplies eight channels at a time, and a picture's pixel has only one word. Where the
+// window moves several pixels, it can take those as one pixel, with weights of 0 in the gaps.
+std::optional<WindowAxis> over_joined_pixels(const WindowAxis& x, const Shape& input,
+                                             int64_t output_width) {
+  if (input[3] > kWordBytes || x.stride == 1 || x.dilation != 1 || x.before < 0 ||
+      input[2] % x.stride != 0)
+    return std::nullopt;
+  WindowAxis joined{.before = divide_up(x.before, x.stride)};
+  joined.size = joined.before + divide_up(std::max<int64_t>(x.size - x.before, 0), x.stride);
+  joined.after = joined.span(output_width) - joined.before - input[2] / x.stride;
+  const bool gains = joined.size * divide_up(x.stride, 2) < x.size;
+  return gains && joined.after >= 0 ? std::optional(joined) : std::nullopt;
+}
+
+Tensor for_joined_pixels(Tensor weights, const WindowAxis& x, const WindowAxis& joined) {
+  const int64_t depth = weights.channels();
+  const int64_t lead = joined.before * x.stride - x.before;
+  weights.shape[2] = joined.size;
+  weights.shape[3] = x.stride * kWordBytes;
+  std::vector<uint8_t> spread(weights.elements(), weights.zero_point);
+  for (int64_t tap = 0; tap < element_count(weights.shape, 0, 2) * x.size; ++tap) {
+    const int64_t place = tap / x.size * joined.size * x.stride + lead + tap % x.size;
+    std::copy_n(weights.data.data() + tap * depth, depth, &spread[place * kWordBytes]);
+  }
+  weights.data = Bytes(std::move(spread));
+  return weights;
 }
 
 double largest_sum(const Graph& graph, const Node& node) {
@@ -99,16 +127,36 @@ Result<DataId> lower(const Convolution& op, const Node& node, Lowering& lowering
     window.kind = WindowOp::Kind::kDepthwise;
   if (op.groups == 1) window.kind = WindowOp::Kind::kDense;
   if (window.is_matmul() && has_4_bit_weights(graph, node)) window.weight_bits = 4;
-  const auto convolve = [&](const WindowOp& shaped, DataId data, int64_t first_channel) {
-    const int64_t bytes = divide_up(shaped.output.channels, kBlock) * shaped.block_bytes();
-    return add_window(lowering, shaped, data, lowering.constant(bytes, [&] {
-      return (shaped.weight_bits == 4 ? pack_in_4_bits : pack_filter)(shaped, graph, node,
+  const auto filter_of = [&](const WindowOp& shaped, const Tensor& weights, int64_t first_channel) {
+    return lowering.constant(divide_up(shaped.output.channels, kBlock) * shaped.block_bytes(), [&] {
+      return (shaped.weight_bits == 4 ? pack_in_4_bits : pack_filter)(shaped, graph, node, weights,
                                                                       first_channel);
-    }));
+    });
+  };
+  const auto convolve = [&](const WindowOp& shaped, DataId data, int64_t first_channel) {
+    return add_window(lowering, shaped, data,
+                      filter_of(shaped, graph.input(node, 1), first_channel));
   };
   Shaped whole{add_conversion(lowering, {lowering.data_of(node.inputs[0]), input.shape},
                               size_of(input.type), bytes_each),
                input.shape};
+  if (const auto x = over_joined_pixels(op.window.x, input.shape, output.shape[2]);
+      x && window.kind == WindowOp::Kind::kDense && bytes_each == 1) {
+    const int64_t stride = op.window.x.stride;
+    WindowOp joined = window;
+    joined.window.x = *x;
+    joined = with_maps(
+        joined, {input.shape[0], input.shape[1], input.shape[2] / stride, stride * kWordBytes},
+        output.shape);
+    if (lowering.fits(joined)) {
+      return lowering.add(
+          {joined,
+           {{whole.data, input.channels()}},
+           output.bytes(),
+           output.channels(),
+           filter_of(joined, for_joined_pixels(graph.input(node, 1), op.window.x, *x), 0)});
+    }
+  }
   // The input streams once for each group of output channels, so the unused pixels go first.
   if (window.kind == WindowOp::Kind::kDense && window.element_bytes == 1 && op.window.taps() == 1 &&
       !op.window.is_pointwise()) {

@@ -4,25 +4,19 @@
 
 namespace tegula::npu {
 
-// Looking up is slow, and a change of sign or of order needs none.
 DataId add_lookup(Lowering& lowering, DataId input, int64_t bytes, const ByteTable& table) {
-  bool only_flips = true;
-  for (size_t i = 0; i < table.size(); ++i) only_flips = only_flips && table[i] == (i ^ table[0]);
-  const auto kernel = [only_flips, bits = table[0]](uint32_t words) -> std::vector<isa::VectorOp> {
-    const uint32_t from = stream_address(Stream::kData);
-    const uint32_t to = stream_address(Stream::kResults);
-    const uint32_t count = words * kWordBytes;
-    if (only_flips) return {isa::Flip{from, to, count, bits}};
-    return {isa::Lookup{from, to, count, stream_address(Stream::kParameters)}};
+  const ByteMap map(table);
+  const auto kernel = [map](uint32_t words) {
+    return std::vector{map.work(stream_address(Stream::kData), stream_address(Stream::kResults),
+                                words * kWordBytes, stream_address(Stream::kParameters))};
   };
-  if (only_flips)
-    return lowering.add({RowOp{0, {kWordBytes}, kWordBytes, 0, kernel}, {{input}}, bytes});
-  return lowering.add(
-      {RowOp{0, {kWordBytes}, kWordBytes, sizeof table, kernel, table},
-       {{input}},
-       bytes,
-       kAnyPixel,
-       lowering.constant(sizeof table, [&] { return std::vector(table.begin(), table.end()); })});
+  const int64_t table_bytes = map.needs_table() ? std::ssize(table) : 0;
+  Lowered lowered{RowOp{0, {kWordBytes}, kWordBytes, table_bytes, kernel, map}, {{input}}, bytes};
+  if (map.needs_table()) {
+    lowered.parameters =
+        lowering.constant(table_bytes, [&] { return std::vector(table.begin(), table.end()); });
+  }
+  return lowering.add(std::move(lowered));
 }
 
 Result<DataId> lower(const Lookup& op, const Node& node, Lowering& lowering) {

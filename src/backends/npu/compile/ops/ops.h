@@ -35,6 +35,11 @@ Shaped add_copy(Lowering& lowering, const StridedCopy& op, const std::vector<Sha
 Shaped add_transposition(Lowering& lowering, const Shaped& input, const Shape& source_axes,
                          int64_t element_bytes = 1);
 
+/// Lowers a node that treats each row alike. If a transposition only reordered its rows, it goes
+/// before that, so that a later one can undo it.
+Result<DataId> before_transposition(const Node& node, Lowering& lowering,
+                                    const std::function<Result<DataId>()>& lower_rows);
+
 DataId add_broadcast(Lowering& lowering, TensorId id, const Shape& to);
 
 Shaped add_concatenation(Lowering& lowering, const std::vector<Shaped>& inputs, int64_t axis,

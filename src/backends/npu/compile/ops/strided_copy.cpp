@@ -28,6 +28,23 @@ int64_t pixel_bytes(const Shape& shape, int64_t element_bytes) {
   return (shape.empty() ? 1 : shape.back()) * element_bytes;
 }
 
+// Returns nothing unless the copy only joins or picks channels, in whole words.
+std::vector<ChannelRun> channel_runs(const StridedCopy& op, const std::vector<Shape>& inputs,
+                                     int64_t element_bytes) {
+  if (op.fill || untouched_axes(op, inputs) + 1 != op.shape.size()) return {};
+  std::vector<ChannelRun> runs;
+  for (size_t i = 0; i < op.boxes.size(); ++i) {
+    const StridedCopy::Box& box = op.boxes[i];
+    const int64_t source = box.source_start.back() * element_bytes;
+    const int64_t first = box.target_start.back() * element_bytes;
+    int64_t end = first + box.size.back() * element_bytes;
+    if (end == pixel_bytes(op.shape, element_bytes)) end = pitch_of(end);
+    if (box.source_step.back() != 1 || (source | first | end) % kWordBytes != 0) return {};
+    runs.push_back({pitch_of(pixel_bytes(inputs[i], element_bytes)), source, {first, end}});
+  }
+  return runs;
+}
+
 // Returns nothing if a box needs more loops than one `isa::Copy` has.
 std::optional<RowOp> copy_by_rows(const StridedCopy& op, const std::vector<Shape>& inputs,
                                   int64_t element_bytes) {
@@ -35,7 +52,9 @@ std::optional<RowOp> copy_by_rows(const StridedCopy& op, const std::vector<Shape
   const auto unit_bytes = [&](const Shape& shape) {
     return pitch_of(shape.empty() ? 1 : shape[outer] * padded_steps(shape, element_bytes)[outer]);
   };
-  RowOp rows{.units = element_count(op.shape, 0, outer), .output_bytes = unit_bytes(op.shape)};
+  RowOp rows{.units = element_count(op.shape, 0, outer),
+             .output_bytes = unit_bytes(op.shape),
+             .gathering = channel_runs(op, inputs, element_bytes)};
   std::vector<BoxCopy> copies;
   for (size_t i = 0; i < op.boxes.size(); ++i) {
     BoxCopy copy = box_copy(op, i, padded_steps(inputs[i], element_bytes),
@@ -80,14 +99,17 @@ Shaped add_swap(Lowering& lowering, Shaped input, size_t axis, int64_t element_b
   return input;
 }
 
+bool only_transposes(const StridedCopy& op, const Shape& input) {
+  return op.boxes.size() == 1 && op.boxes[0].size == op.shape &&
+         op.boxes[0].source_step == Shape(op.shape.size(), 1) &&
+         element_count(op.shape) == element_count(input) && !op.shape.empty();
+}
+
 // A transposition between planes and pixels reads or writes all planes at once. Where they lie
 // further apart than DMA can step, their rows are interleaved first, or parted afterwards.
 std::optional<Shaped> by_way_of_rows(Lowering& lowering, const StridedCopy& op, const Shaped& input,
                                      int64_t element_bytes) {
-  const Shape ones(op.shape.size(), 1);
-  if (op.boxes.size() != 1 || op.boxes[0].size != op.shape || op.boxes[0].source_step != ones ||
-      element_count(op.shape) != element_count(input.shape) || op.shape.empty())
-    return std::nullopt;
+  if (!only_transposes(op, input.shape)) return std::nullopt;
   const auto is_far = [&](const Shape& shape, size_t axis) {
     const Shape steps = padded_steps(shape, element_bytes);
     return axis + 2 < shape.size() && shape[axis] > 1 && steps[axis] > lowering.longest_step() &&
@@ -124,15 +146,6 @@ Shaped add_copy(Lowering& lowering, const StridedCopy& op, const std::vector<Sha
   return {lowering.add(std::move(lowered)), op.shape};
 }
 
-Shaped add_transposition(Lowering& lowering, const Shaped& input, const Shape& source_axes,
-                         int64_t element_bytes) {
-  const StridedCopy copy = *transposition(input.shape, source_axes);
-  Shape moved = source_axes;
-  std::erase_if(moved, [&](int64_t axis) { return input.shape[axis] == 1; });
-  return std::ranges::is_sorted(moved) ? Shaped{input.data, copy.shape}
-                                       : add_copy(lowering, copy, {input}, element_bytes);
-}
-
 DataId add_broadcast(Lowering& lowering, TensorId id, const Shape& to) {
   const Tensor& tensor = lowering.graph.tensors[id];
   Shaped input{lowering.data_of(id), tensor.shape};
@@ -152,7 +165,10 @@ Result<DataId> lower(const StridedCopy& op, const Node& node, Lowering& lowering
   std::vector<Shaped> inputs;
   for (const TensorId id : node.inputs)
     inputs.push_back({lowering.data_of(id), lowering.graph.tensors[id].shape});
-  return add_copy(lowering, op, inputs, size_of(lowering.graph.output(node).type)).data;
+  const int64_t element_bytes = size_of(lowering.graph.output(node).type);
+  if (only_transposes(op, inputs[0].shape))
+    return add_transposition(lowering, inputs[0], op.source_axes, element_bytes).data;
+  return add_copy(lowering, op, inputs, element_bytes).data;
 }
 
 }  // namespace tegula::npu
