@@ -17,6 +17,9 @@ constexpr size_t kMostTimed = 8;
 constexpr double kMostTimedCycles = 3e7;
 constexpr int64_t kMostTimedBytes = 64 << 20;
 
+// Writing this many control instructions takes seconds, so the search then keeps what it has.
+constexpr size_t kMostWritten = 1'000'000;
+
 constexpr int64_t kLeastTileShare = 32 << 10;
 
 class LayoutSearch {
@@ -64,8 +67,10 @@ class LayoutSearch {
     return static_cast<double>(cycles);
   }
 
-  // Keeps its schedule if that is close to the best, and returns false if it is far slower.
+  // Keeps its schedule if that is close to the best, and returns false if it is far slower or the
+  // search is over.
   bool consider(LayoutChoice choice) {
+    if (written_ > kMostWritten) return false;
     if (!tried_.insert(choice).second) return true;
     Result<Schedule> schedule = write_(choice);
     if (!schedule) {
@@ -73,6 +78,7 @@ class LayoutSearch {
       return true;
     }
     schedule->choice = choice;
+    written_ += schedule->writer->control.instructions.size();
     const double cycles = schedule->cycles += cost_of_change(*schedule);
     // An equal estimate is of the same schedule.
     if (std::ranges::count(close_, cycles, &Schedule::cycles) > 0) return true;
@@ -103,6 +109,7 @@ class LayoutSearch {
   const std::optional<LayoutChoice> before_;
   const std::function<Result<Schedule>(LayoutChoice)>& write_;
   std::set<LayoutChoice> tried_;
+  size_t written_ = 0;
   std::vector<Schedule> close_;  // By their estimates.
   Error error_;
 };
