@@ -10,11 +10,13 @@ class ByteMap {
  public:
   explicit ByteMap(const ByteTable& table);
 
-  const ByteTable& table() const { return table_; }
   bool needs_table() const { return !only_flips_ && !line_; }
 
   /// This, and then the other.
   ByteMap then(const ByteMap& other) const;
+
+  /// Puts the entries in the script if they are needed, and returns their address for `work`.
+  uint32_t embed_in(Script& script) const { return needs_table() ? script.embed(table_) : 0; }
 
   /// `table` is the address of the entries, where they are needed.
   isa::VectorOp work(uint32_t from, uint32_t to, uint32_t count, uint32_t table) const;

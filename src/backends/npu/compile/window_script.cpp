@@ -42,8 +42,7 @@ class CoreScript {
         channels_(wave.channels_of(0, {row, row + 1})) {}
 
   void write(Script& script) {
-    if (op_.table && op_.table->needs_table() && wave_.ends_sums && !is_idle())
-      table_ = script.embed(op_.table->table());
+    if (op_.table && wave_.ends_sums && !is_idle()) table_ = op_.table->embed_in(script);
     script.wait(Stream::kData, 1);
     if (!op_.is_direct() && present_columns().size() < line_columns_) {
       fill(script, {0, wave_.window.y.span(std::min(tile_rows_, block_.rows.size()))});

@@ -29,8 +29,7 @@ class BottleneckScript {
 
   void write(Script& script) {
     for (const WindowOp* layer : {op_.expand, op_.depthwise, op_.project}) {
-      if (layer != nullptr && layer->table)
-        tables_[layer] = layer->table->needs_table() ? script.embed(layer->table->table()) : 0;
+      if (layer != nullptr && layer->table) tables_[layer] = layer->table->embed_in(script);
     }
     const int64_t resident = plan_.keeps_weights() ? pieces_.bytes(plan_) : 0;
     fill(script, {0, window_.y.span(plan_.tile_rows)});
